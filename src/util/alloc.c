@@ -1,0 +1,51 @@
+#include "util/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/message.h"
+
+void *must_have(void *memory)
+{
+    if (!memory) {
+        message_error("out of memory");
+        _exit(EXIT_OWN_FAILURE);
+    }
+    return memory;
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+    return must_have(calloc(count ? count : 1, size));
+}
+
+void *xreallocarray(void *old, size_t count, size_t size)
+{
+    return must_have(reallocarray(old, count ? count : 1, size));
+}
+
+void *xmemdup(const void *data, size_t size)
+{
+    void *copy = xreallocarray(NULL, size, 1);
+
+    return size ? memcpy(copy, data, size) : copy;
+}
+
+char *xstrdup(const char *text)
+{
+    return must_have(strdup(text));
+}
+
+char *xasprintf(const char *format, ...)
+{
+    va_list arguments;
+    char *text;
+
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return must_have(length < 0 ? NULL : text);
+}

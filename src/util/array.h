@@ -1,0 +1,38 @@
+// Growable arrays. A zeroed one is empty; growing moves the items.
+#pragma once
+
+#include <stdlib.h>
+
+#include "util/alloc.h"
+
+#define COUNT_OF(fixed) (sizeof(fixed) / sizeof((fixed)[0]))
+
+#define ARRAY(type)              \
+    struct {                     \
+        __typeof__(type) *items; \
+        size_t count, capacity;  \
+    }
+
+#define ARRAY_PUSH(array, ...)                                                           \
+    do {                                                                                 \
+        (array).items = array_make_room((array).items, (array).count, &(array).capacity, \
+                                        sizeof(__typeof__(*(array).items)));             \
+        (array).items[(array).count] = (__VA_ARGS__);                                    \
+        (array).count++;                                                                 \
+    } while (0)
+
+// Declares `item` as a pointer to each item in turn.
+#define ARRAY_FOR_EACH(item, array)                       \
+    for (__typeof__((array).items)(item) = (array).items; \
+         (item) && (item) < (array).items + (array).count; (item)++)
+
+#define ARRAY_FINISH(array) \
+    (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
+
+static inline void *array_make_room(void *items, size_t count, size_t *capacity, size_t item_size)
+{
+    if (count < *capacity)
+        return items;
+    *capacity = count ? 2 * count : 8;
+    return xreallocarray(items, *capacity, item_size);
+}

@@ -1,0 +1,31 @@
+// A hash table from 64-bit keys to pointers, for the paths that run once per instruction.
+// A zeroed map is empty. It does not own its values, which are never NULL.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct map_entry {
+    uint64_t key;
+    void *value;
+};
+
+struct map {
+    struct map_entry *entries;
+    size_t count, capacity;
+};
+
+// NULL if the key is absent.
+void *map_get(const struct map *map, uint64_t key);
+// Adds the key, or replaces its value.
+void map_put(struct map *map, uint64_t key, void *value);
+void map_remove(struct map *map, uint64_t key);
+// Leaves the map empty and ready for use.
+void map_finish(struct map *map);
+
+// The first entry in use after `previous` (NULL to begin), or NULL at the end.
+struct map_entry *map_next(const struct map *map, struct map_entry *previous);
+
+// Visits the entries in no particular order. The body must not add or remove keys.
+#define MAP_FOR_EACH(entry, map) \
+    for (struct map_entry * (entry) = map_next(map, NULL); entry; (entry) = map_next(map, entry))

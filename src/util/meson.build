@@ -1,0 +1,1 @@
+sources += files('alloc.c', 'map.c', 'message.c')

@@ -1,0 +1,14 @@
+cmocka = dependency('cmocka', required: false, disabler: true)
+
+# Each directory names its test programs in `unit_tests`, as {name: sources}.
+unit_tests = {}
+subdir('util')
+subdir('decode')
+subdir('symbols')
+subdir('engine')
+subdir('report')
+
+foreach name, test_sources : unit_tests
+  program = executable('test_' + name, test_sources, dependencies: [internals, cmocka])
+  test(name, program, suite: 'unit', timeout: 120)
+endforeach
