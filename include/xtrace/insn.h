@@ -49,6 +49,7 @@ enum xtrace_branch {
 // One memory operand, explicit or implicit. Its address is
 // segment base + ((base + index * scale + displacement) cut to address_size bytes),
 // from the registers as they were before the instruction; rip is that of the next instruction.
+// The segment is fs, gs or none.
 struct xtrace_memory_operand {
     int64_t displacement;
     uint32_t size; // bytes of one access: one round of a string instruction, one lane of a gather
@@ -57,17 +58,36 @@ struct xtrace_memory_operand {
     xtrace_reg segment, base, index;
     uint8_t scale;
     uint8_t address_size;
-    uint8_t lanes; // of a gather or scatter, whose index is a vector; otherwise 0
+    uint8_t lanes;      // of a gather or scatter, whose index is a vector; otherwise 0
+    uint8_t index_size; // bytes of one lane of that vector
+    xtrace_reg mask;    // the vector or mask register that says which lanes are active
+    // Of bt, btc, btr and bts: a signed bit number, which moves the address by whole operands.
+    xtrace_reg bit_offset;
+};
+
+enum xtrace_precision {
+    XTRACE_NO_PRECISION,
+    XTRACE_HALF, // bfloat16 too
+    XTRACE_SINGLE,
+    XTRACE_DOUBLE,
+    XTRACE_EXTENDED, // x87
+};
+
+// The floating-point arithmetic of one execution. All zero for any other instruction.
+struct xtrace_flops {
+    uint16_t width;     // of the vector, in bits; 0 for scalar arithmetic
+    uint8_t precision;  // enum xtrace_precision
+    uint8_t operations; // over all lanes, masked or not; a fused multiply-add is two
 };
 
 #define XTRACE_MAX_LENGTH 15
 
 // What an encoding does, wherever it lies. Instructions with the same bytes share one.
 struct xtrace_op {
-    const char *mnemonic;     // lower case, without prefixes
-    const xtrace_reg *reads;  // each distinct register once
-    const xtrace_reg *writes; // likewise
-    const struct xtrace_memory_operand *memory;
+    const char *mnemonic;                       // lower case, without prefixes
+    const xtrace_reg *reads;                    // each distinct register once
+    const xtrace_reg *writes;                   // likewise
+    const struct xtrace_memory_operand *memory; // those that are read come first
     int64_t branch_displacement; // of a direct branch's target from the next instruction
     uint8_t read_count, write_count, memory_count;
     uint8_t length;
@@ -75,7 +95,9 @@ struct xtrace_op {
     uint8_t branch;   // enum xtrace_branch
     bool conditional; // a branch that may fall through
     bool repeats;     // a string instruction with a rep prefix
-    bool undecoded;   // no decoder knows the bytes: all else but them is empty
+    bool undecoded;   // no decoder knows the bytes: the names are "(bad)", and the rest is empty
+    struct xtrace_flops flops;
+    const char *extension; // of the instruction set, in lower case: "base", "sse2", "avx512"
 };
 
 // A mapped file, or one of "[vdso]" and "[anonymous]".

@@ -10,3 +10,13 @@
 // Never NULL: bytes that no decoder knows give an `undecoded` record that holds up to
 // XTRACE_MAX_LENGTH of them. Each call makes a new record, which lives until xtrace exits.
 const struct xtrace_op *decode(const uint8_t *bytes, size_t size);
+
+// Room for any text that decode_text() writes.
+#define DECODE_TEXT_SIZE 128
+
+// Writes the instruction as it reads at `address`, in Pin's Intel syntax, such as
+// "mov eax, dword ptr [rbp-0x8]", or "(bad)" if it is undecoded. Returns `text`.
+const char *decode_text(const struct xtrace_op *op, uint64_t address, char text[DECODE_TEXT_SIZE]);
+
+// Such as "Capstone 4.0, Zydis 4.0", for the libraries that are loaded.
+const char *decode_library_versions(void);

@@ -1,0 +1,269 @@
+#include "decode/zydis.h"
+
+#include <Zydis/Zydis.h>
+#include <ctype.h>
+
+#include "decode/registers.h"
+#include "util/alloc.h"
+
+enum {
+    CACHE_LINE = 64
+};
+
+struct decoded {
+    ZydisDecodedInstruction insn;
+    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+};
+
+static bool decode_fully(const uint8_t *bytes, size_t size, struct decoded *decoded)
+{
+    ZydisDecoder decoder;
+
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    // Linux does not enable MPX, so its instructions run as the nops that they are encoded as.
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);
+    if (!ZYAN_SUCCESS(
+            ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded->insn, decoded->operands)))
+        return false;
+
+    // Knights Corner gave meanings to bytes that are invalid on every x86-64 processor.
+    ZydisISAExt extension = decoded->insn.meta.isa_ext;
+
+    return extension != ZYDIS_ISA_EXT_KNC && extension != ZYDIS_ISA_EXT_KNCE &&
+           extension != ZYDIS_ISA_EXT_KNCV;
+}
+
+// XTRACE_REG_NONE for the registers of the operating system, which no program can name.
+static xtrace_reg convert_register(ZydisRegister reg)
+{
+    static xtrace_reg known[ZYDIS_REGISTER_MAX_VALUE + 1];
+
+    if (reg >= ZYDIS_REGISTER_FLAGS && reg <= ZYDIS_REGISTER_RFLAGS)
+        return REGISTER_RFLAGS;
+    if (reg >= ZYDIS_REGISTER_IP && reg <= ZYDIS_REGISTER_RIP)
+        return REGISTER_RIP;
+    if (reg != ZYDIS_REGISTER_NONE && !known[reg])
+        known[reg] = register_named(ZydisRegisterGetString(reg));
+    return known[reg];
+}
+
+static const char *extension_name(const ZydisDecodedInstruction *insn)
+{
+    static const char *names[ZYDIS_ISA_EXT_MAX_VALUE + 1] = {
+        [ZYDIS_ISA_EXT_ADOX_ADCX] = "adx",
+        [ZYDIS_ISA_EXT_AMD3DNOW] = "3dnow",
+        [ZYDIS_ISA_EXT_AMD3DNOW_PREFETCH] = "prefetchw",
+        [ZYDIS_ISA_EXT_AVX2GATHER] = "avx2",
+        [ZYDIS_ISA_EXT_AVX512EVEX] = "avx512",
+        [ZYDIS_ISA_EXT_AVX512VEX] = "avx512",
+        [ZYDIS_ISA_EXT_AVXAES] = "aes",
+        [ZYDIS_ISA_EXT_CLFSH] = "clflush",
+        [ZYDIS_ISA_EXT_LONGMODE] = "base",
+        [ZYDIS_ISA_EXT_PAUSE] = "base",
+        [ZYDIS_ISA_EXT_RDWRFSGS] = "fsgsbase",
+        [ZYDIS_ISA_EXT_XSAVEC] = "xsave",
+        [ZYDIS_ISA_EXT_XSAVEOPT] = "xsave",
+        [ZYDIS_ISA_EXT_XSAVES] = "xsave",
+    };
+    ZydisISAExt extension = insn->meta.isa_ext;
+
+    if (!names[extension]) {
+        char *name = xstrdup(ZydisISAExtGetString(extension));
+
+        for (char *letter = name; *letter; letter++)
+            *letter = (char)tolower(*letter);
+        names[extension] = name;
+    }
+    return names[extension];
+}
+
+// A register that is written on a condition, as cmov's is, does not count as read.
+static enum access access_of(const ZydisDecodedOperand *operand)
+{
+    return (operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? ACCESS_READ : 0) |
+           (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? ACCESS_WRITE : 0);
+}
+
+static bool only_prefetches(const ZydisDecodedInstruction *insn)
+{
+    switch (insn->meta.category) {
+    case ZYDIS_CATEGORY_PREFETCH:
+    case ZYDIS_CATEGORY_PREFETCHWT1:
+    case ZYDIS_CATEGORY_CLDEMOTE:
+    case ZYDIS_CATEGORY_CLFLUSHOPT:
+    case ZYDIS_CATEGORY_CLWB:
+        return true;
+    default:
+        return insn->mnemonic == ZYDIS_MNEMONIC_CLFLUSH ||
+               insn->meta.isa_set == ZYDIS_ISA_SET_AVX512PF_512;
+    }
+}
+
+static void describe_lanes(const struct decoded *decoded, struct xtrace_memory_operand *memory)
+{
+    const ZydisDecodedInstruction *insn = &decoded->insn;
+    bool evex = insn->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
+
+    memory->size =
+        insn->attributes & ZYDIS_ATTRIB_HAS_EVEX ? 4 << insn->raw.evex.W : 4 << insn->raw.vex.W;
+    memory->index_size = insn->opcode & 1 ? 8 : 4;
+    memory->lanes = insn->avx.vector_length / 8 /
+                    (memory->size > memory->index_size ? memory->size : memory->index_size);
+    memory->mask = convert_register(evex ? insn->avx.mask.reg : decoded->operands[2].reg.value);
+}
+
+static bool tests_bit(ZydisMnemonic mnemonic)
+{
+    return mnemonic == ZYDIS_MNEMONIC_BT || mnemonic == ZYDIS_MNEMONIC_BTC ||
+           mnemonic == ZYDIS_MNEMONIC_BTR || mnemonic == ZYDIS_MNEMONIC_BTS;
+}
+
+static bool is_string(const ZydisDecodedInstruction *insn)
+{
+    return insn->meta.category == ZYDIS_CATEGORY_STRINGOP ||
+           insn->meta.category == ZYDIS_CATEGORY_IOSTRINGOP;
+}
+
+static void add_memory(const struct decoded *decoded, const ZydisDecodedOperand *operand,
+                       struct draft *draft)
+{
+    const ZydisDecodedInstruction *insn = &decoded->insn;
+    xtrace_reg segment = convert_register(operand->mem.segment);
+    enum access access = access_of(operand);
+    struct xtrace_memory_operand memory = {
+        .segment = segment == REGISTER_FS || segment == REGISTER_GS ? segment : XTRACE_REG_NONE,
+        .base = convert_register(operand->mem.base),
+        .index = convert_register(operand->mem.index),
+        .scale = operand->mem.scale,
+        .displacement = operand->mem.disp.value,
+        .size = operand->size / 8,
+        .address_size = insn->address_width / 8,
+        .prefetch = only_prefetches(insn),
+    };
+
+    if (operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN && memory.base == REGISTER_RSP) {
+        draft_add_stack(draft, memory.size, access);
+        return;
+    }
+    if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB)
+        describe_lanes(decoded, &memory);
+    if (memory.prefetch)
+        memory.size = memory.lanes ? memory.size : CACHE_LINE;
+    if (memory.prefetch || operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
+        access = ACCESS_NONE;
+    if (insn->mnemonic == ZYDIS_MNEMONIC_XLAT) {
+        memory.index = REGISTER_AL;
+        memory.scale = 1;
+    }
+    if (insn->mnemonic == ZYDIS_MNEMONIC_LEAVE)
+        memory.address_size = 8;
+    if (tests_bit(insn->mnemonic) && decoded->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER)
+        memory.bit_offset = convert_register(decoded->operands[1].reg.value);
+    draft_add_memory(draft, memory, access);
+    if (is_string(insn)) // Zydis forgets that cmps and scas advance their pointers
+        draft_add_register(draft, memory.base, ACCESS_WRITE);
+}
+
+// Whether Pin lists it. As a mask, k0 stands for none; syscall reloads cs and ss.
+static bool is_listed(const ZydisDecodedOperand *operand)
+{
+    ZydisRegister reg = operand->reg.value;
+
+    if (reg == ZYDIS_REGISTER_CS || reg == ZYDIS_REGISTER_SS)
+        return operand->visibility != ZYDIS_OPERAND_VISIBILITY_HIDDEN;
+    return reg != ZYDIS_REGISTER_K0 || operand->encoding != ZYDIS_OPERAND_ENCODING_MASK;
+}
+
+static void add_operands(const struct decoded *decoded, struct draft *draft)
+{
+    for (unsigned i = 0; i < decoded->insn.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &decoded->operands[i];
+
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            add_memory(decoded, operand, draft);
+        else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative)
+            draft->op.branch_displacement = operand->imm.value.s;
+        else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && is_listed(operand))
+            draft_add_register(draft, convert_register(operand->reg.value), access_of(operand));
+    }
+}
+
+static enum xtrace_branch branch_class(const struct decoded *decoded)
+{
+    const ZydisDecodedOperand *target = &decoded->operands[0];
+    bool direct = decoded->insn.operand_count_visible &&
+                  target->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && target->imm.is_relative;
+
+    switch (decoded->insn.mnemonic) {
+    case ZYDIS_MNEMONIC_CALL:
+        return direct ? XTRACE_CALL : XTRACE_INDIRECT_CALL;
+    case ZYDIS_MNEMONIC_JMP:
+        return direct ? XTRACE_BRANCH : XTRACE_INDIRECT_BRANCH;
+    case ZYDIS_MNEMONIC_RET:
+    case ZYDIS_MNEMONIC_IRET:
+    case ZYDIS_MNEMONIC_IRETD:
+    case ZYDIS_MNEMONIC_IRETQ:
+        return XTRACE_RETURN;
+    case ZYDIS_MNEMONIC_SYSCALL:
+    case ZYDIS_MNEMONIC_SYSENTER:
+        return XTRACE_SYSCALL;
+    case ZYDIS_MNEMONIC_INT:
+        return (uint8_t)target->imm.value.u == 0x80 ? XTRACE_SYSCALL : XTRACE_NO_BRANCH;
+    default:
+        return direct ? XTRACE_BRANCH : XTRACE_NO_BRANCH;
+    }
+}
+
+bool zydis_describe(const uint8_t *bytes, size_t size, struct draft *draft)
+{
+    struct decoded decoded;
+    const ZydisDecodedInstruction *insn = &decoded.insn;
+    struct xtrace_op *op = &draft->op;
+
+    if (!decode_fully(bytes, size, &decoded))
+        return false;
+    op->length = insn->length;
+    op->mnemonic = ZydisMnemonicGetString(insn->mnemonic);
+    op->extension = extension_name(insn);
+    op->branch = branch_class(&decoded);
+    op->conditional = op->branch == XTRACE_BRANCH && insn->mnemonic != ZYDIS_MNEMONIC_JMP;
+    op->repeats = is_string(insn) &&
+                  (insn->attributes &
+                   (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE));
+    if (insn->mnemonic != ZYDIS_MNEMONIC_NOP)
+        add_operands(&decoded, draft);
+    return true;
+}
+
+bool zydis_format(const struct xtrace_op *op, uint64_t address, char *text, size_t size)
+{
+    static const struct {
+        ZydisFormatterProperty name;
+        ZyanUPointer value;
+    } pin_style[] = {
+        {ZYDIS_FORMATTER_PROP_FORCE_SIZE, ZYAN_TRUE},
+        {ZYDIS_FORMATTER_PROP_FORCE_RELATIVE_RIPREL, ZYAN_TRUE},
+        {ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE},
+        {ZYDIS_FORMATTER_PROP_ADDR_PADDING_ABSOLUTE, ZYDIS_PADDING_DISABLED},
+        {ZYDIS_FORMATTER_PROP_DISP_PADDING, ZYDIS_PADDING_DISABLED},
+        {ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED},
+    };
+    struct decoded decoded;
+    ZydisFormatter formatter;
+
+    if (!decode_fully(op->bytes, op->length, &decoded))
+        return false;
+    ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
+    for (size_t i = 0; i < sizeof(pin_style) / sizeof(*pin_style); i++)
+        ZydisFormatterSetProperty(&formatter, pin_style[i].name, pin_style[i].value);
+    return ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&formatter, &decoded.insn, decoded.operands,
+                                                        decoded.insn.operand_count_visible, text,
+                                                        size, address, NULL));
+}
+
+struct library_version zydis_version(void)
+{
+    ZyanU64 version = ZydisGetVersion();
+
+    return (struct library_version){ZYDIS_VERSION_MAJOR(version), ZYDIS_VERSION_MINOR(version)};
+}
