@@ -1,0 +1,16 @@
+sources += files(
+  'demangle.c',
+  'image.c',
+  'lines.c',
+  'names.c',
+  'plt.c',
+  'program.c',
+  'symbols.c',
+  'table.c',
+  'unwind.c',
+)
+libraries += [
+  dependency('libelf'),
+  dependency('libdw'),
+  cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
+]

@@ -1,0 +1,52 @@
+// Names for places in a program's code. Not thread-safe.
+//
+// A place is a module and an offset, as in struct xtrace_insn. A module's file is read at the first
+// question about it, and its lines at the first question about those; ask early if the file may go.
+// A file that is damaged, deleted or replaced by then costs its names, with one note.
+// Modules are told apart by pointer. Results live until xtrace exits, unless said otherwise.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <xtrace/insn.h>
+
+// A function, or what stands in for one. The same function is always the same pointer.
+struct function;
+
+// Never NULL.
+struct function *symbols_function(const struct xtrace_module *module, uint64_t offset);
+
+// One of:
+//     puts, ns::f(int)             the most public of its aliases, demangled
+//     pthread_kill@GLIBC_2.2.5     a version that is not the default one
+//     puts@plt, strlen@resolver    a PLT stub; the resolver of an IFUNC
+//     gzip+0x4a30                  no symbol: the function's start if the unwind table has it,
+//                                  or else the start of the nameless stretch
+//     [jit]                        code that the program made
+const char *symbols_function_name(struct function *function);
+
+struct source_line {
+    const char *file; // NULL if unknown; equal names within a module are the same pointer
+    unsigned line;
+};
+
+struct source_line symbols_line(const struct xtrace_module *module, uint64_t offset);
+
+// The address that objdump shows for the offset; the offset itself if the file cannot tell.
+uint64_t symbols_address(const struct xtrace_module *module, uint64_t offset);
+
+// "main+0x1c (app)", "gzip+0x4a3c" or "[jit] 0x7f00001c", in a string that the caller frees.
+// It may hold any bytes that the program's names do.
+char *symbols_describe(const struct xtrace_insn *insn);
+
+struct entry_point {
+    uint64_t offset;
+    bool resolver; // of an IFUNC: the function proper begins at the address that this returns
+};
+
+// Calls `found` once for each function of the module that has a name that matches `glob`: any
+// alias, mangled or demangled, with or without version, parameters and template arguments.
+// Compiler clones (f.constprop.0) match as their original; PLT stubs and cold parts never match.
+void symbols_find_entries(const struct xtrace_module *module, const char *glob,
+                          void (*found)(void *user, struct entry_point entry), void *user);
