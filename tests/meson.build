@@ -1,1 +1,6 @@
 subdir('unit')
+subdir('e2e')
+
+# `meson test` leaves out the slow suite; `meson test --setup=full` runs it too.
+add_test_setup('quick', exclude_suites: 'slow', is_default: true)
+add_test_setup('full')

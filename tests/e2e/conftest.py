@@ -1,0 +1,40 @@
+"""Session set-up, and the `engine` fixture."""
+
+import ctypes
+import os
+import shutil
+import tempfile
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+import harness  # noqa: E402
+
+MESON_SKIP = 77
+PTRACE_TRACEME = 0
+
+
+def ptrace_allowed():
+    ptrace = ctypes.CDLL(None).ptrace
+    child = os.fork()
+    if child == 0:
+        os._exit(ptrace(PTRACE_TRACEME, 0, None, None) != 0)
+    return os.waitpid(child, 0)[1] == 0
+
+
+def pytest_configure(config):
+    if hasattr(config, "workerinput"):
+        return
+    if not ptrace_allowed():
+        pytest.exit("ptrace is denied here", returncode=MESON_SKIP)
+    # Parallel workers inherit the variable, and so share the programs that any of them builds.
+    programs = os.environ[harness.PROGRAMS_VARIABLE] = tempfile.mkdtemp(prefix="xtrace-programs-")
+    os.chmod(programs, 0o755)
+    config.add_cleanup(lambda: shutil.rmtree(programs))
+
+
+@pytest.fixture(params=harness.ENGINES)
+def engine(request):
+    """Runs the test once for each engine."""
+    return request.param
