@@ -1,4 +1,13 @@
 // The interface between xtrace and its counters.
+//
+// A counter declares tables and adds to their cells; it prints nothing. xtrace writes the tables
+// in every format, breaks them down for --by, and compares and merges them.
+//
+// A counter has one state, but many sheets. A sheet is one copy of its tables: with each tally
+// comes the sheet of that tally's function, thread and so on. When the run is over, xtrace sums
+// these into a sheet for the whole run and one for each --by row, and has the counter finish them.
+//
+// Callbacks are made one at a time, and the functions below may be called only from within one.
 #pragma once
 
 #include <stddef.h>
@@ -9,6 +18,9 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+// Changes when a counter built for an earlier one would no longer work.
+#define XTRACE_ABI_VERSION 1
 
 // A process of the program. It lives until xtrace exits.
 struct xtrace_process {
@@ -35,6 +47,123 @@ struct xtrace_tally {
     uint64_t idle;       // executions of such an instruction that had no round to make
     uint64_t lanes;      // active lanes of a gather or scatter
 };
+
+// What a column's cells hold, and so what the sum of two is. Every cell starts at 0.
+enum xtrace_cell_kind {
+    XTRACE_SUM,
+    XTRACE_MAXIMUM,
+    XTRACE_BITS, // a set, for working tables; the sum is the union
+    XTRACE_TEXT, // a value of xtrace_name(), or 0 for none; a sum keeps the first
+};
+
+// Hints for text reports.
+enum xtrace_column_flags {
+    XTRACE_SHARE = 1 << 0,       // show each cell's share of the column, or of a fixed first row
+    XTRACE_OF_PREVIOUS = 1 << 1, // show each cell as a percentage of the one to its left
+    XTRACE_RANKS = 1 << 2,       // the sum of such columns orders named rows, and sizes the bars
+    XTRACE_UNLISTED = 1 << 3,    // leave it out of text reports
+};
+
+struct xtrace_column {
+    const char *key;   // in JSON and CSV: lower case, with underscores
+    const char *title; // in text; NULL for the key
+    uint32_t kind;     // enum xtrace_cell_kind
+    uint32_t flags;    // enum xtrace_column_flags
+    // Setting both makes a headline of this column's first cell, in a table of totals or of fixed
+    // rows: a column of the --by tables in text, and an event of the callgrind format.
+    const char *headline; // "mem reads"
+    const char *event;    // "Dr": a letter, then letters and digits
+};
+
+enum xtrace_table_shape {
+    XTRACE_TOTALS,     // one row, number 0, which has no name
+    XTRACE_FIXED_ROWS, // those in `rows`, by index; all are reported, in that order
+    XTRACE_NAMED_ROWS, // a row for each value of xtrace_name() that is used
+    // A row for each number that is used. It is summed like any other but never reported: it holds
+    // what `finish` needs and cannot be a plain count, such as a set of addresses.
+    XTRACE_WORKING,
+};
+
+struct xtrace_row {
+    const char *key;
+    const char *title; // in text; NULL for the key
+    uint32_t depth;    // 1 or more for a part of a row above it
+};
+
+struct xtrace_table {
+    // In JSON, the object that holds the table. With NULL, which named rows cannot have, its rows
+    // or its totals lie directly in the counter's object.
+    const char *key;
+    const char *title; // in text, the heading over the rows' names
+    uint32_t shape;    // enum xtrace_table_shape
+    uint32_t column_count;
+    const struct xtrace_column *columns;
+    uint32_t row_count;
+    const struct xtrace_row *rows;
+    // Optional, for named rows: the group under which text lists and sums a row, as a value of
+    // xtrace_name(), or 0. It is also called for saved reports, with no `create` before it.
+    uint64_t (*group)(const char *row);
+};
+
+// A quotient, worked out when a report is written, and left out if an operand is absent or the
+// divisor is 0. Operands are JSON paths such as "memaccess.bytes_read", in any counter.
+struct xtrace_ratio {
+    const char *key, *title;
+    const char *dividend;
+    const char *divisor[2]; // their sum; the second may be NULL
+};
+
+struct xtrace_argument {
+    const char *key, *value;
+};
+
+struct xtrace_sheet;
+
+// A counter, and all that it points to, must stay valid and unchanged until xtrace exits.
+// This structure grows only at the end; the ones in its arrays are fixed for an ABI version.
+struct xtrace_counter {
+    uint32_t abi_version; // XTRACE_ABI_VERSION
+    uint32_t size;        // sizeof(struct xtrace_counter)
+    const char *name;     // the report's title and its JSON key
+    const char *summary;  // a few words beside the title
+    uint32_t table_count;
+    const struct xtrace_table *tables;
+    uint32_t ratio_count;
+    const struct xtrace_ratio *ratios;
+
+    // Each callback may be NULL. A sheet, a tally or an argument is valid only during the call.
+
+    // Called before the program starts, to set *user for the other callbacks. Returns NULL, or one
+    // line that says what is wrong, in which case the program is not run and nothing is destroyed.
+    const char *(*create)(void **user, const struct xtrace_argument *arguments, size_t count);
+    void (*destroy)(void *user);
+    // Called for each tally that passes the filters. Under --rep=each, `executions` of a string
+    // instruction is already rounds + idle.
+    void (*tally)(void *user, struct xtrace_sheet *sheet, const struct xtrace_tally *tally);
+    // Called after the run, once for each sheet that is reported. It may set the cells that do not
+    // add up, such as counts of distinct things, from the sheet's working tables.
+    void (*finish)(void *user, struct xtrace_sheet *sheet);
+};
+
+// Initialisers for the fields that come in pairs.
+#define XTRACE_COUNTER_VERSION \
+    .abi_version = XTRACE_ABI_VERSION, .size = sizeof(struct xtrace_counter)
+#define XTRACE_TABLES(array) .table_count = sizeof(array) / sizeof *(array), .tables = (array)
+#define XTRACE_RATIOS(array) .ratio_count = sizeof(array) / sizeof *(array), .ratios = (array)
+#define XTRACE_COLUMNS(array) .column_count = sizeof(array) / sizeof *(array), .columns = (array)
+#define XTRACE_ROWS(array) .row_count = sizeof(array) / sizeof *(array), .rows = (array)
+
+// The number, never 0, that stands for this text as a row's name or in a text cell. The text is
+// copied. This is a search: keep the result rather than ask again for each tally.
+uint64_t xtrace_name(const char *text);
+
+// The cells of a row, one for each column; valid as long as the sheet. `table` is an index.
+uint64_t *xtrace_cells(struct xtrace_sheet *sheet, uint32_t table, uint64_t row);
+
+// Visits a table's rows, named and working ones in no particular order. Start with *cursor at 0;
+// returns the next row's cells and sets *row, or returns NULL. Add no row to that table meanwhile.
+uint64_t *xtrace_next_row(const struct xtrace_sheet *sheet, uint32_t table, size_t *cursor,
+                          uint64_t *row);
 
 #ifdef __cplusplus
 }

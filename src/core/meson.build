@@ -1,0 +1,1 @@
+sources += files('code_filter.c', 'core.c', 'parts.c', 'sites.c')

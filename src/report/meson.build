@@ -1,0 +1,16 @@
+libraries += dependency('jansson')
+sources += files(
+  'callgrind.c',
+  'columns.c',
+  'counts.c',
+  'csv.c',
+  'file_name.c',
+  'intern.c',
+  'json.c',
+  'output.c',
+  'pin.c',
+  'report.c',
+  'sheet.c',
+  'text.c',
+  'text_table.c',
+)

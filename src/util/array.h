@@ -22,8 +22,8 @@
     } while (0)
 
 // Declares `item` as a pointer to each item in turn.
-#define ARRAY_FOR_EACH(item, array)                       \
-    for (__typeof__((array).items)(item) = (array).items; \
+#define ARRAY_FOR_EACH(item, array)                          \
+    for (__typeof__ (&*(array).items)(item) = (array).items; \
          (item) && (item) < (array).items + (array).count; (item)++)
 
 #define ARRAY_FINISH(array) \
@@ -36,3 +36,6 @@ static inline void *array_make_room(void *items, size_t count, size_t *capacity,
     *capacity = count ? 2 * count : 8;
     return xreallocarray(items, *capacity, item_size);
 }
+
+#define ARRAY_SORT(array, compare) \
+    ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)

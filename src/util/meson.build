@@ -1,1 +1,2 @@
 sources += files('alloc.c', 'map.c', 'message.c')
+sources += files('escape.c')

@@ -1,17 +1,35 @@
 #include "util/message.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
+#include "util/escape.h"
+
+#define ERASE_LINE "\r\033[K"
+
+enum {
+    LONGEST_MESSAGE = 8192
+};
+
+static bool is_quiet, progress_shown;
+
+// Allocates nothing, since it also says that memory has run out.
 static void say(const char *label, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
 
 static void say(const char *label, const char *format, va_list arguments)
 {
-    char text[4096];
+    char text[LONGEST_MESSAGE], safe[ESCAPED_SIZE(LONGEST_MESSAGE)];
+    int caller_errno = errno;
 
     vsnprintf(text, sizeof text, format, arguments);
-    fprintf(stderr, "xtrace: %s%s\n", label, text);
+    escape_into(safe, text, true);
+    fprintf(stderr, "%sxtrace: %s%s\n", progress_shown ? ERASE_LINE : "", label, safe);
+    progress_shown = false;
+    errno = caller_errno;
 }
 
 void message_error(const char *format, ...)
@@ -36,7 +54,38 @@ void message_note(const char *format, ...)
 {
     va_list arguments;
 
+    if (is_quiet)
+        return;
     va_start(arguments, format);
     say("note: ", format, arguments);
     va_end(arguments);
+}
+
+void message_set_quiet(bool quiet)
+{
+    is_quiet = quiet;
+}
+
+void message_progress(const char *format, ...)
+{
+    char text[256], safe[ESCAPED_SIZE(sizeof text)];
+    struct winsize window;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    escape_into(safe, text, true);
+
+    // A line that wrapped could not be erased.
+    int columns = !ioctl(STDERR_FILENO, TIOCGWINSZ, &window) && window.ws_col ? window.ws_col : 80;
+    fprintf(stderr, ERASE_LINE "%.*s\r", columns - 1, safe);
+    progress_shown = true;
+}
+
+void message_clear_progress(void)
+{
+    if (progress_shown)
+        fputs(ERASE_LINE, stderr);
+    progress_shown = false;
 }

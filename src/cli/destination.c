@@ -1,0 +1,119 @@
+#include "cli/destination.h"
+
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "report/callgrind.h"
+#include "report/csv.h"
+#include "report/file_name.h"
+#include "report/json.h"
+#include "report/text.h"
+#include "util/message.h"
+
+static struct output *open_output(const struct options *options, const char *pattern, pid_t pid)
+{
+    if (!pattern)
+        return output_standard(pid ? STDERR_FILENO : STDOUT_FILENO);
+    if (strcmp(pattern, "-") == 0)
+        return output_standard(STDOUT_FILENO);
+
+    struct file_name_values values = {.pid = pid ? pid : getpid(),
+                                      .append_pid = options->append_pid};
+    char *name = file_name_expand(pattern, &values);
+    struct output *output = name ? output_open(name) : NULL;
+    free(name);
+    return output;
+}
+
+static bool add_file(struct destination *destination, const struct pin_file *pin, pid_t pid)
+{
+    const struct options *options = destination->options;
+    struct output *output =
+        open_output(options, pin && !options->output ? pin->name : options->output, pid);
+
+    if (output)
+        ARRAY_PUSH(destination->files, (struct destination_file){output, pin});
+    return output;
+}
+
+static bool open_pin_files(struct destination *destination, const counter_list *counters, pid_t pid)
+{
+    ARRAY_FOR_EACH(counter, *counters) {
+        if (!pin_file_of(*counter)) {
+            message_error("Pin has no file for %s; use --format=text, json or csv",
+                          (*counter)->name);
+            return false;
+        }
+    }
+    if (counters->count > 1 && destination->options->output) {
+        message_error("--format=pin writes a file for each report, so -o needs just one of "
+                      "--regs, --branches and --mem");
+        return false;
+    }
+    ARRAY_FOR_EACH(counter, *counters) {
+        if (!add_file(destination, pin_file_of(*counter), pid))
+            return false;
+    }
+    return counters->count || add_file(destination, pin_file_of(NULL), pid);
+}
+
+bool destination_open(struct destination *destination, const struct options *options,
+                      const counter_list *counters, pid_t pid)
+{
+    // A failed write is to be an error, not our end. The program, forked by now, is not affected.
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    *destination = (struct destination){.options = options};
+    if (options->format == FORMAT_PIN)
+        return open_pin_files(destination, counters, pid);
+    return add_file(destination, NULL, pid);
+}
+
+static void write_file(const struct destination_file *file, const struct options *options,
+                       const struct report *report)
+{
+    FILE *out = output_stream(file->output);
+
+    switch (options->format) {
+    case FORMAT_TEXT: {
+        struct text_style style = text_style_for(output_terminal(file->output), options->top);
+
+        text_report_write(out, report, &style);
+        break;
+    }
+    case FORMAT_JSON:
+        json_report_write(out, report);
+        break;
+    case FORMAT_CSV:
+        csv_report_write(out, report);
+        break;
+    case FORMAT_PIN:
+        file->pin->write(out, &report->total);
+        break;
+    case FORMAT_CALLGRIND:
+        callgrind_report_write(out, report);
+        break;
+    }
+}
+
+bool destination_write(const struct destination *destination, const struct report *report)
+{
+    bool written = true;
+
+    if (!report->complete && destination->options->format == FORMAT_PIN)
+        message_warning("the counts are incomplete, which Pin's files have no way to say");
+    ARRAY_FOR_EACH(file, destination->files) {
+        write_file(file, destination->options, report);
+        written &= output_commit(file->output);
+    }
+    return written;
+}
+
+void destination_finish(struct destination *destination)
+{
+    ARRAY_FOR_EACH(file, destination->files)
+        output_destroy(file->output);
+    ARRAY_FINISH(destination->files);
+}

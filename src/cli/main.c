@@ -1,0 +1,81 @@
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <elfutils/libdwfl.h>
+#include <jansson.h>
+
+#include "cli/options.h"
+#include "cli/run.h"
+#include "decode/decode.h"
+#include "util/message.h"
+
+// Keeps our own files from landing on a closed stdin, stdout or stderr. The program finds them
+// closed still. A write to a closed stdout fails; to close stderr is to ask for silence.
+static void hold_standard_descriptors(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", (descriptor == STDERR_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+    }
+}
+
+static void write_version(FILE *out)
+{
+    fprintf(out, "xtrace %s\n%s, elfutils %s, Jansson %s\n", XTRACE_VERSION,
+            decode_library_versions(), dwfl_version(NULL), jansson_version_str());
+}
+
+static int print(void (*write_text)(FILE *))
+{
+    write_text(stdout);
+    if (!fflush(stdout) && !ferror(stdout))
+        return EXIT_SUCCESS;
+    message_error("cannot write to standard output: %m");
+    return EXIT_OWN_FAILURE;
+}
+
+// Ends as the program did, but leaves no core that could overwrite the program's.
+static int end_as(int wait_status)
+{
+    if (WIFEXITED(wait_status))
+        return WEXITSTATUS(wait_status);
+
+    int number = WTERMSIG(wait_status);
+    sigset_t fatal;
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(number, SIG_DFL);
+    sigemptyset(&fatal);
+    sigaddset(&fatal, number);
+    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+    kill(getpid(), number);
+    return 128 + number; // the first process of a container is immune to its own signals
+}
+
+static int act(struct options *options)
+{
+    switch (options->mode) {
+    case MODE_HELP:
+        return print(options_write_help);
+    case MODE_VERSION:
+        return print(write_version);
+    default:
+        return end_as(run_and_report(options));
+    }
+}
+
+int main(int argc, char **argv)
+{
+    struct options options;
+    int status = EXIT_OWN_FAILURE;
+
+    hold_standard_descriptors();
+    if (options_parse(&options, argc, argv)) {
+        message_set_quiet(options.quiet);
+        status = act(&options);
+    }
+    options_finish(&options);
+    return status;
+}

@@ -1,0 +1,211 @@
+#include "cli/option_table.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "cli/values.h"
+#include "counters/counters.h"
+#include "report/intern.h"
+#include "util/message.h"
+
+const char *option_name(const struct option_spec *spec)
+{
+    static char name[32];
+
+    if (spec->letter)
+        snprintf(name, sizeof name, "-%c", spec->letter);
+    else
+        snprintf(name, sizeof name, "--%s", spec->name);
+    return name;
+}
+
+static bool refuse(const struct option_use *use, const char *wanted)
+{
+    message_error("%s takes %s, not '%s'", option_name(use->spec), wanted, use->value);
+    return false;
+}
+
+static bool name_report(struct options *options, const struct option_use *use)
+{
+    options->reports_named = true;
+    if (use->spec->counter)
+        ARRAY_PUSH(options->counters, use->spec->counter);
+    return true;
+}
+
+static bool add_key(struct options *options, const struct option_use *use)
+{
+    options->by[use->choice] = true;
+    return true;
+}
+
+static void record_filter(struct options *options, const struct option_use *use)
+{
+    char *text = xasprintf("--%s=%s", use->spec->name, use->value);
+
+    ARRAY_PUSH(options->filters, intern(text));
+    free(text);
+}
+
+static bool add_module(struct options *options, const struct option_use *use)
+{
+    if (!*use->value)
+        return refuse(use, "a file's name or a glob");
+    code_filter_add_module(&options->filter, use->value);
+    record_filter(options, use);
+    return true;
+}
+
+static bool add_opcodes(struct options *options, const struct option_use *use)
+{
+    char *list = xstrdup(use->value), *rest;
+    bool any = false;
+
+    for (char *word = strtok_r(list, ", ", &rest); word; word = strtok_r(NULL, ", ", &rest)) {
+        code_filter_add_opcode(&options->filter, word);
+        any = true;
+    }
+    free(list);
+    record_filter(options, use);
+    return any || refuse(use, "a list of mnemonics, such as div,idiv");
+}
+
+static bool set_rep(struct options *options, const struct option_use *use)
+{
+    options->rep_each = use->choice;
+    return true;
+}
+
+static bool set_format(struct options *options, const struct option_use *use)
+{
+    options->format = use->choice;
+    return true;
+}
+
+static bool set_output(struct options *options, const struct option_use *use)
+{
+    options->output = use->value;
+    return *use->value || refuse(use, "a file name");
+}
+
+static bool set_top(struct options *options, const struct option_use *use)
+{
+    return parse_number(use->value, INT_MAX, &options->top) ||
+           refuse(use, "a number of rows, or 0 for all");
+}
+
+static bool set_mode(struct options *options, const struct option_use *use)
+{
+    options->mode = use->spec->mode;
+    return true;
+}
+
+static bool set_pid(struct options *options, const struct option_use *use)
+{
+    uint64_t pid;
+
+    if (!parse_number(use->value, INT_MAX, &pid) || !pid)
+        return refuse(use, "a process id");
+    if (options->pid) {
+        message_error("-p can be given only once");
+        return false;
+    }
+    options->pid = (pid_t)pid;
+    return set_mode(options, use);
+}
+
+static bool set_engine(struct options *options, const struct option_use *use)
+{
+    options->engine = use->choice;
+    return true;
+}
+
+static bool add_variable(struct options *options, const struct option_use *use)
+{
+    ARRAY_PUSH(options->environment, use->value);
+    return (*use->value != '=' && strchr(use->value, '=')) || refuse(use, "NAME=VALUE");
+}
+
+static bool set_cpus(struct options *options, const struct option_use *use)
+{
+    options->has_cpus = true;
+    return parse_cpus(use->value, &options->cpus) ||
+           refuse(use, "CPU numbers below 1024, such as 0,2-3, or a mask such as 0x5");
+}
+
+#define FLAG(field) .flag = offsetof(struct options, field)
+
+static const char *const reps[] = {"once", "each", NULL};
+static const char *const formats[] = {
+    [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json",           [FORMAT_CSV] = "csv",
+    [FORMAT_PIN] = "pin",   [FORMAT_CALLGRIND] = "callgrind", NULL,
+};
+static const char *const engines[] = {
+    [ENGINE_AUTO] = "auto",
+    [ENGINE_STEP] = "step",
+    [ENGINE_CACHE] = "cache",
+    NULL,
+};
+
+// One option in two lines: how it reads, and what it does.
+// clang-format off
+const struct option_spec option_table[] = {
+    {.heading = "What to report (default: the first three)"},
+    {"regs", .help = "regcount: reads and writes of each register",
+     .apply = name_report, .counter = &regcount_counter},
+    {"branches", .help = "jumpmix: jumps, calls and returns, seen and taken",
+     .apply = name_report, .counter = &jumpmix_counter},
+    {"mem", .help = "memaccess: memory reads and writes, by size",
+     .apply = name_report, .counter = &memaccess_counter},
+    {"count", .help = "the instruction total alone",
+     .apply = name_report},
+    {"opcodes", .help = "mnemonics and instruction set extensions",
+     .apply = name_report, .counter = &opcodes_counter},
+    {"flops", .help = "floating-point operations; with --mem, per byte",
+     .apply = name_report, .counter = &flops_counter},
+    {"by", .value = "KEY", .help = "break the reports down; repeatable",
+     .apply = add_key, .choices = by_key_names},
+
+    {.heading = "What to count"},
+    {"only-module", .value = "GLOB", .help = "code in these files; repeatable",
+     .apply = add_module, .needs = NEEDS_RUN},
+    {"only-opcode", .value = "LIST", .help = "these mnemonics, such as div,idiv,'vfmadd*'",
+     .apply = add_opcodes, .needs = NEEDS_RUN},
+    {"rep", .value = "HOW", .help = "count a rep instruction once, or once a round",
+     .apply = set_rep, .choices = reps, .needs = NEEDS_RUN},
+
+    {.heading = "Output"},
+    {"format", .value = "FORMAT", .help = "how the report is written (default: text)",
+     .apply = set_format, .choices = formats},
+    {"output", 'o', "FILE", "where it goes: - for stdout; %p is the pid, %q{VAR} $VAR",
+     .apply = set_output},
+    {NULL, 'i', .help = "append .PID to each output file's name",
+     FLAG(append_pid), .needs = NEEDS_RUN},
+    {"top", .value = "N", .help = "rows in a text table (default: 20); 0 for all",
+     .apply = set_top},
+    {"quiet", 'q', .help = "no progress line and no notes",
+     FLAG(quiet)},
+    {"help", 'h', .help = "show this help",
+     .apply = set_mode, .mode = MODE_HELP},
+    {"version", 'V', .help = "show the versions of xtrace and its libraries",
+     .apply = set_mode, .mode = MODE_VERSION},
+
+    {.heading = "How to run"},
+    {"pid", 'p', "PID", "attach to a running process, until it ends or Ctrl-C",
+     .apply = set_pid, .mode = MODE_ATTACH, .needs = NEEDS_RUN},
+    {"engine", .value = "ENGINE", .help = "step is slow, cache fast; the numbers are the same",
+     .apply = set_engine, .choices = engines, .needs = NEEDS_RUN},
+    {"no-follow", .help = "leave child processes alone",
+     FLAG(no_follow), .needs = NEEDS_RUN},
+    {"aslr", .help = "keep address randomisation, with which counts may vary",
+     FLAG(aslr), .needs = NEEDS_LAUNCH},
+    {"clear-env", .help = "start the program with an empty environment",
+     FLAG(clear_environment), .needs = NEEDS_LAUNCH},
+    {"env", .value = "NAME=VALUE", .help = "set a variable for the program; repeatable",
+     .apply = add_variable, .needs = NEEDS_LAUNCH},
+    {"cpus", .value = "LIST", .help = "the program's CPUs: 0,2-3 or a mask such as 0x5",
+     .apply = set_cpus, .needs = NEEDS_LAUNCH},
+};
+// clang-format on
+
+const size_t option_count = COUNT_OF(option_table);

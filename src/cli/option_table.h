@@ -1,0 +1,37 @@
+// Every option, once: for the parser and for --help.
+#pragma once
+
+#include "cli/options.h"
+
+// An option as it was given.
+struct option_use {
+    const struct option_spec *spec;
+    const char *value; // NULL if it takes none
+    int choice;        // the value's index in `choices`
+};
+
+struct option_spec {
+    const char *name; // may be NULL if there is a letter
+    char letter;
+    const char *value; // what --help calls it; NULL if it takes none
+    const char *help;
+    const char *heading;        // makes this no option, but a line over those that follow
+    const char *const *choices; // the only values that it takes, and then NULL; or NULL
+    enum {
+        NEEDS_NOTHING,
+        NEEDS_RUN,    // a program that is started or attached to
+        NEEDS_LAUNCH, // a program that is started
+    } needs;
+
+    // Prints why and returns false if the value is wrong. Without it, the option sets `flag`.
+    bool (*apply)(struct options *options, const struct option_use *use);
+    size_t flag;                          // the offset of a bool in struct options
+    const struct xtrace_counter *counter; // the report that it names
+    enum mode mode;                       // that it selects
+};
+
+extern const struct option_spec option_table[];
+extern const size_t option_count;
+
+// "--format" or "-o", until the next call.
+const char *option_name(const struct option_spec *spec);

@@ -1,0 +1,277 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <string.h>
+
+#include "cli/option_table.h"
+#include "counters/counters.h"
+#include "util/message.h"
+
+enum {
+    DEFAULT_TOP = 20,
+    FIRST_LONG_CODE = UCHAR_MAX + 1, // getopt's code for an option with no letter is this + index
+    HELP_COLUMN = 24,
+};
+
+// The option table in getopt's terms.
+struct syntax {
+    ARRAY(char) letters;
+    ARRAY(struct option) names;
+};
+
+static int code_of(const struct option_spec *spec)
+{
+    return spec->letter ? spec->letter : FIRST_LONG_CODE + (int)(spec - option_table);
+}
+
+static const struct option_spec *spec_of(int code)
+{
+    for (size_t i = 0; i < option_count; i++) {
+        if (code_of(&option_table[i]) == code)
+            return &option_table[i];
+    }
+    return NULL;
+}
+
+static struct syntax make_syntax(void)
+{
+    struct syntax syntax = {0};
+
+    ARRAY_PUSH(syntax.letters, '+'); // options end at the program's name
+    ARRAY_PUSH(syntax.letters, ':');
+    for (const struct option_spec *spec = option_table; spec < option_table + option_count;
+         spec++) {
+        if (spec->letter)
+            ARRAY_PUSH(syntax.letters, spec->letter);
+        if (spec->letter && spec->value)
+            ARRAY_PUSH(syntax.letters, ':');
+        if (spec->name)
+            ARRAY_PUSH(syntax.names,
+                       (struct option){spec->name, spec->value ? required_argument : no_argument,
+                                       NULL, code_of(spec)});
+    }
+    ARRAY_PUSH(syntax.letters, '\0');
+    ARRAY_PUSH(syntax.names, (struct option){0});
+    return syntax;
+}
+
+// "a, b or c", which the caller frees.
+static char *list_choices(const char *const *choices)
+{
+    char *list = xstrdup(*choices);
+
+    while (*++choices) {
+        char *longer = xasprintf("%s%s%s", list, choices[1] ? ", " : " or ", *choices);
+
+        free(list);
+        list = longer;
+    }
+    return list;
+}
+
+static bool find_choice(struct option_use *use)
+{
+    const char *const *choices = use->spec->choices;
+
+    for (use->choice = 0; choices[use->choice]; use->choice++) {
+        if (strcmp(choices[use->choice], use->value) == 0)
+            return true;
+    }
+
+    char *list = list_choices(choices);
+    message_error("%s takes %s, not '%s'", option_name(use->spec), list, use->value);
+    free(list);
+    return false;
+}
+
+static bool apply(struct options *options, const struct option_spec *spec, const char *value)
+{
+    struct option_use use = {.spec = spec, .value = value};
+
+    if (spec->choices && !find_choice(&use))
+        return false;
+    if (spec->apply)
+        return spec->apply(options, &use);
+    *(bool *)((char *)options + spec->flag) = true;
+    return true;
+}
+
+// `code` is what getopt made of `word`.
+static void complain(int code, const char *word)
+{
+    const struct option_spec *spec = spec_of(optopt);
+
+    if (spec && code == ':')
+        message_error("%s needs a value: %s", option_name(spec), spec->value);
+    else if (spec)
+        message_error("--%s takes no value", spec->name);
+    else if (word[1] != '-' && word[2])
+        message_error("unknown option '-%c' in '%s'; try 'xtrace --help'", optopt, word);
+    else
+        message_error("unknown option '%s'; try 'xtrace --help'", word);
+}
+
+typedef ARRAY(const struct option_spec *) spec_list;
+
+static bool read_options(struct options *options, int argc, char **argv, spec_list *given)
+{
+    struct syntax syntax = make_syntax();
+    bool good = true;
+
+    while (good && options->mode != MODE_HELP && options->mode != MODE_VERSION) {
+        const char *word = argv[optind];
+        int code = getopt_long(argc, argv, syntax.letters.items, syntax.names.items, NULL);
+
+        if (code == -1)
+            break;
+
+        const struct option_spec *spec = spec_of(code);
+        if (spec)
+            ARRAY_PUSH(*given, spec);
+        else
+            complain(code, word);
+        good = spec && apply(options, spec, optarg);
+    }
+    options->operands = argv + optind;
+    options->operand_count = argc - optind;
+    ARRAY_FINISH(syntax.letters);
+    ARRAY_FINISH(syntax.names);
+    return good;
+}
+
+static bool suits_mode(const struct options *options, const struct option_spec *spec)
+{
+    if (options->mode == MODE_ATTACH && spec->needs == NEEDS_LAUNCH) {
+        message_error("%s is for a program that xtrace starts, and cannot be used with -p",
+                      option_name(spec));
+        return false;
+    }
+    return true;
+}
+
+static bool check_operands(const struct options *options)
+{
+    if (options->mode == MODE_RUN && !options->operand_count)
+        message_error("no program to run; try 'xtrace --help'");
+    else if (options->mode == MODE_ATTACH && options->operand_count)
+        message_error("give either -p or a program to run, not both");
+    else
+        return true;
+    return false;
+}
+
+static bool check_format(const struct options *options)
+{
+    for (int key = 0; key < BY_KEY_COUNT; key++) {
+        if (options->by[key] && options->format == FORMAT_PIN) {
+            message_error("Pin's files have no room for --by; use --format=text, json or csv");
+            return false;
+        }
+        if (key >= BY_THREAD && options->by[key] && options->format == FORMAT_CALLGRIND) {
+            message_error("--format=callgrind has no room for --by=%s; use text, json or csv",
+                          by_key_names[key]);
+            return false;
+        }
+    }
+    return true;
+}
+
+// Each once, in the order of reports.
+static void settle_counters(struct options *options)
+{
+    counter_list named = options->counters;
+
+    if (!options->reports_named) {
+        ARRAY_PUSH(named, &regcount_counter);
+        ARRAY_PUSH(named, &jumpmix_counter);
+        ARRAY_PUSH(named, &memaccess_counter);
+    }
+    options->counters = (counter_list){0};
+    for (const struct xtrace_counter *const *counter = built_in_counters; *counter; counter++) {
+        if (counter_list_has(&named, *counter))
+            ARRAY_PUSH(options->counters, *counter);
+    }
+    ARRAY_FINISH(named);
+}
+
+static int compare_strings(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+// In one order, so that two runs' lists can be compared.
+static void settle_filters(struct options *options)
+{
+    if (options->rep_each)
+        ARRAY_PUSH(options->filters, "--rep=each");
+    if (options->no_follow)
+        ARRAY_PUSH(options->filters, "--no-follow");
+    ARRAY_SORT(options->filters, compare_strings);
+}
+
+bool options_parse(struct options *options, int argc, char **argv)
+{
+    spec_list given = {0};
+
+    *options = (struct options){.top = DEFAULT_TOP};
+    bool good = read_options(options, argc, argv, &given);
+    if (options->mode != MODE_HELP && options->mode != MODE_VERSION) {
+        ARRAY_FOR_EACH(spec, given)
+            good = good && suits_mode(options, *spec);
+        good = good && check_operands(options) && check_format(options);
+    }
+    ARRAY_FINISH(given);
+    settle_counters(options);
+    settle_filters(options);
+    return good;
+}
+
+void options_finish(struct options *options)
+{
+    ARRAY_FINISH(options->counters);
+    ARRAY_FINISH(options->filters);
+    ARRAY_FINISH(options->environment);
+    code_filter_finish(&options->filter);
+}
+
+static void write_option_help(FILE *out, const struct option_spec *spec)
+{
+    int width = fprintf(out, "  ");
+
+    if (spec->letter)
+        width += fprintf(out, "-%c%s", spec->letter, spec->name ? ", " : "");
+    if (spec->name)
+        width += fprintf(out, "--%s", spec->name);
+    if (spec->value)
+        width += fprintf(out, "=%s", spec->value);
+    if (width >= HELP_COLUMN) {
+        fputc('\n', out);
+        width = 0;
+    }
+    fprintf(out, "%*s%s\n", HELP_COLUMN - width, "", spec->help);
+    if (spec->choices) {
+        char *list = list_choices(spec->choices);
+
+        fprintf(out, "%*s%s is %s\n", HELP_COLUMN, "", spec->value, list);
+        free(list);
+    }
+}
+
+void options_write_help(FILE *out)
+{
+    fputs("Usage: xtrace [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
+          "       xtrace [OPTION...] -p PID\n"
+          "\n"
+          "Count exactly what an x86-64 Linux program does, and report it on stderr.\n",
+          out);
+    for (size_t i = 0; i < option_count; i++) {
+        if (option_table[i].heading)
+            fprintf(out, "\n%s:\n", option_table[i].heading);
+        else
+            write_option_help(out, &option_table[i]);
+    }
+    fputs("\nThe exit status is the program's; 125 if xtrace fails, 126 if the program\n"
+          "cannot be run, 127 if it is not found. See xtrace(1) for the counting rules.\n",
+          out);
+}

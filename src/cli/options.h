@@ -1,0 +1,55 @@
+// The command line.
+#pragma once
+
+#include <sched.h>
+#include <stdio.h>
+
+#include "core/code_filter.h"
+#include "engine/driver.h"
+#include "report/report.h"
+
+enum mode {
+    MODE_RUN,
+    MODE_ATTACH,
+    MODE_HELP,
+    MODE_VERSION,
+};
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_CSV,
+    FORMAT_PIN,
+    FORMAT_CALLGRIND,
+};
+
+struct options {
+    enum mode mode;
+    char **operands; // the program and its arguments, or files; then NULL
+    int operand_count;
+
+    counter_list counters; // in the order of reports
+    bool reports_named;
+    bool by[BY_KEY_COUNT];
+
+    struct code_filter filter;
+    bool rep_each;
+    string_list filters; // the options that choose what is counted, for the report
+
+    enum format format;
+    const char *output; // NULL for the default
+    bool append_pid, quiet;
+    size_t top;
+
+    pid_t pid;
+    enum engine_choice engine;
+    bool no_follow, aslr, clear_environment, has_cpus;
+    string_list environment; // K=V
+    cpu_set_t cpus;
+};
+
+// On failure, prints why and returns false. Either way, the caller finishes `options`.
+bool options_parse(struct options *options, int argc, char **argv);
+void options_finish(struct options *options);
+
+void options_write_help(FILE *out);

@@ -1,0 +1,57 @@
+#include "cli/progress.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <termios.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "report/columns.h"
+#include "symbols/symbols.h"
+#include "util/message.h"
+
+static double started;
+
+static double now(void)
+{
+    struct timespec time;
+
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+bool progress_begin(void)
+{
+    const char *kind = getenv("TERM");
+
+    started = now();
+    return isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+// Not while another job has the terminal, nor while the program runs it as a screen or edits a
+// line.
+static bool terminal_is_free(void)
+{
+    pid_t foreground = tcgetpgrp(STDERR_FILENO);
+    struct termios modes;
+
+    return (foreground <= 0 || foreground == getpgrp()) && !tcgetattr(STDERR_FILENO, &modes) &&
+           (modes.c_lflag & (ICANON | ECHO)) == (ICANON | ECHO);
+}
+
+void progress_show(void *user, uint64_t instructions, const struct xtrace_insn *where)
+{
+    static uint64_t shown;
+    double seconds = now() - started;
+    bool waiting = instructions == shown; // perhaps at a prompt, which the line would wipe out
+
+    (void)user;
+    shown = instructions;
+    if (seconds < 1 || waiting || !terminal_is_free())
+        return;
+
+    char *place = where ? symbols_describe(where) : NULL;
+    message_progress("xtrace: %s instructions in %.0f s%s%s", DIGIT_GROUPS(instructions), seconds,
+                     place ? ", now in " : "", place ? place : "");
+    free(place);
+}

@@ -1,0 +1,13 @@
+// The line that shows a long run's progress.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <xtrace/insn.h>
+
+// Starts the clock. False if stderr is no place for such a line.
+bool progress_begin(void);
+
+// The `progress` of a struct sink.
+void progress_show(void *user, uint64_t instructions, const struct xtrace_insn *where);

@@ -1,0 +1,123 @@
+#include "cli/run.h"
+
+#include <sys/wait.h>
+
+#include "cli/command.h"
+#include "cli/cpu_features.h"
+#include "cli/destination.h"
+#include "cli/progress.h"
+#include "core/core.h"
+#include "util/message.h"
+
+#define OWN_FAILURE W_EXITCODE(EXIT_OWN_FAILURE, 0)
+
+static void describe_start(struct report *report, const struct options *options)
+{
+    report_init(report, &options->counters);
+    for (int key = 0; key < BY_KEY_COUNT; key++)
+        report->by[key].present = options->by[key];
+    for (int i = 0; i < options->operand_count; i++)
+        ARRAY_PUSH(report->command, options->operands[i]);
+    if (options->pid)
+        command_of_process(options->pid, &report->command);
+    ARRAY_FOR_EACH(filter, options->filters)
+        ARRAY_PUSH(report->filters, *filter);
+    cpu_features_list(&report->cpu_features);
+}
+
+static void describe_end(struct report *report, const struct run_result *result, bool attached)
+{
+    report->engine = result->engine;
+    report->complete = result->complete;
+    report->threads = result->threads;
+    report->processes = result->processes;
+    if (result->ended && WIFEXITED(result->wait_status))
+        report->exit = (struct program_exit){EXITED, WEXITSTATUS(result->wait_status)};
+    else if (result->ended)
+        report->exit = (struct program_exit){KILLED, WTERMSIG(result->wait_status)};
+    else if (result->interrupted_by && !attached)
+        report->exit = (struct program_exit){KILLED, result->interrupted_by};
+}
+
+// An empty report must not pass for a good one.
+static bool filters_matched(const struct code_filter *filter, const struct report *report)
+{
+    if (report->total.instructions || !(filter->modules.globs.count || filter->opcodes.globs.count))
+        return true;
+    if (filter->modules.globs.count && !filter->modules.matched)
+        message_error("--only-module matched no code that ran; --by=module lists the modules");
+    else
+        message_error("--only-opcode matched no instruction that ran%s; --opcodes lists them",
+                      filter->modules.globs.count ? " in those modules" : "");
+    return false;
+}
+
+static int count_and_write(struct options *options, struct driver *driver, struct core *core,
+                           struct report *report, const struct destination *destination)
+{
+    struct sink sink = {.user = core, .tally = core_tally};
+    struct run_result result;
+
+    if (!options->quiet && progress_begin())
+        sink.progress = progress_show;
+
+    int failure = driver_run(driver, &sink, &result);
+    message_clear_progress();
+    if (failure)
+        return W_EXITCODE(failure, 0);
+
+    describe_end(report, &result, options->pid);
+    core_conclude(core);
+    bool written =
+        filters_matched(&options->filter, report) && destination_write(destination, report);
+
+    int status = result.wait_status;
+    if (!result.ended)
+        status = options->pid ? 0 : driver_wait(driver);
+    return written ? status : OWN_FAILURE;
+}
+
+static int run(struct options *options, const struct run_options *how)
+{
+    struct core_options counting = {
+        .rep_each = options->rep_each,
+        .sites = options->format == FORMAT_CALLGRIND,
+        .filter = &options->filter,
+    };
+    struct destination destination = {0};
+    struct report report;
+    int status = OWN_FAILURE;
+
+    describe_start(&report, options);
+    struct core *core = core_create(&report, &counting);
+    struct driver *driver = core ? driver_create(how) : NULL;
+    if (driver && destination_open(&destination, options, &report.counters, driver_pid(driver)))
+        status = count_and_write(options, driver, core, &report, &destination);
+
+    destination_finish(&destination);
+    core_destroy(core);
+    report_finish(&report);
+    driver_destroy(driver);
+    return status;
+}
+
+int run_and_report(struct options *options)
+{
+    char *path = NULL, **environment = command_environment(options);
+    int failure = options->pid ? 0 : command_find(options->operands[0], &path);
+    struct run_options how = {
+        .launch.path = path,
+        .launch.argv = options->operands,
+        .launch.envp = environment,
+        .launch.cpus = options->has_cpus ? &options->cpus : NULL,
+        .launch.aslr = options->aslr,
+        .attach_pid = options->pid,
+        .engine = options->engine,
+        .follow = !options->no_follow,
+    };
+    int status = failure ? W_EXITCODE(failure, 0) : run(options, &how);
+
+    free(environment);
+    free(path);
+    return status;
+}

@@ -1,0 +1,63 @@
+#include "cli/values.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Moves *text past the number.
+static bool take_number(const char **text, uint64_t largest, uint64_t *number)
+{
+    char *end;
+
+    if (!isdigit((unsigned char)**text))
+        return false;
+    errno = 0;
+    *number = strtoull(*text, &end, 10);
+    *text = end;
+    return !errno && *number <= largest;
+}
+
+bool parse_number(const char *text, uint64_t largest, uint64_t *number)
+{
+    return take_number(&text, largest, number) && !*text;
+}
+
+static bool parse_cpu_mask(const char *digits, cpu_set_t *cpus)
+{
+    size_t length = strlen(digits);
+
+    if (4 * length > CPU_SETSIZE || digits[strspn(digits, "0123456789abcdefABCDEF")])
+        return false;
+    for (size_t cpu = 0; cpu < 4 * length; cpu++) {
+        const char digit[] = {digits[length - 1 - cpu / 4], '\0'};
+
+        if (strtoul(digit, NULL, 16) >> cpu % 4 & 1)
+            CPU_SET(cpu, cpus);
+    }
+    return CPU_COUNT(cpus) > 0;
+}
+
+bool parse_cpus(const char *text, cpu_set_t *cpus)
+{
+    CPU_ZERO(cpus);
+    if (strncasecmp(text, "0x", 2) == 0)
+        return parse_cpu_mask(text + 2, cpus);
+
+    for (;; text++) {
+        uint64_t first, last;
+
+        if (!take_number(&text, CPU_SETSIZE - 1, &first))
+            return false;
+        last = first;
+        if (*text == '-') {
+            text++;
+            if (!take_number(&text, CPU_SETSIZE - 1, &last) || last < first)
+                return false;
+        }
+        for (uint64_t cpu = first; cpu <= last; cpu++)
+            CPU_SET(cpu, cpus);
+        if (*text != ',')
+            return !*text;
+    }
+}

@@ -1,0 +1,12 @@
+// Options' values. Each function returns false, and prints nothing, if the text is wrong.
+#pragma once
+
+#include <sched.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+// Decimal digits and nothing else.
+bool parse_number(const char *text, uint64_t largest, uint64_t *number);
+
+// "0,2-3" or "0x5", with one CPU at least.
+bool parse_cpus(const char *text, cpu_set_t *cpus);

@@ -1,0 +1,172 @@
+#include "core/core.h"
+
+#include "core/parts.h"
+#include "core/sites.h"
+#include "util/message.h"
+
+// The tallies that agree in each of the first few --by keys. Those that agree in all share counts.
+struct combination {
+    struct combination *wider; // with one key less
+    struct part *part;         // the last key's
+    struct map narrower;       // by the next key's part
+    struct counts counts;      // empty but for combinations of all keys
+};
+
+struct core {
+    struct report *report;
+    struct core_options options;
+    ARRAY(void *) states; // one for each counter that has been created
+    ARRAY(enum by_key) keys;
+    struct combination everything;
+    ARRAY(struct combination *) combinations;
+    struct part_finder finder;
+    struct site_keeper keeper;
+};
+
+struct core *core_create(struct report *report, const struct core_options *options)
+{
+    struct core *core = xcalloc(1, sizeof *core);
+
+    core->report = report;
+    core->options = *options;
+    site_keeper_init(&core->keeper, &report->counters);
+    for (int key = 0; key < BY_KEY_COUNT; key++) {
+        if (report->by[key].present)
+            ARRAY_PUSH(core->keys, key);
+    }
+    ARRAY_FOR_EACH(counter, report->counters) {
+        void *state = NULL;
+        const char *complaint = (*counter)->create ? (*counter)->create(&state, NULL, 0) : NULL;
+
+        if (complaint) {
+            message_error("%s: %s", (*counter)->name, complaint);
+            core_destroy(core);
+            return NULL;
+        }
+        ARRAY_PUSH(core->states, state);
+    }
+    return core;
+}
+
+static struct combination *narrow(struct core *core, struct combination *wider, struct part *part)
+{
+    struct combination *combination = map_get(&wider->narrower, (uintptr_t)part);
+
+    if (!combination) {
+        combination = xcalloc(1, sizeof *combination);
+        combination->wider = wider;
+        combination->part = part;
+        map_put(&wider->narrower, (uintptr_t)part, combination);
+        ARRAY_PUSH(core->combinations, combination);
+    }
+    return combination;
+}
+
+// With one key or none there is nothing to combine, and the report's own counts serve.
+static struct counts *counts_for(struct core *core, const struct xtrace_tally *tally)
+{
+    struct combination *combination = &core->everything;
+
+    if (!core->keys.count)
+        return &core->report->total;
+    ARRAY_FOR_EACH(key, core->keys) {
+        struct part *part = part_finder_find(&core->finder, core->report, *key, tally);
+
+        if (core->keys.count == 1)
+            return &part->counts;
+        combination = narrow(core, combination, part);
+    }
+    if (!combination->counts.sheets)
+        counts_init(&combination->counts, &core->report->counters);
+    return &combination->counts;
+}
+
+static void count(struct core *core, const struct xtrace_tally *tally)
+{
+    struct counts *counts = counts_for(core, tally);
+    struct site *site = NULL;
+
+    if (core->options.sites)
+        site = site_keeper_begin(&core->keeper, core->report, tally, counts);
+    counts->instructions += tally->executions;
+    for (size_t i = 0; i < counts->sheet_count; i++) {
+        const struct xtrace_counter *counter = core->report->counters.items[i];
+
+        if (counter->tally)
+            counter->tally(core->states.items[i], counts->sheets[i], tally);
+    }
+    if (site)
+        site_keeper_end(&core->keeper, site, counts);
+}
+
+void core_tally(void *user, const struct xtrace_tally *tally, bool stepped)
+{
+    struct core *core = user;
+    struct xtrace_tally counted = *tally;
+
+    if (!(tally->executions || tally->rounds || tally->lanes))
+        return;
+    if (core->options.filter && !code_filter_accepts(core->options.filter, tally->insn))
+        return;
+    if (core->options.rep_each && tally->insn->op->repeats)
+        counted.executions = tally->rounds + tally->idle;
+    if (stepped)
+        core->report->stepped += counted.executions;
+    if (tally->insn->op->undecoded)
+        core->report->undecoded += counted.executions;
+    count(core, &counted);
+}
+
+static void finish_sheets(const struct core *core, struct counts *counts)
+{
+    for (size_t i = 0; i < counts->sheet_count; i++) {
+        const struct xtrace_counter *counter = core->report->counters.items[i];
+
+        if (counter->finish)
+            counter->finish(core->states.items[i], counts->sheets[i]);
+    }
+}
+
+void core_conclude(struct core *core)
+{
+    struct report *report = core->report;
+
+    ARRAY_FOR_EACH(narrowest, core->combinations) {
+        if (!(*narrowest)->counts.sheets)
+            continue;
+        for (struct combination *at = *narrowest; at->part; at = at->wider)
+            counts_add(&at->part->counts, &(*narrowest)->counts);
+    }
+    ARRAY_FOR_EACH(key, core->keys) {
+        ARRAY_FOR_EACH(part, report->by[*key].parts) {
+            if (key == core->keys.items)
+                counts_add(&report->total, &(*part)->counts);
+            finish_sheets(core, &(*part)->counts);
+        }
+    }
+    finish_sheets(core, &report->total);
+    part_finder_name_programs(&core->finder);
+    report_sort(report);
+}
+
+void core_destroy(struct core *core)
+{
+    if (!core)
+        return;
+    for (size_t i = 0; i < core->states.count; i++) {
+        if (core->report->counters.items[i]->destroy)
+            core->report->counters.items[i]->destroy(core->states.items[i]);
+    }
+    ARRAY_FOR_EACH(combination, core->combinations) {
+        map_finish(&(*combination)->narrower);
+        counts_finish(&(*combination)->counts);
+        free(*combination);
+    }
+    map_finish(&core->everything.narrower);
+    part_finder_finish(&core->finder);
+    site_keeper_finish(&core->keeper);
+    ARRAY_FINISH(core->combinations);
+    ARRAY_FINISH(core->keys);
+    ARRAY_FINISH(core->states);
+    free(core);
+}

@@ -1,0 +1,5 @@
+#include "counters/counters.h"
+
+const struct xtrace_counter *const built_in_counters[] = {
+    &regcount_counter, &jumpmix_counter, &memaccess_counter, &opcodes_counter, &flops_counter, NULL,
+};

@@ -1,0 +1,111 @@
+// memaccess: reads and writes of memory, in all and by size.
+#include <stdio.h>
+
+#include "counters/counters.h"
+#include "util/array.h"
+
+enum {
+    TOTALS,
+    BY_SIZE
+};
+enum {
+    READS,
+    WRITES,
+    BYTES_READ,
+    BYTES_WRITTEN,
+    READ2,
+    READ_WRITE,
+    PREFETCHES,
+    REP_ROUNDS
+};
+
+static uint64_t size_row(uint32_t size)
+{
+    static uint64_t usual[64 + 1]; // only the likes of xsave move more
+    char name[16];
+
+    if (size < COUNT_OF(usual) && usual[size])
+        return usual[size];
+    snprintf(name, sizeof name, "%u", size);
+
+    uint64_t row = xtrace_name(name);
+    if (size < COUNT_OF(usual))
+        usual[size] = row;
+    return row;
+}
+
+static void count_operand(struct xtrace_sheet *sheet, uint64_t *totals,
+                          const struct xtrace_memory_operand *operand, uint64_t accesses)
+{
+    if (operand->prefetch)
+        totals[PREFETCHES] += accesses;
+    if (!accesses || !(operand->read || operand->written))
+        return;
+
+    uint64_t *sized = xtrace_cells(sheet, BY_SIZE, size_row(operand->size));
+    if (operand->read) {
+        sized[READS] += accesses;
+        totals[READS] += accesses;
+        totals[BYTES_READ] += accesses * operand->size;
+    }
+    if (operand->written) {
+        sized[WRITES] += accesses;
+        totals[WRITES] += accesses;
+        totals[BYTES_WRITTEN] += accesses * operand->size;
+    }
+}
+
+static void count_tally(void *user, struct xtrace_sheet *sheet, const struct xtrace_tally *tally)
+{
+    const struct xtrace_op *op = tally->insn->op;
+    unsigned read = 0, written = 0;
+
+    (void)user;
+    if (!op->memory_count)
+        return;
+
+    uint64_t *totals = xtrace_cells(sheet, TOTALS, 0);
+    uint64_t times = op->repeats ? tally->rounds : tally->executions;
+    for (unsigned i = 0; i < op->memory_count; i++) {
+        count_operand(sheet, totals, &op->memory[i], op->memory[i].lanes ? tally->lanes : times);
+        read += op->memory[i].read;
+        written += op->memory[i].written;
+    }
+    totals[REP_ROUNDS] += tally->rounds;
+    if (read >= 2)
+        totals[READ2] += tally->executions - tally->idle;
+    if (read && written)
+        totals[READ_WRITE] += tally->executions - tally->idle;
+}
+
+static const struct xtrace_column total_columns[] = {
+    [READS] = {.key = "reads", .headline = "mem reads", .event = "Dr"},
+    [WRITES] = {.key = "writes", .headline = "mem writes", .event = "Dw"},
+    [BYTES_READ] = {.key = "bytes_read", .title = "bytes read"},
+    [BYTES_WRITTEN] = {.key = "bytes_written", .title = "bytes written"},
+    [READ2] = {.key = "read2", .title = "with two reads"},
+    [READ_WRITE] = {.key = "read_write", .title = "with read and write"},
+    [PREFETCHES] = {.key = "prefetches"},
+    [REP_ROUNDS] = {.key = "rep_rounds", .title = "rep rounds"},
+};
+
+static const struct xtrace_column size_columns[] = {
+    [READS] = {.key = "reads", .flags = XTRACE_SHARE | XTRACE_RANKS},
+    [WRITES] = {.key = "writes", .flags = XTRACE_SHARE | XTRACE_RANKS},
+};
+
+static const struct xtrace_table tables[] = {
+    [TOTALS] = {.shape = XTRACE_TOTALS, XTRACE_COLUMNS(total_columns)},
+    [BY_SIZE] =
+        {
+            .key = "by_size",
+            .title = "size in bytes",
+            .shape = XTRACE_NAMED_ROWS,
+            XTRACE_COLUMNS(size_columns),
+        },
+};
+
+const struct xtrace_counter memaccess_counter = {
+    XTRACE_COUNTER_VERSION, .name = "memaccess",  .summary = "memory reads and writes",
+    XTRACE_TABLES(tables),  .tally = count_tally,
+};

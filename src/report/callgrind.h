@@ -1,0 +1,9 @@
+// The report's sites in Callgrind's format: self costs and direct jumps, with no call graph.
+#pragma once
+
+#include <stdio.h>
+
+#include "report/report.h"
+
+// The sites must be sorted.
+void callgrind_report_write(FILE *out, const struct report *report);

@@ -1,0 +1,16 @@
+// The patterns in output files' names.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct file_name_values {
+    pid_t pid;       // %p
+    uint32_t thread; // %t
+    bool append_pid; // -i
+};
+
+// Expands %p, %t, %q{VAR} and %%. The caller frees the name. On failure, prints why and returns
+// NULL.
+char *file_name_expand(const char *pattern, const struct file_name_values *values);

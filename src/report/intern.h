@@ -1,0 +1,10 @@
+// The strings of reports, each stored once until xtrace exits. xtrace_name() numbers them.
+#pragma once
+
+#include <stdint.h>
+
+// The text that xtrace_name() gave this number; NULL for 0.
+const char *interned_text(uint64_t name);
+
+// The stored copy of `text`; NULL for NULL. Equal texts give the same pointer.
+const char *intern(const char *text);

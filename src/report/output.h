@@ -1,0 +1,26 @@
+// Where a report goes. It is opened before the run, so that a wrong name costs no time, and
+// written in one piece afterwards, so that an earlier report gives way only to a whole one.
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+struct output;
+
+// Changes nothing in an existing file. On failure, prints why and returns NULL.
+struct output *output_open(const char *path);
+
+// For STDOUT_FILENO or STDERR_FILENO.
+struct output *output_standard(int descriptor);
+
+// The descriptor if it is a terminal, or -1.
+int output_terminal(const struct output *output);
+
+// Gathers the report in memory, until output_commit.
+FILE *output_stream(struct output *output);
+
+// Delivers what was gathered. On failure, prints why and returns false.
+bool output_commit(struct output *output);
+
+// Accepts NULL.
+void output_destroy(struct output *output);
