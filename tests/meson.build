@@ -1,4 +1,5 @@
 subdir('unit')
+subdir('differential')
 subdir('e2e')
 
 # `meson test` leaves out the slow suite; `meson test --setup=full` runs it too.

@@ -1,9 +1,11 @@
 #include "decode/decode.h"
 
-#include <capstone/capstone.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "decode/capstone.h"
+#include "decode/corrected.h"
+#include "decode/flops.h"
 #include "decode/zydis.h"
 
 static const char unknown[] = "(bad)";
@@ -14,10 +16,11 @@ const struct xtrace_op *decode(const uint8_t *bytes, size_t size)
 
     if (size > XTRACE_MAX_LENGTH)
         size = XTRACE_MAX_LENGTH;
-    if (!zydis_describe(bytes, size, &draft))
+    if (!corrected_describe(bytes, size, &draft) && !zydis_describe(bytes, size, &draft))
         draft.op = (struct xtrace_op){
             .mnemonic = unknown, .extension = unknown, .length = size, .undecoded = true};
     memcpy(draft.op.bytes, bytes, draft.op.length);
+    draft.op.flops = flops_of(draft.op.mnemonic, draft.writes[0]);
     return draft_publish(&draft);
 }
 
@@ -31,11 +34,11 @@ const char *decode_text(const struct xtrace_op *op, uint64_t address, char text[
 const char *decode_library_versions(void)
 {
     static char text[64];
-    struct library_version zydis = zydis_version();
-    int major, minor;
+    int capstone[2], zydis[2];
 
-    cs_version(&major, &minor);
-    snprintf(text, sizeof(text), "Capstone %d.%d, Zydis %u.%u", major, minor, zydis.major,
-             zydis.minor);
+    capstone_version(&capstone[0], &capstone[1]);
+    zydis_version(&zydis[0], &zydis[1]);
+    snprintf(text, sizeof(text), "Capstone %d.%d, Zydis %d.%d", capstone[0], capstone[1], zydis[0],
+             zydis[1]);
     return text;
 }

@@ -57,6 +57,10 @@ void draft_add_memory(struct draft *draft, struct xtrace_memory_operand memory, 
     draft_add_register(draft, memory.segment, ACCESS_READ);
     memory.read = access & ACCESS_READ;
     memory.written = access & ACCESS_WRITE;
+    if (memory.prefetch && !memory.lanes)
+        memory.size = CACHE_LINE;
+    if (memory.address_size == 4)
+        memory.displacement = (int32_t)memory.displacement;
     if (!memory.index)
         memory.scale = 1;
 

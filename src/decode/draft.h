@@ -11,8 +11,9 @@ enum access {
 };
 
 enum {
+    CACHE_LINE = 64, // the size of a prefetch
     DRAFT_MAX_REGISTERS = 16,
-    DRAFT_MAX_MEMORY = 3
+    DRAFT_MAX_MEMORY = 5 // VIA's xcrypt has the most
 };
 
 // A zeroed draft is empty. The lists that `op` counts are the arrays here.

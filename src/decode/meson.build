@@ -1,4 +1,20 @@
-sources += files('decode.c', 'draft.c', 'evaluate.c', 'prefixes.c', 'registers.c', 'zydis.c')
+sources += files(
+  'capstone.c',
+  'corrected.c',
+  'decode.c',
+  'draft.c',
+  'encoding.c',
+  'evaluate.c',
+  'families.c',
+  'flops.c',
+  'forms.c',
+  'names.c',
+  'patterns.c',
+  'prefixes.c',
+  'registers.c',
+  'repairs.c',
+  'zydis.c',
+)
 libraries += [
   dependency('capstone', version: '>= 4.0.2', include_type: 'system'),
   cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h'),

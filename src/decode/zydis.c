@@ -6,10 +6,6 @@
 #include "decode/registers.h"
 #include "util/alloc.h"
 
-enum {
-    CACHE_LINE = 64
-};
-
 struct decoded {
     ZydisDecodedInstruction insn;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -104,8 +100,7 @@ static void describe_lanes(const struct decoded *decoded, struct xtrace_memory_o
     const ZydisDecodedInstruction *insn = &decoded->insn;
     bool evex = insn->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
 
-    memory->size =
-        insn->attributes & ZYDIS_ATTRIB_HAS_EVEX ? 4 << insn->raw.evex.W : 4 << insn->raw.vex.W;
+    memory->size = (evex ? insn->raw.evex.W : insn->raw.vex.W) ? 8 : 4;
     memory->index_size = insn->opcode & 1 ? 8 : 4;
     memory->lanes = insn->avx.vector_length / 8 /
                     (memory->size > memory->index_size ? memory->size : memory->index_size);
@@ -145,10 +140,13 @@ static void add_memory(const struct decoded *decoded, const ZydisDecodedOperand 
         draft_add_stack(draft, memory.size, access);
         return;
     }
+    // With 32-bit addresses, Zydis 4.0 takes the SIB byte's "no base" for r13d.
+    if (memory.base == REGISTER_EAX + 13 && insn->raw.modrm.mod == 0) {
+        memory.base = XTRACE_REG_NONE;
+        memory.displacement = insn->raw.disp.value;
+    }
     if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB)
         describe_lanes(decoded, &memory);
-    if (memory.prefetch)
-        memory.size = memory.lanes ? memory.size : CACHE_LINE;
     if (memory.prefetch || operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
         access = ACCESS_NONE;
     if (insn->mnemonic == ZYDIS_MNEMONIC_XLAT) {
@@ -186,6 +184,36 @@ static void add_operands(const struct decoded *decoded, struct draft *draft)
         else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && is_listed(operand))
             draft_add_register(draft, convert_register(operand->reg.value), access_of(operand));
     }
+    // The operands of adcx, adox and cmc leave out that they write the flags.
+    if (decoded->insn.cpu_flags && decoded->insn.cpu_flags->modified)
+        draft_add_register(draft, REGISTER_RFLAGS, ACCESS_WRITE);
+}
+
+// enter at level n copies n - 1 frame pointers from below rbp, and pushes n + 1 values in all.
+// Zydis describes level 0.
+static void add_nested_frames(const struct decoded *decoded, struct draft *draft)
+{
+    unsigned level = decoded->operands[1].imm.value.u % 32;
+    struct xtrace_memory_operand *pushed = draft->memory;
+    struct xtrace_memory_operand copied = {.base = REGISTER_RBP, .address_size = 8};
+
+    copied.size = level > 1 ? (level - 1) * pushed->size : 0;
+    copied.displacement = -(int64_t)copied.size;
+    pushed->size *= level + 1;
+    pushed->displacement = -(int64_t)pushed->size;
+    if (copied.size)
+        draft_add_memory(draft, copied, ACCESS_READ);
+}
+
+// clzero clears the cache line that holds the address in rax. Zydis lists the register alone.
+static void add_cleared_line(const ZydisDecodedInstruction *insn, struct draft *draft)
+{
+    unsigned address_size = insn->address_width / 8;
+    struct xtrace_memory_operand line = {.base = register_of_size(REGISTER_RAX, address_size),
+                                         .size = CACHE_LINE,
+                                         .address_size = address_size};
+
+    draft_add_memory(draft, line, ACCESS_WRITE);
 }
 
 static enum xtrace_branch branch_class(const struct decoded *decoded)
@@ -232,6 +260,10 @@ bool zydis_describe(const uint8_t *bytes, size_t size, struct draft *draft)
                    (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE));
     if (insn->mnemonic != ZYDIS_MNEMONIC_NOP)
         add_operands(&decoded, draft);
+    if (insn->mnemonic == ZYDIS_MNEMONIC_ENTER)
+        add_nested_frames(&decoded, draft);
+    if (insn->mnemonic == ZYDIS_MNEMONIC_CLZERO)
+        add_cleared_line(insn, draft);
     return true;
 }
 
@@ -261,9 +293,8 @@ bool zydis_format(const struct xtrace_op *op, uint64_t address, char *text, size
                                                         size, address, NULL));
 }
 
-struct library_version zydis_version(void)
+void zydis_version(int *major, int *minor)
 {
-    ZyanU64 version = ZydisGetVersion();
-
-    return (struct library_version){ZYDIS_VERSION_MAJOR(version), ZYDIS_VERSION_MINOR(version)};
+    *major = ZYDIS_VERSION_MAJOR(ZydisGetVersion());
+    *minor = ZYDIS_VERSION_MINOR(ZydisGetVersion());
 }

@@ -5,14 +5,11 @@
 
 #include "decode/draft.h"
 
-// Fills an empty draft, but for its bytes. False, with the draft untouched, for unknown bytes.
+// Fills an empty draft, but for its bytes and flops. False, with the draft untouched, for unknown
+// bytes.
 bool zydis_describe(const uint8_t *bytes, size_t size, struct draft *draft);
 
 // False if the bytes are unknown or the text does not fit.
 bool zydis_format(const struct xtrace_op *op, uint64_t address, char *text, size_t size);
 
-struct library_version {
-    unsigned major, minor;
-};
-
-struct library_version zydis_version(void);
+void zydis_version(int *major, int *minor);

@@ -1,0 +1,5 @@
+unit_tests += {
+  'decode': files('test_decode.c', 'describe.c', 'hex.c'),
+  'evaluate': files('test_evaluate.c', 'hex.c'),
+  'instruction_names': files('test_names.c', 'hex.c'),
+}
