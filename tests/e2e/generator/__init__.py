@@ -1,0 +1,48 @@
+"""Seeded random programs, with no C library, that end by printing their whole state.
+
+A program does the same on every run: all its addresses are fixed, and it has its own stack.
+"""
+
+import subprocess
+from pathlib import Path
+
+from . import control, faults, plain, vectors
+from .writer import AREA, LOW, Writer
+
+LINK_ADDRESSES = [0x400000, 0x555555554000]
+FUNCTIONS = 4
+
+
+def source(seed, size, avx2):
+    """The assembly text of a program that executes about `size` instructions."""
+    kinds = plain.KINDS | control.KINDS | faults.KINDS | vectors.SSE_KINDS
+    out = Writer(seed, kinds | (vectors.AVX2_KINDS if avx2 else {}))
+    for _ in range(FUNCTIONS):
+        control.define_function(out, size // 30)
+    out.emit("body:")
+    out.block(size)
+    out.emit("jmp finish")
+
+    settings = {
+        "AREA": AREA,
+        "LOW": LOW,
+        "AVX2": int(avx2),
+        "COPIED": int(out.copied),
+        "WRITABLE": int(out.writable),
+        "SLOTS": out.slots,
+    }
+    words = ", ".join(str(out.immediate(64)) for _ in range(AREA // 8))
+    frame = (Path(__file__).parent / "frame.s").read_text()
+    header = "".join(f".set {name}, {value}\n" for name, value in settings.items())
+    return header + frame.replace("@CODE@", "\n".join(out.lines)).replace("@WORDS@", words)
+
+
+def build(seed, size, avx2, folder):
+    """Leaves program.s and program in the folder, and returns the latter's path."""
+    program = folder / "program"
+    text, code = program.with_suffix(".s"), program.with_suffix(".o")
+    text.write_text(source(seed, size, avx2))
+    address = LINK_ADDRESSES[seed % len(LINK_ADDRESSES)]
+    subprocess.run(["as", "--fatal-warnings", text, "-o", code], check=True)
+    subprocess.run(["ld", f"-Ttext-segment={address:#x}", code, "-o", program], check=True)
+    return program
