@@ -51,16 +51,16 @@ def build(source, *flags):
     text = source.read_text()
     named = re.search(r"^(?://|#) build: (.+)$", text, re.M)
     compiler, *options = named[1].split() if named else ["gcc", "-O1", "-pthread"]
-    command = [tool(compiler), *options, str(source), *map(str, flags)]
+    command, inputs = [tool(compiler), *options], [source, *flags]
 
-    key = hashlib.sha256(repr((command, text)).encode()).hexdigest()[:12]
+    key = hashlib.sha256(repr((command, inputs, text)).encode()).hexdigest()[:12]
     folder = Path(os.environ[PROGRAMS_VARIABLE], key)
     folder.mkdir(exist_ok=True)
     program = folder / source.stem
     with open(folder / ".lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not program.exists():
-            subprocess.run([*command, "-o", program], check=True)
+            subprocess.run([*command, "-o", program, *inputs], check=True)
     return program
 
 
