@@ -1,0 +1,145 @@
+"""Times workloads natively, under xtrace and under its peers, and prints Markdown tables.
+
+Each time is the median of repeats, in which the tools take turns. The DynamoRIO columns need
+DYNAMORIO_HOME, which names a build or a release with the bbcount sample.
+"""
+
+import argparse
+import os
+import platform
+import re
+import shlex
+import sys
+import tempfile
+from pathlib import Path
+
+import tables
+from measure import NATIVE, REPORT, TRACES, Tool, measure
+from workloads import GROUPS, commands, compiled, with_full_path
+
+DYNAMORIO_TOOLS = ["dynamorio", "bbcount"]
+DEFAULT_TOOLS = ["xtrace", *DYNAMORIO_TOOLS, "qemu", "cachegrind", "callgrind"]
+TOOLS = [*DEFAULT_TOOLS, "ptrace-loop"]
+WORKLOADS = [name for members in GROUPS.values() for name in members]
+
+# qemu-user lets the programs that a shell starts run natively.
+INAPPLICABLE = {("shell-loop", "qemu")}
+
+
+def tool_names(text: str) -> list[str]:
+    names = [name for name in text.split(",") if name]
+    if unknown := set(names) - set(TOOLS):
+        raise argparse.ArgumentTypeError(f"no such tool: {', '.join(unknown)}")
+    return names
+
+
+def parse_arguments() -> argparse.Namespace:
+    groups = "".join(f"\n  {group:10} {' '.join(members)}" for group, members in GROUPS.items())
+    parser = argparse.ArgumentParser(
+        prog="scripts/benchmark",
+        description=__doc__,
+        epilog=f"groups of workloads:{groups}\n\ntools: {' '.join(TOOLS)}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("workloads", nargs="*", help="workloads or groups, or `all` (default: core)")
+    add("--xtrace", type=Path, required=True, metavar="FILE", help="another build to measure")
+    add("--tools", type=tool_names, metavar="LIST", help="default: all but ptrace-loop")
+    add(
+        "--with",
+        dest="variants",
+        action="append",
+        default=[],
+        metavar="OPTIONS",
+        help="add a column for xtrace with these options, as in --with='--by=function'; "
+        f"files written to {TRACES}/ count as traces",
+    )
+    add("--against", action="append", default=[], metavar="TOOL", help="add ratios to this tool")
+    add("--repeats", type=int, default=5, metavar="N", help="default: 5")
+    add("--timeout", type=float, default=300, metavar="SECONDS", help="of one run (default: 300)")
+    arguments = parser.parse_args()
+
+    if arguments.tools is None:
+        missing = [] if os.environ.get("DYNAMORIO_HOME") else DYNAMORIO_TOOLS
+        arguments.tools = [name for name in DEFAULT_TOOLS if name not in missing]
+    groups_of = GROUPS | {"all": WORKLOADS}
+    chosen = {name for it in arguments.workloads or ["core"] for name in groups_of.get(it, [it])}
+    if unknown := chosen - set(WORKLOADS):
+        parser.error(f"no such workload: {', '.join(unknown)}")
+    if unmeasured := set(arguments.against) - set(arguments.tools):
+        parser.error(f"--against needs a measured tool, not {', '.join(unmeasured)}")
+    if arguments.repeats < 1:
+        parser.error("--repeats must be 1 or more")
+    arguments.workloads = [name for name in WORKLOADS if name in chosen]
+    return arguments
+
+
+def in_dynamorio(*places: str) -> str:
+    if home := os.environ.get("DYNAMORIO_HOME"):
+        for place in places:
+            if Path(home, place).exists():
+                return str(Path(home, place).resolve())
+    raise FileNotFoundError(f"DYNAMORIO_HOME names no folder with {places[0]}")
+
+
+def peer(name: str, folder: Path) -> list[str]:
+    valgrind = ["valgrind", f"--tool={name}", "--trace-children=yes"]
+    match name:
+        case "dynamorio":
+            return [in_dynamorio("bin64/drrun"), "--"]
+        case "bbcount":
+            client = in_dynamorio("api/bin/libbbcount.so", "samples/bin64/libbbcount.so")
+            return [in_dynamorio("bin64/drrun"), "-c", client, "--"]
+        case "qemu":
+            return ["qemu-x86_64"]
+        case "cachegrind" | "callgrind":
+            return [*valgrind, "--cache-sim=no", f"--{name}-out-file=valgrind.out"]
+        case _:
+            return [compiled("ptrace_loop", folder)]
+
+
+def choose_tools(arguments: argparse.Namespace, folder: Path) -> list[Tool]:
+    xtrace = with_full_path([str(arguments.xtrace.resolve()), "--format=json", "-o", REPORT])
+    tools = [NATIVE]
+    if "xtrace" in arguments.tools:
+        tools.append(Tool("xtrace", xtrace, is_xtrace=True))
+    for options in arguments.variants:
+        tools.append(Tool(f"`{options}`", xtrace + shlex.split(options), is_xtrace=True))
+    peers = (name for name in arguments.tools if name != "xtrace")
+    return tools + [Tool(name, with_full_path(peer(name, folder))) for name in peers]
+
+
+def describe_machine() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    cpus = len(os.sched_getaffinity(0))
+    return f"{model[1] if model else 'x86-64'}, {cpus} CPUs, Linux {platform.release()}"
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    results: tables.Results = {}
+    with tempfile.TemporaryDirectory(prefix="xtrace-benchmark-") as scratch:
+        folder = Path(scratch)
+        try:
+            tools = choose_tools(arguments, folder)
+            workloads = commands(arguments.workloads, folder)
+        except FileNotFoundError as error:
+            sys.exit(f"benchmark: {error}")
+        for name, command in workloads.items():
+            print(f"measuring {name}", file=sys.stderr)
+            usable = [tool for tool in tools if (name, tool.name) not in INAPPLICABLE]
+            try:
+                results[name] = measure(
+                    command, usable, folder, arguments.repeats, arguments.timeout
+                )
+            except TimeoutError:
+                sys.exit(f"benchmark: {name} needs more than --timeout even natively")
+
+    print(f"{describe_machine()}; medians of {arguments.repeats}.\n")
+    print(tables.render(results, tools, [NATIVE.name, *arguments.against]), end="")
+    ours = [tool.name for tool in tools if tool.is_xtrace]
+    return int(any(by_tool[name].failure for by_tool in results.values() for name in ours))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
