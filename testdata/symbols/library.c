@@ -1,7 +1,5 @@
 // A library with one of each kind of symbol. Each place_* variable tells where some code is.
 
-#define EXPORT_PLACE(name, function) void *place_##name = (void *)(function)
-
 const int line_of_probe = __LINE__ + 2;
 int probe(void)
 {
@@ -12,7 +10,7 @@ static int private_function(void)
 {
     return 2;
 }
-EXPORT_PLACE(private, private_function);
+void *place_private = (void *)private_function;
 
 int __inner_name(void)
 {
@@ -26,7 +24,7 @@ int __versioned_old(void)
 {
     return 4;
 }
-EXPORT_PLACE(old_version, __versioned_old);
+void *place_old_version = (void *)__versioned_old;
 
 int __versioned_new(void);
 __asm__(".symver __versioned_new, versioned@@NEW");
@@ -40,14 +38,14 @@ static int (*choose(void))(void)
     return private_function;
 }
 int chosen(void) __attribute__((ifunc("choose")));
-EXPORT_PLACE(resolver, choose);
+void *place_resolver = (void *)choose;
 
 static int method(int) __asm__("_ZN5shape4areaEi");
 static int method(int side)
 {
     return side * side;
 }
-EXPORT_PLACE(method, method);
+void *place_method = (void *)method;
 
 // clang-format off
 #define FUNCTION(name, code) \
