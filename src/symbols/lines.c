@@ -44,8 +44,7 @@ static void index_units(struct lines *lines)
                 ARRAY_PUSH(lines->ranges, range);
         }
     }
-    if (lines->ranges.count > 0)
-        qsort(lines->ranges.items, lines->ranges.count, sizeof range, compare_ranges);
+    ARRAY_SORT(lines->ranges, compare_ranges);
 }
 
 // Keeps the image if it has DWARF, all of which libdw reads at once.

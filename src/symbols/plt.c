@@ -9,7 +9,7 @@ enum {
     STUB_ALIGNMENT = 8
 };
 
-static const char *target_name(struct table *table, Elf *elf, const GElf_Rela *relocation,
+static const char *target_name(const struct table *table, Elf *elf, const GElf_Rela *relocation,
                                size_t symbols)
 {
     int type = GELF_R_TYPE(relocation->r_info);
@@ -29,7 +29,7 @@ static const char *target_name(struct table *table, Elf *elf, const GElf_Rela *r
 }
 
 // Fills `slots` with the name behind each address of the global offset table.
-static void name_slots(struct map *slots, struct table *table, Elf *elf)
+static void name_slots(struct map *slots, const struct table *table, Elf *elf)
 {
     GElf_Shdr header;
     GElf_Rela relocation;

@@ -86,7 +86,7 @@ static struct catalogue *catalogue_of(const struct xtrace_module *module)
 }
 
 // The segment that holds the offset, or for want of one a stretch around it.
-static GElf_Phdr segment_at(struct catalogue *catalogue, uint64_t offset)
+static GElf_Phdr segment_at(const struct catalogue *catalogue, uint64_t offset)
 {
     ARRAY_FOR_EACH(segment, catalogue->segments) {
         if (offset - segment->p_offset < segment->p_filesz)
@@ -109,7 +109,7 @@ static uint64_t later_of(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-static struct function locate(struct catalogue *catalogue, uint64_t offset)
+static struct function locate(const struct catalogue *catalogue, uint64_t offset)
 {
     GElf_Phdr segment = segment_at(catalogue, offset);
     uint64_t address = offset - segment.p_offset + segment.p_vaddr;

@@ -100,7 +100,7 @@ static int compare_symbols(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
-const char *table_resolver_name(struct table *table, uint64_t address)
+const char *table_resolver_name(const struct table *table, uint64_t address)
 {
     const struct symbol *best = NULL;
 
@@ -141,10 +141,7 @@ void table_index(struct table *table)
     struct sweep sweep = {0};
     const struct symbol *previous = NULL;
 
-    if (table->symbols.count == 0)
-        return;
-    qsort(table->symbols.items, table->symbols.count, sizeof(struct symbol), compare_symbols);
-
+    ARRAY_SORT(table->symbols, compare_symbols);
     ARRAY_FOR_EACH(symbol, table->symbols) {
         if (previous && previous->start == symbol->start)
             continue;

@@ -41,7 +41,7 @@ struct table {
 void table_add_symbols(struct table *table, Elf *elf);
 
 // The best name of the IFUNC whose resolver is at the address, or NULL. Needs no index.
-const char *table_resolver_name(struct table *table, uint64_t address);
+const char *table_resolver_name(const struct table *table, uint64_t address);
 
 // To be called once, after all symbols are added.
 void table_index(struct table *table);
