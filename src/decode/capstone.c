@@ -1,6 +1,7 @@
 #include "decode/capstone.h"
 
-#include <capstone/capstone.h>
+// By the path that pkg-config gives: <capstone/capstone.h> may find another version's.
+#include <capstone.h>
 #include <string.h>
 
 #include "decode/registers.h"

@@ -8,6 +8,7 @@
 #include "decode/names.h"
 #include "decode/registers.h"
 #include "util/alloc.h"
+#include "util/array.h"
 #include "util/map.h"
 
 // All that a form depends on. It has no padding, so that it can be hashed and compared as bytes.
@@ -61,7 +62,7 @@ static uint64_t hash_of(const struct key *key)
 
     _Static_assert(sizeof(words) == sizeof(*key), "a key is whole words");
     memcpy(words, key, sizeof(words));
-    for (size_t i = 0; i < sizeof(words) / sizeof(*words); i++)
+    for (size_t i = 0; i < COUNT_OF(words); i++)
         hash = (hash ^ hash >> 29 ^ words[i]) * 0x9e3779b97f4a7c15;
     return hash;
 }

@@ -10,6 +10,12 @@ static uint8_t modrm_of(const struct parsed *parsed)
     return parsed->bytes[parsed->encoding.modrm_offset];
 }
 
+// The digit of an opcode such as ff /3.
+static unsigned group_member(const struct parsed *parsed)
+{
+    return modrm_of(parsed) >> 3 & 7;
+}
+
 #define AFTER_0F(opcode) (MAP_0F << 8 | (opcode))
 #define AFTER_0F38(opcode) (MAP_0F38 << 8 | (opcode))
 
@@ -59,14 +65,14 @@ static bool has_misread_opcode(const struct parsed *parsed)
     case 0x63:           // movsxd without REX.W is a plain move
         return !encoding->wide;
     case 0x8f:           // pop shares its opcode with AMD's XOP prefix
-        return narrow || (modrm_of(parsed) & 0x38);
+        return narrow || group_member(parsed) != 0;
     case 0x90:           // nop, pause or xchg
         return encoding->prefixes.length > 1 || encoding->prefixes.rex;
     case 0xe3:           // jecxz is named jrcxz unless 0x67 comes last
         return encoding->prefixes.length > 1;
     case 0xff:           // /3 and /5 are far branches, which Capstone 5 names as near ones
-        return (narrow && (modrm_of(parsed) & 0x30)) || (modrm_of(parsed) & 0x38) == 0x18 ||
-               (modrm_of(parsed) & 0x38) == 0x28;
+        return group_member(parsed) == 3 || group_member(parsed) == 5 ||
+               (narrow && group_member(parsed) >= 2);
     // 0x66 changes the size of a branch, a stack slot or the x87 environment.
     case 0x9c: case 0x9d: case 0xc2: case 0xc3: case 0xc9: case 0xd9: case 0xe8: case 0xe9:
     case AFTER_0F(0x80) ... AFTER_0F(0x8f):

@@ -5,6 +5,7 @@
 
 #include "decode/registers.h"
 #include "util/alloc.h"
+#include "util/array.h"
 
 struct decoded {
     ZydisDecodedInstruction insn;
@@ -119,6 +120,34 @@ static bool is_string(const ZydisDecodedInstruction *insn)
            insn->meta.category == ZYDIS_CATEGORY_IOSTRINGOP;
 }
 
+// Completes the addresses that Zydis gives in part, or wrongly.
+static void mend_address(const struct decoded *decoded, struct xtrace_memory_operand *memory,
+                         struct draft *draft)
+{
+    const ZydisDecodedInstruction *insn = &decoded->insn;
+
+    // With 32-bit addresses, Zydis 4.0 takes the SIB byte's "no base" for r13d.
+    if (memory->base == REGISTER_EAX + 13 && insn->raw.modrm.mod == 0) {
+        memory->base = XTRACE_REG_NONE;
+        memory->displacement = insn->raw.disp.value;
+    }
+    if (insn->mnemonic == ZYDIS_MNEMONIC_XLAT) {
+        memory->index = REGISTER_AL;
+        memory->scale = 1;
+    }
+    // A tile's shape is not in the instruction, and its index register is the stride between rows.
+    if (insn->meta.category == ZYDIS_CATEGORY_AMX_TILE && !memory->size) {
+        draft_add_register(draft, memory->base, ACCESS_READ);
+        draft_add_register(draft, memory->index, ACCESS_READ);
+        memory->index = XTRACE_REG_NONE;
+        memory->size = xtrace_register(REGISTER_TMM0)->size;
+    }
+    if (insn->mnemonic == ZYDIS_MNEMONIC_LEAVE)
+        memory->address_size = 8;
+    if (tests_bit(insn->mnemonic) && decoded->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER)
+        memory->bit_offset = convert_register(decoded->operands[1].reg.value);
+}
+
 static void add_memory(const struct decoded *decoded, const ZydisDecodedOperand *operand,
                        struct draft *draft)
 {
@@ -140,23 +169,11 @@ static void add_memory(const struct decoded *decoded, const ZydisDecodedOperand 
         draft_add_stack(draft, memory.size, access);
         return;
     }
-    // With 32-bit addresses, Zydis 4.0 takes the SIB byte's "no base" for r13d.
-    if (memory.base == REGISTER_EAX + 13 && insn->raw.modrm.mod == 0) {
-        memory.base = XTRACE_REG_NONE;
-        memory.displacement = insn->raw.disp.value;
-    }
+    mend_address(decoded, &memory, draft);
     if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB)
         describe_lanes(decoded, &memory);
     if (memory.prefetch || operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
         access = ACCESS_NONE;
-    if (insn->mnemonic == ZYDIS_MNEMONIC_XLAT) {
-        memory.index = REGISTER_AL;
-        memory.scale = 1;
-    }
-    if (insn->mnemonic == ZYDIS_MNEMONIC_LEAVE)
-        memory.address_size = 8;
-    if (tests_bit(insn->mnemonic) && decoded->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER)
-        memory.bit_offset = convert_register(decoded->operands[1].reg.value);
     draft_add_memory(draft, memory, access);
     if (is_string(insn)) // Zydis forgets that cmps and scas advance their pointers
         draft_add_register(draft, memory.base, ACCESS_WRITE);
@@ -286,7 +303,7 @@ bool zydis_format(const struct xtrace_op *op, uint64_t address, char *text, size
     if (!decode_fully(op->bytes, op->length, &decoded))
         return false;
     ZydisFormatterInit(&formatter, ZYDIS_FORMATTER_STYLE_INTEL);
-    for (size_t i = 0; i < sizeof(pin_style) / sizeof(*pin_style); i++)
+    for (size_t i = 0; i < COUNT_OF(pin_style); i++)
         ZydisFormatterSetProperty(&formatter, pin_style[i].name, pin_style[i].value);
     return ZYAN_SUCCESS(ZydisFormatterFormatInstruction(&formatter, &decoded.insn, decoded.operands,
                                                         decoded.insn.operand_count_visible, text,

@@ -5,6 +5,7 @@
 #include "decode/decode.h"
 #include "describe.h"
 #include "hex.h"
+#include "util/array.h"
 
 static void check(const char *hex, const char *expected)
 {
@@ -74,6 +75,8 @@ static void test_explicit_memory(void **state)
     check("0f ae 1b", "stmxcsr: rbx mxcsr ->; w4 [rbx]");
     check("0f ae 03", "fxsave: rbx ->; w512 [rbx]");
     check("0f c7 23", "xsavec: rbx edx eax xcr0 ->; w576 [rbx]");
+    check("c4 e2 7b 4b 04 08", "tileloadd: rax rcx -> tmm0; r1024 [rax]");
+    check("c4 e2 7a 4b 04 08", "tilestored: rax rcx tmm0 ->; w1024 [rax]");
     check("0f 01 fc", "clzero: rax ->; w64 [rax]");
 }
 
@@ -199,7 +202,7 @@ static void test_unknown_bytes(void **state)
     };
 
     (void)state;
-    for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         check(cases[i], "(bad): ->");
         assert_true(decode_hex(cases[i])->undecoded);
     }

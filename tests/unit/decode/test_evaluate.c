@@ -5,6 +5,7 @@
 #include "../unit.h"
 #include "decode/evaluate.h"
 #include "hex.h"
+#include "util/array.h"
 
 enum {
     RAX,
@@ -134,7 +135,7 @@ static uint64_t compare_natively(int32_t a, int32_t b, uint8_t verdicts[16])
 static void test_conditions_agree_with_the_processor(void **state)
 {
     static const int32_t values[] = {0, 1, 3, -1, INT32_MIN, INT32_MAX};
-    const size_t count = sizeof(values) / sizeof(*values);
+    const size_t count = COUNT_OF(values);
 
     (void)state;
     for (size_t pair = 0; pair < count * count; pair++) {

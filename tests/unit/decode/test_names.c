@@ -4,6 +4,7 @@
 #include "decode/names.h"
 #include "decode/registers.h"
 #include "hex.h"
+#include "util/array.h"
 
 static void test_registers(void **state)
 {
@@ -75,7 +76,7 @@ static void test_extensions(void **state)
     };
 
     (void)state;
-    for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++)
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_string_equal(decode_hex(cases[i][0])->extension, cases[i][1]);
 }
 
@@ -117,7 +118,7 @@ static void test_what_is_not_arithmetic(void **state)
     };
 
     (void)state;
-    for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++)
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
         check_flops(cases[i], XTRACE_NO_PRECISION, 0, 0);
 }
 
