@@ -8,6 +8,7 @@ subdir('symbols')
 subdir('target')
 subdir('engine')
 subdir('report')
+subdir('saved')
 subdir('counters')
 subdir('core')
 

@@ -55,6 +55,16 @@ int command_find(const char *name, char **path)
     return EXIT_NOT_FOUND;
 }
 
+char **command_arguments(const struct options *options)
+{
+    string_list arguments = {0};
+
+    ARRAY_FOR_EACH(word, options->operands)
+        ARRAY_PUSH(arguments, *word);
+    ARRAY_PUSH(arguments, NULL);
+    return (char **)arguments.items;
+}
+
 char **command_environment(const struct options *options)
 {
     string_list variables = {0};

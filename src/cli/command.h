@@ -7,6 +7,9 @@
 // why there is nothing to run and returns xtrace's exit status for that.
 int command_find(const char *name, char **path);
 
+// The caller frees the array, but not its strings.
+char **command_arguments(const struct options *options);
+
 // Ours, changed as the options say. The caller frees the array, but not its strings.
 char **command_environment(const struct options *options);
 

@@ -9,6 +9,7 @@
 #include "report/file_name.h"
 #include "report/json.h"
 #include "report/text.h"
+#include "saved/diff_formats.h"
 #include "util/message.h"
 
 static struct output *open_output(const struct options *options, const char *pattern, pid_t pid)
@@ -109,6 +110,23 @@ bool destination_write(const struct destination *destination, const struct repor
         written &= output_commit(file->output);
     }
     return written;
+}
+
+bool destination_write_diff(const struct destination *destination, const struct diff *diff)
+{
+    const struct options *options = destination->options;
+    struct output *output = destination->files.items[0].output;
+
+    if (options->format == FORMAT_JSON) {
+        diff_write_json(output_stream(output), diff);
+    } else if (options->format == FORMAT_CSV) {
+        diff_write_csv(output_stream(output), diff);
+    } else {
+        struct text_style style = text_style_for(output_terminal(output), options->top);
+
+        diff_write_text(output_stream(output), diff, &style);
+    }
+    return output_commit(output);
 }
 
 void destination_finish(struct destination *destination)

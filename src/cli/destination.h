@@ -4,6 +4,7 @@
 #include "cli/options.h"
 #include "report/output.h"
 #include "report/pin.h"
+#include "saved/diff.h"
 
 struct destination_file {
     struct output *output;
@@ -22,6 +23,9 @@ bool destination_open(struct destination *destination, const struct options *opt
 
 // On failure, prints why and returns false.
 bool destination_write(const struct destination *destination, const struct report *report);
+
+// For text, JSON and CSV. On failure, prints why and returns false.
+bool destination_write_diff(const struct destination *destination, const struct diff *diff);
 
 // Accepts a zeroed destination.
 void destination_finish(struct destination *destination);

@@ -7,6 +7,7 @@
 #include <elfutils/libdwfl.h>
 #include <jansson.h>
 
+#include "cli/compare.h"
 #include "cli/options.h"
 #include "cli/run.h"
 #include "decode/decode.h"
@@ -61,6 +62,10 @@ static int act(struct options *options)
         return print(options_write_help);
     case MODE_VERSION:
         return print(write_version);
+    case MODE_MERGE:
+        return merge_files(options);
+    case MODE_DIFF:
+        return diff_files(options);
     default:
         return end_as(run_and_report(options));
     }

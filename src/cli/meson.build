@@ -1,6 +1,7 @@
 command_line = static_library(
   'cli',
   'command.c',
+  'compare.c',
   'cpu_features.c',
   'destination.c',
   'main.c',

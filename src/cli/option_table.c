@@ -94,9 +94,32 @@ static bool set_top(struct options *options, const struct option_use *use)
            refuse(use, "a number of rows, or 0 for all");
 }
 
+static bool add_gate(struct options *options, const struct option_use *use)
+{
+    const char *colon = strrchr(use->value, ':');
+    struct gate gate = {.metric = "instructions"};
+
+    if (!parse_percent(colon ? colon + 1 : use->value, &gate.percent) || colon == use->value)
+        return refuse(use, "a percentage, such as 0.5 or memaccess.reads:2");
+    if (colon) {
+        char *metric = must_have(strndup(use->value, colon - use->value));
+
+        gate.metric = intern(metric);
+        free(metric);
+    }
+    ARRAY_PUSH(options->gates, gate);
+    return true;
+}
+
 static bool set_mode(struct options *options, const struct option_use *use)
 {
-    options->mode = use->spec->mode;
+    enum mode mode = use->spec->mode;
+
+    if (options->mode != MODE_RUN && options->mode != mode && mode < MODE_HELP) {
+        message_error("give only one of -p, --merge and --diff");
+        return false;
+    }
+    options->mode = mode;
     return true;
 }
 
@@ -189,6 +212,15 @@ const struct option_spec option_table[] = {
      .apply = set_mode, .mode = MODE_HELP},
     {"version", 'V', .help = "show the versions of xtrace and its libraries",
      .apply = set_mode, .mode = MODE_VERSION},
+
+    {.heading = "Saved JSON reports"},
+    {"merge", .help = "sum them",
+     .apply = set_mode, .mode = MODE_MERGE},
+    {"diff", .help = "compare two, largest change first",
+     .apply = set_mode, .mode = MODE_DIFF},
+    {"fail-above", .value = "[METRIC:]PCT",
+     .help = "exit 1 if METRIC (default: instructions) grew more",
+     .apply = add_gate, .needs = NEEDS_DIFF},
 
     {.heading = "How to run"},
     {"pid", 'p', "PID", "attach to a running process, until it ends or Ctrl-C",

@@ -21,6 +21,7 @@ struct option_spec {
         NEEDS_NOTHING,
         NEEDS_RUN,    // a program that is started or attached to
         NEEDS_LAUNCH, // a program that is started
+        NEEDS_DIFF,
     } needs;
 
     // Prints why and returns false if the value is wrong. Without it, the option sets `flag`.

@@ -123,6 +123,12 @@ static bool read_options(struct options *options, int argc, char **argv, spec_li
         const char *word = argv[optind];
         int code = getopt_long(argc, argv, syntax.letters.items, syntax.names.items, NULL);
 
+        // Among saved reports' names, unlike a program's arguments, an option is still ours.
+        if (code == -1 && word && strcmp(word, "--") != 0 &&
+            (options->mode == MODE_MERGE || options->mode == MODE_DIFF)) {
+            ARRAY_PUSH(options->operands, argv[optind++]);
+            continue;
+        }
         if (code == -1)
             break;
 
@@ -133,8 +139,8 @@ static bool read_options(struct options *options, int argc, char **argv, spec_li
             complain(code, word);
         good = spec && apply(options, spec, optarg);
     }
-    options->operands = argv + optind;
-    options->operand_count = argc - optind;
+    while (optind < argc)
+        ARRAY_PUSH(options->operands, argv[optind++]);
     ARRAY_FINISH(syntax.letters);
     ARRAY_FINISH(syntax.names);
     return good;
@@ -142,20 +148,29 @@ static bool read_options(struct options *options, int argc, char **argv, spec_li
 
 static bool suits_mode(const struct options *options, const struct option_spec *spec)
 {
-    if (options->mode == MODE_ATTACH && spec->needs == NEEDS_LAUNCH) {
-        message_error("%s is for a program that xtrace starts, and cannot be used with -p",
-                      option_name(spec));
-        return false;
-    }
-    return true;
+    bool runs = options->mode == MODE_RUN || options->mode == MODE_ATTACH;
+
+    if (spec->needs == NEEDS_DIFF && options->mode != MODE_DIFF)
+        message_error("%s works only with --diff", option_name(spec));
+    else if ((spec->needs == NEEDS_RUN || spec->needs == NEEDS_LAUNCH) && !runs)
+        message_error("%s is for a program that runs, not for saved reports", option_name(spec));
+    else if (spec->needs == NEEDS_LAUNCH && options->mode == MODE_ATTACH)
+        message_error("%s is for a program that xtrace starts, not for -p", option_name(spec));
+    else
+        return true;
+    return false;
 }
 
 static bool check_operands(const struct options *options)
 {
-    if (options->mode == MODE_RUN && !options->operand_count)
+    if (options->mode == MODE_RUN && !options->operands.count)
         message_error("no program to run; try 'xtrace --help'");
-    else if (options->mode == MODE_ATTACH && options->operand_count)
+    else if (options->mode == MODE_ATTACH && options->operands.count)
         message_error("give either -p or a program to run, not both");
+    else if (options->mode == MODE_MERGE && !options->operands.count)
+        message_error("--merge needs the JSON reports to sum");
+    else if (options->mode == MODE_DIFF && options->operands.count != 2)
+        message_error("--diff needs two JSON reports, the old and the new");
     else
         return true;
     return false;
@@ -163,6 +178,14 @@ static bool check_operands(const struct options *options)
 
 static bool check_format(const struct options *options)
 {
+    if (options->mode == MODE_DIFF && options->format >= FORMAT_PIN) {
+        message_error("--diff writes text, json or csv");
+        return false;
+    }
+    if (options->mode == MODE_MERGE && options->format == FORMAT_CALLGRIND) {
+        message_error("--format=callgrind needs a run: saved reports have no costs by instruction");
+        return false;
+    }
     for (int key = 0; key < BY_KEY_COUNT; key++) {
         if (options->by[key] && options->format == FORMAT_PIN) {
             message_error("Pin's files have no room for --by; use --format=text, json or csv");
@@ -230,6 +253,8 @@ bool options_parse(struct options *options, int argc, char **argv)
 void options_finish(struct options *options)
 {
     ARRAY_FINISH(options->counters);
+    ARRAY_FINISH(options->operands);
+    ARRAY_FINISH(options->gates);
     ARRAY_FINISH(options->filters);
     ARRAY_FINISH(options->environment);
     code_filter_finish(&options->filter);
@@ -262,6 +287,8 @@ void options_write_help(FILE *out)
 {
     fputs("Usage: xtrace [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
           "       xtrace [OPTION...] -p PID\n"
+          "       xtrace [OPTION...] --merge FILE.json...\n"
+          "       xtrace [OPTION...] --diff OLD.json NEW.json\n"
           "\n"
           "Count exactly what an x86-64 Linux program does, and report it on stderr.\n",
           out);

@@ -7,10 +7,13 @@
 #include "core/code_filter.h"
 #include "engine/driver.h"
 #include "report/report.h"
+#include "saved/gate.h"
 
 enum mode {
     MODE_RUN,
     MODE_ATTACH,
+    MODE_MERGE,
+    MODE_DIFF,
     MODE_HELP,
     MODE_VERSION,
 };
@@ -25,8 +28,7 @@ enum format {
 
 struct options {
     enum mode mode;
-    char **operands; // the program and its arguments, or files; then NULL
-    int operand_count;
+    string_list operands; // the program and its arguments, or saved reports
 
     counter_list counters; // in the order of reports
     bool reports_named;
@@ -40,6 +42,7 @@ struct options {
     const char *output; // NULL for the default
     bool append_pid, quiet;
     size_t top;
+    ARRAY(struct gate) gates;
 
     pid_t pid;
     enum engine_choice engine;

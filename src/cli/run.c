@@ -16,8 +16,8 @@ static void describe_start(struct report *report, const struct options *options)
     report_init(report, &options->counters);
     for (int key = 0; key < BY_KEY_COUNT; key++)
         report->by[key].present = options->by[key];
-    for (int i = 0; i < options->operand_count; i++)
-        ARRAY_PUSH(report->command, options->operands[i]);
+    ARRAY_FOR_EACH(word, options->operands)
+        ARRAY_PUSH(report->command, *word);
     if (options->pid)
         command_of_process(options->pid, &report->command);
     ARRAY_FOR_EACH(filter, options->filters)
@@ -104,10 +104,11 @@ static int run(struct options *options, const struct run_options *how)
 int run_and_report(struct options *options)
 {
     char *path = NULL, **environment = command_environment(options);
-    int failure = options->pid ? 0 : command_find(options->operands[0], &path);
+    char **arguments = command_arguments(options);
+    int failure = options->pid ? 0 : command_find(arguments[0], &path);
     struct run_options how = {
         .launch.path = path,
-        .launch.argv = options->operands,
+        .launch.argv = arguments,
         .launch.envp = environment,
         .launch.cpus = options->has_cpus ? &options->cpus : NULL,
         .launch.aslr = options->aslr,
@@ -118,6 +119,7 @@ int run_and_report(struct options *options)
     int status = failure ? W_EXITCODE(failure, 0) : run(options, &how);
 
     free(environment);
+    free(arguments);
     free(path);
     return status;
 }

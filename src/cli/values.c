@@ -23,6 +23,15 @@ bool parse_number(const char *text, uint64_t largest, uint64_t *number)
     return take_number(&text, largest, number) && !*text;
 }
 
+bool parse_percent(const char *text, long double *percent)
+{
+    const char *after_digits = text + strspn(text, "0123456789.");
+    char *end;
+
+    *percent = strtold(text, &end);
+    return end != text && end == after_digits && !end[*end == '%'];
+}
+
 static bool parse_cpu_mask(const char *digits, cpu_set_t *cpus)
 {
     size_t length = strlen(digits);

@@ -8,5 +8,8 @@
 // Decimal digits and nothing else.
 bool parse_number(const char *text, uint64_t largest, uint64_t *number);
 
+// "1", "0.5" or "2%".
+bool parse_percent(const char *text, long double *percent);
+
 // "0,2-3" or "0x5", with one CPU at least.
 bool parse_cpus(const char *text, cpu_set_t *cpus);

@@ -223,14 +223,20 @@ void columns_write(struct columns *columns, FILE *out, const struct text_style *
         for (size_t i = edges.count - 1; i < line->count; i++)
             ARRAY_PUSH(edges, edges.items[i] + column_width(columns, i));
     }
-    ARRAY_FOR_EACH(line, columns->lines) {
+    ARRAY_FOR_EACH(line, columns->lines)
         write_line(line, edges.items, out, style);
+    ARRAY_FINISH(edges);
+    columns_discard(columns);
+}
+
+void columns_discard(struct columns *columns)
+{
+    ARRAY_FOR_EACH(line, columns->lines) {
         ARRAY_FOR_EACH(cell, *line)
             free(cell->text);
         ARRAY_FINISH(*line);
     }
     ARRAY_FINISH(columns->lines);
-    ARRAY_FINISH(edges);
 }
 
 void columns_write_rest(FILE *out, const struct text_style *style, size_t rows)

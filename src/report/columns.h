@@ -67,5 +67,7 @@ void columns_hide(struct columns *columns, size_t column);
 // Writes the lines, and leaves none. On a terminal they are cut to its width, unless top is 0.
 void columns_write(struct columns *columns, FILE *out, const struct text_style *style);
 
+void columns_discard(struct columns *columns);
+
 // Says how many rows --top has left out, if any.
 void columns_write_rest(FILE *out, const struct text_style *style, size_t rows);

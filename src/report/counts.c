@@ -31,6 +31,19 @@ void counts_finish(struct counts *counts)
     *counts = (struct counts){0};
 }
 
+void counts_keep(struct counts *counts, const counter_list *counters)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < counts->sheet_count; i++) {
+        if (counter_list_has(counters, counts->sheets[i]->counter))
+            counts->sheets[kept++] = counts->sheets[i];
+        else
+            sheet_destroy(counts->sheets[i]);
+    }
+    counts->sheet_count = kept;
+}
+
 struct xtrace_sheet *counts_sheet(const struct counts *counts, const char *counter)
 {
     for (size_t i = 0; i < counts->sheet_count; i++) {

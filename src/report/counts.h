@@ -35,6 +35,9 @@ bool counter_list_has(const counter_list *counters, const struct xtrace_counter 
 void counts_init(struct counts *counts, const counter_list *counters);
 void counts_finish(struct counts *counts);
 
+// Drops the sheets of all other counters.
+void counts_keep(struct counts *counts, const counter_list *counters);
+
 // The counter's sheet, or NULL.
 struct xtrace_sheet *counts_sheet(const struct counts *counts, const char *counter);
 

@@ -15,20 +15,13 @@ json_t *json_text(const char *text)
     return string;
 }
 
-json_t *json_text_list(const string_list *texts)
+static json_t *json_text_list(const string_list *texts)
 {
     json_t *array = must_have(json_array());
 
     ARRAY_FOR_EACH(text, *texts)
         json_array_append_new(array, json_text(*text));
     return array;
-}
-
-void json_document_write(FILE *out, json_t *document)
-{
-    json_dumpf(document, out, JSON_INDENT(2) | NUMBER_STYLE);
-    fputc('\n', out);
-    json_decref(document);
 }
 
 static void set(json_t *object, const char *key, json_t *value)

@@ -15,7 +15,3 @@ void json_report_write(FILE *out, const struct report *report);
 
 // A JSON string from any bytes.
 json_t *json_text(const char *text);
-json_t *json_text_list(const string_list *texts);
-
-// Writes a document, with a newline, and releases it.
-void json_document_write(FILE *out, json_t *document);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "report/intern.h"
+#include "report/sheet.h"
 
 const char *const by_key_names[BY_KEY_COUNT + 1] = {
     [BY_FUNCTION] = "function", [BY_LINE] = "line",       [BY_MODULE] = "module",
@@ -17,16 +18,33 @@ void report_init(struct report *report, const counter_list *counters)
     counts_init(&report->total, counters);
 }
 
+void report_keep_counters(struct report *report, const counter_list *counters)
+{
+    counts_keep(&report->total, counters);
+    for (int key = 0; key < BY_KEY_COUNT; key++) {
+        ARRAY_FOR_EACH(part, report->by[key].parts)
+            counts_keep(&(*part)->counts, counters);
+    }
+    report->counters.count = report->total.sheet_count;
+    for (size_t i = 0; i < report->counters.count; i++)
+        report->counters.items[i] = report->total.sheets[i]->counter;
+}
+
+void report_drop_breakdown(struct report *report, enum by_key key)
+{
+    ARRAY_FOR_EACH(part, report->by[key].parts) {
+        counts_finish(&(*part)->counts);
+        free(*part);
+    }
+    ARRAY_FINISH(report->by[key].parts);
+    map_finish(&report->by[key].by_name);
+    report->by[key].present = false;
+}
+
 void report_finish(struct report *report)
 {
-    for (int key = 0; key < BY_KEY_COUNT; key++) {
-        ARRAY_FOR_EACH(part, report->by[key].parts) {
-            counts_finish(&(*part)->counts);
-            free(*part);
-        }
-        ARRAY_FINISH(report->by[key].parts);
-        map_finish(&report->by[key].by_name);
-    }
+    for (int key = 0; key < BY_KEY_COUNT; key++)
+        report_drop_breakdown(report, key);
     ARRAY_FOR_EACH(site, report->sites)
         free(*site);
     ARRAY_FINISH(report->sites);
@@ -54,6 +72,11 @@ struct part *report_part(struct report *report, enum by_key key, const char *nam
         ARRAY_PUSH(breakdown->parts, part);
     }
     return part;
+}
+
+const char *part_short_name(enum by_key key, const struct part *part)
+{
+    return key == BY_LINE && part->name[0] == '/' ? basename(part->name) : part->name;
 }
 
 static int compare_parts(const void *left_pointer, const void *right_pointer)

@@ -79,9 +79,16 @@ void report_init(struct report *report, const counter_list *counters);
 // Accepts a zeroed report.
 void report_finish(struct report *report);
 
+// Drops the tables of all other counters.
+void report_keep_counters(struct report *report, const counter_list *counters);
+void report_drop_breakdown(struct report *report, enum by_key key);
+
 // The part with this name and module, which is added if it is new.
 struct part *report_part(struct report *report, enum by_key key, const char *name,
                          const char *module);
+
+// Its name without a source file's directory, which is long and differs between two checkouts.
+const char *part_short_name(enum by_key key, const struct part *part);
 
 // Puts the parts with the most instructions first, and the sites in the order of the code.
 void report_sort(struct report *report);

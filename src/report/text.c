@@ -134,11 +134,7 @@ void text_add_part(struct columns *columns, enum by_key key, const struct part *
         columns_left(columns, INK_PLAIN, "%s (%s, %s %d)", part->name, module,
                      part->tid ? "tid" : "pid", part->tid ? part->tid : part->pid);
     } else {
-        // A line's directory is long, and seldom needed to find it.
-        const char *name =
-            key == BY_LINE && part->name[0] == '/' ? basename(part->name) : part->name;
-
-        columns_left(columns, INK_PLAIN, "%s (%s)", name, module);
+        columns_left(columns, INK_PLAIN, "%s (%s)", part_short_name(key, part), module);
     }
 }
 
