@@ -1,0 +1,92 @@
+#include "canned.h"
+
+#include <string.h>
+
+#include "decode/decode.h"
+
+const struct canned small_loop[] = {
+    {"b903000000", .executions = 1},       {"50", .executions = 3},
+    {"488b1c24", .executions = 3},         {"ffc9", .executions = 3},
+    {"75f7", .executions = 3, .taken = 2}, {0},
+};
+
+static const struct xtrace_module modules[] = {{.path = "/bin/app"}, {.path = "/lib/libm.so"}};
+static const struct xtrace_process process = {0, 100, "/bin/app"};
+static const struct xtrace_thread threads[] = {{0, 100, &process}, {1, 101, &process}};
+
+// Records live until the end, as an engine's do.
+static const struct xtrace_op *decode_hex(const char *hex)
+{
+    static ARRAY(const struct xtrace_op *) kept;
+    uint8_t bytes[XTRACE_MAX_LENGTH];
+    size_t size = strlen(hex) / 2;
+
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = strtoul((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
+    ARRAY_PUSH(kept, decode(bytes, size));
+    return kept.items[kept.count - 1];
+}
+
+void canned_count(struct report *report, const struct canned_run *run, const struct canned *stream)
+{
+    counter_list counters = {0};
+    struct xtrace_insn insns[32];
+    uint64_t address = 0x1000;
+
+    for (size_t i = 0; run->counters[i]; i++)
+        ARRAY_PUSH(counters, run->counters[i]);
+    report_init(report, &counters);
+    ARRAY_FINISH(counters);
+    ARRAY_PUSH(report->command, "app");
+    report->engine = "step";
+    report->exit.how = EXITED;
+    report->complete = true;
+    report->threads = report->processes = 1;
+    for (int key = 0; key < BY_KEY_COUNT; key++)
+        report->by[key].present = run->by[key];
+
+    struct core *core = core_create(report, &run->options);
+    assert_non_null(core);
+    for (uint32_t i = 0; stream[i].bytes; i++) {
+        const struct canned *item = &stream[i];
+        uint32_t first = 0;
+
+        assert_true(i < COUNT_OF(insns));
+        while (strcmp(stream[first].bytes, item->bytes) != 0 ||
+               stream[first].module != item->module)
+            first++;
+        if (first == i) {
+            insns[i] = (struct xtrace_insn){address, decode_hex(item->bytes),
+                                            &modules[item->module], address, i};
+            address += insns[i].op->length;
+        }
+        core_tally(core,
+                   &(struct xtrace_tally){&insns[first], &threads[item->thread], item->executions,
+                                          item->taken, item->rounds, item->idle, item->lanes},
+                   true);
+    }
+    core_conclude(core);
+    core_destroy(core);
+}
+
+uint64_t value_at(const struct counts *counts, const char *path)
+{
+    uint64_t value = 0;
+
+    if (!counts_find(counts, path, &value))
+        fail_msg("nothing at %s", path);
+    return value;
+}
+
+static char capture_buffer[16384];
+
+FILE *capture(void)
+{
+    return fmemopen(capture_buffer, sizeof capture_buffer, "w");
+}
+
+const char *captured(FILE *stream)
+{
+    assert_int_equal(fclose(stream), 0);
+    return capture_buffer;
+}
