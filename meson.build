@@ -25,3 +25,4 @@ add_project_arguments(
 
 subdir('src')
 subdir('tests')
+install_man('man/xtrace.1')

@@ -3,6 +3,8 @@
 
 #include "../unit.h"
 
+#include <stdio.h>
+
 #include "core/core.h"
 
 // An instruction's bytes, and what was done with it.
