@@ -13,6 +13,7 @@ sources += files(
   'prefixes.c',
   'registers.c',
   'repairs.c',
+  'shape.c',
   'zydis.c',
 )
 libraries += [

@@ -3,6 +3,7 @@
 
 #include <sched.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 struct launch {
     const char *path; // the file to execute, already found on PATH
@@ -11,3 +12,19 @@ struct launch {
     const cpu_set_t *cpus; // the program's affinity, or NULL for ours
     bool aslr;
 };
+
+// A traced child between its fork and its exec.
+struct child {
+    pid_t pid;
+    int channel; // carries the go-ahead one way and the errno of a failed exec the other
+};
+
+// Forks a child that dies with us and waits for launch_proceed. On failure, prints why.
+bool launch_fork(const struct launch *launch, struct child *child);
+
+// Lets the child exec. Returns 0 with it stopped inside that call, the new image in place; or
+// prints why not and returns xtrace's exit status, with the child gone.
+int launch_proceed(const struct launch *launch, struct child *child);
+
+// Ends a child that was never told to proceed.
+void launch_cancel(struct child *child);

@@ -26,6 +26,17 @@
     for (__typeof__ (&*(array).items)(item) = (array).items; \
          (item) && (item) < (array).items + (array).count; (item)++)
 
+// Removes the first item that equals `value`. The last item takes its place.
+#define ARRAY_REMOVE(array, value)                                   \
+    do {                                                             \
+        for (size_t at_ = 0; at_ < (array).count; at_++) {           \
+            if ((array).items[at_] == (value)) {                     \
+                (array).items[at_] = (array).items[--(array).count]; \
+                break;                                               \
+            }                                                        \
+        }                                                            \
+    } while (0)
+
 #define ARRAY_FINISH(array) \
     (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
 

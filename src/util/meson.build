@@ -1,2 +1,1 @@
-sources += files('alloc.c', 'map.c', 'message.c')
-sources += files('escape.c')
+sources += files('alloc.c', 'escape.c', 'map.c', 'message.c', 'pool.c')

@@ -1,0 +1,74 @@
+// What the engines must know of an encoding in order to step it or to move it.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum shape_kind {
+    SHAPE_PLAIN, // falls through, and does the same anywhere but for a rip-relative operand
+    SHAPE_JUMP,
+    SHAPE_CONDITIONAL, // jcc
+    SHAPE_LOOP,        // loop, loope, loopne, jrcxz, jecxz
+    SHAPE_CALL,
+    SHAPE_INDIRECT_JUMP,
+    SHAPE_INDIRECT_CALL,
+    SHAPE_RETURN,
+    SHAPE_REPEAT, // a string instruction with a rep prefix
+    SHAPE_GATHER, // or a scatter
+    SHAPE_SYSCALL,
+    SHAPE_SYSCALL_32, // int 0x80
+    SHAPE_PUSH_FLAGS,
+    SHAPE_POP_FLAGS, // popf, iret
+    SHAPE_LOAD_SS,
+    SHAPE_TRAP,    // raises SIGTRAP when it completes
+    SHAPE_OTHER,   // far transfers, transactions and the like
+    SHAPE_UNKNOWN, // no instruction, a cut-off one, or one that is newer than the decoder
+};
+
+// General registers, numbered as in an encoding.
+enum general {
+    RAX,
+    RCX,
+    RDX,
+    RBX,
+    RSP,
+    RBP,
+    RSI,
+    RDI,
+    R8,
+    R9,
+    R10,
+    R11,
+    R12,
+    R13,
+    R14,
+    R15,
+    GENERAL_COUNT,
+};
+
+struct shape {
+    int32_t displacement;   // of a branch or a rip-relative operand, from the next instruction
+    uint16_t used, written; // general registers, a bit each
+    uint16_t popped;        // ret: bytes of arguments that it drops
+    uint8_t kind;           // enum shape_kind
+    uint8_t length;
+    uint8_t opcode;        // its last byte
+    uint8_t modrm_at;      // 0 without a ModRM byte
+    uint8_t rex;           // the W, R, X and B bits, from whichever prefix has them
+    uint8_t mask_register; // of an AVX2 gather
+    bool rip_relative : 1;
+    bool loads_address : 1; // a 64-bit lea
+    bool short_addresses : 1;
+    bool uses_fs : 1, uses_gs : 1;
+    bool pinned : 1; // cannot be run from a copy
+    bool stores : 1;
+    bool may_fault : 1;
+    // Of the flags that `inc` changes: whether it reads any, and whether it always sets all.
+    bool reads_flags : 1, replaces_flags : 1;
+};
+
+// The length of the instruction that begins at `bytes`; 0 for SHAPE_UNKNOWN.
+unsigned shape_length(const uint8_t *bytes, size_t size);
+
+struct shape shape_of(const uint8_t *bytes, size_t size);

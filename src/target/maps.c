@@ -1,0 +1,150 @@
+#include "target/maps.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "target/procfs.h"
+#include "util/map.h"
+
+struct known_module {
+    struct xtrace_module module;
+    struct known_module *next; // with the same inode number
+};
+
+static const struct xtrace_module anonymous = {.path = "[anonymous]"}, vdso = {.path = "[vdso]"};
+
+static const struct xtrace_module *file_module(const char *path, uint64_t device, uint64_t inode)
+{
+    static struct map by_inode;
+    struct known_module *first = map_get(&by_inode, inode);
+
+    for (struct known_module *known = first; known; known = known->next) {
+        if (known->module.device == device && !strcmp(known->module.path, path))
+            return &known->module;
+    }
+
+    struct known_module fresh = {{.path = xstrdup(path), .device = device, .inode = inode}, first};
+    struct known_module *kept = xmemdup(&fresh, sizeof fresh);
+    map_put(&by_inode, inode, kept);
+    return &kept->module;
+}
+
+// `rest` is the end of a line: "OFFSET MAJOR:MINOR INODE PATH".
+static void find_module(struct mapping *mapping, char *rest)
+{
+    static const char deleted[] = " (deleted)";
+    uint64_t offset = strtoull(rest, &rest, 16);
+    unsigned major = strtoul(rest, &rest, 16), minor = strtoul(rest + 1, &rest, 16);
+    uint64_t inode = strtoull(rest, &rest, 10);
+    char *path = rest + strspn(rest, " ");
+    size_t length = strlen(path);
+
+    if (length >= sizeof deleted && !strcmp(path + length - strlen(deleted), deleted))
+        path[length - strlen(deleted)] = '\0';
+    if (!strcmp(path, vdso.path)) {
+        mapping->module = &vdso;
+    } else if (path[0] == '/' && strcmp(path, "/dev/zero") != 0) {
+        mapping->module = file_module(path, makedev(major, minor), inode);
+        mapping->offset = offset;
+    } else {
+        mapping->module = &anonymous;
+        mapping->offset = mapping->start;
+    }
+}
+
+static struct mapping parse_line(char *line)
+{
+    struct mapping mapping = {.start = strtoull(line, &line, 16)};
+
+    mapping.end = strtoull(line + 1, &line, 16);
+
+    const char *access = line + 1;
+    mapping.readable = access[0] == 'r' || access[1] == 'w';
+    mapping.executable = access[2] == 'x';
+    mapping.changeable = access[1] == 'w' || access[3] == 's';
+    if (mapping.executable)
+        find_module(&mapping, line + strlen(" rwxp"));
+    return mapping;
+}
+
+bool maps_init(struct maps *maps, pid_t tid)
+{
+    *maps = (struct maps){.fd = procfs_open(tid, "maps", O_RDONLY)};
+    return maps->fd >= 0;
+}
+
+void maps_finish(struct maps *maps)
+{
+    if (maps->fd >= 0)
+        close(maps->fd);
+    ARRAY_FINISH(maps->known);
+}
+
+static char *read_whole(int fd)
+{
+    size_t size = 0, capacity = 16384;
+    char *text = xreallocarray(NULL, capacity, 1);
+
+    for (ssize_t got; (got = pread(fd, text + size, capacity - size - 1, (off_t)size)) > 0;) {
+        size += got;
+        if (2 * size > capacity)
+            text = xreallocarray(text, capacity *= 2, 1);
+    }
+    text[size] = '\0';
+    return text;
+}
+
+void maps_refresh(struct maps *maps)
+{
+    char *text = read_whole(maps->fd), *rest = text;
+
+    maps->known.count = 0;
+    for (char *line; (line = strsep(&rest, "\n")) && rest;)
+        ARRAY_PUSH(maps->known, parse_line(line));
+    free(text);
+}
+
+// The index of the first mapping that ends after the address.
+static size_t first_after(const struct maps *maps, uint64_t address)
+{
+    size_t low = 0, high = maps->known.count;
+
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+
+        if (maps->known.items[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const struct mapping *maps_find(const struct maps *maps, uint64_t address)
+{
+    size_t at = first_after(maps, address);
+
+    if (at == maps->known.count || maps->known.items[at].start > address)
+        return NULL;
+    return &maps->known.items[at];
+}
+
+const struct mapping *maps_find_code(struct maps *maps, uint64_t address)
+{
+    const struct mapping *mapping = maps_find(maps, address);
+
+    if (!mapping || !mapping->executable) {
+        maps_refresh(maps);
+        mapping = maps_find(maps, address);
+    }
+    return mapping && mapping->executable ? mapping : NULL;
+}
+
+void maps_forget(struct maps *maps, uint64_t start, uint64_t end)
+{
+    for (size_t at = first_after(maps, start);
+         at < maps->known.count && maps->known.items[at].start < end; at++)
+        maps->known.items[at].executable = false;
+}

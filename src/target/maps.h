@@ -1,0 +1,43 @@
+// The layout of an address space, from /proc/PID/maps.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include <xtrace/insn.h>
+
+#include "util/array.h"
+
+enum {
+    PAGE_BYTES = 4096
+};
+
+struct mapping {
+    uint64_t start, end;
+    bool readable, executable;
+    bool changeable;                    // its bytes can change with no system call
+    const struct xtrace_module *module; // of executable mappings only; lives until xtrace exits
+    uint64_t offset;                    // of `start` in the module
+};
+
+struct maps {
+    int fd; // kept open, since a process that turns non-dumpable refuses new opens
+    ARRAY(struct mapping) known;
+};
+
+// Sets errno on failure.
+bool maps_init(struct maps *maps, pid_t tid);
+void maps_finish(struct maps *maps);
+
+// Reads the layout anew. Pointers to mappings last until the next call of any function here.
+void maps_refresh(struct maps *maps);
+
+// The mapping at an address as of the last refresh, or NULL.
+const struct mapping *maps_find(const struct maps *maps, uint64_t address);
+
+// The executable mapping at an address, or NULL. It is current if maps_forget has been told of
+// every change to executable memory.
+const struct mapping *maps_find_code(struct maps *maps, uint64_t address);
+
+void maps_forget(struct maps *maps, uint64_t start, uint64_t end);

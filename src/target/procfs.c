@@ -1,0 +1,128 @@
+#include "target/procfs.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct proc_path {
+    char text[64];
+};
+
+static struct proc_path path_of(pid_t tid, const char *name)
+{
+    struct proc_path path;
+
+    snprintf(path.text, sizeof path.text, "/proc/%d/%s", tid, name);
+    return path;
+}
+
+int procfs_open(pid_t tid, const char *name, int flags)
+{
+    struct proc_path path = path_of(tid, name);
+
+    return open(path.text, flags | O_CLOEXEC);
+}
+
+static void take_field(struct thread_status *status, const char *name, char *value)
+{
+    if (!strcmp(name, "State")) {
+        status->dead = strchr("ZX", value[strspn(value, " \t")]) != NULL;
+    } else if (!strcmp(name, "Tgid")) {
+        status->process = (pid_t)strtol(value, NULL, 10);
+    } else if (!strcmp(name, "TracerPid")) {
+        status->tracer = (pid_t)strtol(value, NULL, 10);
+    } else if (!strcmp(name, "Uid")) {
+        strtoul(value, &value, 10);
+        status->user = strtoul(value, NULL, 10);
+    } else if (!strcmp(name, "ShdPnd")) {
+        status->pending = strtoull(value, NULL, 16);
+    } else if (!strcmp(name, "SigIgn")) {
+        status->ignored = strtoull(value, NULL, 16);
+    } else if (!strcmp(name, "SigCgt")) {
+        status->caught = strtoull(value, NULL, 16);
+    } else if (!strcmp(name, "Seccomp")) {
+        status->seccomp_mode = strtoul(value, NULL, 10);
+    } else if (!strcmp(name, "Seccomp_filters")) {
+        status->seccomp_filters = strtoul(value, NULL, 10);
+    }
+}
+
+bool procfs_status(pid_t tid, struct thread_status *status)
+{
+    struct proc_path path = path_of(tid, "status");
+    FILE *file = fopen(path.text, "re");
+    char line[256];
+
+    *status = (struct thread_status){0};
+    if (!file)
+        return false;
+    while (fgets(line, sizeof line, file)) {
+        char *value = line;
+        const char *name = strsep(&value, ":");
+
+        if (value)
+            take_field(status, name, value);
+    }
+    fclose(file);
+    return status->process != 0;
+}
+
+tid_list procfs_threads(pid_t pid)
+{
+    struct proc_path path = path_of(pid, "task");
+    DIR *directory = opendir(path.text);
+    tid_list tids = {0};
+
+    if (!directory)
+        return tids;
+    for (struct dirent *entry; (entry = readdir(directory));) {
+        if (entry->d_name[0] != '.')
+            ARRAY_PUSH(tids, (pid_t)strtol(entry->d_name, NULL, 10));
+    }
+    closedir(directory);
+    return tids;
+}
+
+// Reads a file's first line, and leaves `line` alone if there is none.
+static void read_line(const char *path, char *line, int size)
+{
+    FILE *file = fopen(path, "re");
+
+    if (!file)
+        return;
+    if (fgets(line, size, file))
+        line[strcspn(line, "\n")] = '\0';
+    fclose(file);
+}
+
+char *procfs_executable(pid_t tid)
+{
+    struct proc_path link = path_of(tid, "exe"), command = path_of(tid, "comm");
+    char name[PATH_MAX] = "";
+
+    if (readlink(link.text, name, sizeof name - 1) < 0)
+        read_line(command.text, name, sizeof name);
+    return xstrdup(name);
+}
+
+bool procfs_lost_privileges(pid_t tid)
+{
+    struct proc_path link = path_of(tid, "exe");
+    struct stat file;
+
+    return geteuid() != 0 && stat(link.text, &file) == 0 &&
+           (((file.st_mode & S_ISUID) && file.st_uid != geteuid()) ||
+            ((file.st_mode & S_ISGID) && file.st_gid != getegid()));
+}
+
+int procfs_yama_scope(void)
+{
+    char line[16] = "0";
+
+    read_line("/proc/sys/kernel/yama/ptrace_scope", line, sizeof line);
+    return (int)strtol(line, NULL, 10);
+}

@@ -1,0 +1,36 @@
+// Facts from /proc.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "util/array.h"
+
+struct thread_status {
+    bool dead;
+    pid_t process, tracer;
+    uid_t user;                        // the effective one
+    uint64_t pending, ignored, caught; // signal sets, of the whole process
+    unsigned seccomp_mode, seccomp_filters;
+};
+
+// False if there is no such thread.
+bool procfs_status(pid_t tid, struct thread_status *status);
+
+typedef ARRAY(pid_t) tid_list;
+
+// The threads of a process, main thread first. The caller finishes the list.
+tid_list procfs_threads(pid_t pid);
+
+// Opens /proc/TID/NAME, closed on exec. Returns -1 with errno set on failure.
+int procfs_open(pid_t tid, const char *name, int flags);
+
+// The path of a thread's executable, or else its command name. The caller frees it.
+char *procfs_executable(pid_t tid);
+
+// Whether its executable asks for a user or group that tracing keeps from it.
+bool procfs_lost_privileges(pid_t tid);
+
+// 0 without Yama.
+int procfs_yama_scope(void);

@@ -1,0 +1,79 @@
+#include "target/stop.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "target/procfs.h"
+
+static enum stop_kind kind_of(int wait_status)
+{
+    if (!WIFSTOPPED(wait_status))
+        return STOP_ENDED;
+    switch (wait_status >> 16) {
+    case PTRACE_EVENT_FORK:
+    case PTRACE_EVENT_VFORK:
+    case PTRACE_EVENT_CLONE:
+        return STOP_CLONE;
+    case PTRACE_EVENT_EXEC:
+        return STOP_EXEC;
+    case PTRACE_EVENT_EXIT:
+        return STOP_EXITING;
+    case PTRACE_EVENT_STOP:
+        return WSTOPSIG(wait_status) == SIGTRAP ? STOP_PAUSE : STOP_JOB_CONTROL;
+    default:
+        return WSTOPSIG(wait_status) == (SIGTRAP | 0x80) ? STOP_CALL : STOP_SIGNAL;
+    }
+}
+
+struct stop stop_decode(pid_t tid, int wait_status)
+{
+    return (struct stop){tid, kind_of(wait_status), WSTOPSIG(wait_status), wait_status};
+}
+
+bool stop_next(struct stop *stop, bool block)
+{
+    int status;
+    pid_t tid = waitpid(-1, &status, __WALL | (block ? 0 : WNOHANG));
+
+    if (tid > 0)
+        *stop = stop_decode(tid, status);
+    return tid > 0;
+}
+
+// This polls, because a blocking wait for a main thread that has just been killed would last until
+// its siblings are reaped, and they are waiting for us.
+bool stop_peek(pid_t tid, struct stop *stop)
+{
+    enum {
+        EAGER_TRIES = 2000,
+        NAP_MICROSECONDS = 200
+    };
+
+    for (unsigned tries = 0;; tries++) {
+        siginfo_t info = {0};
+        struct thread_status status;
+
+        if (waitid(P_PID, tid, &info, WSTOPPED | WEXITED | WNOWAIT | WNOHANG | __WALL) < 0)
+            return false;
+        if (info.si_pid) {
+            *stop = stop_decode(tid, W_STOPCODE(info.si_status));
+            return info.si_code == CLD_TRAPPED;
+        }
+        if (tries < EAGER_TRIES)
+            sched_yield();
+        else if (!procfs_status(tid, &status) || status.dead)
+            return false;
+        else
+            usleep(NAP_MICROSECONDS);
+    }
+}
+
+void stop_take(pid_t tid)
+{
+    siginfo_t info;
+
+    waitid(P_PID, tid, &info, WSTOPPED | WNOHANG | __WALL);
+}

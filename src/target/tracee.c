@@ -1,0 +1,195 @@
+#include "target/tracee.h"
+
+#include <cpuid.h>
+#include <elf.h>
+#include <errno.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "target/procfs.h"
+#include "util/array.h"
+#include "util/message.h"
+
+bool tracee_seize(pid_t tid, bool dies_with_us)
+{
+    long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK |
+                   PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+
+    return ptrace(PTRACE_SEIZE, tid, NULL, options | (dies_with_us ? PTRACE_O_EXITKILL : 0)) == 0;
+}
+
+static const char *remedy(bool own_child)
+{
+    struct thread_status self = {0};
+    int scope = procfs_yama_scope();
+
+    procfs_status(getpid(), &self);
+    if (own_child && self.tracer)
+        return "xtrace is itself being traced, together with its children";
+    if (scope >= 3)
+        return "Yama forbids ptrace until the next boot (kernel.yama.ptrace_scope is 3)";
+    if (scope > (own_child ? 1 : 0) && geteuid() != 0)
+        return own_child ? "Yama forbids it; try sudo sysctl kernel.yama.ptrace_scope=1"
+                         : "Yama forbids it; try sudo sysctl kernel.yama.ptrace_scope=0";
+    if (own_child || geteuid() == 0)
+        return "in a container, allow ptrace (docker run --cap-add=SYS_PTRACE)";
+    return "it must be a process of your own that has not changed its privileges";
+}
+
+void tracee_explain_refusal(const char *name, bool own_child)
+{
+    int error = errno;
+
+    if (error == ESRCH)
+        message_error("cannot trace %s: %m", name);
+    else
+        message_error("cannot trace %s: ptrace: %s; %s", name, strerror(error), remedy(own_child));
+}
+
+void tracee_resume(pid_t tid, enum __ptrace_request how, int signal)
+{
+    ptrace(how, tid, NULL, (long)signal);
+}
+
+void tracee_interrupt(pid_t tid)
+{
+    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+}
+
+bool tracee_get_registers(pid_t tid, struct user_regs_struct *regs)
+{
+    return ptrace(PTRACE_GETREGS, tid, NULL, regs) == 0;
+}
+
+void tracee_set_registers(pid_t tid, const struct user_regs_struct *regs)
+{
+    ptrace(PTRACE_SETREGS, tid, NULL, regs);
+}
+
+// Where an XSAVE image keeps a component; NULL if this one lacks it.
+static const uint8_t *component(const struct iovec *image, unsigned number)
+{
+    static struct {
+        bool known;
+        unsigned size, offset;
+    } layout[8];
+    unsigned unused;
+
+    if (!layout[number].known)
+        __get_cpuid_count(0xd, number, &layout[number].size, &layout[number].offset, &unused,
+                          &unused);
+    layout[number].known = true;
+    if (!layout[number].size || layout[number].offset + layout[number].size > image->iov_len)
+        return NULL;
+    return (const uint8_t *)image->iov_base + layout[number].offset;
+}
+
+bool tracee_get_vectors(pid_t tid, struct vector_state *vectors)
+{
+    enum {
+        XMM_OFFSET = 160,
+        YMM_HIGH = 2,
+        MASKS = 5,
+        ZMM_HIGH = 6,
+        ZMM_16_TO_31 = 7
+    };
+    uint8_t bytes[4096];
+    struct iovec image = {bytes, sizeof bytes};
+
+    if (ptrace(PTRACE_GETREGSET, tid, (long)NT_X86_XSTATE, &image) < 0)
+        return false;
+
+    const uint8_t *ymm = component(&image, YMM_HIGH), *zmm = component(&image, ZMM_HIGH);
+    const uint8_t *masks = component(&image, MASKS), *upper = component(&image, ZMM_16_TO_31);
+    memset(vectors, 0, sizeof *vectors);
+    for (size_t i = 0; i < 16; i++) {
+        memcpy(vectors->zmm[i], bytes + XMM_OFFSET + 16 * i, 16);
+        if (ymm)
+            memcpy(vectors->zmm[i] + 16, ymm + 16 * i, 16);
+        if (zmm)
+            memcpy(vectors->zmm[i] + 32, zmm + 32 * i, 32);
+        if (upper)
+            memcpy(vectors->zmm[16 + i], upper + 64 * i, 64);
+    }
+    if (masks)
+        memcpy(vectors->k, masks, sizeof vectors->k);
+    return true;
+}
+
+bool tracee_get_mask(pid_t tid, signal_set *mask)
+{
+    return ptrace(PTRACE_GETSIGMASK, tid, sizeof *mask, mask) == 0;
+}
+
+void tracee_set_mask(pid_t tid, signal_set mask)
+{
+    ptrace(PTRACE_SETSIGMASK, tid, sizeof mask, &mask);
+}
+
+bool tracee_get_signal(pid_t tid, siginfo_t *info)
+{
+    return ptrace(PTRACE_GETSIGINFO, tid, NULL, info) == 0;
+}
+
+void tracee_set_signal(pid_t tid, const siginfo_t *info)
+{
+    ptrace(PTRACE_SETSIGINFO, tid, NULL, info);
+}
+
+bool signal_is_synchronous(const siginfo_t *info)
+{
+    const signal_set from_cpu = SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) |
+                                SIGNAL_BIT(SIGFPE) | SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS);
+
+    return info->si_code > 0 && (from_cpu & SIGNAL_BIT(info->si_signo));
+}
+
+bool tracee_has_synchronous_signal(pid_t tid)
+{
+    siginfo_t queued[16];
+    struct __ptrace_peeksiginfo_args window = {.nr = COUNT_OF(queued)};
+    signal_set blocked = 0;
+
+    tracee_get_mask(tid, &blocked);
+    for (long count; (count = ptrace(PTRACE_PEEKSIGINFO, tid, &window, queued)) > 0;
+         window.off += count) {
+        for (long i = 0; i < count; i++) {
+            if (signal_is_synchronous(&queued[i]) && !(blocked & SIGNAL_BIT(queued[i].si_signo)))
+                return true;
+        }
+    }
+    return false;
+}
+
+pid_t tracee_event_tid(pid_t tid)
+{
+    unsigned long message = 0;
+
+    ptrace(PTRACE_GETEVENTMSG, tid, NULL, &message);
+    return (pid_t)message;
+}
+
+unsigned long long *registers_general(struct user_regs_struct *regs, unsigned number)
+{
+#define AT(name) offsetof(struct user_regs_struct, name)
+    static const uint8_t offsets[16] = {AT(rax), AT(rcx), AT(rdx), AT(rbx), AT(rsp), AT(rbp),
+                                        AT(rsi), AT(rdi), AT(r8),  AT(r9),  AT(r10), AT(r11),
+                                        AT(r12), AT(r13), AT(r14), AT(r15)};
+#undef AT
+
+    return (unsigned long long *)((char *)regs + offsets[number]);
+}
+
+struct cpu_state registers_to_cpu_state(struct user_regs_struct *regs)
+{
+    struct cpu_state cpu = {.rip = regs->rip,
+                            .rflags = regs->eflags,
+                            .fs_base = regs->fs_base,
+                            .gs_base = regs->gs_base};
+
+    for (unsigned i = 0; i < COUNT_OF(cpu.general); i++)
+        cpu.general[i] = *registers_general(regs, i);
+    return cpu;
+}
