@@ -24,5 +24,6 @@ add_project_arguments(
 )
 
 subdir('src')
+xtrace = executable('xtrace', link_whole: command_line, dependencies: internals, install: true)
 subdir('tests')
 install_man('man/xtrace.1')

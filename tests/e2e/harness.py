@@ -19,7 +19,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 TESTDATA = ROOT / "testdata"
 XTRACE = Path(os.environ.get("XTRACE", ROOT / "build/xtrace")).resolve()
-ENGINES = ["step"]
+ENGINES = ["step", "cache"]
 PROGRAMS_VARIABLE = "XTRACE_TEST_PROGRAMS"
 TIMEOUT = 120
 

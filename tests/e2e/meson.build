@@ -1,7 +1,6 @@
 # pytest finds every test_*.py here, and spreads the tests over the CPUs.
 pytest = find_program('pytest-3', 'pytest', required: false, disabler: true)
 
-xtrace = get_variable('xtrace', disabler())
 foreach suite, marks : {'e2e': 'not slow', 'slow': 'slow'}
   test(
     suite,

@@ -1,0 +1,80 @@
+#include "engine/account.h"
+
+#include "symbols/symbols.h"
+#include "util/message.h"
+
+static void warn_of_undecoded(const struct xtrace_insn *insn)
+{
+    static bool warned;
+
+    if (warned)
+        return;
+    warned = true;
+
+    char *place = symbols_describe(insn);
+    message_warning("no decoder knows the instruction at %#lx, %s; such instructions are counted, "
+                    "but not their registers or accesses",
+                    insn->address, place);
+    free(place);
+}
+
+static void deliver(struct thread *thread, struct code *code, struct xtrace_tally *tally,
+                    bool stepped)
+{
+    struct run *run = thread->process->run;
+
+    tally->insn = code_record(code);
+    tally->thread = thread->record;
+    if (tally->insn->op->undecoded)
+        warn_of_undecoded(tally->insn);
+    run->instructions += tally->executions;
+    run->sink->tally(run->sink->user, tally, stepped);
+}
+
+void account_step(struct thread *thread, struct code *code, const struct outcome *outcome)
+{
+    struct xtrace_tally tally = {
+        .executions = outcome->completed,
+        .taken = outcome->taken,
+        .rounds = outcome->rounds,
+        .idle = code_record(code)->op->repeats && outcome->completed && !outcome->rounds,
+        .lanes = outcome->lanes,
+    };
+
+    if (tally.executions || tally.rounds || tally.lanes)
+        deliver(thread, code, &tally, true);
+}
+
+void account_tally(struct thread *thread, struct code *code, struct xtrace_tally *tally)
+{
+    if (tally->executions || tally->rounds || tally->idle || tally->lanes)
+        deliver(thread, code, tally, false);
+}
+
+void account_explain_steps(const struct run *run)
+{
+    // About a tenth of a second of stepping, or a hundredth of a short run.
+    enum {
+        MANY_STEPS = 10000,
+        FEW_STEPS = 1000
+    };
+    static const char *const reasons[DECLINE_COUNT] = {
+        [DECLINE_INSTRUCTION] = "they cannot run from a copy",
+        [DECLINE_GS] = "the program uses the gs register",
+        [DECLINE_TRAP_FLAG] = "the program sets the trap flag",
+        [DECLINE_NO_MEMORY] = "no System V shared memory could be attached to the program",
+        [DECLINE_SECCOMP] = "the program has a seccomp filter that may forbid shared memory",
+        [DECLINE_FLUSH] = "the full cache was waiting to be flushed",
+    };
+    uint64_t total = 0;
+    unsigned main_reason = 0;
+
+    for (unsigned reason = 0; reason < DECLINE_COUNT; reason++) {
+        total += run->declined[reason];
+        if (run->declined[reason] > run->declined[main_reason])
+            main_reason = reason;
+    }
+    if (total > MANY_STEPS || (total > FEW_STEPS && total > run->instructions / 100))
+        message_note("%lu single steps slowed the run, mostly because %s", total,
+                     reasons[main_reason]);
+}

@@ -1,0 +1,83 @@
+#include "engine/attach.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "engine/release.h"
+#include "target/procfs.h"
+#include "util/message.h"
+
+bool attach_check(pid_t pid)
+{
+    struct thread_status status;
+
+    if (!procfs_status(pid, &status))
+        message_error("cannot attach to %d: no such process", pid);
+    else if (status.process != pid)
+        message_error("cannot attach to %d: it is a thread of process %d", pid, status.process);
+    else if (status.tracer)
+        message_error("cannot attach to %d: process %d is already tracing it", pid, status.tracer);
+    else
+        return true;
+    return false;
+}
+
+// Threads that a seized one creates are ours already, and their parent's stop will tell of them.
+// Returns how many more were seized; `error` is why one was not.
+static unsigned seize_threads(struct run *run, pid_t pid, struct process **process, int *error)
+{
+    tid_list tids = procfs_threads(pid);
+    unsigned seized = 0;
+
+    ARRAY_FOR_EACH(tid, tids) {
+        if (map_get(&run->threads, *tid))
+            continue;
+        if (!tracee_seize(*tid, false)) {
+            *error = errno;
+            continue;
+        }
+        if (!*process)
+            *process = process_create(run, pid, space_create(*tid));
+        thread_create(*process, *tid);
+        tracee_interrupt(*tid);
+        seized++;
+    }
+    ARRAY_FINISH(tids);
+    return seized;
+}
+
+// Containers filter every process, ours too, and allow what we need.
+static bool has_own_filter(pid_t tid)
+{
+    struct thread_status its, ours;
+
+    return procfs_status(tid, &its) && procfs_status(getpid(), &ours) &&
+           (its.seccomp_mode != ours.seccomp_mode || its.seccomp_filters > ours.seccomp_filters) &&
+           its.seccomp_mode;
+}
+
+bool attach_process(struct run *run, pid_t pid)
+{
+    struct process *process = NULL;
+    int error = ESRCH;
+
+    while (seize_threads(run, pid, &process, &error))
+        continue;
+    if (!process) {
+        char name[32];
+
+        snprintf(name, sizeof name, "process %d", pid);
+        errno = error;
+        tracee_explain_refusal(name, false);
+        return false;
+    }
+
+    pid_t tid = process->threads.items[0]->tid;
+    process_refresh(process, tid);
+    process->had_rseq = true;
+    process->own_seccomp = has_own_filter(tid);
+    if (!process->space)
+        release_for(process, "we may not read its memory");
+    return true;
+}

@@ -1,0 +1,10 @@
+// Taking over a process that is already running.
+#pragma once
+
+#include "engine/task.h"
+
+// Whether we may try. Prints why not.
+bool attach_check(pid_t pid);
+
+// Seizes all its threads and asks each to pause. On failure, prints why and returns false.
+bool attach_process(struct run *run, pid_t pid);

@@ -1,0 +1,130 @@
+#include "engine/cache/arena.h"
+
+#include <assert.h>
+#include <sys/mman.h>
+
+enum {
+    FIRST_BYTES = 4 << 20,
+    STREAMS = 3
+};
+
+// Linux puts position-independent executables in this range, and nothing in the terabytes below
+// one. Just under it, we move none of the program's mappings, and can reach its data from rip.
+#define PIE_LOWEST UINT64_C(0x555555554000)
+#define PIE_HIGHEST UINT64_C(0x570000000000)
+#define CLEARANCE (UINT64_C(2) * ARENA_MOST_BYTES)
+
+static uint64_t choose_address(struct maps *maps)
+{
+    uint64_t executable = PIE_LOWEST;
+
+    maps_refresh(maps);
+    ARRAY_FOR_EACH(mapping, maps->known) {
+        if (mapping->start >= PIE_LOWEST - ARENA_MOST_BYTES && mapping->start < PIE_HIGHEST) {
+            executable = mapping->start;
+            break;
+        }
+    }
+    return (executable - CLEARANCE) & -(uint64_t)FIRST_BYTES;
+}
+
+bool arena_init(struct arena *arena, struct thread *thread)
+{
+    arena->address = choose_address(&thread->process->space->memory.maps);
+    arena->bytes =
+        mmap(NULL, ARENA_MOST_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    arena->reserved = ARENA_MOST_BYTES;
+    arena_reset(arena);
+    return arena->bytes != MAP_FAILED && arena_grow(arena, thread);
+}
+
+void arena_withdraw(const struct arena *arena, struct thread *thread)
+{
+    ARRAY_FOR_EACH(segment, arena->segments)
+        segment_withdraw(segment, thread);
+}
+
+void arena_finish(struct arena *arena)
+{
+    if (arena->bytes != MAP_FAILED)
+        munmap(arena->bytes, arena->reserved);
+    for (size_t i = 0; i < arena->size / CHUNK_BYTES; i++)
+        ARRAY_FINISH(arena->chunks[i].marks);
+    ARRAY_FINISH(arena->segments);
+}
+
+bool arena_has_room(const struct arena *arena)
+{
+    return arena->used + STREAMS * CHUNK_BYTES <= arena->size;
+}
+
+// It starts small, because it counts against the program's RLIMIT_AS.
+bool arena_grow(struct arena *arena, struct thread *thread)
+{
+    struct segment segment = {.ours = arena->bytes + arena->size,
+                              .theirs = arena->address + arena->size,
+                              .size = arena->size ? arena->size : FIRST_BYTES};
+
+    if (arena->size == arena->reserved || thread->process->own_seccomp)
+        return false;
+    if (!segment_attach(&segment, thread, true)) {
+        // The attempt may have left a hole in our reservation, for others to map.
+        munmap(arena->bytes + arena->size, arena->reserved - arena->size);
+        arena->reserved = arena->size;
+        return false;
+    }
+    ARRAY_PUSH(arena->segments, segment);
+    arena->size += segment.size;
+    return true;
+}
+
+void arena_reset(struct arena *arena)
+{
+    for (size_t i = ARENA_FIXED_BYTES / CHUNK_BYTES; i < arena->used / CHUNK_BYTES; i++)
+        arena->chunks[i].marks.count = 0;
+    arena->used = ARENA_FIXED_BYTES;
+    arena->hot = arena->cold = arena->literals = (struct stream){.arena = arena};
+}
+
+void stream_reserve(struct stream *stream, uint32_t size)
+{
+    struct arena *arena = stream->arena;
+
+    assert(size <= CHUNK_BYTES);
+    if (stream->at + size <= stream->end)
+        return;
+    stream->at = arena->used;
+    stream->end = arena->used += CHUNK_BYTES;
+    assert(arena->used <= arena->size);
+}
+
+void stream_mark(struct stream *stream, struct mark mark)
+{
+    struct chunk *chunk = &stream->arena->chunks[stream->at / CHUNK_BYTES];
+
+    assert(stream->at < stream->end);
+    mark.offset = stream->at;
+    if (chunk->marks.count && chunk->marks.items[chunk->marks.count - 1].offset == mark.offset)
+        chunk->marks.count--;
+    ARRAY_PUSH(chunk->marks, mark);
+}
+
+const struct mark *arena_find_mark(const struct arena *arena, uint64_t address)
+{
+    uint64_t offset = address - arena->address;
+
+    if (offset >= arena->used)
+        return NULL;
+
+    const struct chunk *chunk = &arena->chunks[offset / CHUNK_BYTES];
+    size_t low = 0, high = chunk->marks.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+
+        if (chunk->marks.items[middle].offset <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? &chunk->marks.items[low - 1] : NULL;
+}

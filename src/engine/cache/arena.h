@@ -1,0 +1,59 @@
+// The memory that holds one address space's translated code. We write it; the program can only
+// read and run it. Places in it are offsets, since it lies at different addresses for the two.
+#pragma once
+
+#include "engine/cache/mark.h"
+#include "engine/cache/segment.h"
+
+enum {
+    CHUNK_BYTES = 64 << 10,
+
+    // The fixed parts, which outlast a flush.
+    ARENA_ROUTINES = 0,
+    ARENA_CALL_TABLE = CHUNK_BYTES,                      // a byte for each value of ax
+    ARENA_LOOKUP_TABLE = ARENA_CALL_TABLE + CHUNK_BYTES, // an offset for each low half-word
+    LOOKUP_ENTRIES = 1 << 16,
+    ARENA_FIXED_BYTES = ARENA_LOOKUP_TABLE + LOOKUP_ENTRIES * sizeof(uint32_t),
+
+    ARENA_MOST_BYTES = 128 << 20,
+};
+
+// Bytes are added to a stream, which takes a chunk of the arena at a time.
+struct stream {
+    struct arena *arena;
+    uint32_t at, end;
+};
+
+struct chunk {
+    ARRAY(struct mark) marks; // in order of offset
+};
+
+struct arena {
+    uint8_t *bytes;
+    uint64_t address;              // in the program
+    uint32_t used, size, reserved; // bytes taken, bytes shared, and our room to share more
+    ARRAY(struct segment) segments;
+    struct chunk chunks[ARENA_MOST_BYTES / CHUNK_BYTES];
+    struct stream hot;      // code that runs again and again
+    struct stream cold;     // code that runs once
+    struct stream literals; // addresses that the code loads
+};
+
+// Places it in the thread's address space, with free addresses below it for lanes.
+bool arena_init(struct arena *arena, struct thread *thread);
+void arena_withdraw(const struct arena *arena, struct thread *thread);
+void arena_finish(struct arena *arena);
+
+// Whether each stream can take one more chunk.
+bool arena_has_room(const struct arena *arena);
+bool arena_grow(struct arena *arena, struct thread *thread);
+// Forgets all but the fixed parts.
+void arena_reset(struct arena *arena);
+
+// Makes sure that the next `size` bytes of a stream are contiguous. The arena must have room.
+void stream_reserve(struct stream *stream, uint32_t size);
+// The mark holds from the stream's current place.
+void stream_mark(struct stream *stream, struct mark mark);
+
+// The mark that holds at an address in the program; NULL if that is not in our code.
+const struct mark *arena_find_mark(const struct arena *arena, uint64_t address);

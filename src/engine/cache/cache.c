@@ -1,0 +1,209 @@
+#include "engine/cache/cache.h"
+
+#include "engine/cache/harvest.h"
+#include "engine/cache/link.h"
+#include "engine/cache/pages.h"
+#include "engine/cache/routines.h"
+#include "engine/cache/serve.h"
+#include "engine/cache/settle.h"
+#include "engine/signals.h"
+#include "engine/step/cpu_share.h"
+
+static void drop_translations(struct cache *cache)
+{
+    pages_forget(cache, 0, UINT64_MAX, NULL);
+    map_finish(&cache->pages);
+    map_finish(&cache->fragments);
+    pool_finish(&cache->pool);
+    ARRAY_FINISH(cache->requests);
+    ARRAY_FINISH(cache->counter_owners);
+}
+
+static void start_empty(struct cache *cache)
+{
+    arena_reset(&cache->arena);
+    ARRAY_PUSH(cache->requests, NULL);       // REQUEST_LOOKUP
+    ARRAY_PUSH(cache->counter_owners, NULL); // NO_COUNTER
+    cache->flushing = false;
+}
+
+static struct cache *create(struct thread *thread)
+{
+    struct cache *cache = xcalloc(1, sizeof *cache);
+
+    cache->space = thread->process->space;
+    if (!arena_init(&cache->arena, thread)) {
+        cache_destroy(cache);
+        return NULL;
+    }
+    cache->lanes.lowest = cache->arena.address;
+    routines_write(cache);
+    start_empty(cache);
+    return cache;
+}
+
+void cache_destroy(struct cache *cache)
+{
+    if (!cache)
+        return;
+    drop_translations(cache);
+    lanes_finish(&cache->lanes);
+    arena_finish(&cache->arena);
+    free(cache);
+}
+
+static bool decline(struct thread *thread, enum decline reason)
+{
+    thread->declined_for = reason;
+    return false;
+}
+
+static bool provide_lane(struct thread *thread)
+{
+    struct space *space = thread->process->space;
+
+    if (!thread->lane && !thread->cache_refused) {
+        if (!space->cache)
+            space->cache = create(thread);
+        thread->lane = space->cache ? lanes_take(&space->cache->lanes, thread) : NULL;
+        thread->cache_refused = !thread->lane;
+    }
+    if (!thread->lane)
+        return decline(thread, thread->process->own_seccomp ? DECLINE_SECCOMP : DECLINE_NO_MEMORY);
+    thread->lane->cache = space->cache;
+    return true;
+}
+
+static bool is_in_translated_code(const struct lane *lane)
+{
+    return lane->thread && lane->thread->activity == THREAD_IN_CACHE &&
+           !__atomic_load_n(&lane->memory->in_call, __ATOMIC_ACQUIRE);
+}
+
+bool cache_flush(struct cache *cache)
+{
+    if (!cache->flushing)
+        link_cut_all(cache);
+    cache->flushing = true;
+    ARRAY_FOR_EACH(lane, cache->lanes.all) {
+        if (is_in_translated_code(*lane))
+            return false;
+    }
+    ARRAY_FOR_EACH(lane, cache->lanes.all) {
+        if ((*lane)->thread)
+            harvest_lane(*lane);
+    }
+    drop_translations(cache);
+    start_empty(cache);
+    return true;
+}
+
+static bool make_room(struct cache *cache, struct thread *thread)
+{
+    if (!cache->flushing && !arena_has_room(&cache->arena))
+        arena_grow(&cache->arena, thread);
+    return link_has_room(cache) || cache_flush(cache) || decline(thread, DECLINE_FLUSH);
+}
+
+bool cache_prepare(struct thread *thread)
+{
+    if (thread->regs.eflags & TRAP_FLAG)
+        return decline(thread, DECLINE_TRAP_FLAG);
+    if (thread->regs.gs)
+        return decline(thread, DECLINE_GS);
+    if (!provide_lane(thread) || !make_room(thread->lane->cache, thread))
+        return false;
+
+    struct lane *lane = thread->lane;
+    const struct fragment *fragment = link_fragment(lane->cache, thread->regs.rip);
+    if (fragment->declined)
+        return decline(thread, fragment->declined_for);
+
+    lane->gs_base = thread->regs.gs_base;
+    lane->memory->in_call = 0;
+    thread->regs.gs_base = lane->address;
+    thread->regs.rip = lane->cache->arena.address + fragment->entry;
+    thread->regs.orig_rax = -1;
+    thread->regs_changed = true;
+    cpu_share_end();
+    signals_set_mask(thread, MASK_FOR_CODE);
+    serve_add(lane);
+    return true;
+}
+
+// Does at a stop what the thread could not get done without one.
+static void serve_late(struct lane *lane)
+{
+    if (lane->memory->patience)
+        serve_note_timeout();
+    if (lane->memory->answer == ANSWER_AWAITED)
+        serve_request(lane);
+}
+
+static bool stopped_at_our_trap(const struct thread *thread, const siginfo_t *signal)
+{
+    const struct arena *arena = &thread->lane->cache->arena;
+
+    return signal && signal->si_signo == SIGTRAP && signal->si_code == SI_KERNEL &&
+           arena->bytes[thread->regs.rip - 1 - arena->address] == 0xcc;
+}
+
+bool cache_settle(struct thread *thread, siginfo_t *signal)
+{
+    struct lane *lane = thread->lane;
+    const struct mark *found = arena_find_mark(&lane->cache->arena, thread->regs.rip);
+
+    serve_remove(lane);
+    thread->regs.gs_base = lane->gs_base;
+    thread->regs_changed = true;
+    if (!found) // it was killed before it had taken the registers that we gave it
+        return false;
+
+    struct mark mark = *found;
+    bool trapped = stopped_at_our_trap(thread, signal);
+    bool faulted = !trapped && signal && signal_is_synchronous(signal);
+    settle_at(thread, &mark);
+    if (trapped && mark.kind == MARK_REQUESTING)
+        serve_late(lane);
+    if (faulted && signal->si_signo == SIGSYS) {
+        signal->si_call_addr = (void *)thread->regs.rip;
+        tracee_set_signal(thread->tid, signal);
+        return false;
+    }
+    thread->step_next = faulted || (trapped && mark.kind == MARK_CALL_STOP);
+    thread->declined_for = DECLINE_INSTRUCTION;
+    return trapped || faulted;
+}
+
+void cache_retire(struct thread *thread)
+{
+    struct lane *lane = thread->lane;
+
+    thread->cache_refused = false;
+    if (!lane)
+        return;
+    serve_remove(lane);
+    harvest_lane(lane);
+    lanes_give_back(&lane->cache->lanes, lane);
+    thread->lane = NULL;
+}
+
+void cache_forget(struct cache *cache, uint64_t start, uint64_t end)
+{
+    if (cache)
+        pages_forget(cache, start, end, link_drop);
+}
+
+void cache_stop_at_every_call(struct cache *cache)
+{
+    if (cache)
+        routines_stop_at_every_call(cache);
+}
+
+void cache_withdraw(struct cache *cache, struct thread *thread)
+{
+    if (!cache)
+        return;
+    lanes_withdraw(&cache->lanes, thread);
+    arena_withdraw(&cache->arena, thread);
+}

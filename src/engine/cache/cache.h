@@ -1,0 +1,32 @@
+// The cache engine: a thread runs a copy of its code, with counting added, in memory that it
+// shares with us. The engine may decline any instruction, which is then stepped.
+#pragma once
+
+#include "engine/task.h"
+
+// Points a settled thread's registers into the cache; the caller resumes it as IN_CACHE.
+// False if the cache declines, with thread->declined_for set.
+bool cache_prepare(struct thread *thread);
+
+// Turns the registers of a thread that has stopped IN_CACHE into the program's exact state, and
+// counts what its counters lack. `signal` is what it stopped for, or NULL. True if the signal is
+// not for the program: a trap of ours, or a fault that the step engine is to repeat in place.
+bool cache_settle(struct thread *thread, siginfo_t *signal);
+
+// Tallies all that a thread has counted, and takes its part of the cache back.
+void cache_retire(struct thread *thread);
+
+// Empties a cache, once all its threads have come out of translated code. They are on their way
+// after the first call; until one returns true, every instruction is declined.
+bool cache_flush(struct cache *cache);
+
+// These accept NULL.
+
+// Drops the translations of code in a range of addresses.
+void cache_forget(struct cache *cache, uint64_t start, uint64_t end);
+// From now on, every system call is made from its own address.
+void cache_stop_at_every_call(struct cache *cache);
+// Takes our memory out of the address space, through its last thread, which is settled.
+void cache_withdraw(struct cache *cache, struct thread *thread);
+// All its threads must be retired.
+void cache_destroy(struct cache *cache);

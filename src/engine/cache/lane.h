@@ -1,0 +1,66 @@
+// A lane is one thread's part of the cache: its counters, and room for the registers that
+// translated code borrows. The thread reaches it through gs, so its stack is never touched.
+#pragma once
+
+#include <stdalign.h>
+#include <stddef.h>
+
+#include "engine/cache/segment.h"
+
+enum {
+    LANE_BYTES = 4 << 20
+};
+
+enum {
+    REQUEST_LOOKUP = 0
+}; // any other request is the number of an exit
+enum {
+    ANSWER_AWAITED = 1
+}; // any other answer but 0 is where to go on
+
+// The program could overwrite this, so nothing in it is trusted as an index.
+struct lane_memory {
+    uint64_t one, zero; // the table of system calls picks one of these, or a saved argument
+    uint64_t saved[GENERAL_COUNT];
+    uint64_t target;       // of an indirect branch, while it is looked up
+    uint64_t before;       // rcx before a string instruction, or a gather's active lanes
+    uint64_t call_address; // of the system call that is being made
+    uint32_t in_call;      // set while the thread holds no pointer into translated code
+
+    // We poll these, so they keep clear of what the thread writes all the time.
+    alignas(256) uint64_t answer;
+    uint32_t request;
+    uint32_t patience; // 0 if waiting for an answer is pointless
+
+    alignas(256) uint64_t counters[];
+};
+
+#define SLOT(field) ((uint32_t)offsetof(struct lane_memory, field))
+#define SAVED_SLOT(reg) (SLOT(saved) + (uint32_t)sizeof(uint64_t) * (reg))
+#define COUNTER_SLOT(counter) (SLOT(counters) + (uint32_t)sizeof(uint64_t) * (counter))
+enum {
+    LANE_COUNTERS = (LANE_BYTES - SLOT(counters)) / sizeof(uint64_t)
+};
+
+struct lane {
+    struct lane_memory *memory;
+    uint64_t address; // in the program
+    struct cache *cache;
+    struct thread *thread; // NULL while it is free
+    uint64_t gs_base;      // the program's, while ours is in its place
+};
+
+// The lanes of one address space.
+struct lanes {
+    uint64_t lowest; // they are added downwards from here
+    ARRAY(struct segment) segments;
+    ARRAY(struct lane *) all;
+    ARRAY(struct lane *) free;
+};
+
+// A lane whose counters are all 0, for a settled thread; NULL if there is no memory for one.
+struct lane *lanes_take(struct lanes *lanes, struct thread *thread);
+void lanes_give_back(struct lanes *lanes, struct lane *lane);
+
+void lanes_withdraw(const struct lanes *lanes, struct thread *thread);
+void lanes_finish(struct lanes *lanes);

@@ -1,0 +1,158 @@
+#include "engine/cache/link.h"
+
+#include "engine/cache/lookup.h"
+#include "engine/cache/translate.h"
+
+enum {
+    STUB_MOST_BYTES = 64,
+    MOST_NEW_COUNTERS = 4 * MOST_LEGS
+};
+
+bool link_has_room(const struct cache *cache)
+{
+    return !cache->flushing && arena_has_room(&cache->arena) &&
+           cache->counter_owners.count + MOST_NEW_COUNTERS <= LANE_COUNTERS;
+}
+
+static void connect(struct cache *cache, struct exit *exit, struct fragment *to, uint32_t place)
+{
+    if (!exit->site)
+        return;
+    // Several threads may have asked for the same link.
+    if (!exit->linked) {
+        exit->next_incoming = to->incoming;
+        to->incoming = exit;
+        exit->linked = true;
+    }
+    x86_redirect(&cache->arena, exit->site, place);
+}
+
+// Writes the code that counts a side exit, and falls into whatever is written next.
+static uint32_t write_count(struct cache *cache, struct exit *exit, const struct fragment *to)
+{
+    struct emitter emitter = {.cache = cache, .out = &cache->arena.hot};
+    uint32_t start = emitter.out->at;
+
+    emit_state_at(&emitter, MARK_LEAVING, exit);
+    emit_count_exit(&emitter, exit, to->flags_dead, to->used);
+    return start;
+}
+
+static uint32_t join(struct cache *cache, struct exit *exit, struct fragment *to)
+{
+    uint32_t place = to->entry;
+
+    if (exit->kind != EXIT_FINAL) {
+        stream_reserve(&cache->arena.hot, STUB_MOST_BYTES);
+        place = write_count(cache, exit, to);
+        x86_jump(&cache->arena.hot, X86_ALWAYS, to->entry);
+    }
+    connect(cache, exit, to, place);
+    return place;
+}
+
+// Plans a fragment, and makes room for it with a pad or a count in front.
+static struct fragment *prepare(struct cache *cache, uint64_t key, struct plan *plan)
+{
+    struct fragment *fragment = pool_take(&cache->pool, sizeof *fragment);
+
+    fragment->key = key;
+    *plan = plan_path(cache, fragment);
+
+    uint32_t most_bytes = (fragment->leg_count + 1) * LEG_MOST_BYTES;
+    stream_reserve(&cache->arena.hot, PAD_MOST_BYTES + most_bytes);
+    stream_reserve(&cache->arena.cold, most_bytes);
+    return fragment;
+}
+
+static void complete(struct cache *cache, struct fragment *fragment, const struct plan *plan)
+{
+    translate(cache, fragment, plan);
+    map_put(&cache->fragments, fragment->key, fragment);
+    for (struct exit *exit = fragment->exits; exit && exit < fragment->exits + fragment->exit_count;
+         exit++) {
+        struct fragment *to = exit->site ? map_get(&cache->fragments, exit->target) : NULL;
+
+        if (to)
+            join(cache, exit, to);
+    }
+}
+
+struct fragment *link_fragment(struct cache *cache, uint64_t key)
+{
+    struct fragment *fragment = map_get(&cache->fragments, key);
+    struct plan plan;
+
+    if (!fragment) {
+        fragment = prepare(cache, key, &plan);
+        complete(cache, fragment, &plan);
+    }
+    return fragment;
+}
+
+uint32_t link_exit(struct cache *cache, struct exit *exit)
+{
+    if (exit->kind == EXIT_STALE)
+        link_drop(cache, exit->from);
+
+    struct fragment *to = map_get(&cache->fragments, exit->target);
+    if (to || exit->kind == EXIT_FINAL)
+        return join(cache, exit, link_fragment(cache, exit->target));
+
+    // The first way into a fragment needs no jump of its own.
+    struct plan plan;
+    to = prepare(cache, exit->target, &plan);
+
+    uint32_t place = write_count(cache, exit, to);
+    complete(cache, to, &plan);
+    connect(cache, exit, to, place);
+    return place;
+}
+
+uint32_t link_lookup(struct cache *cache, uint64_t key)
+{
+    struct emitter emitter = {.cache = cache, .out = &cache->arena.hot};
+    struct fragment *fragment = map_get(&cache->fragments, key);
+    struct plan plan;
+
+    if (fragment && fragment->pad)
+        return fragment->entry;
+    if (fragment) {
+        stream_reserve(emitter.out, PAD_MOST_BYTES);
+        lookup_emit_pad(&emitter, fragment);
+        x86_jump(emitter.out, X86_ALWAYS, fragment->entry);
+    } else {
+        fragment = prepare(cache, key, &plan);
+        lookup_emit_pad(&emitter, fragment);
+        complete(cache, fragment, &plan);
+    }
+    lookup_insert(cache, fragment);
+    return fragment->entry;
+}
+
+static void cut(struct cache *cache, struct exit *exit)
+{
+    if (exit->linked)
+        x86_redirect(&cache->arena, exit->site, exit->unlinked);
+    exit->linked = false;
+}
+
+void link_drop(struct cache *cache, struct fragment *fragment)
+{
+    if (fragment->dead || cache->flushing)
+        return;
+    fragment->dead = true;
+    map_remove(&cache->fragments, fragment->key);
+    lookup_remove(cache, fragment);
+    for (struct exit *exit = fragment->incoming; exit; exit = exit->next_incoming)
+        cut(cache, exit);
+}
+
+void link_cut_all(struct cache *cache)
+{
+    ARRAY_FOR_EACH(exit, cache->requests) {
+        if (*exit)
+            cut(cache, *exit);
+    }
+    lookup_clear(cache);
+}

@@ -1,0 +1,21 @@
+// Indirect branches. The low half-word of the target picks a chain of pads from a table. Each pad
+// belongs to a fragment, and enters it if the target is its key. The last one asks us.
+// Chains are changed with single stores, so threads may be running through them.
+#pragma once
+
+#include "engine/cache/emitter.h"
+
+enum {
+    PAD_MOST_BYTES = 96
+};
+
+// Looks up the key in rax. rax and rcx are borrowed.
+void lookup_emit(struct emitter *emitter);
+
+// Writes a fragment's pad, which falls into whatever is written next.
+void lookup_emit_pad(struct emitter *emitter, struct fragment *fragment);
+
+// Puts a fragment's pad into its chain, or takes it out.
+void lookup_insert(struct cache *cache, struct fragment *fragment);
+void lookup_remove(struct cache *cache, const struct fragment *fragment);
+void lookup_clear(struct cache *cache);

@@ -1,0 +1,38 @@
+// A mark says, for a stretch of translated code, how the program's state follows from the CPU's.
+// Every byte of code that we emit lies under one, so a thread can be settled wherever it stops.
+#pragma once
+
+#include <stdint.h>
+
+enum mark_kind {
+    // Inside `fragment`, of which `done` legs have completed and are not counted yet.
+    MARK_BEFORE,  // at the next leg
+    MARK_COPIED,  // at the first of a row of legs that are plain copies
+    MARK_WORKING, // the next leg is a string instruction or a gather, and has perhaps begun
+    MARK_WORKED,  // it has completed, but its rounds or lanes are not counted
+
+    MARK_DECLINED, // at the key of `fragment`, whose instruction is to be stepped
+    MARK_LEAVING,  // `exit` is taken, but not counted; an indirect one has its target in rax
+    MARK_LEFT,     // at the target of `exit`, which is counted
+
+    // In the routines, with everything before counted.
+    MARK_TARGET_IN_RAX,
+    MARK_TARGET_IN_SLOT,
+    MARK_REQUESTING, // as for the exit, or the lookup, that the lane's request names
+    MARK_CALLING,    // at the system call whose address is in the lane
+    MARK_CALL_STOP,  // the same, and it is to be made from that address
+    MARK_CALLED,     // after it, and it is not counted
+
+    MARK_KINDS,
+};
+
+struct mark {
+    uint32_t offset; // where it begins to hold; it holds until the next
+    uint16_t saved;  // the registers whose values are in the lane, a bit each
+    uint8_t kind;    // enum mark_kind
+    uint8_t done;
+    union {
+        struct fragment *fragment;
+        struct exit *exit;
+    };
+};

@@ -1,0 +1,108 @@
+#include "engine/cache/pages.h"
+
+#include <string.h>
+
+struct page {
+    uint64_t address;
+    struct mapping mapping;
+    bool fetchable;
+    uint64_t read_for; // which translation
+    ARRAY(struct fragment *) fragments;
+    uint8_t bytes[PAGE_BYTES];
+};
+
+static uint64_t translation;
+
+void pages_begin(void)
+{
+    translation++;
+}
+
+static void read_page(struct memory *memory, struct page *page)
+{
+    const struct mapping *mapping = maps_find_code(&memory->maps, page->address);
+
+    page->read_for = translation;
+    // Code that may change must be able to read itself.
+    page->fetchable = mapping && (mapping->readable || !mapping->changeable) &&
+                      memory_read(memory, page->address, page->bytes, PAGE_BYTES);
+    if (page->fetchable)
+        page->mapping = *mapping;
+}
+
+static struct page *depend_on(struct cache *cache, struct fragment *fragment, uint64_t address)
+{
+    struct page *page = map_get(&cache->pages, address / PAGE_BYTES);
+
+    if (!page) {
+        page = xreallocarray(NULL, 1, sizeof *page);
+        memset(page, 0, offsetof(struct page, bytes));
+        page->address = address & -(uint64_t)PAGE_BYTES;
+        map_put(&cache->pages, address / PAGE_BYTES, page);
+    }
+    if (page->read_for != translation && (!page->fetchable || page->mapping.changeable))
+        read_page(&cache->space->memory, page);
+    if (!page->fragments.count || page->fragments.items[page->fragments.count - 1] != fragment)
+        ARRAY_PUSH(page->fragments, fragment);
+    return page;
+}
+
+static struct leg fetch_across(struct cache *cache, struct fragment *fragment, uint64_t address,
+                               const struct page *first)
+{
+    const struct page *second = depend_on(cache, fragment, first->address + PAGE_BYTES);
+    size_t size = second->address - address;
+    uint8_t bytes[XTRACE_MAX_LENGTH];
+
+    if (!second->fetchable)
+        return (struct leg){0};
+    memcpy(bytes, first->bytes + address % PAGE_BYTES, size);
+    memcpy(bytes + size, second->bytes, sizeof bytes - size);
+    return (struct leg){.code = code_intern(&first->mapping, address, bytes, sizeof bytes),
+                        .changeable = first->mapping.changeable || second->mapping.changeable};
+}
+
+struct leg pages_fetch(struct cache *cache, struct fragment *fragment, uint64_t address)
+{
+    const struct page *page = depend_on(cache, fragment, address);
+    const uint8_t *bytes = page->bytes + address % PAGE_BYTES;
+    size_t size = PAGE_BYTES - address % PAGE_BYTES;
+
+    if (!page->fetchable)
+        return (struct leg){0};
+    if (size < XTRACE_MAX_LENGTH && !shape_length(bytes, size))
+        return fetch_across(cache, fragment, address, page);
+    return (struct leg){.code = code_intern(&page->mapping, address, bytes, size),
+                        .changeable = page->mapping.changeable};
+}
+
+void pages_forget(struct cache *cache, uint64_t start, uint64_t end,
+                  void (*drop)(struct cache *cache, struct fragment *fragment))
+{
+    ARRAY(struct page *) found = {0};
+    uint64_t first = start / PAGE_BYTES, last = (end - 1) / PAGE_BYTES;
+
+    if (end <= start)
+        return;
+    if (last - first < cache->pages.count) {
+        for (uint64_t number = first; number <= last; number++) {
+            if (map_get(&cache->pages, number))
+                ARRAY_PUSH(found, map_get(&cache->pages, number));
+        }
+    } else {
+        MAP_FOR_EACH(entry, &cache->pages) {
+            if (entry->key >= first && entry->key <= last)
+                ARRAY_PUSH(found, entry->value);
+        }
+    }
+    ARRAY_FOR_EACH(page, found) {
+        ARRAY_FOR_EACH(fragment, (*page)->fragments) {
+            if (drop)
+                drop(cache, *fragment);
+        }
+        map_remove(&cache->pages, (*page)->address / PAGE_BYTES);
+        ARRAY_FINISH((*page)->fragments);
+        free(*page);
+    }
+    ARRAY_FINISH(found);
+}

@@ -1,0 +1,15 @@
+// The pages that code was translated from: their bytes, and the fragments that depend on them.
+#pragma once
+
+#include "engine/cache/fragment.h"
+
+// Begins a translation. Pages that can change are read anew for each.
+void pages_begin(void);
+
+// The instruction at an address, as a leg of `fragment`, which depends on its pages from now on.
+// The leg's code is NULL if nothing can be fetched there.
+struct leg pages_fetch(struct cache *cache, struct fragment *fragment, uint64_t address);
+
+// Forgets the pages in a range, and calls `drop`, unless NULL, for each dependent fragment.
+void pages_forget(struct cache *cache, uint64_t start, uint64_t end,
+                  void (*drop)(struct cache *cache, struct fragment *fragment));

@@ -1,0 +1,123 @@
+#include "engine/cache/plan.h"
+
+#include <string.h>
+
+#include "engine/cache/pages.h"
+
+// The farther a path runs past conditional branches, the likelier that the rest never runs.
+enum {
+    MOST_BRANCHES = 6,
+    LOOK_AHEAD = 6
+};
+
+enum flags_fate {
+    FLAGS_UNTOUCHED,
+    FLAGS_DEAD,
+    FLAGS_LIVE
+};
+
+// A fault shows the flags to a handler, and changed code may turn out to read them.
+static enum flags_fate fate_of_flags(const struct leg *leg)
+{
+    const struct shape *shape = leg->code ? code_shape(leg->code) : NULL;
+
+    if (!shape || leg->changeable || shape->kind != SHAPE_PLAIN || shape->pinned ||
+        shape->may_fault || shape->reads_flags)
+        return FLAGS_LIVE;
+    return shape->replaces_flags ? FLAGS_DEAD : FLAGS_UNTOUCHED;
+}
+
+static bool flags_dead_at(struct cache *cache, struct fragment *fragment, uint64_t address)
+{
+    for (int i = 0; i < LOOK_AHEAD; i++) {
+        struct leg leg = pages_fetch(cache, fragment, address);
+
+        if (fate_of_flags(&leg) != FLAGS_UNTOUCHED)
+            return fate_of_flags(&leg) == FLAGS_DEAD;
+        address = code_next(leg.code);
+    }
+    return false;
+}
+
+static void keep_legs(struct cache *cache, struct fragment *fragment, const struct leg *legs)
+{
+    enum flags_fate fate = FLAGS_UNTOUCHED;
+    size_t size = fragment->leg_count * sizeof *legs;
+
+    fragment->legs = memcpy(pool_take(&cache->pool, size), legs, size);
+    for (unsigned i = 0; i < fragment->leg_count && i < 2 * LOOK_AHEAD; i++) {
+        fragment->used |= code_shape(legs[i].code)->used;
+        if (fate == FLAGS_UNTOUCHED)
+            fate = fate_of_flags(&legs[i]);
+    }
+    fragment->flags_dead = fate == FLAGS_DEAD;
+}
+
+static bool is_on_path(const struct leg *legs, unsigned count, uint64_t address)
+{
+    for (unsigned i = 0; i < count; i++) {
+        if (legs[i].code->insn.address == address)
+            return true;
+    }
+    return false;
+}
+
+// Whether the path should go on after a branch, at fragment->end.
+static bool goes_on(const struct cache *cache, const struct fragment *fragment,
+                    const struct leg *legs, unsigned branches)
+{
+    return branches < MOST_BRANCHES && !map_get(&cache->fragments, fragment->end) &&
+           !is_on_path(legs, fragment->leg_count, fragment->end);
+}
+
+static void decline(struct fragment *fragment, const struct leg *leg)
+{
+    fragment->declined = true;
+    fragment->declined_for =
+        leg->code && code_shape(leg->code)->uses_gs ? DECLINE_GS : DECLINE_INSTRUCTION;
+}
+
+static enum exit_kind walk(struct cache *cache, struct fragment *fragment, struct leg *legs)
+{
+    for (unsigned branches = 0; fragment->leg_count < MOST_LEGS;) {
+        struct leg leg = pages_fetch(cache, fragment, fragment->end);
+        const struct shape *shape = leg.code ? code_shape(leg.code) : NULL;
+        bool is_call = shape && shape->kind == SHAPE_SYSCALL;
+        bool is_made = !fragment->leg_count && key_is_after_call(fragment->key);
+
+        if (!shape || shape->pinned || (is_call ? leg.changeable : is_made)) {
+            if (!fragment->leg_count)
+                decline(fragment, &leg);
+            break;
+        }
+        if (is_call && !is_made)
+            return EXIT_CALL;
+
+        bool is_indirect = shape->kind == SHAPE_INDIRECT_JUMP ||
+                           shape->kind == SHAPE_INDIRECT_CALL || shape->kind == SHAPE_RETURN;
+        leg.taken = is_indirect || shape->kind == SHAPE_JUMP || shape->kind == SHAPE_CALL;
+        legs[fragment->leg_count++] = leg;
+        if (is_indirect)
+            return EXIT_INDIRECT;
+        fragment->end = leg.taken ? code_target(leg.code) : code_next(leg.code);
+        branches += shape->kind == SHAPE_CONDITIONAL || shape->kind == SHAPE_LOOP;
+        if ((leg.taken || shape->kind == SHAPE_CONDITIONAL) &&
+            !goes_on(cache, fragment, legs, branches))
+            break;
+    }
+    return EXIT_FINAL;
+}
+
+struct plan plan_path(struct cache *cache, struct fragment *fragment)
+{
+    struct leg legs[MOST_LEGS];
+
+    pages_begin();
+    fragment->end = key_address(fragment->key);
+
+    struct plan plan = {.ending = walk(cache, fragment, legs)};
+    keep_legs(cache, fragment, legs);
+    plan.flags_dead_at_end = plan.ending == EXIT_FINAL && !fragment->declined &&
+                             flags_dead_at(cache, fragment, fragment->end);
+    return plan;
+}

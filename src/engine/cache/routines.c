@@ -1,0 +1,131 @@
+#include "engine/cache/routines.h"
+
+#include <assert.h>
+
+#include "engine/cache/lookup.h"
+#include "engine/call_class.h"
+
+// A tenth of a millisecond or so, after which we are probably not running at all.
+enum {
+    MOST_SPINS = 4000
+};
+
+// Asks through the lane, which is much quicker than a stop if we are polling.
+static void write_request(struct emitter *emitter)
+{
+    struct stream *out = emitter->out;
+
+    // A failed lookup comes here.
+    emitter->mark.saved = BIT(RAX) | BIT(RCX);
+    emit_state(emitter, MARK_TARGET_IN_SLOT);
+    x86_store_u32(out, SLOT(request), REQUEST_LOOKUP);
+    emit_give_back(emitter);
+
+    emitter->cache->routines.request = out->at;
+    emit_state(emitter, MARK_REQUESTING);
+    emit_borrow(emitter, BIT(RAX) | BIT(RCX));
+    x86_set(out, RCX, ANSWER_AWAITED);
+    x86_store(out, SLOT(answer), RCX);
+    x86_set(out, RAX, MOST_SPINS);
+
+    uint32_t spin = out->at;
+    x86_load_u32(out, RCX, SLOT(patience));
+    uint32_t pointless = x86_skip(out, X86_JRCXZ);
+    x86_offset(out, RCX, RAX, -1);
+    uint32_t too_long = x86_skip(out, X86_JRCXZ);
+    x86_offset(out, RAX, RCX, 0);
+    X86(out, 0xf3, 0x90); // pause
+    x86_load(out, RCX, SLOT(answer));
+    x86_offset(out, RCX, RCX, -ANSWER_AWAITED);
+    X86(out, X86_JRCXZ, spin - (out->at + 2));
+    uint32_t answered = x86_skip(out, X86_JMP_SHORT);
+
+    x86_land(out, pointless);
+    x86_land(out, too_long);
+    X86(out, 0xcc, 0xcc); // int3, with the place at which it stops under the same mark
+
+    x86_land(out, answered);
+    emit_give_back(emitter);
+    x86_jump_through(out, SLOT(answer));
+}
+
+// The table gives a slot for each system call. The call is made here if that slot holds 0.
+static void write_call_check(struct emitter *emitter)
+{
+    struct stream *out = emitter->out;
+
+    emit_borrow(emitter, BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11));
+    X86(out, 0x0f, 0xb7, 0xc8); // movzx ecx, ax
+    x86_address_of(out, R11, ARENA_CALL_TABLE);
+    X86(out, 0x41, 0x0f, 0xb6, 0x0c, 0x0b); // movzx ecx, byte [r11 + rcx]
+    X86(out, 0x65, 0x48, 0x8b, 0x09);       // mov rcx, gs:[rcx]
+
+    uint32_t ordinary = x86_skip(out, X86_JRCXZ);
+    emit_state(emitter, MARK_CALL_STOP);
+    X86(out, 0xcc, 0xcc);
+    x86_land(out, ordinary);
+    emit_state(emitter, MARK_CALLING);
+}
+
+static void write_call(struct emitter *emitter)
+{
+    struct stream *out = emitter->out;
+
+    emitter->cache->routines.call = out->at;
+    emitter->mark.saved = BIT(RCX);
+    emit_state(emitter, MARK_CALLING);
+    write_call_check(emitter);
+    x86_store_u32(out, SLOT(in_call), 1);
+    X86(out, 0x0f, 0x05); // syscall
+
+    emitter->mark.saved = 0;
+    emit_state(emitter, MARK_CALLED);
+    // An exchange is a barrier: a flush that still finds the flag set has emptied the table first.
+    x86_set(out, RCX, 0);
+    x86_exchange_u32(out, SLOT(in_call), RCX);
+    x86_load(out, RCX, SLOT(call_address));
+    x86_offset(out, RCX, RCX, 2);
+    emit_borrow(emitter, BIT(RAX) | BIT(RCX));
+    x86_set(out, RAX, KEY_AFTER_CALL - 2);
+    x86_sum(out, RAX, RAX, RCX);
+    lookup_emit(emitter);
+}
+
+static uint8_t slot_for_call(enum call_class class)
+{
+    switch (class) {
+    case CALL_ORDINARY:
+        return SLOT(zero);
+    case CALL_MASK_IN_R10:
+        return SAVED_SLOT(R10);
+    case CALL_MASK_IN_R8:
+        return SAVED_SLOT(R8);
+    case CALL_MASK_IN_R9:
+        return SAVED_SLOT(R9);
+    default:
+        return SLOT(one);
+    }
+}
+
+void routines_write(struct cache *cache)
+{
+    uint8_t *bytes = cache->arena.bytes;
+    struct stream out = {&cache->arena, ARENA_ROUTINES, ROUTINES_LANE_TABLE(2)};
+    struct emitter emitter = {.cache = cache, .out = &out};
+
+    write_request(&emitter);
+    write_call(&emitter);
+    assert(out.at <= out.end);
+
+    for (unsigned lanes = 2; lanes <= 8; lanes *= 2) {
+        for (unsigned mask = 0; mask < 256; mask++)
+            bytes[ROUTINES_LANE_TABLE(lanes) + mask] = __builtin_popcount(mask % (1U << lanes));
+    }
+    for (long number = 0; number < CALL_NUMBERS; number++)
+        bytes[ARENA_CALL_TABLE + number] = slot_for_call(call_class_of(number));
+}
+
+void routines_stop_at_every_call(struct cache *cache)
+{
+    memset(cache->arena.bytes + ARENA_CALL_TABLE, SLOT(one), CALL_NUMBERS);
+}

@@ -1,0 +1,78 @@
+#include "engine/cache/segment.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <sys/syscall.h>
+
+#include "target/procfs.h"
+#include "util/clock.h"
+
+// A program that root started may have become another user since.
+static bool hand_over(int id, pid_t tid)
+{
+    struct thread_status status;
+    struct shmid_ds facts;
+
+    if (!procfs_status(tid, &status) || shmctl(id, IPC_STAT, &facts) < 0)
+        return false;
+    facts.shm_perm.uid = status.user;
+    return shmctl(id, IPC_SET, &facts) == 0;
+}
+
+// In an IPC namespace of the program's own, our id may name another segment.
+static bool is_shared(const struct segment *segment, const struct thread *thread)
+{
+    uint64_t *word = segment->ours, seen = 0;
+
+    *word = clock_now();
+    memory_read(&thread->process->space->memory, segment->theirs, &seen, sizeof seen);
+
+    bool same = seen == *word;
+    *word = 0;
+    return same;
+}
+
+static bool attach_theirs(const struct segment *segment, struct thread *thread, int id, int flags)
+{
+    const uint64_t arguments[6] = {id, segment->theirs, flags};
+    long result = thread_inject(thread, SYS_shmat, arguments);
+
+    if (result == -EACCES && hand_over(id, thread->tid))
+        result = thread_inject(thread, SYS_shmat, arguments);
+    if ((uint64_t)result != segment->theirs)
+        return false;
+    if (is_shared(segment, thread) &&
+        thread_inject(thread, SYS_madvise,
+                      (uint64_t[6]){segment->theirs, segment->size, MADV_DONTFORK}) == 0)
+        return true;
+    segment_withdraw(segment, thread);
+    return false;
+}
+
+bool segment_attach(struct segment *segment, struct thread *thread, bool executable)
+{
+    int id = shmget(IPC_PRIVATE, segment->size, SHM_NORESERVE | 0700);
+
+    if (id < 0)
+        return false;
+    segment->ours = shmat(id, segment->ours, segment->ours ? SHM_REMAP : 0);
+    // Linux still lets it be attached, and frees it however we and the program end.
+    shmctl(id, IPC_RMID, NULL);
+    if (segment->ours == MAP_FAILED)
+        return false;
+    if (attach_theirs(segment, thread, id, executable ? SHM_RDONLY | SHM_EXEC : 0))
+        return true;
+    segment_finish(segment);
+    return false;
+}
+
+void segment_withdraw(const struct segment *segment, struct thread *thread)
+{
+    thread_inject(thread, SYS_shmdt, (uint64_t[6]){segment->theirs});
+}
+
+void segment_finish(struct segment *segment)
+{
+    shmdt(segment->ours);
+}

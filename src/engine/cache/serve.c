@@ -1,0 +1,112 @@
+#include "engine/cache/serve.h"
+
+#include "engine/cache/harvest.h"
+#include "engine/cache/link.h"
+#include "util/clock.h"
+
+// Where the thread and we keep each other from the CPU, spinning only wastes it. Answers earn
+// credit, timeouts cost it, and with none left we make do with stops for a while.
+enum {
+    MOST_CREDIT = 256,
+    TIMEOUT_COST = 16
+};
+#define REST (20 * MILLISECOND)
+
+static ARRAY(struct lane *) running;
+static bool announced;
+static int credit = MOST_CREDIT;
+static uint64_t rest_until;
+
+static bool has_cpu_to_spare(void)
+{
+    static int cpus;
+    cpu_set_t ours;
+
+    if (!cpus)
+        cpus = sched_getaffinity(0, sizeof ours, &ours) == 0 ? CPU_COUNT(&ours) : CPU_SETSIZE;
+    return cpus > 1;
+}
+
+bool serve_is_worthwhile(void)
+{
+    if (credit <= 0 && clock_now() >= rest_until)
+        credit = 2 * TIMEOUT_COST;
+    return running.count && credit > 0 && has_cpu_to_spare();
+}
+
+static void set_patience(struct lane *lane, bool patient)
+{
+    __atomic_store_n(&lane->memory->patience, patient, __ATOMIC_RELAXED);
+}
+
+void serve_announce(bool polling)
+{
+    if (announced == polling)
+        return;
+    announced = polling;
+    ARRAY_FOR_EACH(lane, running)
+        set_patience(*lane, polling);
+}
+
+uint64_t serve_request(struct lane *lane)
+{
+    struct cache *cache = lane->cache;
+    struct exit *exit = cache_requested_exit(cache, lane->memory->request);
+
+    if (!link_has_room(cache))
+        return 0;
+    return cache->arena.address +
+           (exit ? link_exit(cache, exit) : link_lookup(cache, lane->memory->target));
+}
+
+bool serve_poll(void)
+{
+    bool served = false;
+
+    ARRAY_FOR_EACH(lane, running) {
+        uint64_t *answer = &(*lane)->memory->answer;
+
+        if (__atomic_load_n(answer, __ATOMIC_ACQUIRE) != ANSWER_AWAITED)
+            continue;
+
+        uint64_t address = serve_request(*lane);
+        if (!address) {
+            set_patience(*lane, false); // making room takes a stopped thread
+            continue;
+        }
+        __atomic_store_n(answer, address, __ATOMIC_RELEASE);
+        credit += credit < MOST_CREDIT;
+        served = true;
+    }
+    return served;
+}
+
+uint64_t serve_estimate(const struct xtrace_insn **where)
+{
+    uint64_t total = 0;
+
+    ARRAY_FOR_EACH(lane, running)
+        total += harvest_estimate(*lane, where);
+    return total;
+}
+
+void serve_add(struct lane *lane)
+{
+    lane->memory->answer = 0;
+    ARRAY_PUSH(running, lane);
+    // The driver is about to poll, since it has just had a stop.
+    serve_announce(serve_is_worthwhile());
+    set_patience(lane, announced);
+}
+
+void serve_remove(struct lane *lane)
+{
+    ARRAY_REMOVE(running, lane);
+}
+
+void serve_note_timeout(void)
+{
+    credit -= TIMEOUT_COST;
+    if (credit <= 0)
+        rest_until = clock_now() + REST;
+}

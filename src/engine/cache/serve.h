@@ -1,0 +1,24 @@
+// Answering the threads that run in a cache, without stopping them. Each asks through its lane and
+// spins for a moment; if no answer comes, it traps.
+#pragma once
+
+#include "engine/task.h"
+
+// Whether some thread is in a cache, and polling for its requests has been paying off.
+bool serve_is_worthwhile(void);
+// Tells the threads whether serve_poll is being called.
+void serve_announce(bool polling);
+// Answers the threads that are waiting. False if none was.
+bool serve_poll(void);
+
+// Roughly how many instructions these threads have counted. Sets `where` to a busy one.
+uint64_t serve_estimate(const struct xtrace_insn **where);
+
+// For the engine: a lane's thread enters the cache, or has stopped.
+void serve_add(struct lane *lane);
+void serve_remove(struct lane *lane);
+// For the engine: does what a lane has asked for, if there is room, and returns the address to go
+// on at.
+uint64_t serve_request(struct lane *lane);
+// For the engine: a thread gave up waiting, though it was told that we are polling.
+void serve_note_timeout(void);

@@ -1,0 +1,193 @@
+#include "engine/cache/translate.h"
+
+#include "engine/cache/guard.h"
+#include "engine/cache/lookup.h"
+#include "engine/cache/measured.h"
+#include "engine/cache/relocate.h"
+
+static struct exit *add_exit(struct fragment *fragment, enum exit_kind kind, unsigned done)
+{
+    struct exit *exit = &fragment->exits[fragment->exit_count++];
+
+    *exit = (struct exit){.from = fragment,
+                          .target = fragment_address(fragment, done),
+                          .kind = kind,
+                          .done = done,
+                          .taken = done && fragment->legs[done - 1].taken};
+    return exit;
+}
+
+// Writes where an exit goes while it is not linked: it asks us to link it.
+static uint32_t write_unlinked(struct cache *cache, struct exit *exit, uint16_t borrowed)
+{
+    struct emitter cold = {cache, &cache->arena.cold, {.saved = borrowed}};
+
+    exit->unlinked = cold.out->at;
+    emit_state_at(&cold, exit->kind == EXIT_FINAL ? MARK_LEFT : MARK_LEAVING, exit);
+    emit_give_back(&cold);
+    x86_store_u32(cold.out, SLOT(request), cache->requests.count);
+    x86_jump(cold.out, X86_ALWAYS, cache->routines.request);
+    ARRAY_PUSH(cache->requests, exit);
+    return exit->unlinked;
+}
+
+// The way that the path does not go.
+static struct exit *add_side_exit(struct cache *cache, struct fragment *fragment, unsigned index)
+{
+    const struct leg *leg = &fragment->legs[index];
+    struct exit *exit = add_exit(fragment, EXIT_SIDE, index + 1);
+
+    exit->taken = !leg->taken;
+    exit->target = exit->taken ? code_target(leg->code) : code_next(leg->code);
+    write_unlinked(cache, exit, 0);
+    return exit;
+}
+
+static void emit_conditional(struct emitter *emitter, struct fragment *fragment, unsigned index)
+{
+    const struct leg *leg = &fragment->legs[index];
+    struct exit *exit = add_side_exit(emitter->cache, fragment, index);
+    // The lowest bit of a condition code negates it.
+    int condition = (code_shape(leg->code)->opcode & 0xf) ^ leg->taken;
+
+    exit->site = x86_jump(emitter->out, condition, exit->unlinked);
+}
+
+// These reach only 127 bytes, so they jump to a jump.
+static void emit_loop(struct emitter *emitter, struct fragment *fragment, unsigned index)
+{
+    struct stream *out = emitter->out;
+    const struct shape *shape = code_shape(fragment->legs[index].code);
+    struct exit *exit = add_side_exit(emitter->cache, fragment, index);
+
+    if (shape->short_addresses)
+        X86(out, 0x67);
+
+    uint32_t taken = x86_skip(out, shape->opcode);
+    emit_state_in(emitter, MARK_BEFORE, fragment, index + 1);
+    uint32_t not_taken = x86_skip(out, X86_JMP_SHORT);
+    x86_land(out, taken);
+    emit_state_at(emitter, MARK_LEAVING, exit);
+    exit->site = x86_jump(out, X86_ALWAYS, exit->unlinked);
+    x86_land(out, not_taken);
+}
+
+// Whatever can fault comes first, and the instruction that moves rsp completes the branch.
+static void emit_indirect(struct emitter *emitter, struct fragment *fragment, unsigned index)
+{
+    struct stream *out = emitter->out;
+    const struct code *code = fragment->legs[index].code;
+    const struct shape *shape = code_shape(code);
+    struct exit *exit = add_exit(fragment, EXIT_INDIRECT, index + 1);
+
+    emit_borrow(emitter, BIT(RAX) | BIT(RCX));
+    if (shape->kind != SHAPE_RETURN) {
+        relocate_branch_target(emitter, code);
+        if (shape->kind == SHAPE_INDIRECT_CALL)
+            x86_push_value(out, code_next(code));
+    } else if (shape->popped) {
+        X86(out, 0x48, 0x8b, 0x04, 0x24); // mov rax, [rsp]
+        x86_offset(out, RSP, RSP, (int32_t)sizeof(uint64_t) + shape->popped);
+    } else {
+        X86(out, 0x58); // pop rax
+    }
+    emit_state_at(emitter, MARK_LEAVING, exit);
+    exit->counter = fragment_add_counter(emitter->cache, fragment);
+    emit_count_through(emitter, exit->counter, RCX);
+    lookup_emit(emitter);
+}
+
+static void emit_branch(struct emitter *emitter, struct fragment *fragment, unsigned index)
+{
+    const struct code *code = fragment->legs[index].code;
+
+    emit_state_in(emitter, MARK_BEFORE, fragment, index);
+    switch (code_shape(code)->kind) {
+    case SHAPE_CONDITIONAL:
+        emit_conditional(emitter, fragment, index);
+        break;
+    case SHAPE_LOOP:
+        emit_loop(emitter, fragment, index);
+        break;
+    case SHAPE_CALL:
+        x86_push_value(emitter->out, code_next(code));
+        break;
+    case SHAPE_JUMP:    // the path simply goes on at its target
+    case SHAPE_SYSCALL: // it has been made
+        break;
+    default:
+        emit_indirect(emitter, fragment, index);
+    }
+}
+
+static void emit_leg(struct emitter *emitter, struct fragment *fragment, unsigned index)
+{
+    if (guard_size(fragment, index)) {
+        struct exit *stale = add_exit(fragment, EXIT_STALE, index);
+
+        guard_emit(emitter, fragment, index,
+                   write_unlinked(emitter->cache, stale, BIT(RAX) | BIT(RCX)));
+    }
+    switch (code_shape(fragment->legs[index].code)->kind) {
+    case SHAPE_PLAIN:
+    case SHAPE_PUSH_FLAGS:
+        relocate_leg(emitter, fragment, index);
+        break;
+    case SHAPE_REPEAT:
+        measured_emit_repeat(emitter, fragment, index);
+        break;
+    case SHAPE_GATHER:
+        measured_emit_gather(emitter, fragment, index);
+        break;
+    default:
+        emit_branch(emitter, fragment, index);
+    }
+}
+
+static void emit_ending(struct emitter *emitter, struct fragment *fragment, const struct plan *plan)
+{
+    struct stream *out = emitter->out;
+    struct exit *exit = add_exit(fragment, plan->ending, fragment->leg_count);
+    const struct fragment *next = map_get(&emitter->cache->fragments, exit->target);
+
+    emit_state_at(emitter, MARK_LEAVING, exit);
+    emit_count_exit(emitter, exit, plan->flags_dead_at_end, next ? next->used : fragment->used);
+    if (plan->ending == EXIT_FINAL) {
+        exit->site = x86_jump(out, X86_ALWAYS, write_unlinked(emitter->cache, exit, 0));
+        return;
+    }
+    emit_borrow(emitter, BIT(RCX));
+    x86_set(out, RCX, exit->target);
+    x86_store(out, SLOT(call_address), RCX);
+    x86_jump(out, X86_ALWAYS, emitter->cache->routines.call);
+}
+
+static size_t count_exits(const struct fragment *fragment)
+{
+    size_t count = 1;
+
+    for (unsigned i = 0; i < fragment->leg_count; i++) {
+        enum shape_kind kind = code_shape(fragment->legs[i].code)->kind;
+
+        count += kind == SHAPE_CONDITIONAL || kind == SHAPE_LOOP;
+        count += guard_size(fragment, i) != 0;
+    }
+    return count;
+}
+
+void translate(struct cache *cache, struct fragment *fragment, const struct plan *plan)
+{
+    struct emitter emitter = {.cache = cache, .out = &cache->arena.hot};
+
+    fragment->entry = emitter.out->at;
+    if (fragment->declined) {
+        emit_state_in(&emitter, MARK_DECLINED, fragment, 0);
+        X86(emitter.out, 0xcc, 0xcc); // int3, with the place at which it stops under the same mark
+        return;
+    }
+    fragment->exits = pool_take(&cache->pool, count_exits(fragment) * sizeof *fragment->exits);
+    for (unsigned i = 0; i < fragment->leg_count; i++)
+        emit_leg(&emitter, fragment, i);
+    if (plan->ending != EXIT_INDIRECT)
+        emit_ending(&emitter, fragment, plan);
+}

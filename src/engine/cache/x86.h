@@ -1,0 +1,63 @@
+// The few instructions that translated code is made of. Only x86_increment changes the flags.
+// A `slot` is an offset in the thread's lane; a `place` is an offset in the arena.
+#pragma once
+
+#include <string.h>
+
+#include "engine/cache/arena.h"
+
+static inline void x86_bytes(struct stream *out, const void *bytes, size_t size)
+{
+    memcpy(out->arena->bytes + out->at, bytes, size);
+    out->at += size;
+}
+
+#define X86(out, ...) \
+    x86_bytes(out, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
+
+static inline void x86_u32(struct stream *out, uint32_t value)
+{
+    x86_bytes(out, &value, sizeof value);
+}
+
+static inline void x86_u64(struct stream *out, uint64_t value)
+{
+    x86_bytes(out, &value, sizeof value);
+}
+
+static inline bool x86_fits_32(uint64_t value)
+{
+    return (int64_t)value == (int32_t)value;
+}
+
+void x86_store(struct stream *out, uint32_t slot, enum general reg);
+void x86_load(struct stream *out, enum general reg, uint32_t slot);
+void x86_store_u32(struct stream *out, uint32_t slot, uint32_t value);
+void x86_load_u32(struct stream *out, enum general reg, uint32_t slot);
+void x86_exchange_u32(struct stream *out, uint32_t slot, enum general reg);
+void x86_increment(struct stream *out, uint32_t slot);
+void x86_jump_through(struct stream *out, uint32_t slot);
+
+void x86_set(struct stream *out, enum general reg, uint64_t value);
+// reg = base + value
+void x86_offset(struct stream *out, enum general reg, enum general base, int32_t value);
+// reg = base + index; the index is not rsp
+void x86_sum(struct stream *out, enum general reg, enum general base, enum general index);
+// reg = the address of `place`
+void x86_address_of(struct stream *out, enum general reg, uint32_t place);
+void x86_push_value(struct stream *out, uint64_t value);
+
+enum {
+    X86_JMP_SHORT = 0xeb,
+    X86_JRCXZ = 0xe3,
+    X86_ALWAYS = -1
+};
+
+// A short jump ahead, to where x86_land is called with the result.
+uint32_t x86_skip(struct stream *out, uint8_t opcode);
+void x86_land(struct stream *out, uint32_t skip);
+
+// A jump on a condition code, or X86_ALWAYS. Returns the site by which x86_redirect changes it.
+uint32_t x86_jump(struct stream *out, int condition, uint32_t place);
+// Safe while other threads are running through the jump.
+void x86_redirect(struct arena *arena, uint32_t site, uint32_t place);

@@ -1,0 +1,24 @@
+// Which system calls concern us.
+#pragma once
+
+#include <stdint.h>
+
+enum call_class {
+    CALL_ORDINARY, // none of our business
+    CALL_WATCHED,  // changes something that we keep track of
+    CALL_EXPOSED,  // reads, replaces or passes on the signal mask
+    // Exposed if that argument, a signal mask, is not NULL; ordinary otherwise.
+    CALL_MASK_IN_R10,
+    CALL_MASK_IN_R8,
+    CALL_MASK_IN_R9,
+};
+
+// All numbers from here up are ordinary calls of other ABIs, or none at all.
+enum {
+    CALL_NUMBERS = 512
+};
+
+enum call_class call_class_of(long number);
+
+// The x86-64 number of a call made with int 0x80, for those whose effects we follow; else -1.
+long call_from_legacy(long number);

@@ -1,0 +1,17 @@
+// System calls that run at their own address, with a stop at each end. None is ever stepped, which
+// would leave our trap flag in r11 and in new threads.
+#pragma once
+
+#include "engine/task.h"
+
+// Starts the call at a settled thread's rip. False if it was answered at once, with the thread
+// still settled.
+bool call_start(struct thread *thread, struct code *code);
+
+// Lets the kernel restart the thread's interrupted call.
+void call_restart(struct thread *thread);
+
+// For the stops at a call's two ends, with the thread's registers fetched. After the first the
+// thread is running; after the second it is settled.
+void call_entered(struct thread *thread);
+void call_returned(struct thread *thread);

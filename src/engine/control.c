@@ -1,0 +1,92 @@
+#include "engine/control.h"
+
+#include "engine/cache/cache.h"
+#include "engine/calls.h"
+#include "engine/release.h"
+#include "engine/restart.h"
+#include "engine/signals.h"
+#include "engine/step/cpu_share.h"
+#include "engine/step/step.h"
+
+// The kernel may have moved rip back to restart a call, or away to a handler.
+static void settle_outside_call(struct thread *thread, const struct user_regs_struct *now)
+{
+    if (thread->activity == THREAD_ENTERING_CALL && !thread->call.code &&
+        now->rip != thread->regs.rip) {
+        thread->regs_changed = true; // back to before the restart, which counts nothing
+        return;
+    }
+    if (thread->delivering)
+        signals_fetch_mask(thread);
+    thread->delivering = false;
+    thread->regs = *now;
+    if (!restart_is_pending(thread))
+        thread->call = (struct call){0};
+}
+
+enum settling thread_settle(struct thread *thread, siginfo_t *signal)
+{
+    struct user_regs_struct now;
+    bool ours = false;
+
+    if (!tracee_get_registers(thread->tid, &now))
+        return SETTLING_FAILED;
+    if (thread->activity == THREAD_STEPPING) {
+        ours = step_settle(thread, &now, signal);
+    } else if (thread->activity == THREAD_IN_CACHE) {
+        thread->regs = now;
+        ours = cache_settle(thread, signal);
+        restart_unless_handled(thread);
+    } else {
+        settle_outside_call(thread, &now);
+    }
+    thread->activity = THREAD_SETTLED;
+    return ours ? SETTLED_WITHOUT_SIGNAL : SETTLED;
+}
+
+static bool is_call(const struct code *code)
+{
+    return code &&
+           (code_shape(code)->kind == SHAPE_SYSCALL || code_shape(code)->kind == SHAPE_SYSCALL_32);
+}
+
+// False if the next instruction was carried out on the spot, with the thread still settled.
+static bool run_next(struct thread *thread)
+{
+    struct run *run = thread->process->run;
+
+    if (run->use_cache && !thread->step_next && cache_prepare(thread)) {
+        thread_run(thread, THREAD_IN_CACHE, PTRACE_CONT, 0);
+        return true;
+    }
+    thread->step_next = false;
+
+    struct code *code = space_fetch(thread->process->space, thread->regs.rip);
+    if (is_call(code)) {
+        cpu_share_end();
+        return call_start(thread, code);
+    }
+    if (run->use_cache)
+        run->declined[thread->declined_for]++;
+    return step_start(thread, code);
+}
+
+void thread_resume(struct thread *thread)
+{
+    struct process *process = thread->process;
+
+    if (thread->regs.cs != CODE_SEGMENT_64)
+        release_for(process, "it runs 32-bit code");
+    if (process->leaving) {
+        release_park(thread);
+    } else if (thread->must_pause) {
+        thread->must_pause = false;
+        tracee_interrupt(thread->tid);
+        thread_run(thread, THREAD_PAUSING, PTRACE_CONT, 0);
+    } else if (restart_is_pending(thread)) {
+        call_restart(thread);
+    } else {
+        while (!run_next(thread))
+            continue;
+    }
+}

@@ -1,0 +1,307 @@
+#include "engine/driver.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "engine/account.h"
+#include "engine/attach.h"
+#include "engine/cache/serve.h"
+#include "engine/own_signals.h"
+#include "engine/release.h"
+#include "engine/step/cpu_share.h"
+#include "engine/stops.h"
+#include "target/procfs.h"
+#include "util/clock.h"
+#include "util/message.h"
+
+#define TICK (100 * MILLISECOND)
+// How long we keep polling for requests from the cache after the last one.
+#define VIGIL MILLISECOND
+// How long an interrupted program may take to end before the reports are written without its
+// status.
+#define GRACE SECOND
+
+struct driver {
+    const struct run_options *options;
+    struct child child;
+    struct run run;
+    struct stops stops;
+    ARRAY(struct stop) round;
+    siginfo_t interrupt; // si_signo is 0 until there is one
+    siginfo_t relay;     // likewise; it is passed on at the next tick
+    int suspended_by;
+    bool holds_signals;
+    bool vigilant; // the last wait ended with a stop, so more may follow soon
+    uint64_t next_tick;
+};
+
+struct driver *driver_create(const struct run_options *options)
+{
+    struct child child = {.pid = options->attach_pid, .channel = -1};
+    struct rlimit files;
+
+    if (child.pid ? !attach_check(child.pid) : !launch_fork(&options->launch, &child))
+        return NULL;
+
+    // Each address space takes two descriptors.
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+
+    struct driver *driver = xcalloc(1, sizeof *driver);
+    driver->options = options;
+    driver->child = child;
+    driver->run = (struct run){
+        .use_cache = options->engine != ENGINE_STEP, .follow = options->follow, .complete = true};
+    driver->stops = (struct stops){
+        .run = &driver->run, .first_pid = child.pid, .first_is_child = !options->attach_pid};
+    return driver;
+}
+
+pid_t driver_pid(const struct driver *driver)
+{
+    return driver->child.pid;
+}
+
+// The terminal, and whoever signals a process group, reach the program without our help.
+static void pass_on(const struct driver *driver, const siginfo_t *info)
+{
+    const struct stops *stops = &driver->stops;
+    struct thread_status status;
+
+    if (!stops->first_is_child || stops->first_ended || !info->si_signo)
+        return;
+    if (info->si_code == SI_KERNEL ? info->si_signo != SIGHUP || getsid(0) != getpid()
+                                   : stops->senders[info->si_signo] == info->si_pid)
+        return;
+    if (procfs_status(stops->first_pid, &status) && !(status.pending & SIGNAL_BIT(info->si_signo)))
+        kill(stops->first_pid, info->si_signo);
+}
+
+static void take_own_signal(struct driver *driver, uint64_t patience)
+{
+    siginfo_t info;
+
+    switch (own_signals_take(patience, &info)) {
+    case OWN_INTERRUPT:
+        if (!driver->interrupt.si_signo)
+            driver->interrupt = info;
+        break;
+    case OWN_SUSPEND:
+        driver->suspended_by = info.si_signo;
+        driver->relay = info;
+        break;
+    case OWN_RELAY:
+        driver->relay = info;
+        break;
+    case OWN_NONE:
+        break;
+    }
+}
+
+static void report_progress(struct driver *driver)
+{
+    const struct sink *sink = driver->run.sink;
+    const struct xtrace_insn *where = NULL;
+
+    if (!sink->progress)
+        return;
+    MAP_FOR_EACH(entry, &driver->run.threads) {
+        const struct thread *thread = entry->value;
+
+        if (thread->activity == THREAD_STEPPING && thread->stepping)
+            where = code_record(thread->stepping);
+    }
+
+    uint64_t untallied = serve_estimate(&where);
+    sink->progress(sink->user, driver->run.instructions + untallied, where);
+}
+
+static void tick(struct driver *driver)
+{
+    driver->next_tick = clock_now() + TICK;
+    if (driver->relay.si_signo) {
+        pass_on(driver, &driver->relay);
+        driver->stops.senders[driver->relay.si_signo] = 0;
+        driver->relay.si_signo = 0;
+    }
+    take_own_signal(driver, 0);
+    cpu_share_end(); // lets the scheduler choose again
+    report_progress(driver);
+}
+
+// Our shell must see us stop, but only once the program has, for it may have a terminal to restore.
+static void follow_job_control(struct driver *driver)
+{
+    if (driver->suspended_by && (driver->stops.first_stopped || !driver->stops.first_is_child)) {
+        own_signals_suspend(driver->suspended_by);
+        driver->suspended_by = driver->relay.si_signo = 0;
+    }
+}
+
+// Polls for requests from the cache, and for stops, for as long as they keep coming.
+static bool keep_vigil(struct driver *driver, struct stop *stop)
+{
+    enum {
+        POLLS_PER_WAIT = 64
+    };
+
+    serve_announce(true);
+    for (uint64_t now = clock_now(), until = now + VIGIL; now < until && now < driver->next_tick;) {
+        bool served = false;
+
+        for (int i = 0; i < POLLS_PER_WAIT; i++)
+            served |= serve_poll();
+        if (stop_next(stop, false))
+            return true;
+        now = clock_now();
+        if (served)
+            until = now + VIGIL;
+    }
+    return false;
+}
+
+static bool await_stop(struct driver *driver, struct stop *stop)
+{
+    // A step ends soon, so nothing else has to wake us.
+    bool found = stop_next(stop, driver->run.steps_under_way > 0) ||
+                 (driver->vigilant && serve_is_worthwhile() && keep_vigil(driver, stop));
+
+    driver->vigilant = found || (driver->vigilant && clock_now() >= driver->next_tick);
+    if (!driver->vigilant) {
+        serve_announce(false);
+        follow_job_control(driver);
+        take_own_signal(driver, TICK);
+    }
+    return found;
+}
+
+static void handle_next(struct driver *driver)
+{
+    struct stop stop;
+
+    // The kernel reports threads in a fixed order, so those that keep stopping would starve the
+    // rest. Each round takes all the stops that are there.
+    for (bool found = await_stop(driver, &stop); found;
+         found = driver->round.count < driver->run.threads.count && stop_next(&stop, false))
+        ARRAY_PUSH(driver->round, stop);
+    ARRAY_FOR_EACH(next, driver->round)
+        stops_handle(&driver->stops, next);
+    driver->round.count = 0;
+    if (clock_now() >= driver->next_tick)
+        tick(driver);
+}
+
+static int begin(struct driver *driver)
+{
+    pid_t pid = driver->child.pid;
+
+    if (driver->options->attach_pid)
+        return attach_process(&driver->run, pid) ? 0 : EXIT_OWN_FAILURE;
+
+    int status = launch_proceed(&driver->options->launch, &driver->child);
+    if (status == 0) {
+        thread_create(process_create(&driver->run, pid, NULL), pid);
+        stops_handle(&driver->stops, &(struct stop){.tid = pid, .kind = STOP_EXEC});
+    }
+    return status;
+}
+
+// A process that we attached to is no child of ours: once it is let go, we hear no more of it.
+static bool is_over(const struct driver *driver)
+{
+    const struct stops *stops = &driver->stops;
+    struct thread_status first;
+
+    if (stops->first_ended || driver->interrupt.si_signo)
+        return true;
+    return !stops->first_is_child && !driver->run.threads.count &&
+           !(procfs_status(stops->first_pid, &first) && first.tracer == getpid());
+}
+
+static void let_all_go(struct driver *driver)
+{
+    unsigned processes = 0;
+
+    MAP_FOR_EACH(entry, &driver->run.threads) {
+        struct process *process = ((struct thread *)entry->value)->process;
+
+        processes += !process->leaving;
+        release_begin(process);
+    }
+    if (processes && !driver->interrupt.si_signo) {
+        message_note("%u of the program's processes outlived it, and %s on uncounted", processes,
+                     processes == 1 ? "runs" : "run");
+        driver->run.complete = false;
+    }
+    while (driver->run.threads.count)
+        handle_next(driver);
+    stops_finish(&driver->stops);
+}
+
+int driver_run(struct driver *driver, const struct sink *sink, struct run_result *result)
+{
+    struct run *run = &driver->run;
+    struct stops *stops = &driver->stops;
+
+    own_signals_init();
+    driver->holds_signals = true;
+    run->sink = sink;
+    driver->next_tick = clock_now() + TICK;
+
+    int status = begin(driver);
+    if (status != 0)
+        return status;
+    while (!is_over(driver))
+        handle_next(driver);
+    take_own_signal(driver, 0); // Ctrl-C may have ended the program before we saw it
+    let_all_go(driver);
+
+    pass_on(driver, &driver->interrupt);
+    for (uint64_t until = clock_now() + GRACE;
+         stops->first_is_child && !stops->first_ended && clock_now() < until;)
+        handle_next(driver);
+
+    account_explain_steps(run);
+    *result = (struct run_result){
+        .engine = run->use_cache ? "cache" : "step",
+        .complete = run->complete && !driver->interrupt.si_signo,
+        .ended = stops->first_ended,
+        .wait_status = stops->first_status,
+        .interrupted_by = driver->interrupt.si_signo,
+        .threads = run->threads_seen,
+        .processes = run->processes_seen,
+    };
+    return 0;
+}
+
+int driver_wait(struct driver *driver)
+{
+    pid_t pid = driver->child.pid;
+    int status = 0;
+
+    while (waitpid(pid, &status, WNOHANG | WUNTRACED) == 0 || WIFSTOPPED(status)) {
+        siginfo_t info;
+
+        if (WIFSTOPPED(status))
+            own_signals_suspend(WSTOPSIG(status));
+        else if (own_signals_take(SECOND, &info) == OWN_INTERRUPT)
+            kill(pid, SIGKILL);
+        status = 0;
+    }
+    return status;
+}
+
+void driver_destroy(struct driver *driver)
+{
+    if (!driver)
+        return;
+    if (driver->child.channel >= 0)
+        launch_cancel(&driver->child);
+    if (driver->holds_signals)
+        own_signals_finish();
+    map_finish(&driver->run.threads);
+    ARRAY_FINISH(driver->round);
+    free(driver);
+}

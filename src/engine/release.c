@@ -1,0 +1,97 @@
+#include "engine/release.h"
+
+#include "engine/cache/cache.h"
+#include "engine/rseq.h"
+#include "engine/signals.h"
+#include "engine/step/cpu_share.h"
+#include "util/message.h"
+
+void release_begin(struct process *process)
+{
+    if (process->leaving)
+        return;
+    process->leaving = true;
+    process->run->has_untraced = true;
+    ARRAY_FOR_EACH(thread, process->threads) {
+        if ((*thread)->activity != THREAD_SETTLED)
+            tracee_interrupt((*thread)->tid);
+    }
+}
+
+void release_for(struct process *process, const char *reason)
+{
+    if (process->leaving)
+        return;
+    message_warning("process %d (%s) runs on uncounted: %s", process->record->pid,
+                    process->record->path, reason);
+    process->run->complete = false;
+    release_begin(process);
+}
+
+void release_space(struct thread *thread, struct space *next)
+{
+    struct space *space = thread->process->space;
+
+    cache_retire(thread);
+    if (space && space->users == 1) {
+        cache_destroy(space->cache);
+        space->cache = NULL;
+    }
+    process_set_space(thread->process, next);
+}
+
+static void destroy(struct thread *thread)
+{
+    cpu_share_end();
+    if (thread->process->threads.count == 1)
+        release_space(thread, NULL);
+    cache_retire(thread);
+    thread_destroy(thread);
+}
+
+// Calls of ours are beyond a 32-bit program, and may be fatal under its own seccomp filter.
+static void undo_changes(struct process *process)
+{
+    struct thread *first = process->threads.items[0];
+
+    if (!process->space || first->regs.cs != CODE_SEGMENT_64 || process->own_seccomp)
+        return;
+    if (process->space->users == 1)
+        cache_withdraw(process->space->cache, first);
+    signals_restore_trap(first);
+    ARRAY_FOR_EACH(thread, process->threads)
+        rseq_restore(*thread);
+}
+
+static void detach_if_all_parked(struct process *process)
+{
+    ARRAY_FOR_EACH(thread, process->threads) {
+        if ((*thread)->activity != THREAD_PARKED)
+            return;
+    }
+    cpu_share_end();
+    undo_changes(process);
+    for (size_t left = process->threads.count; left--;) {
+        struct thread *thread = process->threads.items[left];
+
+        signals_set_mask(thread, MASK_EXPOSED);
+        thread_run(thread, THREAD_PARKED, PTRACE_DETACH, 0);
+        destroy(thread);
+    }
+}
+
+void release_park(struct thread *thread)
+{
+    thread->activity = THREAD_PARKED;
+    detach_if_all_parked(thread->process);
+}
+
+void release_forget(struct thread *thread)
+{
+    struct process *process = thread->process;
+    bool others_wait = process->leaving && process->threads.count > 1;
+
+    destroy(thread);
+    if (others_wait)
+        detach_if_all_parked(process);
+}

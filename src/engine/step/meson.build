@@ -1,0 +1,4 @@
+sources += files(
+  'cpu_share.c',
+  'step.c',
+)

@@ -1,0 +1,135 @@
+// What is being traced: a run has processes, which have threads and share address spaces.
+#pragma once
+
+#include <sched.h>
+
+#include <xtrace/counter.h>
+
+#include "engine/code.h"
+#include "engine/sink.h"
+#include "target/memory.h"
+#include "target/tracee.h"
+#include "util/map.h"
+
+// Why the cache engine left an instruction to the step engine.
+enum decline {
+    DECLINE_INSTRUCTION,
+    DECLINE_GS,
+    DECLINE_TRAP_FLAG,
+    DECLINE_NO_MEMORY,
+    DECLINE_SECCOMP,
+    DECLINE_FLUSH,
+    DECLINE_COUNT,
+};
+
+struct run {
+    const struct sink *sink;
+    bool use_cache, follow;
+    bool complete;
+    bool has_untraced;  // some of the program runs without us
+    struct map threads; // by id
+    unsigned steps_under_way;
+    uint32_t threads_seen, processes_seen;
+    uint64_t instructions; // tallied so far
+    uint64_t declined[DECLINE_COUNT];
+};
+
+struct space {
+    unsigned users; // processes
+    struct memory memory;
+    struct cache *cache; // NULL until a thread enters it
+};
+
+struct process {
+    struct run *run;
+    struct xtrace_process *record;
+    struct space *space; // NULL if we may not read it
+    ARRAY(struct thread *) threads;
+    signal_set ignored, caught; // as the program has set them
+    bool own_seccomp;           // it has installed a filter, which may forbid calls of ours
+    bool had_rseq;              // it was running before we came
+    bool leaving;               // it is being let go
+};
+
+// What a thread was last resumed for.
+enum activity {
+    THREAD_SETTLED, // it is stopped, and `regs` is the program's exact state
+    THREAD_PAUSING, // it will stop before it runs an instruction
+    THREAD_STEPPING,
+    THREAD_IN_CACHE,
+    THREAD_ENTERING_CALL,
+    THREAD_IN_CALL,
+    THREAD_PARKED, // settled, and waiting for the rest of its process to be let go with it
+};
+
+// A system call that runs at its own address, with a stop at each end.
+struct call {
+    struct code *code; // to count at its entry; NULL for a restart, which counts no more
+    long number;       // the x86-64 one
+    uint64_t arguments[6];
+    bool legacy;      // made with int 0x80
+    bool exposed;     // it reads, replaces or passes on the signal mask
+    uint64_t began;   // 0 when there is no call
+    bool own_timeout; // its timeout argument is ours
+    uint64_t handler; // that rt_sigaction is about to set
+    uint64_t clone_flags;
+};
+
+struct rseq_area {
+    uint64_t address; // 0 for none
+    uint32_t size, signature;
+};
+
+struct thread {
+    pid_t tid;
+    struct process *process;
+    struct xtrace_thread *record;
+    enum activity activity;
+
+    struct user_regs_struct regs;
+    bool greeted;      // it has had its first stop
+    bool regs_changed; // since the kernel last had them
+    bool must_pause;   // we passed over a stop that may have been for job control
+
+    // The kernel's mask differs from the program's while that is safe: see signals.h.
+    signal_set mask, kernel_mask;
+    bool delivering;
+    bool trap_held, trap_queued;
+    siginfo_t held_trap;
+
+    struct code *stepping; // NULL if it cannot be fetched
+    uint32_t lanes_before;
+    bool cache_refused; // it could not be given a lane
+    bool step_next;     // the cache has declined the next instruction
+    enum decline declined_for;
+
+    struct call call;
+    struct rseq_area rseq; // what the program believes to be registered
+    struct lane *lane;     // its part of the cache
+};
+
+// NULL, with errno set, if its memory may not be read.
+struct space *space_create(pid_t tid);
+// The instruction at an address, read anew; NULL if the CPU could not fetch it either.
+struct code *space_fetch(struct space *space, uint64_t address);
+
+// Takes its share of `space`.
+struct process *process_create(struct run *run, pid_t pid, struct space *space);
+// Gives up its share of the old one, whose cache must be gone if no other process uses it.
+void process_set_space(struct process *process, struct space *space);
+// Reads its signal dispositions and its executable's name anew.
+void process_refresh(struct process *process, pid_t tid);
+
+// The thread is PAUSING.
+struct thread *thread_create(struct process *process, pid_t tid);
+// Its process goes too, if it was the last. Their records stay.
+void thread_destroy(struct thread *thread);
+// False if the thread is being killed.
+bool thread_fetch_registers(struct thread *thread);
+// Gives the kernel any changed registers, and resumes the thread.
+void thread_run(struct thread *thread, enum activity activity, enum __ptrace_request how,
+                int signal);
+// Runs a call of ours in a settled thread, as inject_call does.
+long thread_inject(struct thread *thread, long number, const uint64_t arguments[6]);
+// A bit for each lane that a stopped thread's gather or scatter has yet to do.
+uint32_t thread_active_lanes(const struct thread *thread, struct code *gather);
