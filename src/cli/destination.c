@@ -63,7 +63,9 @@ bool destination_open(struct destination *destination, const struct options *opt
                       const counter_list *counters, pid_t pid)
 {
     // A failed write is to be an error, not our end. The program, forked by now, is not affected.
-    signal(SIGPIPE, SIG_IGN);
+    // With no program, we are a filter like any other, which ends quietly when its reader does.
+    if (pid)
+        signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 
     *destination = (struct destination){.options = options};

@@ -42,6 +42,11 @@ struct text_style text_style_for(int terminal, size_t top)
     };
 }
 
+size_t text_rows_shown(const struct text_style *style, size_t rows)
+{
+    return style->top && style->top < rows ? style->top : rows;
+}
+
 void text_put(FILE *out, const struct text_style *style, enum ink ink, const char *text)
 {
     static const char *const codes[] = {

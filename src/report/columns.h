@@ -39,6 +39,9 @@ struct columns {
 // `terminal` is a terminal's descriptor, or -1.
 struct text_style text_style_for(int terminal, size_t top);
 
+// How many of a table's rows --top allows.
+size_t text_rows_shown(const struct text_style *style, size_t rows);
+
 // Writes text, which may hold any bytes.
 void text_put(FILE *out, const struct text_style *style, enum ink ink, const char *text);
 

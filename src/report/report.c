@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "report/intern.h"
@@ -76,7 +77,10 @@ struct part *report_part(struct report *report, enum by_key key, const char *nam
 
 const char *part_short_name(enum by_key key, const struct part *part)
 {
-    return key == BY_LINE && part->name[0] == '/' ? basename(part->name) : part->name;
+    // Code with no line goes by its function's name, which may be "ns::operator/".
+    const char *colon = key == BY_LINE ? strrchr(part->name, ':') : NULL;
+
+    return colon && isdigit((unsigned char)colon[1]) ? basename(part->name) : part->name;
 }
 
 static int compare_parts(const void *left_pointer, const void *right_pointer)

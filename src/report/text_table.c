@@ -10,7 +10,7 @@ struct entry {
     uint64_t *cells;
     uint64_t rank;
     uint64_t group;
-    size_t members, place; // of a group: how many rows, and where the first is in order of rank
+    size_t members, first; // of a group: how many rows, and where the first is in order of rank
 };
 
 typedef ARRAY(struct entry) entry_list;
@@ -119,7 +119,7 @@ static entry_list sum_groups(const struct xtrace_table *table, const entry_list 
                                    .name = entry->group ? interned_text(entry->group) : entry->name,
                                    .cells = xcalloc(table->column_count, sizeof(uint64_t)),
                                    .group = entry->group,
-                                   .place = entry - entries->items,
+                                   .first = entry - entries->items,
                                });
         }
         sheet_add_cells(table, groups.items[at].cells, entry->cells);
@@ -130,27 +130,34 @@ static entry_list sum_groups(const struct xtrace_table *table, const entry_list 
     return groups;
 }
 
-static void add_group(struct view *view, const struct entry *group, const entry_list *entries,
-                      size_t shown)
+// Of a group with several rows, lists those among the first `top` entries. Returns how many rows
+// it has listed.
+static size_t add_group(struct view *view, const struct entry *group, const entry_list *entries,
+                        size_t top)
 {
-    bool titled = group->members > 1;
+    size_t listed = 0;
 
-    if (titled)
-        add_row(view, group->name, 0, INK_STRONG, group->cells);
-    for (size_t i = group->place; i < (titled ? shown : group->place + 1); i++) {
-        if (entries->items[i].group == group->group)
-            add_row(view, entries->items[i].name, titled,
-                    view->table->group && !titled ? INK_STRONG : INK_PLAIN,
-                    entries->items[i].cells);
+    if (group->members == 1) {
+        add_row(view, entries->items[group->first].name, 0,
+                view->table->group ? INK_STRONG : INK_PLAIN, group->cells);
+        return 1;
     }
+    add_row(view, group->name, 0, INK_STRONG, group->cells);
+    for (size_t i = group->first; i < top; i++) {
+        if (entries->items[i].group == group->group) {
+            add_row(view, entries->items[i].name, 1, INK_PLAIN, entries->items[i].cells);
+            listed++;
+        }
+    }
+    return listed;
 }
 
-// Shows the rows that rank highest, under their groups. A group's line sums all of its rows.
-// Returns how many rows are left out.
+// Shows the groups that rank highest, and under them the rows that do. A group's line sums all of
+// its rows. Returns how many rows are left out.
 static size_t add_named_rows(struct view *view, const sheet_row_list *rows)
 {
     const struct xtrace_table *table = view->table;
-    size_t top = view->style->top, shown = top && top < rows->count ? top : rows->count;
+    size_t top = text_rows_shown(view->style, rows->count), listed = 0;
     entry_list entries = {0};
 
     ARRAY_FOR_EACH(row, *rows) {
@@ -165,16 +172,15 @@ static size_t add_named_rows(struct view *view, const sheet_row_list *rows)
     ARRAY_SORT(entries, compare_entries);
 
     entry_list groups = sum_groups(table, &entries);
-    ARRAY_FOR_EACH(group, groups) {
-        if (group->place < shown) {
-            view->longest_bar = view->longest_bar ? view->longest_bar : group->rank;
-            add_group(view, group, &entries, shown);
-        }
-        free(group->cells);
+    for (size_t i = 0; i < groups.count; i++) {
+        view->longest_bar = groups.items[0].rank;
+        if (i < top)
+            listed += add_group(view, &groups.items[i], &entries, top);
+        free(groups.items[i].cells);
     }
     ARRAY_FINISH(groups);
     ARRAY_FINISH(entries);
-    return rows->count - shown;
+    return rows->count - listed;
 }
 
 void text_table_write(FILE *out, const struct text_style *style, const struct xtrace_sheet *sheet,
