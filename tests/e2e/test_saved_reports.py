@@ -1,0 +1,179 @@
+"""--diff, --fail-above and --merge."""
+
+import csv
+import json
+import re
+
+import pytest
+from harness import TESTDATA, build, trace, xtrace
+
+SAMPLE = TESTDATA / "reports/version1.json"  # of counts/register_loop.s, with every report
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Writes the sample with some keys changed, or removed by `...`; returns the file's path."""
+
+    def saved(name, report=None, **changes):
+        report = (report or json.loads(SAMPLE.read_text())) | changes
+        kept = {key: value for key, value in report.items() if value is not ...}
+        (tmp_path / name).write_text(json.dumps(kept))
+        return tmp_path / name
+
+    return saved
+
+
+def as_json(*arguments):
+    result = xtrace("--format=json", *arguments)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def row(name, instructions, module="/build/app"):
+    return {"name": name, "module": module, "instructions": instructions}
+
+
+def test_a_one_line_regression_fails_with_its_function_first(engine, save):
+    old, new = (
+        save(name, trace("--by=function", build("reports/stages.c", *flags), engine=engine).report)
+        for name, flags in (("old.json", []), ("new.json", ["-DSLIP"]))
+    )
+    result = xtrace("--diff", "--fail-above=1", old, new)
+    assert result.returncode == 1
+    assert re.search(r"function\n.*\+[\d.]+% +sum \(stages\)\n", result.stdout)
+    assert re.fullmatch(r"xtrace: instructions grew by .*; the limit is 1%\n", result.stderr)
+    assert xtrace("--diff", "--fail-above=1", new, old).returncode == 0
+
+
+def test_twenty_runs_give_one_count(engine):
+    program = build("reports/stages.c")
+    runs = [trace("--count", program, engine=engine).report for _ in range(20)]
+    assert len({report["instructions"] for report in runs}) == 1
+
+
+@pytest.mark.parametrize(
+    "limits, status",
+    [
+        (["0.1"], 0),
+        (["0.09%"], 1),
+        (["memaccess.reads:1000"], 1),  # from 0
+        (["regcount.reads:0", "threads:0"], 0),
+        (["5", "memaccess.by_size.8.reads:5"], 1),  # a row that is new
+        (["by.function.f.part.0.instructions:50"], 0),
+        (["by.function.f.part.0.instructions:49"], 1),
+        (["memaccess.raeds:1"], 125),
+        (["memaccess:1"], 125),
+    ],
+)
+def test_limits(save, limits, status):
+    old = save("old", instructions=1000, by={"function": [row("f.part.0", 2)]})
+    memory = {"reads": 1, "by_size": {"8": {"reads": 1}}}
+    new = save("new", instructions=1001, memaccess=memory, by={"function": [row("f.part.0", 3)]})
+    result = xtrace("--diff", old, new, *(f"--fail-above={limit}" for limit in limits))
+    assert result.returncode == status
+
+
+def test_rows_match_by_name_and_base_name_largest_change_first(save):
+    before = [row("same", 9), row("less", 10), row("gone", 3), row("moved", 1)]
+    after = [row(name, count, "/ci/app") for name, count in [("same", 9), ("less", 5), ("new", 7)]]
+    files = [
+        save("old", by={"function": before}),
+        save("new", by={"function": [*after, row("moved", 2, "/lib.so")]}),
+    ]
+    expected = [("new", 7), ("less", -5), ("gone", -3), ("moved", 2), ("moved", -1)]
+
+    diff = as_json("--diff", *files)
+    assert diff["changes"] == []
+    assert [(r["name"], r["changes"][0]["change"]) for r in diff["by"]["function"]] == expected
+    lines = csv.DictReader(xtrace("--diff", "--format=csv", *files).stdout.splitlines())
+    assert [(line["name"], int(line["change"])) for line in lines] == expected
+
+
+@pytest.mark.parametrize(
+    "changes, warning",
+    [
+        ({"cpu_features": ["future"]}, "CPU features differ.* has future"),
+        ({"filters": ["--rep=each"]}, "filters differ: only .*other has --rep=each"),
+        ({"jumpmix": ...}, "jumpmix is left out"),
+        ({"by": {}}, "--by=function is left out"),
+    ],
+)
+@pytest.mark.parametrize("mode", ["--diff", "--merge"])
+def test_unlike_reports_bring_a_warning(save, mode, changes, warning):
+    result = xtrace(mode, SAMPLE, save("other", **changes))
+    assert result.returncode == 0
+    assert re.search(f"^xtrace: warning: .*{warning}", result.stderr, re.M)
+
+
+def test_an_incomplete_report_is_not_compared_and_marks_a_sum(save):
+    cut = save("cut", complete=False, exit={"signal": 2})
+    result = xtrace("--diff", SAMPLE, cut)
+    assert result.returncode == 125 and "cut is incomplete" in result.stderr
+    merged = as_json("--merge", SAMPLE, cut, SAMPLE)
+    assert (merged["complete"], merged["exit"]) == (False, {"signal": 2})
+
+
+def test_version_1_reports_are_summed():
+    merged = as_json("--merge", SAMPLE, SAMPLE, SAMPLE)
+    assert (merged["instructions"], merged["runs"], merged["processes"]) == (3 * 46, 3, 3)
+    assert merged["regcount"]["registers"]["rcx"]["writes"] == 3 * 11
+    assert merged["jumpmix"]["branch"] == {"seen": 30, "taken": 27}
+    assert merged["opcodes"]["mnemonics"]["jnz"] == {"instructions": 30}
+    [function] = merged["by"]["function"]
+    assert (function["name"], function["regcount"]["reads"]) == ("_start", 3 * 70)
+
+
+def test_a_merged_report_reads_as_the_run_did(save):
+    options = ["--flops", "--mem", "--regs", "--by=line", build("reports/matrix.c", "-O1")]
+    report = trace(*options).report
+    file = save("report", report)
+    assert as_json("--merge", file) == report
+    assert xtrace("--merge", file).stdout == xtrace(*options).stderr
+
+
+def test_options_choose_among_saved_reports(save):
+    merged = as_json("--merge", "--mem", "--by=thread", SAMPLE)
+    assert "regcount" not in merged and "memaccess" in merged and list(merged["by"]) == ["thread"]
+    result = xtrace("--merge", "--mem", save("bare", memaccess=...))
+    assert result.returncode == 125 and "bare has no memaccess" in result.stderr
+
+
+def test_other_layouts_and_unknown_keys_make_no_difference(save, tmp_path):
+    edited = json.dumps(json.loads(SAMPLE.read_text()) | {"later": [1]}, indent=1, sort_keys=True)
+    (tmp_path / "edited").write_text(edited, encoding="utf-8-sig", newline="\r\n")
+    assert as_json("--merge", tmp_path / "edited") == as_json("--merge", SAMPLE)
+    assert xtrace("--merge", "/dev/stdin", input=edited).stdout == xtrace("--merge", SAMPLE).stdout
+
+
+@pytest.mark.parametrize(
+    "content, complaint",
+    [
+        ("", "is empty"),
+        ("46 instructions\n", "is not a report saved with --format=json"),
+        ('{"format": "xtrace", "versi', "is truncated"),
+        ("[1]", "not an xtrace report"),
+        ({"version": 2}, "is a version 2 report"),
+        ({"instructions": ...}, "instructions should be present"),
+        ({"instructions": -1}, "instructions should be 0 or more"),
+        ({"instructions": 2**63 - 1}, "too large"),
+        ({"complete": "yes"}, "complete should be true or false"),
+        ({"jumpmix": {"call": {"seen": "1"}}}, "jumpmix.call.seen should be a whole number"),
+        ({"by": {"line": [{"instructions": 1}]}}, "by.line.0.name should be present"),
+    ],
+)
+def test_a_bad_file_is_named(save, tmp_path, content, complaint):
+    if isinstance(content, str):
+        (tmp_path / "bad.json").write_text(content)
+    else:
+        save("bad.json", **content)
+    result = xtrace("--merge", SAMPLE, "bad.json", cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (125, "")
+    assert re.fullmatch("xtrace: .*bad.json.*\n", result.stderr) and complaint in result.stderr
+
+
+def test_unreadable_and_oversized_files_are_named(tmp_path):
+    with open(tmp_path / "huge", "w") as file:
+        file.truncate(257 << 20)
+    for name, complaint in (("huge", "over 256 MiB"), ("absent", "No such"), (".", "directory")):
+        result = xtrace("--diff", name, SAMPLE, cwd=tmp_path)
+        assert result.returncode == 125 and name in result.stderr and complaint in result.stderr
