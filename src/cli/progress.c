@@ -3,28 +3,20 @@
 #include <stdlib.h>
 #include <string.h>
 #include <termios.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "report/columns.h"
 #include "symbols/symbols.h"
+#include "util/clock.h"
 #include "util/message.h"
 
-static double started;
-
-static double now(void)
-{
-    struct timespec time;
-
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
+static uint64_t started;
 
 bool progress_begin(void)
 {
     const char *kind = getenv("TERM");
 
-    started = now();
+    started = clock_now();
     return isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
@@ -42,7 +34,7 @@ static bool terminal_is_free(void)
 void progress_show(void *user, uint64_t instructions, const struct xtrace_insn *where)
 {
     static uint64_t shown;
-    double seconds = now() - started;
+    unsigned seconds = (clock_now() - started) / SECOND;
     bool waiting = instructions == shown; // perhaps at a prompt, which the line would wipe out
 
     (void)user;
@@ -51,7 +43,7 @@ void progress_show(void *user, uint64_t instructions, const struct xtrace_insn *
         return;
 
     char *place = where ? symbols_describe(where) : NULL;
-    message_progress("xtrace: %s instructions in %.0f s%s%s", DIGIT_GROUPS(instructions), seconds,
+    message_progress("xtrace: %s instructions in %u s%s%s", DIGIT_GROUPS(instructions), seconds,
                      place ? ", now in " : "", place ? place : "");
     free(place);
 }

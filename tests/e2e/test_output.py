@@ -9,9 +9,10 @@ import resource
 import signal
 import stat
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import pytest
-from harness import XTRACE, build, run, start, xtrace
+from harness import XTRACE, build, run, start, wait_until, xtrace
 
 COUNT = "46 instructions\n"
 
@@ -82,6 +83,16 @@ def test_a_fifo_is_written_through(loop, tmp_path):
     with start([XTRACE, "--count", "-o", tmp_path / "fifo", loop]) as process:
         assert (tmp_path / "fifo").read_text() == COUNT
         assert process.wait() == 0
+
+
+def test_waiting_for_a_fifos_reader_can_be_interrupted(probe, tmp_path):
+    os.mkfifo(tmp_path / "fifo")
+    with start([XTRACE, "-o", tmp_path / "fifo", probe, "pid"]) as process:
+        state = Path(f"/proc/{process.pid}/stat")
+        wait_until(lambda: " (xtrace) S " in state.read_text())
+        process.terminate()
+        assert process.communicate(timeout=10) == ("", "")
+        assert process.returncode == -signal.SIGTERM
 
 
 def test_dev_stdout_follows_the_programs_output(probe, tmp_path):
