@@ -45,7 +45,7 @@ static bool convert(struct symbol *symbol, Elf *elf, const GElf_Sym *entry, size
         .kind = type == STT_FUNC     ? SYMBOL_FUNCTION
                 : type == STT_NOTYPE ? SYMBOL_LABEL
                                      : SYMBOL_RESOLVER,
-        .local = GELF_ST_BIND(entry->st_info) == STB_LOCAL,
+        .binding = GELF_ST_BIND(entry->st_info),
         .sized = entry->st_size != 0,
     };
     return symbol->name && *symbol->name && symbol->start < symbol->end &&
@@ -64,7 +64,7 @@ static void add_section(struct table *table, Elf *elf, GElf_Word type, Elf_Data 
 
         // A symtab repeats the dynsym's versioned symbols as name@VERSION.
         if (!convert(&symbol, elf, &entry, header.sh_link) ||
-            (!symbol.local && strchr(symbol.name, '@')))
+            (symbol.binding != STB_LOCAL && strchr(symbol.name, '@')))
             continue;
         if (versions && gelf_getversym(versions, i, &version) && version & VERSION_NOT_DEFAULT)
             symbol.version = version_name(elf, version & ~VERSION_NOT_DEFAULT);
@@ -81,12 +81,13 @@ void table_add_symbols(struct table *table, Elf *elf)
     add_section(table, elf, SHT_DYNSYM, elf_getdata(versions, NULL));
 }
 
-// Lower is more public: puts before _IO_puts, free before cfree@GLIBC_2.2.5.
+// Lower is more public: puts before _IO_puts, free before cfree@GLIBC_2.2.5, _exit before _Exit.
 static uint64_t obscurity(const struct symbol *symbol)
 {
     return (uint64_t)symbol->kind << 56 | (uint64_t)(symbol->name[0] == '_') << 48 |
-           (uint64_t)(symbol->version != NULL) << 44 | (uint64_t)symbol->local << 40 |
-           strlen(symbol->name);
+           (uint64_t)(symbol->version != NULL) << 44 |
+           (uint64_t)(symbol->binding == STB_LOCAL) << 40 | strlen(symbol->name) << 1 |
+           (symbol->binding == STB_WEAK);
 }
 
 static int compare_symbols(const void *left, const void *right)

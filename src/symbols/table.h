@@ -21,8 +21,8 @@ struct symbol {
     const char *name;
     const char *version; // NULL unless the symbol has one that is not the default
     uint8_t kind;        // enum symbol_kind
-    bool local;
-    bool sized; // otherwise `end` is only its section's
+    uint8_t binding;     // STB_LOCAL, STB_GLOBAL or STB_WEAK
+    bool sized;          // otherwise `end` is only its section's
 };
 
 // A stretch of code that belongs to one symbol.

@@ -1,0 +1,39 @@
+"""Names for the code of a live process, from the modules as its maps list them."""
+
+import shutil
+from collections import Counter
+
+from harness import build, run, tool, trace
+
+
+def instructions_by_function(*command, engine):
+    report = trace("--count", "--by=function", *command, engine=engine).report
+    functions = Counter()
+    for row in report["by"]["function"]:
+        functions[row["name"]] += row["instructions"]
+    return functions
+
+
+def test_every_kind_of_place_has_a_name(engine):
+    functions = instructions_by_function(build("symbols/places.c"), engine=engine)
+    assert {"main", "_exit", "run_generated_code", "strlen@plt", "strlen@resolver"} <= functions.keys()
+    assert functions["[jit]"] == 3
+
+
+def test_a_stripped_function_goes_by_its_address(engine, tmp_path):
+    program = build("symbols/places.c", "-Wl,--eh-frame-hdr")
+    whole = shutil.copy(program, tmp_path / "a")
+    run([tool("strip"), program, "-o", tmp_path / "b"])
+    listing = [line.split() for line in run([tool("nm"), program]).stdout.splitlines()]
+    (main,) = (int(line[0], 16) for line in listing if line[-1] == "main")
+
+    expected = instructions_by_function(whole, engine=engine)["main"]
+    assert instructions_by_function(tmp_path / "b", engine=engine)[f"b+{main:#x}"] == expected > 0
+
+
+def test_a_deleted_file_keeps_its_counts(engine, tmp_path):
+    program = shutil.copy(build("symbols/places.c"), tmp_path)
+    named = instructions_by_function(program, "delete", engine=engine)
+    shutil.copy(build("symbols/places.c"), program)
+    total = trace("--count", program, "delete", engine=engine).report["instructions"]
+    assert sum(named.values()) == total
