@@ -2,7 +2,13 @@
 
 #include <sys/platform/x86.h>
 
-// glibc asked the CPU at start-up; asking again is slow in a virtual machine.
+// glibc asked the CPU at start-up; asking again is slow in a virtual machine. Its own
+// x86_cpu_active() shifts a signed 1 by up to 31 places, which is undefined.
+static bool is_active(unsigned bit)
+{
+    return __x86_get_cpuid_feature_leaf(bit / 128)->active_array[bit / 32 % 4] >> bit % 32 & 1;
+}
+
 void cpu_features_list(string_list *features)
 {
     static const struct {
@@ -40,7 +46,7 @@ void cpu_features_list(string_list *features)
     };
 
     for (size_t i = 0; i < COUNT_OF(known); i++) {
-        if (x86_cpu_active(known[i].bit))
+        if (is_active(known[i].bit))
             ARRAY_PUSH(*features, known[i].name);
     }
 }

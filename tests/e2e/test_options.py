@@ -6,7 +6,7 @@ import resource
 import signal
 
 import pytest
-from harness import ROOT, XTRACE, build, run, start, trace, xtrace
+from harness import ROOT, XTRACE, build, cpu_has, run, start, trace, xtrace
 
 
 @pytest.fixture
@@ -127,6 +127,12 @@ def test_version_names_the_libraries():
     result = xtrace("-V")
     assert result.returncode == 0
     assert re.match(r"xtrace \d+\.\d+\.\d+\nCapstone \d.*Zydis \d.*Jansson \d", result.stdout)
+
+
+def test_cpu_features_are_this_machines(loop):
+    features = trace(loop).report["cpu_features"]
+    for name in ("sse4_2", "popcnt", "bmi2", "avx2", "fma4", "avx512vl"):
+        assert (name in features) == cpu_has(name)
 
 
 def test_options_end_at_the_program(probe):
