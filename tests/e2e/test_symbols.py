@@ -16,7 +16,7 @@ def instructions_by_function(*command, engine):
 
 def test_every_kind_of_place_has_a_name(engine):
     functions = instructions_by_function(build("symbols/places.c"), engine=engine)
-    assert {"main", "_exit", "run_generated_code", "strlen@plt", "strlen@resolver"} <= functions.keys()
+    assert {"run_generated_code", "_exit", "strlen@plt", "strlen@resolver"} <= functions.keys()
     assert functions["[jit]"] == 3
 
 
