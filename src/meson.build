@@ -5,6 +5,7 @@ libraries = []
 subdir('util')
 subdir('decode')
 subdir('symbols')
+subdir('route')
 subdir('target')
 subdir('engine')
 subdir('report')

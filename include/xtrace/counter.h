@@ -48,6 +48,70 @@ struct xtrace_tally {
     uint64_t lanes;      // active lanes of a gather or scatter
 };
 
+enum xtrace_event_kind {
+    // The instruction has run. Its accesses follow, in the order of its memory operands, a read
+    // before a write of the same one, round by round and lane by lane. A string instruction or a
+    // gather that is interrupted gives the accesses so far with no such event before them.
+    // Under --rep=each, every round is an instruction.
+    XTRACE_EVENT_INSTRUCTION,
+    XTRACE_EVENT_READ,
+    XTRACE_EVENT_WRITE,
+    XTRACE_EVENT_PREFETCH,
+    // These two have no instruction, and no filter holds them back.
+    XTRACE_EVENT_THREAD_START,
+    XTRACE_EVENT_THREAD_END,
+    // A pthread routine is entered, before its first instruction, or left, after its `ret`.
+    // The instruction of both is the routine's first.
+    XTRACE_EVENT_SYNC_ENTER,
+    XTRACE_EVENT_SYNC_EXIT,
+};
+
+// The bit that asks for one kind of event.
+#define XTRACE_WANTS(kind) (UINT32_C(1) << (kind))
+// Sync events without their `time` are much cheaper to record.
+#define XTRACE_WANTS_TIMES (UINT32_C(1) << 31)
+
+// Try and timed forms are the same routine, with their own `name`.
+enum xtrace_sync_routine {
+    XTRACE_SYNC_BROADCAST,
+    XTRACE_SYNC_SIGNAL,
+    XTRACE_SYNC_LOCK,
+    XTRACE_SYNC_UNLOCK,
+    XTRACE_SYNC_JOIN,
+    XTRACE_SYNC_WAIT,
+    XTRACE_SYNC_BARRIER,
+    XTRACE_SYNC_BARRIER_INIT,
+    XTRACE_SYNC_READ_LOCK,
+    XTRACE_SYNC_WRITE_LOCK,
+    XTRACE_SYNC_RWLOCK_UNLOCK,
+};
+
+// One call of a pthread routine. This structure grows only at the end.
+struct xtrace_sync {
+    const char *name;        // "pthread_mutex_trylock"
+    uint32_t routine;        // enum xtrace_sync_routine
+    int32_t result;          // at the exit
+    uint64_t object;         // the first argument, at the exit too
+    uint64_t third_argument; // the thread count, for pthread_barrier_init
+    uint64_t caller;         // the address that it returns to
+    uint64_t time;           // nanoseconds of CLOCK_REALTIME, with XTRACE_WANTS_TIMES
+    uint64_t futex_waits;    // at the exit: how many the call reached,
+    uint64_t waited;         // and the nanoseconds that they took
+};
+
+struct xtrace_event {
+    const struct xtrace_insn *insn;
+    union {
+        // Of an access; or where a jump, call or return leads, whether or not it is taken.
+        uint64_t address;
+        const struct xtrace_sync *sync;
+    };
+    uint32_t size;   // of an access, in bytes
+    uint8_t kind;    // enum xtrace_event_kind
+    uint8_t operand; // of an access: its index in insn->op->memory
+    bool taken;      // of a branch
+};
+
 // What a column's cells hold, and so what the sum of two is. Every cell starts at 0.
 enum xtrace_cell_kind {
     XTRACE_SUM,
@@ -143,6 +207,13 @@ struct xtrace_counter {
     // Called after the run, once for each sheet that is reported. It may set the cells that do not
     // add up, such as counts of distinct things, from the sheet's working tables.
     void (*finish)(void *user, struct xtrace_sheet *sheet);
+
+    // Order and addresses cost time while the program runs, so ask only for what is needed.
+    uint32_t wants; // XTRACE_WANTS() of each kind
+    // Called with the next events of one thread that pass the filters. Kinds that others have asked
+    // for may be among them. The batches of different threads come in no exact order.
+    void (*events)(void *user, struct xtrace_sheet *sheet, const struct xtrace_thread *thread,
+                   const struct xtrace_event *events, size_t count);
 };
 
 // Initialisers for the fields that come in pairs.

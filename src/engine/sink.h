@@ -5,6 +5,23 @@
 
 #include <xtrace/counter.h>
 
+#include "route/notice.h"
+#include "route/route.h"
+
+// How much the engines record. Each level costs more than the one before.
+enum detail {
+    DETAIL_TALLIES,
+    DETAIL_PROBES,    // tallies, and the passages along routes that have a probe
+    DETAIL_PATH,      // all passages, and no tallies
+    DETAIL_ADDRESSES, // the same, with their accesses
+};
+
+enum sink_wish {
+    SINK_RUN_ON,
+    SINK_RELEASE, // let the program finish untraced
+    SINK_KILL,
+};
+
 struct sink {
     void *user;
     // A `rep` instruction is one execution here, whatever --rep says. `stepped` tells whether the
@@ -13,4 +30,17 @@ struct sink {
     // Called a few times a second, unless NULL. `instructions` is approximate; `where` is an
     // instruction that ran lately, or NULL.
     void (*progress)(void *user, uint64_t instructions, const struct xtrace_insn *where);
+
+    // The callbacks below are for levels above DETAIL_TALLIES.
+    enum detail detail;
+    // Which probes an instruction needs (enum probe); always the same for it. May be NULL.
+    unsigned (*probes)(void *user, const struct xtrace_insn *insn);
+    // Whole passages of one thread, in its order. A slow callback slows the program.
+    void (*passages)(void *user, const struct xtrace_thread *thread, const uint64_t *words,
+                     size_t count, bool stepped);
+    void (*notice)(void *user, const struct notice *notice);
+
+    // If not NULL, where a callback may end the run early; that does not make it incomplete.
+    // Results keep coming until the threads have stopped.
+    const enum sink_wish *wish;
 };

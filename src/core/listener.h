@@ -1,0 +1,13 @@
+// Something other than a counter that follows a run's events: a trace writer.
+#pragma once
+
+#include <xtrace/counter.h>
+
+struct listener {
+    void *user;
+    uint32_t wants; // as a counter's
+    // As a counter's, but with no sheet. Returns false once it has failed and has said why. The
+    // program is then let go, and xtrace ends with its own failure status.
+    bool (*events)(void *user, const struct xtrace_thread *thread,
+                   const struct xtrace_event *events, size_t count);
+};

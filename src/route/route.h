@@ -1,0 +1,121 @@
+// Order and addresses, in the form that is cheapest to record.
+//
+// A route is a row of instructions that ran one after another, with the way that each branch went.
+// A passage is one run along a route: 64-bit words, first the route's number and then the values
+// that cannot be known in advance. Where an engine cuts a thread's path into routes means nothing.
+#pragma once
+
+#include <stddef.h>
+
+#include <xtrace/insn.h>
+
+// What is to be recorded at an instruction beyond the usual. The values come in this order.
+enum probe {
+    PROBE_ENTRY = 1 << 0,  // rdi, rdx, and the word at rsp: a function's arguments and its caller
+    PROBE_RESULT = 1 << 1, // rax
+    PROBE_TIME = 1 << 2,   // nanoseconds of CLOCK_REALTIME
+    PROBE_CALL = 1 << 3,   // of `syscall`: its number, rsi, and the times before and after it
+    PROBE_FENCE = 1 << 4,  // no value: what all threads did before it is delivered before it
+};
+
+enum source_kind {
+    // As they are before the leg runs.
+    SOURCE_REGISTER, // general register `which`, numbered as in an encoding
+    SOURCE_FS_BASE,
+    SOURCE_ADDRESS, // of memory operand `which` in lane `lane`, for what no formula expresses
+    SOURCE_CALLER,
+    SOURCE_TIME,
+    SOURCE_CALL_NUMBER,
+    SOURCE_CALL_TIME,
+    SOURCE_LANES, // a bit for each lane that a gather or scatter did
+    // As they are after it.
+    SOURCE_RETURN_TIME,
+    SOURCE_ROUNDS,
+    SOURCE_DOWNWARD, // 1 if a string instruction made rounds towards lower addresses
+    SOURCE_TARGET,   // of an indirect branch or a return
+};
+
+static inline bool source_is_time(enum source_kind kind)
+{
+    return kind == SOURCE_TIME || kind == SOURCE_CALL_TIME || kind == SOURCE_RETURN_TIME;
+}
+
+// Where one value of a passage comes from.
+struct source {
+    uint8_t kind; // enum source_kind
+    uint8_t leg, which, lane;
+};
+
+// offset + the sum of passage[word[i]] * scale[i]. A term that is not needed has scale 0.
+struct formula {
+    uint64_t offset;
+    uint16_t word[3];
+    uint8_t scale[3];
+};
+
+// One memory operand; one lane of it, for a gather or scatter; its first round, under `rep`.
+struct route_access {
+    struct formula address;
+    uint8_t leg, operand, lane;
+};
+
+struct route_leg {
+    const struct xtrace_insn *insn;
+    struct formula rsp;    // before it runs
+    uint16_t first_access; // its accesses run up to the next leg's first
+    // Words of the passage, or 0 where they do not apply.
+    uint16_t work;   // its lanes; or its rounds, followed by SOURCE_DOWNWARD if there are addresses
+    uint16_t target; // of an indirect branch or a return
+    uint16_t probed; // the first of its probes' values
+    uint8_t probes;  // enum probe
+    bool taken;
+};
+
+enum {
+    ROUTE_MOST_LEGS = 96
+};
+
+// Routes are immutable and live until xtrace exits. Equal ones are the same object.
+struct route {
+    uint32_t number; // dense, from 0
+    uint16_t words;  // of each passage, its first included
+    uint16_t leg_count, access_count;
+    // Its last leg, a string instruction or a gather, was interrupted. The rounds or lanes that it
+    // made count, with their accesses; the instruction does not.
+    bool unfinished;
+    bool is_probed, is_timed; // some leg has a probe; some word is a time
+    const struct route_leg *legs;
+    const struct route_access *accesses; // none, unless addresses are recorded
+    const struct source *sources;        // by word; the first is unused
+};
+
+// The route along legs of which only `insn`, `probes` and `taken` are filled in. The words of a
+// route are the first words of every route that continues it.
+const struct route *route_intern(const struct route_leg *legs, size_t count, bool unfinished,
+                                 bool with_addresses);
+
+// Gives a number to a route that is complete, such as one from a recording, and keeps a copy.
+const struct route *route_adopt(const struct route *route);
+
+struct route_table {
+    const struct route **items; // by number
+    size_t count, capacity;
+};
+extern struct route_table all_routes;
+
+// The route of the passage that begins at `passage`; NULL if no whole one lies before `end`.
+static inline const struct route *route_of(const uint64_t *passage, const uint64_t *end)
+{
+    if (passage >= end || passage[0] >= all_routes.count)
+        return NULL;
+
+    const struct route *route = all_routes.items[passage[0]];
+    return route->words <= end - passage ? route : NULL;
+}
+
+static inline uint64_t formula_value(const struct formula *formula, const uint64_t *passage)
+{
+    return formula->offset + passage[formula->word[0]] * formula->scale[0] +
+           passage[formula->word[1]] * formula->scale[1] +
+           passage[formula->word[2]] * formula->scale[2];
+}
