@@ -12,6 +12,7 @@ subdir('report')
 subdir('saved')
 subdir('counters')
 subdir('core')
+subdir('stream')
 
 includes = include_directories('.', '../include')
 internals = declare_dependency(

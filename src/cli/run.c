@@ -6,7 +6,7 @@
 #include "cli/cpu_features.h"
 #include "cli/destination.h"
 #include "cli/progress.h"
-#include "core/core.h"
+#include "stream/stream.h"
 #include "util/message.h"
 
 #define OWN_FAILURE W_EXITCODE(EXIT_OWN_FAILURE, 0)
@@ -53,9 +53,10 @@ static bool filters_matched(const struct code_filter *filter, const struct repor
 }
 
 static int count_and_write(struct options *options, struct driver *driver, struct core *core,
-                           struct report *report, const struct destination *destination)
+                           struct stream *stream, struct report *report,
+                           const struct destination *destination)
 {
-    struct sink sink = {.user = core, .tally = core_tally};
+    struct sink sink = stream_sink(stream);
     struct run_result result;
 
     if (!options->quiet && progress_begin())
@@ -67,14 +68,16 @@ static int count_and_write(struct options *options, struct driver *driver, struc
         return W_EXITCODE(failure, 0);
 
     describe_end(report, &result, options->pid);
+    report->complete &= !stream_failed(stream);
+    bool sound = stream_conclude(stream);
     core_conclude(core);
-    bool written =
-        filters_matched(&options->filter, report) && destination_write(destination, report);
+    bool written = sound && filters_matched(&options->filter, report) &&
+                   destination_write(destination, report);
 
     int status = result.wait_status;
     if (!result.ended)
         status = options->pid ? 0 : driver_wait(driver);
-    return written ? status : OWN_FAILURE;
+    return written && !stream_failed(stream) ? status : OWN_FAILURE;
 }
 
 static int run(struct options *options, const struct run_options *how)
@@ -91,8 +94,12 @@ static int run(struct options *options, const struct run_options *how)
     describe_start(&report, options);
     struct core *core = core_create(&report, &counting);
     struct driver *driver = core ? driver_create(how) : NULL;
-    if (driver && destination_open(&destination, options, &report.counters, driver_pid(driver)))
-        status = count_and_write(options, driver, core, &report, &destination);
+    if (driver && destination_open(&destination, options, &report.counters, driver_pid(driver))) {
+        struct stream *stream = stream_create(&(struct stream_options){.core = core});
+
+        status = count_and_write(options, driver, core, stream, &report, &destination);
+        stream_destroy(stream);
+    }
 
     destination_finish(&destination);
     core_destroy(core);

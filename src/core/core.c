@@ -12,6 +12,12 @@ struct combination {
     struct counts counts;      // empty but for combinations of all keys
 };
 
+// Where an instruction's events went last.
+struct memo {
+    const struct xtrace_thread *thread;
+    struct counts *counts;
+};
+
 struct core {
     struct report *report;
     struct core_options options;
@@ -21,6 +27,9 @@ struct core {
     ARRAY(struct combination *) combinations;
     struct part_finder finder;
     struct site_keeper keeper;
+    uint32_t wants;
+    bool by_code;             // some key depends on the instruction
+    ARRAY(struct memo) memos; // by instruction
 };
 
 struct core *core_create(struct report *report, const struct core_options *options)
@@ -31,8 +40,10 @@ struct core *core_create(struct report *report, const struct core_options *optio
     core->options = *options;
     site_keeper_init(&core->keeper, &report->counters);
     for (int key = 0; key < BY_KEY_COUNT; key++) {
-        if (report->by[key].present)
-            ARRAY_PUSH(core->keys, key);
+        if (!report->by[key].present)
+            continue;
+        ARRAY_PUSH(core->keys, key);
+        core->by_code |= key != BY_THREAD && key != BY_PROCESS;
     }
     ARRAY_FOR_EACH(counter, report->counters) {
         void *state = NULL;
@@ -44,6 +55,7 @@ struct core *core_create(struct report *report, const struct core_options *optio
             return NULL;
         }
         ARRAY_PUSH(core->states, state);
+        core->wants |= (*counter)->events ? (*counter)->wants : 0;
     }
     return core;
 }
@@ -104,7 +116,7 @@ void core_tally(void *user, const struct xtrace_tally *tally, bool stepped)
     struct core *core = user;
     struct xtrace_tally counted = *tally;
 
-    if (!(tally->executions || tally->rounds || tally->lanes))
+    if (!(tally->executions || tally->rounds || tally->idle || tally->lanes))
         return;
     if (core->options.filter && !code_filter_accepts(core->options.filter, tally->insn))
         return;
@@ -115,6 +127,62 @@ void core_tally(void *user, const struct xtrace_tally *tally, bool stepped)
     if (tally->insn->op->undecoded)
         core->report->undecoded += counted.executions;
     count(core, &counted);
+}
+
+const struct core_options *core_options(const struct core *core)
+{
+    return &core->options;
+}
+
+uint32_t core_wants(const struct core *core)
+{
+    return core->wants;
+}
+
+static struct counts *counts_for_event(struct core *core, const struct xtrace_thread *thread,
+                                       const struct xtrace_insn *insn)
+{
+    if (!insn)
+        return &core->report->total;
+    while (core->memos.count <= insn->number)
+        ARRAY_PUSH(core->memos, (struct memo){0});
+
+    struct memo *memo = &core->memos.items[insn->number];
+    if (memo->thread != thread)
+        *memo = (struct memo){
+            thread, counts_for(core, &(struct xtrace_tally){.insn = insn, .thread = thread})};
+    return memo->counts;
+}
+
+static void deliver(const struct core *core, struct counts *counts,
+                    const struct xtrace_thread *thread, const struct xtrace_event *events,
+                    size_t count)
+{
+    for (size_t i = 0; i < counts->sheet_count; i++) {
+        const struct xtrace_counter *counter = core->report->counters.items[i];
+
+        if (counter->events)
+            counter->events(core->states.items[i], counts->sheets[i], thread, events, count);
+    }
+}
+
+void core_events(struct core *core, const struct xtrace_thread *thread,
+                 const struct xtrace_event *events, size_t count)
+{
+    if (!core->wants || (count == 1 && !(core->wants & XTRACE_WANTS(events->kind))))
+        return;
+    if (!core->by_code) {
+        deliver(core, counts_for(core, &(struct xtrace_tally){.thread = thread}), thread, events,
+                count);
+        return;
+    }
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        struct counts *counts = counts_for_event(core, thread, events[first].insn);
+
+        while (end < count && counts_for_event(core, thread, events[end].insn) == counts)
+            end++;
+        deliver(core, counts, thread, events + first, end - first);
+    }
 }
 
 static void finish_sheets(const struct core *core, struct counts *counts)
@@ -167,6 +235,7 @@ void core_destroy(struct core *core)
     site_keeper_finish(&core->keeper);
     ARRAY_FINISH(core->combinations);
     ARRAY_FINISH(core->keys);
+    ARRAY_FINISH(core->memos);
     ARRAY_FINISH(core->states);
     free(core);
 }

@@ -20,6 +20,15 @@ struct core *core_create(struct report *report, const struct core_options *optio
 // The `tally` of a struct sink whose `user` is a core.
 void core_tally(void *user, const struct xtrace_tally *tally, bool stepped);
 
+const struct core_options *core_options(const struct core *core);
+
+// The kinds of events that its counters ask for.
+uint32_t core_wants(const struct core *core);
+
+// Hands events that have passed the filters to the counters, each with its sheet.
+void core_events(struct core *core, const struct xtrace_thread *thread,
+                 const struct xtrace_event *events, size_t count);
+
 // After the last tally: sums and finishes the report's counts.
 void core_conclude(struct core *core);
 

@@ -1,0 +1,51 @@
+#include "stream/batch.h"
+
+void batch_flush(struct batch *batch)
+{
+    if (!batch->count)
+        return;
+    core_events(batch->core, batch->thread, batch->events, batch->count);
+    for (size_t i = 0; i < batch->listener_count && !batch->failed; i++) {
+        const struct listener *listener = &batch->listeners[i];
+
+        batch->failed =
+            !listener->events(listener->user, batch->thread, batch->events, batch->count);
+    }
+    batch->count = batch->sync_count = 0;
+}
+
+// 1 if the piece's patterns begin with the instruction itself, or else 0.
+static size_t first_access(const struct piece *piece)
+{
+    return piece->pattern_count && piece->patterns->event.kind == XTRACE_EVENT_INSTRUCTION;
+}
+
+void batch_add_rounds(struct batch *batch, const struct piece *piece, const uint64_t *passage,
+                      uint64_t first, uint64_t end, bool rep_each)
+{
+    size_t accesses = first_access(piece), each_round = rep_each ? 0 : accesses;
+    bool downward = piece->route->access_count && passage[piece->first->work + 1];
+
+    if (accesses && !piece_is_unfinished(piece) && (!rep_each || first == end))
+        batch_add(batch, piece->patterns->event);
+    for (uint64_t round = first; round < end && each_round < piece->pattern_count; round++) {
+        for (size_t i = each_round; i < piece->pattern_count; i++) {
+            struct xtrace_event event = pattern_event(&piece->patterns[i], passage);
+
+            event.address += (downward ? -round : round) * event.size;
+            batch_add(batch, event);
+        }
+    }
+}
+
+void batch_add_lanes(struct batch *batch, const struct piece *piece, const uint64_t *passage)
+{
+    size_t accesses = first_access(piece);
+
+    if (accesses && !piece_is_unfinished(piece))
+        batch_add(batch, piece->patterns->event);
+    for (size_t i = accesses; i < piece->pattern_count; i++) {
+        if (passage[piece->first->work] >> piece->patterns[i].lane & 1)
+            batch_add(batch, pattern_event(&piece->patterns[i], passage));
+    }
+}

@@ -1,0 +1,1 @@
+sources += files('batch.c', 'ledger.c', 'plan.c', 'stream.c')
