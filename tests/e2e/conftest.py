@@ -38,3 +38,18 @@ def pytest_configure(config):
 def engine(request):
     """Runs the test once for each engine."""
     return request.param
+
+
+def differences(left, right, path=""):
+    if isinstance(left, dict) and isinstance(right, dict):
+        for key in left | right:
+            yield from differences(left.get(key), right.get(key), f"{path}.{key}")
+    elif left != right:
+        yield f"{path}: {left!r} != {right!r}"
+
+
+def pytest_assertrepr_compare(op, left, right):
+    """Names the values in which two reports differ, however deep they lie."""
+    if op == "==" and isinstance(left, dict) and isinstance(right, dict):
+        return ["the two differ in", *differences(left, right)]
+    return None

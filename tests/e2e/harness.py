@@ -28,8 +28,6 @@ ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/bin", "LC_ALL": "C"} | {
     name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")
 }
 
-needs_cache = pytest.mark.skipif("cache" not in ENGINES, reason="needs the cache engine")
-
 
 def tool(name):
     """The path of a program, the system's own if it has one. Skips the test if there is none."""

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import ENGINES, TESTDATA, build, counts, needs_cache, part_like, run, trace
+from harness import ENGINES, TESTDATA, build, counts, part_like, run, trace
 
 COUNTS = sorted((TESTDATA / "counts").glob("*.s"))
 BEHAVIOUR = sorted([*TESTDATA.glob("behaviour/*.c"), *TESTDATA.glob("behaviour/*.cpp")])
@@ -31,7 +31,6 @@ def test_counts_follow_from_the_source(source, engine):
     assert part_like(trace(build(source), engine=engine).report, expected) == expected
 
 
-@needs_cache
 @each(COUNTS)
 def test_engines_agree(source):
     stepped, cached = (trace(build(source), engine=name).report for name in ("step", "cache"))

@@ -4,9 +4,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from harness import TESTDATA, build, counts, needs_cache, run, tool, trace
+from harness import TESTDATA, build, counts, run, tool, trace
 
-pytestmark = needs_cache
 slow = pytest.mark.slow
 REAL = TESTDATA / "real"
 
@@ -38,7 +37,7 @@ def test_engines_agree(name, arguments):
     command = [tool(name), *arguments]
     options = {"env": {"LD_PRELOAD": str(build("real/fixed_clock.c"))}, "text": False}
     cached = assert_same_as_native(command, **options)
-    assert counts(cached) == counts(trace(*command, engine="step", **options).report)
+    assert counts(cached) == counts(trace(*command, engine="step", timeout=900, **options).report)
 
 
 def test_gcc():
