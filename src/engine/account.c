@@ -28,7 +28,8 @@ static void deliver(struct thread *thread, struct code *code, struct xtrace_tall
     if (tally->insn->op->undecoded)
         warn_of_undecoded(tally->insn);
     run->instructions += tally->executions;
-    run->sink->tally(run->sink->user, tally, stepped);
+    if (run->sink->detail < DETAIL_PATH)
+        run->sink->tally(run->sink->user, tally, stepped);
 }
 
 void account_step(struct thread *thread, struct code *code, const struct outcome *outcome)
@@ -38,11 +39,12 @@ void account_step(struct thread *thread, struct code *code, const struct outcome
         .taken = outcome->taken,
         .rounds = outcome->rounds,
         .idle = code_record(code)->op->repeats && outcome->completed && !outcome->rounds,
-        .lanes = outcome->lanes,
+        .lanes = __builtin_popcount(outcome->lanes),
     };
 
     if (tally.executions || tally.rounds || tally.lanes)
         deliver(thread, code, &tally, true);
+    journal_end(thread, outcome);
 }
 
 void account_tally(struct thread *thread, struct code *code, struct xtrace_tally *tally)
@@ -64,6 +66,8 @@ void account_explain_steps(const struct run *run)
         [DECLINE_TRAP_FLAG] = "the program sets the trap flag",
         [DECLINE_NO_MEMORY] = "no System V shared memory could be attached to the program",
         [DECLINE_SECCOMP] = "the program has a seccomp filter that may forbid shared memory",
+        [DECLINE_ADDRESS] = "their addresses cannot be recorded from a copy",
+        [DECLINE_FENCE] = "they are marks",
         [DECLINE_FLUSH] = "the full cache was waiting to be flushed",
     };
     uint64_t total = 0;

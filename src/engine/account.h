@@ -1,16 +1,9 @@
-// The one way from the engines to the sink.
+// Tallies on their way to the sink, at the levels of detail that have them.
 #pragma once
 
-#include "engine/task.h"
+#include "engine/journal.h"
 
-// What one instruction did, in one go.
-struct outcome {
-    bool completed; // false for a string instruction or a gather that has more to do
-    bool taken;
-    uint64_t rounds, lanes;
-};
-
-// For an instruction that ran at its own address.
+// For an instruction that ran at its own address, after journal_begin. Ends its passage too.
 void account_step(struct thread *thread, struct code *code, const struct outcome *outcome);
 
 // For what ran in the cache. Fills in the tally's instruction and thread.

@@ -1,6 +1,7 @@
 #include "engine/calls.h"
 
 #include <errno.h>
+#include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -113,12 +114,19 @@ static void read_ahead(struct thread *thread)
 
     if (call->number == SYS_rt_sigaction && call->arguments[1])
         call->handler = read_word(thread, call->arguments[1]);
-    else if (call->number == SYS_clone)
+    if (call->number == SYS_clone) {
         call->clone_flags = call->arguments[0];
-    else if (call->number == SYS_clone3)
-        call->clone_flags = read_word(thread, call->arguments[0]);
-    else if (call->number == SYS_vfork)
+        call->clone_stack = call->arguments[1];
+    } else if (call->number == SYS_clone3) {
+        struct clone_args given = {0};
+
+        memory_read(&thread->process->space->memory, call->arguments[0], &given,
+                    CLONE_ARGS_SIZE_VER0);
+        call->clone_flags = given.flags;
+        call->clone_stack = given.stack + given.stack_size;
+    } else if (call->number == SYS_vfork) {
         call->clone_flags = CLONE_VM | CLONE_VFORK;
+    }
 }
 
 void call_entered(struct thread *thread)

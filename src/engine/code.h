@@ -16,6 +16,8 @@ struct encoding {
 struct code {
     struct xtrace_insn insn; // only its address may be used directly: see code_record
     struct encoding *encoding;
+    uint8_t probes; // see journal_probes
+    bool probes_known;
 };
 
 // The instruction at `address` in `mapping`, where `size` bytes (1 or more) could be read.

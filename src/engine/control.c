@@ -1,7 +1,9 @@
 #include "engine/control.h"
 
 #include "engine/cache/cache.h"
+#include "engine/cache/serve.h"
 #include "engine/calls.h"
+#include "engine/journal.h"
 #include "engine/release.h"
 #include "engine/restart.h"
 #include "engine/signals.h"
@@ -18,6 +20,8 @@ static void settle_outside_call(struct thread *thread, const struct user_regs_st
     }
     if (thread->delivering)
         signals_fetch_mask(thread);
+    if (thread->delivering && now->rsp != thread->regs.rsp)
+        journal_notice(thread, NOTICE_HANDLER, NULL, now->rsp);
     thread->delivering = false;
     thread->regs = *now;
     if (!restart_is_pending(thread))
@@ -62,6 +66,9 @@ static bool run_next(struct thread *thread)
     thread->step_next = false;
 
     struct code *code = space_fetch(thread->process->space, thread->regs.rip);
+    if (code && (journal_probes(run, code) & PROBE_FENCE))
+        serve_drain();
+    journal_begin(thread, code);
     if (is_call(code)) {
         cpu_share_end();
         return call_start(thread, code);
@@ -86,6 +93,7 @@ void thread_resume(struct thread *thread)
     } else if (restart_is_pending(thread)) {
         call_restart(thread);
     } else {
+        journal_new_image(thread);
         while (!run_next(thread))
             continue;
     }

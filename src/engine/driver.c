@@ -128,6 +128,7 @@ static void tick(struct driver *driver)
     }
     take_own_signal(driver, 0);
     cpu_share_end(); // lets the scheduler choose again
+    serve_drain();
     report_progress(driver);
 }
 
@@ -138,6 +139,11 @@ static void follow_job_control(struct driver *driver)
         own_signals_suspend(driver->suspended_by);
         driver->suspended_by = driver->relay.si_signo = 0;
     }
+}
+
+static enum sink_wish sinks_wish(const struct driver *driver)
+{
+    return driver->run.sink->wish ? *driver->run.sink->wish : SINK_RUN_ON;
 }
 
 // Polls for requests from the cache, and for stops, for as long as they keep coming.
@@ -155,6 +161,8 @@ static bool keep_vigil(struct driver *driver, struct stop *stop)
             served |= serve_poll();
         if (stop_next(stop, false))
             return true;
+        if (sinks_wish(driver))
+            break;
         now = clock_now();
         if (served)
             until = now + VIGIL;
@@ -172,7 +180,8 @@ static bool await_stop(struct driver *driver, struct stop *stop)
     if (!driver->vigilant) {
         serve_announce(false);
         follow_job_control(driver);
-        take_own_signal(driver, TICK);
+        take_own_signal(driver,
+                        sinks_wish(driver) && driver->run.threads.count ? MILLISECOND : TICK);
     }
     return found;
 }
@@ -214,7 +223,7 @@ static bool is_over(const struct driver *driver)
     const struct stops *stops = &driver->stops;
     struct thread_status first;
 
-    if (stops->first_ended || driver->interrupt.si_signo)
+    if (stops->first_ended || driver->interrupt.si_signo || sinks_wish(driver))
         return true;
     return !stops->first_is_child && !driver->run.threads.count &&
            !(procfs_status(stops->first_pid, &first) && first.tracer == getpid());
@@ -228,9 +237,11 @@ static void let_all_go(struct driver *driver)
         struct process *process = ((struct thread *)entry->value)->process;
 
         processes += !process->leaving;
+        if (sinks_wish(driver) == SINK_KILL)
+            kill(process->record->pid, SIGKILL);
         release_begin(process);
     }
-    if (processes && !driver->interrupt.si_signo) {
+    if (processes && !driver->interrupt.si_signo && !sinks_wish(driver)) {
         message_note("%u of the program's processes outlived it, and %s on uncounted", processes,
                      processes == 1 ? "runs" : "run");
         driver->run.complete = false;
@@ -258,6 +269,8 @@ int driver_run(struct driver *driver, const struct sink *sink, struct run_result
     take_own_signal(driver, 0); // Ctrl-C may have ended the program before we saw it
     let_all_go(driver);
 
+    while (stops->first_is_child && !stops->first_ended && !driver->interrupt.si_signo)
+        handle_next(driver);
     pass_on(driver, &driver->interrupt);
     for (uint64_t until = clock_now() + GRACE;
          stops->first_is_child && !stops->first_ended && clock_now() < until;)

@@ -6,6 +6,7 @@ sources += files(
   'code.c',
   'control.c',
   'driver.c',
+  'journal.c',
   'own_signals.c',
   'release.c',
   'restart.c',

@@ -1,6 +1,7 @@
 #include "engine/release.h"
 
 #include "engine/cache/cache.h"
+#include "engine/journal.h"
 #include "engine/rseq.h"
 #include "engine/signals.h"
 #include "engine/step/cpu_share.h"
@@ -43,9 +44,10 @@ void release_space(struct thread *thread, struct space *next)
 static void destroy(struct thread *thread)
 {
     cpu_share_end();
+    cache_retire(thread);
+    journal_notice(thread, NOTICE_THREAD_END, NULL, 0);
     if (thread->process->threads.count == 1)
         release_space(thread, NULL);
-    cache_retire(thread);
     thread_destroy(thread);
 }
 

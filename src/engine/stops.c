@@ -5,6 +5,7 @@
 
 #include "engine/calls.h"
 #include "engine/control.h"
+#include "engine/journal.h"
 #include "engine/release.h"
 #include "engine/restart.h"
 #include "engine/rseq.h"
@@ -125,6 +126,8 @@ static void on_clone(struct stops *stops, struct thread *parent)
             child->rseq = parent->rseq;
         if (!is_thread && !stops->run->follow)
             stops->run->threads_seen--;
+        else
+            journal_notice(child, NOTICE_THREAD_START, parent, parent->call.clone_stack);
     }
     parent->activity = THREAD_IN_CALL;
     tracee_resume(parent->tid, PTRACE_SYSCALL, 0);
@@ -165,6 +168,7 @@ static void on_exec(struct run *run, pid_t pid)
     thread->rseq = (struct rseq_area){0};
     thread->call = (struct call){.number = -1, .exposed = true};
     thread->greeted = true;
+    thread->journal.has_new_image = true;
     thread_run(thread, THREAD_IN_CALL, PTRACE_SYSCALL, 0);
     if (!process->space)
         release_for(process, "we may not read its memory");

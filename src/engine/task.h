@@ -7,6 +7,7 @@
 
 #include "engine/code.h"
 #include "engine/sink.h"
+#include "route/layout.h"
 #include "target/memory.h"
 #include "target/tracee.h"
 #include "util/map.h"
@@ -19,6 +20,8 @@ enum decline {
     DECLINE_NO_MEMORY,
     DECLINE_SECCOMP,
     DECLINE_FLUSH,
+    DECLINE_ADDRESS,
+    DECLINE_FENCE,
     DECLINE_COUNT,
 };
 
@@ -67,12 +70,31 @@ struct call {
     struct code *code; // to count at its entry; NULL for a restart, which counts no more
     long number;       // the x86-64 one
     uint64_t arguments[6];
-    bool legacy;      // made with int 0x80
-    bool exposed;     // it reads, replaces or passes on the signal mask
-    uint64_t began;   // 0 when there is no call
-    bool own_timeout; // its timeout argument is ours
-    uint64_t handler; // that rt_sigaction is about to set
-    uint64_t clone_flags;
+    bool legacy;                       // made with int 0x80
+    bool exposed;                      // it reads, replaces or passes on the signal mask
+    uint64_t began;                    // 0 when there is no call
+    bool own_timeout;                  // its timeout argument is ours
+    uint64_t handler;                  // that rt_sigaction is about to set
+    uint64_t clone_flags, clone_stack; // the top of it, or 0
+};
+
+// What one instruction did, in one go.
+struct outcome {
+    bool completed; // false for a string instruction or a gather that has more to do
+    bool taken;
+    uint64_t rounds;
+    uint32_t lanes; // a bit each
+    uint64_t next;  // the thread's rip afterwards
+};
+
+// The passage of the instruction that runs at its own address: see journal.h.
+struct journal {
+    bool started, has_new_image;
+    struct code *code; // NULL if there is none
+    struct outcome outcome;
+    bool downward, stepped;
+    uint64_t words[LEG_MOST_WORDS];
+    uint64_t latest_time;
 };
 
 struct rseq_area {
@@ -104,6 +126,7 @@ struct thread {
     enum decline declined_for;
 
     struct call call;
+    struct journal journal;
     struct rseq_area rseq; // what the program believes to be registered
     struct lane *lane;     // its part of the cache
 };

@@ -5,7 +5,7 @@
 
 enum {
     FIRST_BYTES = 4 << 20,
-    STREAMS = 3
+    MOST_NEW_CHUNKS = 8
 };
 
 // Linux puts position-independent executables in this range, and nothing in the terabytes below
@@ -55,7 +55,7 @@ void arena_finish(struct arena *arena)
 
 bool arena_has_room(const struct arena *arena)
 {
-    return arena->used + STREAMS * CHUNK_BYTES <= arena->size;
+    return arena->used + MOST_NEW_CHUNKS * CHUNK_BYTES <= arena->size;
 }
 
 // It starts small, because it counts against the program's RLIMIT_AS.

@@ -44,7 +44,7 @@ bool arena_init(struct arena *arena, struct thread *thread);
 void arena_withdraw(const struct arena *arena, struct thread *thread);
 void arena_finish(struct arena *arena);
 
-// Whether each stream can take one more chunk.
+// Whether there is room for one more fragment, with its links.
 bool arena_has_room(const struct arena *arena);
 bool arena_grow(struct arena *arena, struct thread *thread);
 // Forgets all but the fixed parts.

@@ -6,6 +6,7 @@
 #include "engine/cache/routines.h"
 #include "engine/cache/serve.h"
 #include "engine/cache/settle.h"
+#include "engine/journal.h"
 #include "engine/signals.h"
 #include "engine/step/cpu_share.h"
 
@@ -31,6 +32,7 @@ static struct cache *create(struct thread *thread)
 {
     struct cache *cache = xcalloc(1, sizeof *cache);
 
+    cache->run = thread->process->run;
     cache->space = thread->process->space;
     if (!arena_init(&cache->arena, thread)) {
         cache_destroy(cache);
@@ -120,6 +122,8 @@ bool cache_prepare(struct thread *thread)
         return decline(thread, fragment->declined_for);
 
     lane->gs_base = thread->regs.gs_base;
+    journal_flush(thread);
+    lane->memory->fs_base = thread->regs.fs_base;
     lane->memory->in_call = 0;
     thread->regs.gs_base = lane->address;
     thread->regs.rip = lane->cache->arena.address + fragment->entry;
@@ -134,7 +138,7 @@ bool cache_prepare(struct thread *thread)
 // Does at a stop what the thread could not get done without one.
 static void serve_late(struct lane *lane)
 {
-    if (lane->memory->patience)
+    if (lane->memory->patience && !journal_is_kept(lane->cache->run))
         serve_note_timeout();
     if (lane->memory->answer == ANSWER_AWAITED)
         serve_request(lane);

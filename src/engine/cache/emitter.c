@@ -42,32 +42,3 @@ void emit_count_through(struct emitter *emitter, uint32_t counter, enum general 
     x86_offset(emitter->out, scratch, scratch, 1);
     x86_store(emitter->out, COUNTER_SLOT(counter), scratch);
 }
-
-// A borrowed register is late by a trip through memory, so exits take turns with the idle ones.
-static enum general choose_scratch(uint16_t busy, unsigned turn)
-{
-    for (unsigned i = 0; i < GENERAL_COUNT; i++) {
-        enum general reg = (5 * turn + i) % GENERAL_COUNT;
-
-        if (!((busy | BIT(RSP)) & BIT(reg)))
-            return reg;
-    }
-    return R11;
-}
-
-void emit_count_exit(struct emitter *emitter, struct exit *exit, bool flags_dead, uint16_t busy)
-{
-    if (exit->counter == NO_COUNTER)
-        exit->counter = fragment_add_counter(emitter->cache, exit->from);
-    if (flags_dead) {
-        x86_increment(emitter->out, COUNTER_SLOT(exit->counter));
-        emit_state(emitter, MARK_LEFT);
-        return;
-    }
-
-    enum general scratch = choose_scratch(busy, exit->counter);
-    emit_borrow(emitter, BIT(scratch));
-    emit_count_through(emitter, exit->counter, scratch);
-    emit_state(emitter, MARK_LEFT);
-    emit_give_back(emitter);
-}

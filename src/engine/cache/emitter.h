@@ -8,7 +8,8 @@
 struct emitter {
     struct cache *cache;
     struct stream *out;
-    struct mark mark; // the one that holds
+    struct mark mark;   // the one that holds
+    unsigned next_word; // of the passage, to be put aside
 };
 
 // Each of these says where the program stands from the next instruction on.
@@ -26,6 +27,3 @@ void emit_give_back(struct emitter *emitter);
 
 // Adds 1 to a counter through a borrowed register. The last instruction commits it.
 void emit_count_through(struct emitter *emitter, uint32_t counter, enum general scratch);
-
-// Counts an exit that is LEAVING, after which it has LEFT. `busy` are registers best left alone.
-void emit_count_exit(struct emitter *emitter, struct exit *exit, bool flags_dead, uint16_t busy);

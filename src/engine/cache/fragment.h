@@ -21,7 +21,7 @@ static inline uint64_t key_address(uint64_t key)
 }
 
 enum {
-    MOST_LEGS = 96,
+    MOST_LEGS = ROUTE_MOST_LEGS,
     NO_COUNTER = 0
 };
 
@@ -44,6 +44,7 @@ enum exit_kind {
 struct exit {
     struct fragment *from;
     uint64_t target;
+    const struct route *route;  // NULL if it records nothing
     struct exit *next_incoming; // linked to the same fragment
     uint32_t site;              // of the jump that links it, or 0
     uint32_t unlinked;          // where that jump goes until then
@@ -60,6 +61,7 @@ struct fragment {
     struct leg *legs;
     struct exit *exits; // in order of `done`
     struct exit *incoming;
+    const struct route *route; // along all its legs, if any exit records
     uint32_t entry;
     uint32_t pad, pad_next, pad_switch; // its part of a lookup chain, or 0: see lookup.h
     uint16_t used;                      // the general registers of its first legs
@@ -77,6 +79,7 @@ struct routines {
 };
 
 struct cache {
+    const struct run *run;
     struct space *space;
     struct arena arena;
     struct lanes lanes;
@@ -90,6 +93,11 @@ struct cache {
     ARRAY(struct exit *) requests;           // by the number with which they ask to be linked
     ARRAY(struct fragment *) counter_owners; // by counter
 };
+
+static inline bool cache_counts(const struct cache *cache)
+{
+    return cache->run->sink->detail < DETAIL_PATH;
+}
 
 static inline uint32_t fragment_add_counter(struct cache *cache, struct fragment *fragment)
 {

@@ -59,7 +59,7 @@ void harvest_lane(struct lane *lane)
 
 void harvest_part(struct thread *thread, const struct fragment *fragment, unsigned done, bool taken)
 {
-    for (unsigned i = 0; i < done; i++) {
+    for (unsigned i = 0; i < done && cache_counts(thread->lane->cache); i++) {
         const struct leg *leg = &fragment->legs[i];
         struct xtrace_tally tally = {.executions = 1, .taken = i + 1 < done ? leg->taken : taken};
 

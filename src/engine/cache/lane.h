@@ -7,8 +7,10 @@
 
 #include "engine/cache/segment.h"
 
+// The third byte of a ring's head tells which block it is in, or that it has run past one.
 enum {
-    LANE_BYTES = 4 << 20
+    LANE_BYTES = 4 << 20,
+    RING_BLOCK_BYTES = 1 << 16
 };
 
 enum {
@@ -27,17 +29,27 @@ struct lane_memory {
     uint64_t call_address; // of the system call that is being made
     uint32_t in_call;      // set while the thread holds no pointer into translated code
 
+    // For recording.
+    uint64_t fs_base, call_number, call_time;
+    uint64_t head; // the slot at which the next passage goes
+    bool is_past_block[8];
+
     // We poll these, so they keep clear of what the thread writes all the time.
     alignas(256) uint64_t answer;
     uint32_t request;
     uint32_t patience; // 0 if waiting for an answer is pointless
 
-    alignas(256) uint64_t counters[];
+    alignas(256) uint64_t values[(RING_BLOCK_BYTES - 512) / sizeof(uint64_t)]; // the passage so far
+    uint8_t blocks[2][2 * RING_BLOCK_BYTES]; // the last passage of one runs on into its spare half
+
+    uint64_t counters[];
 };
 
 #define SLOT(field) ((uint32_t)offsetof(struct lane_memory, field))
 #define SAVED_SLOT(reg) (SLOT(saved) + (uint32_t)sizeof(uint64_t) * (reg))
+#define VALUE_SLOT(word) (SLOT(values) + (uint32_t)sizeof(uint64_t) * (word))
 #define COUNTER_SLOT(counter) (SLOT(counters) + (uint32_t)sizeof(uint64_t) * (counter))
+_Static_assert(SLOT(blocks) == RING_BLOCK_BYTES, "blocks begin at multiples of their size");
 enum {
     LANE_COUNTERS = (LANE_BYTES - SLOT(counters)) / sizeof(uint64_t)
 };
@@ -48,6 +60,8 @@ struct lane {
     struct cache *cache;
     struct thread *thread; // NULL while it is free
     uint64_t gs_base;      // the program's, while ours is in its place
+    unsigned block;        // of the ring, that the thread is filling
+    uint32_t taken;        // the slot up to which it has been delivered
 };
 
 // The lanes of one address space.

@@ -1,10 +1,11 @@
 #include "engine/cache/link.h"
 
+#include "engine/cache/leave.h"
 #include "engine/cache/lookup.h"
 #include "engine/cache/translate.h"
 
 enum {
-    STUB_MOST_BYTES = 64,
+
     MOST_NEW_COUNTERS = 4 * MOST_LEGS
 };
 
@@ -34,7 +35,7 @@ static uint32_t write_count(struct cache *cache, struct exit *exit, const struct
     uint32_t start = emitter.out->at;
 
     emit_state_at(&emitter, MARK_LEAVING, exit);
-    emit_count_exit(&emitter, exit, to->flags_dead, to->used);
+    leave_emit(&emitter, exit, to->flags_dead, to->used);
     return start;
 }
 
@@ -43,7 +44,7 @@ static uint32_t join(struct cache *cache, struct exit *exit, struct fragment *to
     uint32_t place = to->entry;
 
     if (exit->kind != EXIT_FINAL) {
-        stream_reserve(&cache->arena.hot, STUB_MOST_BYTES);
+        stream_reserve(&cache->arena.hot, leave_prepare(cache, exit));
         place = write_count(cache, exit, to);
         x86_jump(&cache->arena.hot, X86_ALWAYS, to->entry);
     }
@@ -51,16 +52,17 @@ static uint32_t join(struct cache *cache, struct exit *exit, struct fragment *to
     return place;
 }
 
-// Plans a fragment, and makes room for it with a pad or a count in front.
-static struct fragment *prepare(struct cache *cache, uint64_t key, struct plan *plan)
+// Plans a fragment, and makes room for it with that many bytes in front.
+static struct fragment *prepare(struct cache *cache, uint64_t key, uint32_t front,
+                                struct plan *plan)
 {
     struct fragment *fragment = pool_take(&cache->pool, sizeof *fragment);
 
     fragment->key = key;
     *plan = plan_path(cache, fragment);
 
-    uint32_t most_bytes = (fragment->leg_count + 1) * LEG_MOST_BYTES;
-    stream_reserve(&cache->arena.hot, PAD_MOST_BYTES + most_bytes);
+    uint32_t most_bytes = translate_most_bytes(fragment);
+    stream_reserve(&cache->arena.hot, front + most_bytes);
     stream_reserve(&cache->arena.cold, most_bytes);
     return fragment;
 }
@@ -84,7 +86,7 @@ struct fragment *link_fragment(struct cache *cache, uint64_t key)
     struct plan plan;
 
     if (!fragment) {
-        fragment = prepare(cache, key, &plan);
+        fragment = prepare(cache, key, 0, &plan);
         complete(cache, fragment, &plan);
     }
     return fragment;
@@ -101,7 +103,7 @@ uint32_t link_exit(struct cache *cache, struct exit *exit)
 
     // The first way into a fragment needs no jump of its own.
     struct plan plan;
-    to = prepare(cache, exit->target, &plan);
+    to = prepare(cache, exit->target, leave_prepare(cache, exit), &plan);
 
     uint32_t place = write_count(cache, exit, to);
     complete(cache, to, &plan);
@@ -122,7 +124,7 @@ uint32_t link_lookup(struct cache *cache, uint64_t key)
         lookup_emit_pad(&emitter, fragment);
         x86_jump(emitter.out, X86_ALWAYS, fragment->entry);
     } else {
-        fragment = prepare(cache, key, &plan);
+        fragment = prepare(cache, key, PAD_MOST_BYTES, &plan);
         lookup_emit_pad(&emitter, fragment);
         complete(cache, fragment, &plan);
     }

@@ -10,9 +10,7 @@ void lookup_emit(struct emitter *emitter)
 {
     struct stream *out = emitter->out;
 
-    emit_state(emitter, MARK_TARGET_IN_RAX);
-    x86_store(out, SLOT(target), RAX);
-    emit_state(emitter, MARK_TARGET_IN_SLOT);
+    emit_state(emitter, MARK_LOOKING_UP);
     X86(out, 0x0f, 0xb7, 0xc8); // movzx ecx, ax
     x86_address_of(out, RAX, 0);
     X86(out, 0x8b, 0x8c, 0x88); // mov ecx, [rax + 4 * rcx + ...]
@@ -28,7 +26,7 @@ void lookup_emit_pad(struct emitter *emitter, struct fragment *fragment)
     fragment->pad = out->at;
     fragment->pad_next = *chain_of(emitter->cache, fragment->key);
     emitter->mark.saved = BIT(RAX) | BIT(RCX);
-    emit_state(emitter, MARK_TARGET_IN_SLOT);
+    emit_state(emitter, MARK_LOOKING_UP);
     x86_load(out, RAX, SLOT(target));
     x86_set(out, RCX, -fragment->key);
     x86_sum(out, RCX, RAX, RCX);

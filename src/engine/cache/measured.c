@@ -1,6 +1,13 @@
 #include "engine/cache/measured.h"
 
+#include "decode/registers.h"
 #include "engine/cache/routines.h"
+
+// The leg in the fragment's route, or NULL if there is none.
+static const struct route_leg *recorded(const struct fragment *fragment, unsigned index)
+{
+    return fragment->route ? &fragment->route->legs[index] : NULL;
+}
 
 static void emit_work(struct emitter *emitter, const struct leg *leg)
 {
@@ -18,20 +25,34 @@ static void add_rcx(struct stream *out, uint32_t counter)
     x86_store(out, COUNTER_SLOT(counter), RAX);
 }
 
-void measured_emit_repeat(struct emitter *emitter, struct fragment *fragment, unsigned index)
+// rcx = rax - rcx
+static void subtract(struct stream *out)
+{
+    X86(out, 0x48, 0xf7, 0xd1);             // not rcx
+    X86(out, 0x48, 0x8d, 0x4c, 0x08, 0x01); // lea rcx, [rax + rcx + 1]
+}
+
+// Only the stack could show the direction flag, so this takes the sign of the pointer's move.
+static void record_direction(struct stream *out, enum general pointer, uint32_t slot)
+{
+    x86_offset(out, RAX, pointer, 0);
+    x86_load(out, RCX, slot);
+    subtract(out);
+    X86(out, 0x48, 0x0f, 0xc9);       // bswap rcx
+    X86(out, 0x48, 0x0f, 0xbe, 0xc9); // movsx rcx, cl
+    x86_set(out, RAX, 0);
+    subtract(out);
+    x86_store(out, slot, RCX);
+}
+
+static void count_rounds(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
     struct stream *out = emitter->out;
     struct leg *leg = &fragment->legs[index];
 
     leg->counter = fragment_add_counter(emitter->cache, fragment);
     fragment_add_counter(emitter->cache, fragment);
-    emit_state_in(emitter, MARK_BEFORE, fragment, index);
-    x86_store(out, SLOT(before), RCX);
-    emit_work(emitter, leg);
 
-    x86_load(out, RAX, SLOT(before));
-    X86(out, 0x48, 0xf7, 0xd1);             // not rcx
-    X86(out, 0x48, 0x8d, 0x4c, 0x08, 0x01); // lea rcx, [rax + rcx + 1]
     uint32_t idle = x86_skip(out, X86_JRCXZ);
     add_rcx(out, leg->counter);
     emit_state_in(emitter, MARK_BEFORE, fragment, index + 1);
@@ -41,6 +62,30 @@ void measured_emit_repeat(struct emitter *emitter, struct fragment *fragment, un
     emit_state_in(emitter, MARK_WORKED, fragment, index);
     emit_count_through(emitter, leg->counter + 1, RAX);
     x86_land(out, counted);
+}
+
+void measured_emit_repeat(struct emitter *emitter, struct fragment *fragment, unsigned index)
+{
+    struct stream *out = emitter->out;
+    const struct route_leg *record = recorded(fragment, index);
+    bool directed = record && emitter->cache->run->sink->detail == DETAIL_ADDRESSES;
+    enum general pointer = directed ? record->insn->op->memory->base - REGISTER_RAX : RDI;
+
+    emit_state_in(emitter, MARK_BEFORE, fragment, index);
+    x86_store(out, SLOT(before), RCX);
+    if (directed)
+        x86_store(out, VALUE_SLOT(record->work + 1), pointer);
+    emit_work(emitter, &fragment->legs[index]);
+    if (directed) {
+        record_direction(out, pointer, VALUE_SLOT(record->work + 1));
+        x86_load(out, RCX, SAVED_SLOT(RCX));
+    }
+    x86_load(out, RAX, SLOT(before));
+    subtract(out);
+    if (record)
+        x86_store(out, VALUE_SLOT(record->work), RCX);
+    if (cache_counts(emitter->cache))
+        count_rounds(emitter, fragment, index);
     emit_state_in(emitter, MARK_BEFORE, fragment, index + 1);
     emit_give_back(emitter);
 }
@@ -52,24 +97,33 @@ static void load_mask_bits(struct stream *out, unsigned mask_register, size_t el
         0xc8 | (mask_register & 7));
 }
 
+static void look_up_rcx(struct stream *out, uint32_t table)
+{
+    x86_address_of(out, RAX, table);
+    X86(out, 0x0f, 0xb6, 0x0c, 0x08); // movzx ecx, byte [rax + rcx]
+}
+
 void measured_emit_gather(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
     struct stream *out = emitter->out;
     struct leg *leg = &fragment->legs[index];
     const struct xtrace_memory_operand *operand = &code_record(leg->code)->op->memory[0];
 
-    leg->counter = fragment_add_counter(emitter->cache, fragment);
     emit_state_in(emitter, MARK_BEFORE, fragment, index);
     emit_borrow(emitter, BIT(RAX) | BIT(RCX));
     load_mask_bits(out, code_shape(leg->code)->mask_register, operand->size);
-    x86_address_of(out, RAX, ROUTINES_LANE_TABLE(operand->lanes));
-    X86(out, 0x0f, 0xb6, 0x0c, 0x08); // movzx ecx, byte [rax + rcx]
+    look_up_rcx(out, ROUTINES_LOW_BITS(operand->lanes));
     x86_store(out, SLOT(before), RCX);
+    if (recorded(fragment, index))
+        x86_store(out, VALUE_SLOT(recorded(fragment, index)->work), RCX);
     emit_give_back(emitter);
     emit_work(emitter, leg);
-
-    x86_load(out, RCX, SLOT(before));
-    add_rcx(out, leg->counter);
+    if (cache_counts(emitter->cache)) {
+        leg->counter = fragment_add_counter(emitter->cache, fragment);
+        x86_load(out, RCX, SLOT(before));
+        look_up_rcx(out, ROUTINES_BIT_COUNTS);
+        add_rcx(out, leg->counter);
+    }
     emit_state_in(emitter, MARK_BEFORE, fragment, index + 1);
     emit_give_back(emitter);
 }

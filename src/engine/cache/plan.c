@@ -3,11 +3,17 @@
 #include <string.h>
 
 #include "engine/cache/pages.h"
+#include "engine/cache/record.h"
+#include "engine/journal.h"
 
 // The farther a path runs past conditional branches, the likelier that the rest never runs.
 enum {
     MOST_BRANCHES = 6,
     LOOK_AHEAD = 6
+};
+// Recording makes a leg's code longer, and a fragment has to fit in a chunk.
+enum {
+    MOST_RECORDED_LEGS = 40
 };
 
 enum flags_fate {
@@ -70,24 +76,37 @@ static bool goes_on(const struct cache *cache, const struct fragment *fragment,
            !is_on_path(legs, fragment->leg_count, fragment->end);
 }
 
-static void decline(struct fragment *fragment, const struct leg *leg)
+// Whether the leg must be stepped, and why.
+static bool declines(const struct cache *cache, const struct leg *leg, enum decline *reason)
 {
-    fragment->declined = true;
-    fragment->declined_for =
-        leg->code && code_shape(leg->code)->uses_gs ? DECLINE_GS : DECLINE_INSTRUCTION;
+    const struct shape *shape = leg->code ? code_shape(leg->code) : NULL;
+
+    if (!shape || shape->pinned || (shape->kind == SHAPE_SYSCALL && leg->changeable))
+        *reason = shape && shape->uses_gs ? DECLINE_GS : DECLINE_INSTRUCTION;
+    else if (journal_probes(cache->run, leg->code) & PROBE_FENCE)
+        *reason = DECLINE_FENCE;
+    else if (cache->run->sink->detail == DETAIL_ADDRESSES &&
+             layout_needs_evaluation(code_record(leg->code)->op))
+        *reason = DECLINE_ADDRESS;
+    else
+        return false;
+    return true;
 }
 
 static enum exit_kind walk(struct cache *cache, struct fragment *fragment, struct leg *legs)
 {
-    for (unsigned branches = 0; fragment->leg_count < MOST_LEGS;) {
+    unsigned most_legs = journal_is_kept(cache->run) ? MOST_RECORDED_LEGS : MOST_LEGS;
+
+    for (unsigned branches = 0; fragment->leg_count < most_legs;) {
         struct leg leg = pages_fetch(cache, fragment, fragment->end);
         const struct shape *shape = leg.code ? code_shape(leg.code) : NULL;
         bool is_call = shape && shape->kind == SHAPE_SYSCALL;
         bool is_made = !fragment->leg_count && key_is_after_call(fragment->key);
+        enum decline reason = DECLINE_INSTRUCTION;
 
-        if (!shape || shape->pinned || (is_call ? leg.changeable : is_made)) {
-            if (!fragment->leg_count)
-                decline(fragment, &leg);
+        if (declines(cache, &leg, &reason) || (is_made && !is_call)) {
+            fragment->declined = !fragment->leg_count;
+            fragment->declined_for = reason;
             break;
         }
         if (is_call && !is_made)
@@ -117,6 +136,9 @@ struct plan plan_path(struct cache *cache, struct fragment *fragment)
 
     struct plan plan = {.ending = walk(cache, fragment, legs)};
     keep_legs(cache, fragment, legs);
+    if (fragment->leg_count)
+        fragment->route = record_route(cache, fragment, fragment->leg_count,
+                                       legs[fragment->leg_count - 1].taken, false);
     plan.flags_dead_at_end = plan.ending == EXIT_FINAL && !fragment->declined &&
                              flags_dead_at(cache, fragment, fragment->end);
     return plan;

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "engine/cache/lookup.h"
+#include "engine/cache/record.h"
 #include "engine/call_class.h"
 
 // A tenth of a millisecond or so, after which we are probably not running at all.
@@ -17,7 +18,7 @@ static void write_request(struct emitter *emitter)
 
     // A failed lookup comes here.
     emitter->mark.saved = BIT(RAX) | BIT(RCX);
-    emit_state(emitter, MARK_TARGET_IN_SLOT);
+    emit_state(emitter, MARK_LOOKING_UP);
     x86_store_u32(out, SLOT(request), REQUEST_LOOKUP);
     emit_give_back(emitter);
 
@@ -54,7 +55,7 @@ static void write_call_check(struct emitter *emitter)
 {
     struct stream *out = emitter->out;
 
-    emit_borrow(emitter, BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11));
+    emit_borrow(emitter, BIT(RCX) | BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11));
     X86(out, 0x0f, 0xb7, 0xc8); // movzx ecx, ax
     x86_address_of(out, R11, ARENA_CALL_TABLE);
     X86(out, 0x41, 0x0f, 0xb6, 0x0c, 0x0b); // movzx ecx, byte [r11 + rcx]
@@ -74,6 +75,12 @@ static void write_call(struct emitter *emitter)
     emitter->cache->routines.call = out->at;
     emitter->mark.saved = BIT(RCX);
     emit_state(emitter, MARK_CALLING);
+    if (emitter->cache->run->sink->probes) {
+        x86_store(out, SLOT(call_number), RAX);
+        emit_borrow(emitter, BIT(RAX) | BIT(RDX));
+        record_time(out, SLOT(call_time));
+        emit_give_back(emitter);
+    }
     write_call_check(emitter);
     x86_store_u32(out, SLOT(in_call), 1);
     X86(out, 0x0f, 0x05); // syscall
@@ -88,6 +95,7 @@ static void write_call(struct emitter *emitter)
     emit_borrow(emitter, BIT(RAX) | BIT(RCX));
     x86_set(out, RAX, KEY_AFTER_CALL - 2);
     x86_sum(out, RAX, RAX, RCX);
+    x86_store(out, SLOT(target), RAX);
     lookup_emit(emitter);
 }
 
@@ -110,16 +118,17 @@ static uint8_t slot_for_call(enum call_class class)
 void routines_write(struct cache *cache)
 {
     uint8_t *bytes = cache->arena.bytes;
-    struct stream out = {&cache->arena, ARENA_ROUTINES, ROUTINES_LANE_TABLE(2)};
+    struct stream out = {&cache->arena, ARENA_ROUTINES, ROUTINES_BIT_COUNTS};
     struct emitter emitter = {.cache = cache, .out = &out};
 
     write_request(&emitter);
     write_call(&emitter);
     assert(out.at <= out.end);
 
-    for (unsigned lanes = 2; lanes <= 8; lanes *= 2) {
-        for (unsigned mask = 0; mask < 256; mask++)
-            bytes[ROUTINES_LANE_TABLE(lanes) + mask] = __builtin_popcount(mask % (1U << lanes));
+    for (unsigned byte = 0; byte < 256; byte++) {
+        bytes[ROUTINES_BIT_COUNTS + byte] = __builtin_popcount(byte);
+        for (unsigned bits = 2; bits <= 8; bits *= 2)
+            bytes[ROUTINES_LOW_BITS(bits) + byte] = byte % (1U << bits);
     }
     for (long number = 0; number < CALL_NUMBERS; number++)
         bytes[ARENA_CALL_TABLE + number] = slot_for_call(call_class_of(number));

@@ -3,8 +3,10 @@
 
 #include "engine/cache/fragment.h"
 
-// Where the tables of lanes lie: for 2, 4 and 8 of them, how many a byte of mask bits makes active.
-#define ROUTINES_LANE_TABLE(lanes) (ARENA_ROUTINES + 1024 + 256 * __builtin_ctz(lanes))
+// Tables that work on a byte without touching the flags: how many bits it has set, and its lowest
+// 2, 4 or 8 bits.
+#define ROUTINES_BIT_COUNTS (ARENA_ROUTINES + 1024)
+#define ROUTINES_LOW_BITS(bits) (ROUTINES_BIT_COUNTS + 256 * __builtin_ctz(bits))
 
 void routines_write(struct cache *cache);
 

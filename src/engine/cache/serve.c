@@ -2,6 +2,8 @@
 
 #include "engine/cache/harvest.h"
 #include "engine/cache/link.h"
+#include "engine/cache/ring.h"
+#include "engine/journal.h"
 #include "util/clock.h"
 
 // Where the thread and we keep each other from the CPU, spinning only wastes it. Answers earn
@@ -74,11 +76,23 @@ bool serve_poll(void)
             set_patience(*lane, false); // making room takes a stopped thread
             continue;
         }
+
+        struct passages full = ring_is_full(*lane) ? ring_turn(*lane) : (struct passages){0};
         __atomic_store_n(answer, address, __ATOMIC_RELEASE);
+        journal_passages((*lane)->thread, full.words, full.count);
         credit += credit < MOST_CREDIT;
         served = true;
     }
     return served;
+}
+
+void serve_drain(void)
+{
+    ARRAY_FOR_EACH(lane, running) {
+        struct passages written = ring_take(*lane);
+
+        journal_passages((*lane)->thread, written.words, written.count);
+    }
 }
 
 uint64_t serve_estimate(const struct xtrace_insn **where)
@@ -93,6 +107,7 @@ uint64_t serve_estimate(const struct xtrace_insn **where)
 void serve_add(struct lane *lane)
 {
     lane->memory->answer = 0;
+    ring_init(lane);
     ARRAY_PUSH(running, lane);
     // The driver is about to poll, since it has just had a stop.
     serve_announce(serve_is_worthwhile());
@@ -101,7 +116,10 @@ void serve_add(struct lane *lane)
 
 void serve_remove(struct lane *lane)
 {
+    struct passages written = ring_take(lane);
+
     ARRAY_REMOVE(running, lane);
+    journal_passages(lane->thread, written.words, written.count);
 }
 
 void serve_note_timeout(void)

@@ -11,10 +11,13 @@ void serve_announce(bool polling);
 // Answers the threads that are waiting. False if none was.
 bool serve_poll(void);
 
+// Delivers the passages that these threads have written so far.
+void serve_drain(void);
+
 // Roughly how many instructions these threads have counted. Sets `where` to a busy one.
 uint64_t serve_estimate(const struct xtrace_insn **where);
 
-// For the engine: a lane's thread enters the cache, or has stopped.
+// For the engine: a lane's thread enters the cache; or it has stopped, and its passages are due.
 void serve_add(struct lane *lane);
 void serve_remove(struct lane *lane);
 // For the engine: does what a lane has asked for, if there is room, and returns the address to go

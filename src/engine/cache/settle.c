@@ -2,6 +2,7 @@
 
 #include "engine/account.h"
 #include "engine/cache/harvest.h"
+#include "engine/cache/record.h"
 
 enum {
     SYSCALL_LENGTH = 2
@@ -9,26 +10,55 @@ enum {
 
 static void arrive_at(struct thread *thread, uint64_t key)
 {
+    const struct lane_memory *memory = thread->lane->memory;
+
     thread->regs.rip = key_address(key);
     if (!key_is_after_call(key))
         return;
 
     struct code *call = space_fetch(thread->process->space, thread->regs.rip);
-    if (call)
+    if (call) {
         account_tally(thread, call, &(struct xtrace_tally){.executions = 1});
+        journal_call(thread, call, memory->call_number, memory->call_time);
+    }
     thread->regs.rcx = thread->regs.rip += SYSCALL_LENGTH;
+}
+
+// Delivers the passage that an exit would have written here, from the values put aside so far.
+static void deliver(struct thread *thread, const struct route *route)
+{
+    uint64_t *words = thread->lane->memory->values;
+
+    if (!route)
+        return;
+    words[0] = route->number;
+    journal_passages(thread, words, route->words);
+}
+
+static void pass_along(struct thread *thread, const struct fragment *fragment, unsigned done,
+                       bool taken)
+{
+    harvest_part(thread, fragment, done, taken);
+    deliver(thread, record_route(thread->lane->cache, fragment, done, taken, false));
 }
 
 static void stop_inside(struct thread *thread, const struct fragment *fragment, unsigned done)
 {
-    harvest_part(thread, fragment, done, done && fragment->legs[done - 1].taken);
+    pass_along(thread, fragment, done, done && fragment->legs[done - 1].taken);
     thread->regs.rip = fragment_address(fragment, done);
 }
 
-static void leave_by(struct thread *thread, const struct exit *exit, uint64_t target)
+static void leave_by(struct thread *thread, const struct exit *exit, bool recorded)
 {
-    harvest_part(thread, exit->from, exit->done, exit->taken);
-    thread->regs.rip = target;
+    struct lane_memory *memory = thread->lane->memory;
+
+    thread->regs.rip = exit->kind == EXIT_INDIRECT ? memory->target : exit->target;
+    if (exit->kind == EXIT_INDIRECT && exit->route)
+        memory->values[exit->route->legs[exit->done - 1].target] = memory->target;
+    if (recorded)
+        harvest_part(thread, exit->from, exit->done, exit->taken);
+    else
+        pass_along(thread, exit->from, exit->done, exit->taken);
 }
 
 static unsigned legs_done_in_copy(const struct mark *mark, uint32_t offset)
@@ -40,21 +70,33 @@ static unsigned legs_done_in_copy(const struct mark *mark, uint32_t offset)
     return done;
 }
 
-static void stop_at_work(struct thread *thread, const struct mark *mark)
+static void stop_at_work(struct thread *thread, const struct fragment *fragment, unsigned index,
+                         bool completed)
 {
-    struct code *code = mark->fragment->legs[mark->done].code;
-    uint64_t before = thread->lane->memory->before;
-    bool completed = mark->kind == MARK_WORKED;
-    struct xtrace_tally tally = {0};
+    struct lane_memory *memory = thread->lane->memory;
+    struct code *code = fragment->legs[index].code;
+    bool is_gather = code_shape(code)->kind == SHAPE_GATHER;
+    uint64_t work = is_gather ? memory->before & ~thread_active_lanes(thread, code)
+                              : memory->before - thread->regs.rcx;
 
-    if (code_shape(code)->kind == SHAPE_GATHER) {
-        tally.lanes = before - __builtin_popcount(thread_active_lanes(thread, code));
-    } else {
-        tally.rounds = before - thread->regs.rcx;
-        tally.idle = completed && !before;
+    if (!work && !completed) {
+        stop_inside(thread, fragment, index);
+        return;
     }
-    stop_inside(thread, mark->fragment, mark->done + completed);
-    account_tally(thread, code, &tally);
+    if (fragment->route) {
+        uint64_t *words = &memory->values[fragment->route->legs[index].work];
+
+        words[0] = work;
+        words[1] = work && (thread->regs.eflags & DIRECTION_FLAG);
+    }
+    harvest_part(thread, fragment, index + completed,
+                 !completed && index && fragment->legs[index - 1].taken);
+    account_tally(thread, code,
+                  &(struct xtrace_tally){.rounds = is_gather ? 0 : work,
+                                         .idle = !is_gather && !work,
+                                         .lanes = is_gather ? __builtin_popcountl(work) : 0});
+    deliver(thread, record_route(thread->lane->cache, fragment, index + 1, false, !completed));
+    thread->regs.rip = fragment_address(fragment, index + completed);
 }
 
 static void stop_requesting(struct thread *thread)
@@ -67,15 +109,16 @@ static void stop_requesting(struct thread *thread)
     else if (exit->kind == EXIT_FINAL)
         arrive_at(thread, exit->target);
     else
-        leave_by(thread, exit, exit->target);
+        leave_by(thread, exit, false);
 }
 
 void settle_at(struct thread *thread, const struct mark *mark)
 {
-    const struct lane_memory *memory = thread->lane->memory;
+    struct lane_memory *memory = thread->lane->memory;
     uint32_t offset = thread->regs.rip - thread->lane->cache->arena.address;
-    uint64_t rax = thread->regs.rax;
 
+    if (mark->kind == MARK_BRANCHED)
+        memory->target = thread->regs.rax;
     for (unsigned reg = 0; reg < GENERAL_COUNT; reg++) {
         if (mark->saved & 1U << reg)
             *registers_general(&thread->regs, reg) = memory->saved[reg];
@@ -89,21 +132,20 @@ void settle_at(struct thread *thread, const struct mark *mark)
         break;
     case MARK_WORKING:
     case MARK_WORKED:
-        stop_at_work(thread, mark);
+        stop_at_work(thread, mark->fragment, mark->done, mark->kind == MARK_WORKED);
         break;
     case MARK_DECLINED:
         arrive_at(thread, mark->fragment->key);
         break;
+    case MARK_BRANCHED:
     case MARK_LEAVING:
-        leave_by(thread, mark->exit, mark->exit->kind == EXIT_INDIRECT ? rax : mark->exit->target);
+    case MARK_RECORDED:
+        leave_by(thread, mark->exit, mark->kind == MARK_RECORDED);
         break;
     case MARK_LEFT:
         arrive_at(thread, mark->exit->target);
         break;
-    case MARK_TARGET_IN_RAX:
-        arrive_at(thread, rax);
-        break;
-    case MARK_TARGET_IN_SLOT:
+    case MARK_LOOKING_UP:
         arrive_at(thread, memory->target);
         break;
     case MARK_REQUESTING:

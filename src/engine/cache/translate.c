@@ -1,9 +1,15 @@
 #include "engine/cache/translate.h"
 
 #include "engine/cache/guard.h"
-#include "engine/cache/lookup.h"
+#include "engine/cache/leave.h"
 #include "engine/cache/measured.h"
+#include "engine/cache/record.h"
 #include "engine/cache/relocate.h"
+
+// With its guard and its part of an exit.
+enum {
+    LEG_MOST_BYTES = 384
+};
 
 static struct exit *add_exit(struct fragment *fragment, enum exit_kind kind, unsigned done)
 {
@@ -20,7 +26,7 @@ static struct exit *add_exit(struct fragment *fragment, enum exit_kind kind, uns
 // Writes where an exit goes while it is not linked: it asks us to link it.
 static uint32_t write_unlinked(struct cache *cache, struct exit *exit, uint16_t borrowed)
 {
-    struct emitter cold = {cache, &cache->arena.cold, {.saved = borrowed}};
+    struct emitter cold = {.cache = cache, .out = &cache->arena.cold, .mark.saved = borrowed};
 
     exit->unlinked = cold.out->at;
     emit_state_at(&cold, exit->kind == EXIT_FINAL ? MARK_LEFT : MARK_LEAVING, exit);
@@ -91,10 +97,8 @@ static void emit_indirect(struct emitter *emitter, struct fragment *fragment, un
     } else {
         X86(out, 0x58); // pop rax
     }
-    emit_state_at(emitter, MARK_LEAVING, exit);
-    exit->counter = fragment_add_counter(emitter->cache, fragment);
-    emit_count_through(emitter, exit->counter, RCX);
-    lookup_emit(emitter);
+    emit_state_at(emitter, MARK_BRANCHED, exit);
+    leave_emit_indirect(emitter, exit);
 }
 
 static void emit_branch(struct emitter *emitter, struct fragment *fragment, unsigned index)
@@ -128,6 +132,7 @@ static void emit_leg(struct emitter *emitter, struct fragment *fragment, unsigne
         guard_emit(emitter, fragment, index,
                    write_unlinked(emitter->cache, stale, BIT(RAX) | BIT(RCX)));
     }
+    record_before_leg(emitter, fragment, index);
     switch (code_shape(fragment->legs[index].code)->kind) {
     case SHAPE_PLAIN:
     case SHAPE_PUSH_FLAGS:
@@ -151,7 +156,7 @@ static void emit_ending(struct emitter *emitter, struct fragment *fragment, cons
     const struct fragment *next = map_get(&emitter->cache->fragments, exit->target);
 
     emit_state_at(emitter, MARK_LEAVING, exit);
-    emit_count_exit(emitter, exit, plan->flags_dead_at_end, next ? next->used : fragment->used);
+    leave_emit(emitter, exit, plan->flags_dead_at_end, next ? next->used : fragment->used);
     if (plan->ending == EXIT_FINAL) {
         exit->site = x86_jump(out, X86_ALWAYS, write_unlinked(emitter->cache, exit, 0));
         return;
@@ -175,9 +180,15 @@ static size_t count_exits(const struct fragment *fragment)
     return count;
 }
 
+uint32_t translate_most_bytes(const struct fragment *fragment)
+{
+    // A word is put aside in no more than four times the code that copies it.
+    return (fragment->leg_count + 1) * LEG_MOST_BYTES + 5 * record_most_bytes(fragment->route);
+}
+
 void translate(struct cache *cache, struct fragment *fragment, const struct plan *plan)
 {
-    struct emitter emitter = {.cache = cache, .out = &cache->arena.hot};
+    struct emitter emitter = {.cache = cache, .out = &cache->arena.hot, .next_word = 1};
 
     fragment->entry = emitter.out->at;
     if (fragment->declined) {

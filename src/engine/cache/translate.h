@@ -3,10 +3,8 @@
 
 #include "engine/cache/plan.h"
 
-// The most that one leg adds to the hot or the cold stream, with its guard and its link.
-enum {
-    LEG_MOST_BYTES = 384
-};
+// The most that a planned fragment adds to the hot or the cold stream.
+uint32_t translate_most_bytes(const struct fragment *fragment);
 
 // Writes a planned fragment at the hot stream's current place, and gives it its exits, unlinked.
 void translate(struct cache *cache, struct fragment *fragment, const struct plan *plan);

@@ -42,6 +42,11 @@ void x86_load_u32(struct stream *out, enum general reg, uint32_t slot)
     with_slot(out, REX, 0x8b, reg, slot);
 }
 
+void x86_store_low(struct stream *out, uint32_t slot, enum general reg)
+{
+    with_slot(out, REX, 0x89, reg, slot);
+}
+
 void x86_exchange_u32(struct stream *out, uint32_t slot, enum general reg)
 {
     with_slot(out, REX, 0x87, reg, slot);

@@ -34,6 +34,7 @@ void x86_store(struct stream *out, uint32_t slot, enum general reg);
 void x86_load(struct stream *out, enum general reg, uint32_t slot);
 void x86_store_u32(struct stream *out, uint32_t slot, uint32_t value);
 void x86_load_u32(struct stream *out, enum general reg, uint32_t slot);
+void x86_store_low(struct stream *out, uint32_t slot, enum general reg);
 void x86_exchange_u32(struct stream *out, uint32_t slot, enum general reg);
 void x86_increment(struct stream *out, uint32_t slot);
 void x86_jump_through(struct stream *out, uint32_t slot);

@@ -67,8 +67,10 @@ static void count_hidden(struct thread *thread, uint64_t address, uint64_t now)
     struct code *code = space_fetch(thread->process->space, address);
 
     if (code && (code_shape(code)->kind == SHAPE_PLAIN) == (code_next(code) == now)) {
-        account_step(thread, code,
-                     &(struct outcome){.completed = true, .taken = code_next(code) != now});
+        journal_begin(thread, code);
+        account_step(
+            thread, code,
+            &(struct outcome){.completed = true, .taken = code_next(code) != now, .next = now});
         return;
     }
     if (thread->process->run->complete)
@@ -91,7 +93,7 @@ static struct outcome find_outcome(struct thread *thread, struct user_regs_struc
     struct code *code = thread->stepping;
     const struct xtrace_op *op = code_record(code)->op;
     struct cpu_state before = registers_to_cpu_state(&thread->regs);
-    struct outcome outcome = {.completed = now.rip != before.rip};
+    struct outcome outcome = {.completed = now.rip != before.rip, .next = now.rip};
 
     // A trap can also come after one round, or after some of the lanes.
     if (op->repeats) {
@@ -101,7 +103,7 @@ static struct outcome find_outcome(struct thread *thread, struct user_regs_struc
     } else if (code_shape(code)->kind == SHAPE_GATHER) {
         uint32_t left = outcome.completed ? 0 : thread_active_lanes(thread, code);
 
-        outcome.lanes = __builtin_popcount(thread->lanes_before & ~left);
+        outcome.lanes = thread->lanes_before & ~left;
     } else {
         outcome.completed |= trapped; // a jump to itself
         outcome.taken = outcome.completed && evaluate_taken(op, &before);

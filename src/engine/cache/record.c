@@ -1,0 +1,112 @@
+#include "engine/cache/record.h"
+
+#include "engine/journal.h"
+
+const struct route *record_route(const struct cache *cache, const struct fragment *fragment,
+                                 unsigned done, bool taken, bool unfinished)
+{
+    struct route_leg legs[MOST_LEGS];
+    bool wanted = cache->run->sink->detail >= DETAIL_PATH;
+
+    if (!journal_is_kept(cache->run))
+        return NULL;
+    for (unsigned i = 0; i < done && !wanted; i++)
+        wanted = journal_probes(cache->run, fragment->legs[i].code);
+    if (!wanted)
+        return NULL;
+    for (unsigned i = 0; i < done; i++) {
+        const struct leg *leg = &fragment->legs[i];
+
+        legs[i] = (struct route_leg){.insn = code_record(leg->code),
+                                     .probes = journal_probes(cache->run, leg->code),
+                                     .taken = i + 1 < done ? leg->taken : taken};
+    }
+    return journal_route(cache->run, legs, done, unfinished);
+}
+
+void record_time(struct stream *out, uint32_t slot)
+{
+    X86(out, 0x0f, 0x31); // rdtsc
+    x86_store(out, slot, RAX);
+    x86_store_low(out, slot + sizeof(uint32_t), RDX);
+}
+
+static void copy_slot(struct emitter *emitter, uint32_t to, uint32_t from)
+{
+    emit_borrow(emitter, BIT(RAX));
+    x86_load(emitter->out, RAX, from);
+    x86_store(emitter->out, to, RAX);
+}
+
+static void put_aside(struct emitter *emitter, const struct source *source, uint32_t slot)
+{
+    switch (source->kind) {
+    case SOURCE_REGISTER:
+        if (emitter->mark.saved & BIT(source->which))
+            emit_give_back(emitter);
+        x86_store(emitter->out, slot, source->which);
+        break;
+    case SOURCE_FS_BASE:
+        copy_slot(emitter, slot, SLOT(fs_base));
+        break;
+    case SOURCE_CALL_NUMBER:
+        copy_slot(emitter, slot, SLOT(call_number));
+        break;
+    case SOURCE_CALL_TIME:
+        copy_slot(emitter, slot, SLOT(call_time));
+        break;
+    case SOURCE_CALLER:
+        emit_borrow(emitter, BIT(RAX));
+        X86(emitter->out, 0x48, 0x8b, 0x04, 0x24); // mov rax, [rsp]
+        x86_store(emitter->out, slot, RAX);
+        break;
+    case SOURCE_TIME:
+    case SOURCE_RETURN_TIME: // a fragment begins after its system call
+        emit_borrow(emitter, BIT(RAX) | BIT(RDX));
+        record_time(emitter->out, slot);
+        break;
+    default: // the leg's own code has these
+        break;
+    }
+}
+
+void record_before_leg(struct emitter *emitter, struct fragment *fragment, unsigned index)
+{
+    const struct route *route = fragment->route;
+    unsigned *word = &emitter->next_word;
+
+    if (!route || *word == route->words || route->sources[*word].leg != index)
+        return;
+    if (code_shape(fragment->legs[index].code)->kind == SHAPE_SYSCALL)
+        emit_state(emitter, MARK_CALLED);
+    else
+        emit_state_in(emitter, MARK_BEFORE, fragment, index);
+    for (; *word < route->words && route->sources[*word].leg == index; ++*word)
+        put_aside(emitter, &route->sources[*word], VALUE_SLOT(*word));
+    emit_give_back(emitter);
+}
+
+void record_passage(struct emitter *emitter, const struct route *route)
+{
+    struct stream *out = emitter->out;
+
+    x86_load(out, RCX, SLOT(head));
+    X86(out, 0x65, 0x48, 0xc7, 0x01); // mov qword gs:[rcx], ...
+    x86_u32(out, route->number);
+    for (uint32_t word = 1, at = sizeof(uint64_t); word < route->words;
+         word++, at += sizeof(uint64_t)) {
+        x86_load(out, RAX, VALUE_SLOT(word));
+        X86(out, 0x65, 0x48, 0x89, at <= INT8_MAX ? 0x41 : 0x81); // mov gs:[rcx + ...], rax
+        x86_bytes(out, &at, at <= INT8_MAX ? 1 : sizeof at);
+    }
+    x86_offset(out, RCX, RCX, (int32_t)sizeof(uint64_t) * route->words);
+    x86_store(out, SLOT(head), RCX);
+}
+
+void record_test_ring(struct stream *out)
+{
+    X86(out, 0x65, 0x0f, 0xb6, 0x0c, 0x25); // movzx ecx, byte gs:[...], the head's third
+    x86_u32(out, SLOT(head) + 2);
+    X86(out, 0x65, 0x0f, 0xb6, 0x89); // movzx ecx, byte gs:[rcx + ...]
+    x86_u32(out, SLOT(is_past_block));
+}
