@@ -13,6 +13,7 @@ subdir('saved')
 subdir('counters')
 subdir('core')
 subdir('stream')
+subdir('verify')
 
 includes = include_directories('.', '../include')
 internals = declare_dependency(

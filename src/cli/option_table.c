@@ -227,6 +227,8 @@ const struct option_spec option_table[] = {
      .apply = set_pid, .mode = MODE_ATTACH, .needs = NEEDS_RUN},
     {"engine", .value = "ENGINE", .help = "step is slow, cache fast; the numbers are the same",
      .apply = set_engine, .choices = engines, .needs = NEEDS_RUN},
+    {"verify", .help = "single-step, and check what was decoded against the CPU",
+     FLAG(verify), .needs = NEEDS_RUN},
     {"no-follow", .help = "leave child processes alone",
      FLAG(no_follow), .needs = NEEDS_RUN},
     {"aslr", .help = "keep address randomisation, with which counts may vary",

@@ -176,6 +176,17 @@ static bool check_operands(const struct options *options)
     return false;
 }
 
+static bool settle_engine(struct options *options)
+{
+    if (options->verify && options->engine == ENGINE_CACHE) {
+        message_error("--verify single-steps, so it cannot be used with --engine=cache");
+        return false;
+    }
+    if (options->verify)
+        options->engine = ENGINE_STEP;
+    return true;
+}
+
 static bool check_format(const struct options *options)
 {
     if (options->mode == MODE_DIFF && options->format >= FORMAT_PIN) {
@@ -242,7 +253,7 @@ bool options_parse(struct options *options, int argc, char **argv)
     if (options->mode != MODE_HELP && options->mode != MODE_VERSION) {
         ARRAY_FOR_EACH(spec, given)
             good = good && suits_mode(options, *spec);
-        good = good && check_operands(options) && check_format(options);
+        good = good && check_operands(options) && check_format(options) && settle_engine(options);
     }
     ARRAY_FINISH(given);
     settle_counters(options);

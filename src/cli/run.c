@@ -8,6 +8,7 @@
 #include "cli/progress.h"
 #include "stream/stream.h"
 #include "util/message.h"
+#include "verify/verifier.h"
 
 #define OWN_FAILURE W_EXITCODE(EXIT_OWN_FAILURE, 0)
 
@@ -61,11 +62,15 @@ static int count_and_write(struct options *options, struct driver *driver, struc
 
     if (!options->quiet && progress_begin())
         sink.progress = progress_show;
+    if (options->verify)
+        sink.observer = verifier_create();
 
     int failure = driver_run(driver, &sink, &result);
     message_clear_progress();
-    if (failure)
+    if (failure) {
+        verifier_destroy(sink.observer);
         return W_EXITCODE(failure, 0);
+    }
 
     describe_end(report, &result, options->pid);
     report->complete &= !stream_failed(stream);
@@ -73,6 +78,9 @@ static int count_and_write(struct options *options, struct driver *driver, struc
     core_conclude(core);
     bool written = sound && filters_matched(&options->filter, report) &&
                    destination_write(destination, report);
+    if (sink.observer)
+        written &= verifier_conclude(sink.observer);
+    verifier_destroy(sink.observer);
 
     int status = result.wait_status;
     if (!result.ended)

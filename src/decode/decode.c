@@ -24,6 +24,16 @@ const struct xtrace_op *decode(const uint8_t *bytes, size_t size)
     return draft_publish(&draft);
 }
 
+const struct xtrace_op *decode_with_zydis(const struct xtrace_op *op)
+{
+    struct draft draft = {0};
+
+    if (!zydis_describe(op->bytes, op->length, &draft))
+        return NULL;
+    memcpy(draft.op.bytes, op->bytes, draft.op.length);
+    return draft_publish(&draft);
+}
+
 const char *decode_text(const struct xtrace_op *op, uint64_t address, char text[DECODE_TEXT_SIZE])
 {
     if (!zydis_format(op, address, text, DECODE_TEXT_SIZE))

@@ -11,6 +11,9 @@
 // XTRACE_MAX_LENGTH of them. Each call makes a new record, which lives until xtrace exits.
 const struct xtrace_op *decode(const uint8_t *bytes, size_t size);
 
+// The same bytes as Zydis alone sees them, in a new record with no FLOPs; NULL if it rejects them.
+const struct xtrace_op *decode_with_zydis(const struct xtrace_op *op);
+
 // Room for any text that decode_text() writes.
 #define DECODE_TEXT_SIZE 128
 

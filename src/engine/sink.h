@@ -5,6 +5,7 @@
 
 #include <xtrace/counter.h>
 
+#include "engine/step/observer.h"
 #include "route/notice.h"
 #include "route/route.h"
 
@@ -30,6 +31,7 @@ struct sink {
     // Called a few times a second, unless NULL. `instructions` is approximate; `where` is an
     // instruction that ran lately, or NULL.
     void (*progress)(void *user, uint64_t instructions, const struct xtrace_insn *where);
+    struct step_observer *observer; // may be NULL
 
     // The callbacks below are for levels above DETAIL_TALLIES.
     enum detail detail;

@@ -64,6 +64,7 @@ static struct mapping parse_line(char *line)
     mapping.readable = access[0] == 'r' || access[1] == 'w';
     mapping.executable = access[2] == 'x';
     mapping.changeable = access[1] == 'w' || access[3] == 's';
+    mapping.shared = access[3] == 's' || strstr(line, " [vvar");
     if (mapping.executable)
         find_module(&mapping, line + strlen(" rwxp"));
     return mapping;

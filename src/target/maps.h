@@ -17,6 +17,7 @@ struct mapping {
     uint64_t start, end;
     bool readable, executable;
     bool changeable;                    // its bytes can change with no system call
+    bool shared;                        // with other processes, or with the kernel
     const struct xtrace_module *module; // of executable mappings only; lives until xtrace exits
     uint64_t offset;                    // of `start` in the module
 };

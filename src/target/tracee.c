@@ -118,6 +118,11 @@ bool tracee_get_vectors(pid_t tid, struct vector_state *vectors)
     return true;
 }
 
+bool tracee_get_x87(pid_t tid, struct user_fpregs_struct *x87)
+{
+    return ptrace(PTRACE_GETFPREGS, tid, NULL, x87) == 0;
+}
+
 bool tracee_get_mask(pid_t tid, signal_set *mask)
 {
     return ptrace(PTRACE_GETSIGMASK, tid, sizeof *mask, mask) == 0;

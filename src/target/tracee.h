@@ -37,6 +37,7 @@ void tracee_interrupt(pid_t tid);
 bool tracee_get_registers(pid_t tid, struct user_regs_struct *regs);
 void tracee_set_registers(pid_t tid, const struct user_regs_struct *regs);
 bool tracee_get_vectors(pid_t tid, struct vector_state *vectors);
+bool tracee_get_x87(pid_t tid, struct user_fpregs_struct *x87);
 
 bool tracee_get_mask(pid_t tid, signal_set *mask);
 // This cancels the kernel's plan to put back the mask that sigsuspend and its like replaced.

@@ -7,6 +7,7 @@ subdir('decode')
 subdir('symbols')
 subdir('engine')
 subdir('report')
+subdir('verify')
 
 foreach name, test_sources : unit_tests
   program = executable('test_' + name, test_sources, dependencies: [internals, cmocka])

@@ -33,6 +33,7 @@ static bool skip_load_of_ss(struct thread *thread, struct code *code)
 
 bool step_start(struct thread *thread, struct code *code)
 {
+    const struct step_observer *observer = thread->process->run->sink->observer;
     enum shape_kind kind = code ? code_shape(code)->kind : SHAPE_UNKNOWN;
 
     if (kind == SHAPE_LOAD_SS && skip_load_of_ss(thread, code))
@@ -41,6 +42,8 @@ bool step_start(struct thread *thread, struct code *code)
         thread->lanes_before = thread_active_lanes(thread, code);
     thread->stepping = code;
     thread->process->run->steps_under_way++;
+    if (observer)
+        observer->before(observer->user, thread);
     cpu_share_step(thread);
     // A trap that is the program's own must meet the program's mask.
     signals_set_mask(thread, kind == SHAPE_TRAP || has_own_trap_flag(thread) ? MASK_EXPOSED
@@ -133,12 +136,15 @@ static void count_step(struct thread *thread, const struct user_regs_struct *now
 
 bool step_settle(struct thread *thread, const struct user_regs_struct *now, const siginfo_t *signal)
 {
+    const struct step_observer *observer = thread->process->run->sink->observer;
     enum shape_kind kind = thread->stepping ? code_shape(thread->stepping)->kind : SHAPE_UNKNOWN;
     bool trapped = signal && signal->si_signo == SIGTRAP && signal->si_code == TRAP_TRACE;
     bool programs_trap = has_own_trap_flag(thread) || kind == SHAPE_TRAP;
     uint64_t trap_flag = thread->regs.eflags & TRAP_FLAG;
 
     thread->process->run->steps_under_way--;
+    if (observer)
+        observer->after(observer->user, thread, now, trapped);
     count_step(thread, now, trapped);
     if (kind == SHAPE_POP_FLAGS && now->rip != thread->regs.rip)
         trap_flag = now->eflags & TRAP_FLAG;

@@ -1,0 +1,17 @@
+// Someone who looks at a thread on each side of every single step.
+#pragma once
+
+#include <stdbool.h>
+#include <sys/user.h>
+
+struct thread;
+
+struct step_observer {
+    void *user;
+    // The thread is settled, and thread->stepping is set.
+    void (*before)(void *user, const struct thread *thread);
+    // It has stopped again, with the registers `now`; `trapped` unless the step was cut short.
+    // A thread that is killed may never get here.
+    void (*after)(void *user, const struct thread *thread, const struct user_regs_struct *now,
+                  bool trapped);
+};

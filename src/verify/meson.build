@@ -1,0 +1,9 @@
+sources += files(
+  'check_flow.c',
+  'check_memory.c',
+  'check_registers.c',
+  'check_values.c',
+  'execution.c',
+  'verdict.c',
+  'verifier.c',
+)

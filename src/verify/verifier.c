@@ -1,0 +1,233 @@
+#include "verify/verifier.h"
+
+#include <string.h>
+
+#include "decode/decode.h"
+#include "decode/patterns.h"
+#include "engine/task.h"
+#include "report/columns.h"
+#include "symbols/symbols.h"
+#include "util/message.h"
+#include "verify/checks.h"
+
+enum {
+    MOST_SHOWN = 20 // instructions whose mismatches are printed
+};
+
+// A step does not end where these do. The kernel emulates the first five and goes on through the
+// next instruction; the trap aborts a transaction.
+static const char unsteppable[] = "sgdt sidt sldt smsw str xbegin";
+
+// What is known of an encoding.
+struct subject {
+    const struct xtrace_op *reference; // NULL if it cannot be checked
+};
+
+struct verifier {
+    struct step_observer observer;
+    struct map steps;    // those under way, by thread number
+    struct map subjects; // by op
+    struct map faulty;   // instructions with a mismatch, by number
+    struct verdict verdict;
+    uint64_t checked, unchecked, excused, mismatches;
+};
+
+static const struct xtrace_op *find_reference(struct verifier *verifier, const struct xtrace_op *op)
+{
+    struct subject *subject = map_get(&verifier->subjects, (uintptr_t)op);
+
+    if (!subject) {
+        subject = xcalloc(1, sizeof *subject);
+        if (!op->undecoded && !patterns_match(unsteppable, op->mnemonic))
+            subject->reference = decode_with_zydis(op);
+        map_put(&verifier->subjects, (uintptr_t)op, subject);
+    }
+    return subject->reference;
+}
+
+static bool look_at_registers(struct machine *machine, pid_t tid, struct user_regs_struct regs)
+{
+    const uint16_t selectors[SEGMENT_COUNT] = {regs.es, regs.cs, regs.ss,
+                                               regs.ds, regs.fs, regs.gs};
+
+    machine->cpu = registers_to_cpu_state(&regs);
+    machine->cpu.vectors = &machine->vectors;
+    memcpy(machine->selectors, selectors, sizeof selectors);
+    return tracee_get_vectors(tid, &machine->vectors) && tracee_get_x87(tid, &machine->x87);
+}
+
+static void look_at_memory(struct execution *execution, const struct thread *thread,
+                           enum moment moment)
+{
+    for (size_t i = 0; i < execution->touch_count; i++) {
+        struct touch *touch = &execution->touches[i];
+
+        touch->readable[moment] = memory_read(&thread->process->space->memory, touch->window_start,
+                                              touch->window[moment], touch->window_size);
+    }
+}
+
+static void before_step(void *user, const struct thread *thread)
+{
+    struct verifier *verifier = user;
+    const struct xtrace_op *op = thread->stepping ? code_record(thread->stepping)->op : NULL;
+    const struct xtrace_op *reference = op ? find_reference(verifier, op) : NULL;
+
+    if (!reference)
+        return;
+
+    struct execution *execution = xreallocarray(NULL, 1, sizeof *execution);
+    execution->op = op;
+    execution->reference = reference;
+    if (!look_at_registers(&execution->machine[BEFORE], thread->tid, thread->regs)) {
+        free(execution);
+        return;
+    }
+    execution_predict(execution);
+    look_at_memory(execution, thread, BEFORE);
+    map_put(&verifier->steps, thread->record->number, execution);
+}
+
+static bool is_shared(const struct maps *maps, const struct touch *touch)
+{
+    const struct mapping *first = maps_find(maps, touch->address);
+    const struct mapping *last = maps_find(maps, touch->address + touch->operand->size - 1);
+
+    return (first && first->shared) || (last && last->shared);
+}
+
+static bool others_may_change(const struct thread *thread, const struct touch *touch)
+{
+    struct space *space = thread->process->space;
+
+    if (!touch)
+        return false;
+    if (thread->process->threads.count > 1 || space->users > 1)
+        return true;
+    maps_refresh(&space->memory.maps);
+    return is_shared(&space->memory.maps, touch);
+}
+
+static void show(const struct xtrace_insn *insn, const struct mismatch *mismatch)
+{
+    char *place = symbols_describe(insn), text[DECODE_TEXT_SIZE];
+
+    message_error("mismatch at %#lx, %s, `%s`: %s", insn->address, place,
+                  decode_text(insn->op, insn->address, text), mismatch->text);
+    free(place);
+}
+
+static void take_mismatches(struct verifier *verifier, const struct thread *thread)
+{
+    const struct xtrace_insn *insn = code_record(thread->stepping);
+    bool is_news = !map_get(&verifier->faulty, insn->number) && verifier->faulty.count < MOST_SHOWN;
+
+    ARRAY_FOR_EACH(mismatch, verifier->verdict.mismatches) {
+        if (others_may_change(thread, mismatch->touches[0]) ||
+            others_may_change(thread, mismatch->touches[1])) {
+            verifier->excused++;
+            continue;
+        }
+        verifier->mismatches++;
+        if (is_news) {
+            show(insn, mismatch);
+            map_put(&verifier->faulty, insn->number, thread->stepping);
+        }
+    }
+    verdict_clear(&verifier->verdict);
+}
+
+static void after_step(void *user, const struct thread *thread, const struct user_regs_struct *now,
+                       bool trapped)
+{
+    struct verifier *verifier = user;
+    struct execution *execution = map_get(&verifier->steps, thread->record->number);
+
+    if (execution && trapped && look_at_registers(&execution->machine[AFTER], thread->tid, *now)) {
+        look_at_memory(execution, thread, AFTER);
+        check_execution(execution, &verifier->verdict);
+        verifier->checked++;
+        if (verifier->verdict.mismatches.count)
+            take_mismatches(verifier, thread);
+    } else {
+        verifier->unchecked += trapped;
+    }
+    map_remove(&verifier->steps, thread->record->number);
+    free(execution);
+}
+
+struct step_observer *verifier_create(void)
+{
+    struct verifier *verifier = xcalloc(1, sizeof *verifier);
+
+    verifier->observer = (struct step_observer){verifier, before_step, after_step};
+    return &verifier->observer;
+}
+
+static void free_values(struct map *map)
+{
+    MAP_FOR_EACH(entry, map)
+        free(entry->value);
+    map_finish(map);
+}
+
+void verifier_destroy(struct step_observer *observer)
+{
+    if (!observer)
+        return;
+
+    struct verifier *verifier = observer->user;
+    free_values(&verifier->steps);
+    free_values(&verifier->subjects);
+    map_finish(&verifier->faulty);
+    free(verifier);
+}
+
+static void add_line(struct columns *columns, uint64_t count, const char *name, const char *meaning)
+{
+    columns_new_line(columns);
+    columns_count(columns, INK_PLAIN, count);
+    columns_left(columns, INK_PLAIN, "%s", name);
+    columns_left(columns, INK_PLAIN, "%s", meaning);
+}
+
+bool verifier_conclude(const struct step_observer *observer)
+{
+    static const char *const checks[CHECK_COUNT][2] = {
+        [CHECK_NEXT_RIP] = {"next rip", "is the predicted one"},
+        [CHECK_REGISTER] = {"register", "that changed is listed as written"},
+        [CHECK_READ] = {"read", "is in the second decoder's list"},
+        [CHECK_READ2] = {"read2", "likewise"},
+        [CHECK_WRITE] = {"write", "likewise"},
+        [CHECK_READ_WRITE] = {"read-and-write", "likewise"},
+        [CHECK_ACCESS_COUNT] = {"access list", "has no other"},
+        [CHECK_MAPPED] = {"address", "is mapped"},
+        [CHECK_UNCHANGED] = {"read-only", "bytes are unchanged"},
+        [CHECK_EXTENT] = {"extent", "bytes around a write are unchanged"},
+        [CHECK_LOAD] = {"load", "gave the value at the address"},
+        [CHECK_STORE] = {"store", "left its value at the address"},
+    };
+    const struct verifier *verifier = observer->user;
+    const uint64_t *passed = verifier->verdict.passed;
+    struct columns columns = {0};
+    bool missed = false;
+
+    fprintf(stderr, "\nverify  checks passed in %s steps\n\n", DIGIT_GROUPS(verifier->checked));
+    for (int check = 0; check < CHECK_COUNT; check++)
+        add_line(&columns, passed[check], checks[check][0], checks[check][1]);
+    if (verifier->excused)
+        add_line(&columns, verifier->excused, "undecided", "others can change that memory");
+    if (verifier->unchecked)
+        add_line(&columns, verifier->unchecked, "unchecked", "steps of undecoded or emulated code");
+    columns_write(&columns, stderr, &(struct text_style){0});
+
+    fputs("\n  access kinds never seen:", stderr);
+    for (int kind = CHECK_READ; kind <= CHECK_READ_WRITE; kind++) {
+        if (!passed[kind])
+            fprintf(stderr, "%s %s", missed ? "," : "", checks[kind][0]);
+        missed |= !passed[kind];
+    }
+    fprintf(stderr, "%s\n  mismatches: %s\n", missed ? "" : " none",
+            DIGIT_GROUPS(verifier->mismatches));
+    return !verifier->mismatches;
+}

@@ -1,0 +1,1 @@
+unit_tests += {'verify': files('test_checks.c', '../decode/hex.c')}
