@@ -3,14 +3,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "symbols/facts.h"
 #include "symbols/image.h"
 #include "symbols/lines.h"
 #include "symbols/names.h"
 #include "symbols/plt.h"
-#include "symbols/table.h"
-#include "symbols/unwind.h"
 #include "util/map.h"
 #include "util/message.h"
+#include "util/pool.h"
 
 #define GENERATED_NAME "[jit]"
 
@@ -21,14 +21,14 @@ enum {
 // All that is known of one module.
 struct catalogue {
     const struct xtrace_module *module;
-    bool generated;
-    Elf *elf, *debug_elf; // own the symbols' names; NULL if there is no such file
-    ARRAY(GElf_Phdr) segments;
-    struct table table;
-    struct function_starts starts;
-    struct lines *lines;  // NULL until asked for
-    struct map functions; // by start address
+    struct module_facts facts;
+    Elf *elf, *debug_elf;     // own the symbols' names; NULL if there is no such file
+    struct lines *lines;      // NULL until asked for
+    struct map adopted_lines; // by offset
+    struct map functions;     // by start address
 };
+
+static struct map catalogues; // by module
 
 struct function {
     const struct catalogue *catalogue;
@@ -43,9 +43,9 @@ static void read_segments(struct catalogue *catalogue, Elf *elf)
 
     for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
         if (segment.p_type == PT_LOAD)
-            ARRAY_PUSH(catalogue->segments, segment);
+            ARRAY_PUSH(catalogue->facts.segments, segment);
         else if (segment.p_type == PT_GNU_EH_FRAME)
-            function_starts_read(&catalogue->starts, elf, &segment);
+            function_starts_read(&catalogue->facts.starts, elf, &segment);
     }
 }
 
@@ -60,40 +60,70 @@ static void read_file(struct catalogue *catalogue)
         return;
     }
     read_segments(catalogue, image.elf);
-    table_add_symbols(&catalogue->table, image.elf);
+    table_add_symbols(&catalogue->facts.table, image.elf);
     if (image_open_debug(&debug, &image, path))
-        table_add_symbols(&catalogue->table, debug.elf);
-    plt_add_symbols(&catalogue->table, image.elf);
-    table_index(&catalogue->table);
+        table_add_symbols(&catalogue->facts.table, debug.elf);
+    plt_add_symbols(&catalogue->facts.table, image.elf);
+    table_index(&catalogue->facts.table);
     catalogue->elf = image_keep(&image);
     catalogue->debug_elf = image_keep(&debug);
 }
 
 static struct catalogue *catalogue_of(const struct xtrace_module *module)
 {
-    static struct map catalogues;
     struct catalogue *catalogue = map_get(&catalogues, (uintptr_t)module);
 
     if (!catalogue) {
         catalogue = xcalloc(1, sizeof *catalogue);
         catalogue->module = module;
-        catalogue->generated = image_is_generated(module);
-        if (!catalogue->generated)
+        catalogue->facts.generated = image_is_generated(module);
+        if (!catalogue->facts.generated)
             read_file(catalogue);
         map_put(&catalogues, (uintptr_t)module, catalogue);
     }
     return catalogue;
 }
 
+const struct module_facts *symbols_facts(const struct xtrace_module *module)
+{
+    return &catalogue_of(module)->facts;
+}
+
+void symbols_adopt(const struct xtrace_module *module, const struct module_facts *facts)
+{
+    struct catalogue *catalogue = xcalloc(1, sizeof *catalogue);
+
+    catalogue->module = module;
+    catalogue->facts = *facts;
+    table_index(&catalogue->facts.table);
+    map_put(&catalogues, (uintptr_t)module, catalogue);
+}
+
+void symbols_adopt_line(const struct xtrace_module *module, uint64_t offset,
+                        struct source_line line)
+{
+    static struct pool lines;
+
+    map_put(&catalogue_of(module)->adopted_lines, offset,
+            memcpy(pool_take(&lines, sizeof line), &line, sizeof line));
+}
+
+void module_facts_finish(struct module_facts *facts)
+{
+    ARRAY_FINISH(facts->segments);
+    ARRAY_FINISH(facts->table.symbols);
+    ARRAY_FINISH(facts->starts.addresses);
+}
+
 // The segment that holds the offset, or for want of one a stretch around it.
 static GElf_Phdr segment_at(const struct catalogue *catalogue, uint64_t offset)
 {
-    ARRAY_FOR_EACH(segment, catalogue->segments) {
+    ARRAY_FOR_EACH(segment, catalogue->facts.segments) {
         if (offset - segment->p_offset < segment->p_filesz)
             return *segment;
     }
 
-    uint64_t start = catalogue->generated ? 0 : offset - offset % UNREAD_STRETCH;
+    uint64_t start = catalogue->facts.generated ? 0 : offset - offset % UNREAD_STRETCH;
     return (GElf_Phdr){.p_offset = start, .p_vaddr = start};
 }
 
@@ -113,12 +143,13 @@ static struct function locate(const struct catalogue *catalogue, uint64_t offset
 {
     GElf_Phdr segment = segment_at(catalogue, offset);
     uint64_t address = offset - segment.p_offset + segment.p_vaddr;
-    const struct span *span = table_span_before(&catalogue->table, address);
+    const struct span *span = table_span_before(&catalogue->facts.table, address);
 
     if (span && address < span->end)
         return (struct function){catalogue, span->symbol, .start = span->symbol->start};
 
-    uint64_t start = later_of(segment.p_vaddr, function_starts_before(&catalogue->starts, address));
+    uint64_t start =
+        later_of(segment.p_vaddr, function_starts_before(&catalogue->facts.starts, address));
     return (struct function){catalogue, .start = later_of(start, span ? span->end : 0)};
 }
 
@@ -156,7 +187,7 @@ static char *name_of_address(const struct xtrace_module *module, uint64_t addres
 
 const char *symbols_function_name(struct function *function)
 {
-    if (function->catalogue->generated)
+    if (function->catalogue->facts.generated)
         return GENERATED_NAME;
     if (!function->name)
         function->name = function->symbol
@@ -168,9 +199,10 @@ const char *symbols_function_name(struct function *function)
 struct source_line symbols_line(const struct xtrace_module *module, uint64_t offset)
 {
     struct catalogue *catalogue = catalogue_of(module);
+    const struct source_line *adopted = map_get(&catalogue->adopted_lines, offset);
 
     if (!catalogue->elf)
-        return (struct source_line){0};
+        return adopted ? *adopted : (struct source_line){0};
     if (!catalogue->lines)
         catalogue->lines = lines_read(module);
     return lines_find(catalogue->lines, symbols_address(module, offset));
@@ -181,7 +213,7 @@ char *symbols_describe(const struct xtrace_insn *insn)
     struct function *function = symbols_function(insn->module, insn->offset);
     uint64_t address = symbols_address(insn->module, insn->offset);
 
-    if (function->catalogue->generated)
+    if (function->catalogue->facts.generated)
         return xasprintf(GENERATED_NAME " 0x%" PRIx64, insn->address);
     if (!function->symbol)
         return name_of_address(insn->module, address);
@@ -210,14 +242,14 @@ void symbols_find_entries(const struct xtrace_module *module, const char *glob,
     struct catalogue *catalogue = catalogue_of(module);
     const struct symbol *first_alias = NULL, *reported = NULL;
 
-    ARRAY_FOR_EACH(symbol, catalogue->table.symbols) {
+    ARRAY_FOR_EACH(symbol, catalogue->facts.table.symbols) {
         if (!first_alias || first_alias->start != symbol->start)
             first_alias = symbol;
         if (first_alias == reported || !is_entry_named(symbol, glob))
             continue;
         reported = first_alias;
 
-        ARRAY_FOR_EACH(segment, catalogue->segments) {
+        ARRAY_FOR_EACH(segment, catalogue->facts.segments) {
             uint64_t distance = symbol->start - segment->p_vaddr;
 
             if (distance < segment->p_filesz)

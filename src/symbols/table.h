@@ -25,6 +25,8 @@ struct symbol {
     bool sized;          // otherwise `end` is only its section's
 };
 
+typedef ARRAY(struct symbol) symbol_list;
+
 // A stretch of code that belongs to one symbol.
 struct span {
     uint64_t start, end;
@@ -33,8 +35,8 @@ struct span {
 
 // Zeroed, it is empty.
 struct table {
-    ARRAY(struct symbol) symbols; // once indexed: by address, the best of each set of aliases first
-    ARRAY(struct span) spans;     // by address, not overlapping
+    symbol_list symbols;      // once indexed: by address, the best of each set of aliases first
+    ARRAY(struct span) spans; // by address, not overlapping
 };
 
 // Adds what the file's symtab and dynsym hold, as far as they are sound.

@@ -1,0 +1,28 @@
+// All that names are made from, so that a recording can stand in for a module's files.
+#pragma once
+
+#include "symbols/symbols.h"
+#include "symbols/table.h"
+#include "symbols/unwind.h"
+
+// Zeroed, it is empty.
+struct module_facts {
+    bool generated; // by the program, so that no file describes it
+    ARRAY(GElf_Phdr) segments;
+    struct table table;
+    struct function_starts starts;
+};
+
+// The result lives until xtrace exits.
+const struct module_facts *symbols_facts(const struct xtrace_module *module);
+
+// Answers questions about the module, of which none has been asked yet, from these facts and never
+// from files. Takes over their arrays. The table is not indexed yet.
+void symbols_adopt(const struct xtrace_module *module, const struct module_facts *facts);
+
+// An adopted module has only the lines that are given here.
+void symbols_adopt_line(const struct xtrace_module *module, uint64_t offset,
+                        struct source_line line);
+
+// For facts that were not adopted after all.
+void module_facts_finish(struct module_facts *facts);
