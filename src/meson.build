@@ -12,6 +12,7 @@ subdir('report')
 subdir('saved')
 subdir('counters')
 subdir('core')
+subdir('traces')
 subdir('stream')
 subdir('verify')
 

@@ -9,6 +9,7 @@ command_line = static_library(
   'options.c',
   'progress.c',
   'run.c',
+  'trace_option.c',
   'values.c',
   c_args: '-DXTRACE_VERSION="@0@"'.format(meson.project_version()),
   dependencies: internals,

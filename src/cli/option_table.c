@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "cli/trace_option.h"
 #include "cli/values.h"
 #include "counters/counters.h"
 #include "report/intern.h"
@@ -92,6 +93,16 @@ static bool set_top(struct options *options, const struct option_use *use)
 {
     return parse_number(use->value, INT_MAX, &options->top) ||
            refuse(use, "a number of rows, or 0 for all");
+}
+
+static bool add_trace(struct options *options, const struct option_use *use)
+{
+    struct trace_request request;
+
+    if (!trace_option_parse(use->value, &request))
+        return false;
+    ARRAY_PUSH(options->traces, request);
+    return true;
 }
 
 static bool add_gate(struct options *options, const struct option_use *use)
@@ -206,6 +217,11 @@ const struct option_spec option_table[] = {
      FLAG(append_pid), .needs = NEEDS_RUN},
     {"top", .value = "N", .help = "rows in a text table (default: 20); 0 for all",
      .apply = set_top},
+    {"trace", .value = "KIND[,KEY=VALUE...][:FILE]",
+     .help = "write a trace; repeatable\n"
+             "                        KIND is text, regcount, leave, sync, tejas, champsim,\n"
+             "                        pinatrace, lackey or bbv",
+     .apply = add_trace, .needs = NEEDS_RUN},
     {"quiet", 'q', .help = "no progress line and no notes",
      FLAG(quiet)},
     {"help", 'h', .help = "show this help",

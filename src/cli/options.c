@@ -211,12 +211,25 @@ static bool check_format(const struct options *options)
     return true;
 }
 
+static bool check_traces(const struct options *options)
+{
+    ARRAY_FOR_EACH(trace, options->traces) {
+        if (trace->file && options->output && strcmp(trace->file, options->output) == 0 &&
+            strcmp(trace->file, "-") != 0 && strncmp(trace->file, "/dev/", strlen("/dev/")) != 0) {
+            message_error("the report would replace the trace in %s; -o names only the report",
+                          trace->file);
+            return false;
+        }
+    }
+    return true;
+}
+
 // Each once, in the order of reports.
 static void settle_counters(struct options *options)
 {
     counter_list named = options->counters;
 
-    if (!options->reports_named) {
+    if (!options->reports_named && !options->traces.count) {
         ARRAY_PUSH(named, &regcount_counter);
         ARRAY_PUSH(named, &jumpmix_counter);
         ARRAY_PUSH(named, &memaccess_counter);
@@ -253,7 +266,8 @@ bool options_parse(struct options *options, int argc, char **argv)
     if (options->mode != MODE_HELP && options->mode != MODE_VERSION) {
         ARRAY_FOR_EACH(spec, given)
             good = good && suits_mode(options, *spec);
-        good = good && check_operands(options) && check_format(options) && settle_engine(options);
+        good = good && check_operands(options) && check_format(options) && check_traces(options) &&
+               settle_engine(options);
     }
     ARRAY_FINISH(given);
     settle_counters(options);
@@ -265,10 +279,17 @@ void options_finish(struct options *options)
 {
     ARRAY_FINISH(options->counters);
     ARRAY_FINISH(options->operands);
+    ARRAY_FINISH(options->traces);
     ARRAY_FINISH(options->gates);
     ARRAY_FINISH(options->filters);
     ARRAY_FINISH(options->environment);
     code_filter_finish(&options->filter);
+}
+
+bool options_want_report(const struct options *options)
+{
+    return !options->traces.count || options->reports_named || options->output ||
+           options->format != FORMAT_TEXT || memchr(options->by, true, sizeof options->by);
 }
 
 static void write_option_help(FILE *out, const struct option_spec *spec)

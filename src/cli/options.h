@@ -8,6 +8,7 @@
 #include "engine/driver.h"
 #include "report/report.h"
 #include "saved/gate.h"
+#include "traces/trace.h"
 
 enum mode {
     MODE_RUN,
@@ -42,6 +43,7 @@ struct options {
     const char *output; // NULL for the default
     bool append_pid, quiet;
     size_t top;
+    trace_request_list traces;
     ARRAY(struct gate) gates;
 
     pid_t pid;
@@ -55,5 +57,8 @@ struct options {
 // On failure, prints why and returns false. Either way, the caller finishes `options`.
 bool options_parse(struct options *options, int argc, char **argv);
 void options_finish(struct options *options);
+
+// False if traces are all that is asked for.
+bool options_want_report(const struct options *options);
 
 void options_write_help(FILE *out);

@@ -55,7 +55,7 @@ static bool filters_matched(const struct code_filter *filter, const struct repor
 
 static int count_and_write(struct options *options, struct driver *driver, struct core *core,
                            struct stream *stream, struct report *report,
-                           const struct destination *destination)
+                           const struct destination *destination, struct traces *traces)
 {
     struct sink sink = stream_sink(stream);
     struct run_result result;
@@ -75,9 +75,10 @@ static int count_and_write(struct options *options, struct driver *driver, struc
     describe_end(report, &result, options->pid);
     report->complete &= !stream_failed(stream);
     bool sound = stream_conclude(stream);
+    bool traced = traces_close(traces, report->complete);
     core_conclude(core);
     bool written = sound && filters_matched(&options->filter, report) &&
-                   destination_write(destination, report);
+                   (!options_want_report(options) || destination_write(destination, report));
     if (sink.observer)
         written &= verifier_conclude(sink.observer);
     verifier_destroy(sink.observer);
@@ -85,7 +86,7 @@ static int count_and_write(struct options *options, struct driver *driver, struc
     int status = result.wait_status;
     if (!result.ended)
         status = options->pid ? 0 : driver_wait(driver);
-    return written && !stream_failed(stream) ? status : OWN_FAILURE;
+    return written && traced && !stream_failed(stream) ? status : OWN_FAILURE;
 }
 
 static int run(struct options *options, const struct run_options *how)
@@ -96,19 +97,26 @@ static int run(struct options *options, const struct run_options *how)
         .filter = &options->filter,
     };
     struct destination destination = {0};
+    struct traces traces = {0};
     struct report report;
     int status = OWN_FAILURE;
 
     describe_start(&report, options);
     struct core *core = core_create(&report, &counting);
     struct driver *driver = core ? driver_create(how) : NULL;
-    if (driver && destination_open(&destination, options, &report.counters, driver_pid(driver))) {
-        struct stream *stream = stream_create(&(struct stream_options){.core = core});
+    if (driver && destination_open(&destination, options, &report.counters, driver_pid(driver)) &&
+        traces_open(&traces, &options->traces, driver_pid(driver), options->append_pid)) {
+        struct stream *stream = stream_create(&(struct stream_options){
+            .core = core,
+            .listeners = traces.listeners.items,
+            .listener_count = traces.listeners.count,
+        });
 
-        status = count_and_write(options, driver, core, stream, &report, &destination);
+        status = count_and_write(options, driver, core, stream, &report, &destination, &traces);
         stream_destroy(stream);
     }
 
+    traces_close(&traces, true);
     destination_finish(&destination);
     core_destroy(core);
     report_finish(&report);

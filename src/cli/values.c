@@ -23,6 +23,23 @@ bool parse_number(const char *text, uint64_t largest, uint64_t *number)
     return take_number(&text, largest, number) && !*text;
 }
 
+bool parse_count(const char *text, uint64_t *count)
+{
+    static const char suffixes[] = "kMG";
+
+    if (!take_number(&text, UINT64_MAX, count))
+        return false;
+    if (!*text)
+        return true;
+
+    const char *suffix = text[1] ? NULL : strchr(suffixes, *text);
+    for (const char *at = suffixes; suffix && at <= suffix; at++) {
+        if (__builtin_mul_overflow(*count, 1000, count))
+            return false;
+    }
+    return suffix;
+}
+
 bool parse_percent(const char *text, long double *percent)
 {
     const char *after_digits = text + strspn(text, "0123456789.");

@@ -8,6 +8,9 @@
 // Decimal digits and nothing else.
 bool parse_number(const char *text, uint64_t largest, uint64_t *number);
 
+// "500" or "10M": k, M and G are powers of 1000.
+bool parse_count(const char *text, uint64_t *count);
+
 // "1", "0.5" or "2%".
 bool parse_percent(const char *text, long double *percent);
 

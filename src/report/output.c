@@ -84,8 +84,7 @@ static bool is_replaceable(const char *path, const struct statx *entry)
            !(entry->stx_attributes & STATX_ATTR_MOUNT_ROOT) && can_create_beside(path);
 }
 
-// Our stdout or stderr if it is this file, or -1.
-static int standard_descriptor_of(const struct stat *file)
+int output_standard_descriptor(const struct stat *file)
 {
     for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
         struct stat other;
@@ -112,7 +111,7 @@ static bool plan(struct output *output)
         return true;
 
     // With -o /dev/stdout and a redirection, the report must follow what the program wrote.
-    int standard = standard_descriptor_of(&file);
+    int standard = output_standard_descriptor(&file);
     if (standard < 0 && !is_replaceable(output->path, &entry)) {
         output->method = OVERWRITE;
         return true;

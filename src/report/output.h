@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 struct output;
 
@@ -12,6 +13,9 @@ struct output *output_open(const char *path);
 
 // For STDOUT_FILENO or STDERR_FILENO.
 struct output *output_standard(int descriptor);
+
+// Our stdout or stderr if it is this file, or -1.
+int output_standard_descriptor(const struct stat *file);
 
 // The descriptor if it is a terminal, or -1.
 int output_terminal(const struct output *output);

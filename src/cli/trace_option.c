@@ -1,0 +1,66 @@
+#include "cli/trace_option.h"
+
+#include <string.h>
+
+#include "cli/values.h"
+#include "util/message.h"
+
+static const struct trace_format *find_format(const char *kind)
+{
+    char *kinds = xstrdup("");
+
+    for (const struct trace_format *const *format = trace_formats; *format; format++) {
+        if (strcmp((*format)->name, kind) == 0) {
+            free(kinds);
+            return *format;
+        }
+
+        const char *separator = format[1] ? ", " : " or ";
+        char *longer = xasprintf("%s%s%s", kinds, *kinds ? separator : "", (*format)->name);
+        free(kinds);
+        kinds = longer;
+    }
+    message_error("--trace takes %s, not '%s'", kinds, kind);
+    free(kinds);
+    return NULL;
+}
+
+static bool set_key(struct trace_request *request, char *pair)
+{
+    const struct trace_format *format = request->format;
+    char *value = pair;
+    const char *key = strsep(&value, "=");
+
+    if (!format->key.name)
+        message_error("--trace=%s has no key '%s'; a file's name goes after a colon", format->name,
+                      key);
+    else if (strcmp(key, format->key.name) != 0)
+        message_error("--trace=%s has no key '%s', only %s", format->name, key, format->key.name);
+    else if (!value || !parse_count(value, &request->setting) ||
+             request->setting < format->key.least)
+        message_error("--trace=%s,%s takes a count%s, such as 500 or 10M, not '%s'", format->name,
+                      key, format->key.least ? " above 0" : "", value ? value : "");
+    else
+        return true;
+    return false;
+}
+
+bool trace_option_parse(const char *text, struct trace_request *request)
+{
+    const char *colon = strchrnul(text, ':');
+    char *head = must_have(strndup(text, colon - text)), *rest = head;
+    const struct trace_format *format = find_format(strsep(&rest, ","));
+    bool good = format;
+
+    if (good)
+        *request = (struct trace_request){format, format->key.preset,
+                                          *colon ? colon + 1 : format->default_file};
+    while (good && rest)
+        good = set_key(request, strsep(&rest, ","));
+    free(head);
+    if (good && *colon && !colon[1]) {
+        message_error("--trace=%s needs a file's name after the colon", format->name);
+        return false;
+    }
+    return good;
+}

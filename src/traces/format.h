@@ -1,0 +1,66 @@
+// What a trace format is, and the formats that there are.
+#pragma once
+
+#include <xtrace/counter.h>
+
+#include "traces/file.h"
+#include "traces/memo.h"
+
+// What all the files of one trace have in common.
+struct trace_common {
+    uint64_t setting;    // the value of the format's key
+    uint64_t start_time; // nanoseconds of CLOCK_REALTIME, from before the program ran
+    struct memo memo;
+    uint64_t instructions; // for a format that cares to count them
+};
+
+// One file of a trace, as its format sees it.
+struct trace_writer {
+    struct trace_file file;
+    struct trace_common *common;
+    void *state; // the format's own, zeroed at first
+    bool first;  // the first thread's file, which ends after all the others
+};
+
+struct trace_format {
+    const char *name;
+    const char *default_file;       // NULL for stderr
+    const char *refused_endings[2]; // of names that its readers would take wrongly
+    struct {
+        const char *name; // NULL if it has none
+        uint64_t preset, least;
+    } key;
+    uint32_t wants;  // as a counter's
+    bool per_thread; // it has no thread field, so each thread needs a file
+    size_t state_size;
+
+    // `begin` and `end` may be NULL. A batch may end between an instruction and its accesses, and
+    // may hold kinds of event that the format did not ask for.
+    void (*begin)(struct trace_writer *writer);
+    void (*events)(struct trace_writer *writer, const struct xtrace_thread *thread,
+                   const struct xtrace_event *events, size_t count);
+    void (*end)(struct trace_writer *writer);
+};
+
+extern const struct trace_format text_format, regcount_format, leave_format, sync_format,
+    tejas_format, champsim_format, pinatrace_format, lackey_format, bbv_format;
+
+// All of them, and then NULL.
+extern const struct trace_format *const trace_formats[];
+
+#define WANTS_INSTRUCTIONS XTRACE_WANTS(XTRACE_EVENT_INSTRUCTION)
+#define WANTS_ACCESSES (XTRACE_WANTS(XTRACE_EVENT_READ) | XTRACE_WANTS(XTRACE_EVENT_WRITE))
+#define WANTS_TIMED_SYNC                                                            \
+    (XTRACE_WANTS(XTRACE_EVENT_SYNC_ENTER) | XTRACE_WANTS(XTRACE_EVENT_SYNC_EXIT) | \
+     XTRACE_WANTS_TIMES)
+
+static inline bool is_access(const struct xtrace_event *event)
+{
+    return event->kind == XTRACE_EVENT_READ || event->kind == XTRACE_EVENT_WRITE;
+}
+
+// A jump, a call or a return.
+static inline bool transfers_control(const struct xtrace_op *op)
+{
+    return op->branch != XTRACE_NO_BRANCH && op->branch != XTRACE_SYSCALL;
+}

@@ -1,0 +1,6 @@
+#include "traces/format.h"
+
+const struct trace_format *const trace_formats[] = {
+    &text_format,     &regcount_format,  &leave_format,  &sync_format, &tejas_format,
+    &champsim_format, &pinatrace_format, &lackey_format, &bbv_format,  NULL,
+};

@@ -1,0 +1,275 @@
+#include "traces/trace.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "report/file_name.h"
+#include "util/clock.h"
+#include "util/map.h"
+#include "util/message.h"
+
+// Where the events of threads after the first go.
+enum sharing {
+    SAME_FILE,
+    NAMED_FILES,    // the pattern has %t
+    NUMBERED_FILES, // the first file's name, with a number put in
+    NOWHERE,        // they need files of their own, and the first has no name to make others from
+};
+
+struct trace {
+    struct trace_request request;
+    pid_t pid;
+    bool append_pid;
+    enum sharing sharing;
+    enum compression compression;
+    struct trace_common common;
+    struct outlet outlet;       // of the first file, until that has a writer
+    struct trace_writer *first; // NULL until the first event
+    struct map later;           // the writers of later threads that live, by number
+    bool failed, warned;
+};
+
+// NULL, having said why, if the pattern is wrong.
+static char *expand(const struct trace *trace, uint32_t thread)
+{
+    return file_name_expand(trace->request.file,
+                            &(struct file_name_values){.pid = trace->pid, .thread = thread});
+}
+
+// Frees `name`.
+static bool open_named(const struct trace *trace, char *name, struct outlet *outlet)
+{
+    char *path = trace->append_pid ? xasprintf("%s.%d", name, trace->pid) : xstrdup(name);
+    bool opened = outlet_open(outlet, path);
+
+    free(path);
+    free(name);
+    return opened;
+}
+
+// Frees `name`. Thread 2 of champsim.trace.xz is champsim.2.trace.xz.
+static char *put_number(char *name, uint32_t thread)
+{
+    const char *base = basename(name);
+    const char *extensions = strchrnul(base + strspn(base, "."), '.');
+    char *numbered = xasprintf("%.*s.%u%s", (int)(extensions - name), name, thread, extensions);
+
+    free(name);
+    return numbered;
+}
+
+static struct trace_writer *writer_create(struct trace *trace, const struct outlet *outlet,
+                                          bool first)
+{
+    const struct trace_format *format = trace->request.format;
+    struct trace_writer *writer = xcalloc(1, sizeof *writer);
+
+    trace_file_init(&writer->file, outlet, trace->compression, !first);
+    writer->common = &trace->common;
+    writer->state = format->state_size ? xcalloc(1, format->state_size) : NULL;
+    writer->first = first;
+    if (format->begin)
+        format->begin(writer);
+    return writer;
+}
+
+static void writer_destroy(struct trace *trace, struct trace_writer *writer)
+{
+    if (trace->request.format->end)
+        trace->request.format->end(writer);
+    trace->failed |= !trace_file_finish(&writer->file);
+    free(writer->state);
+    free(writer);
+}
+
+static struct trace_writer *add_writer(struct trace *trace, uint32_t thread)
+{
+    char *name = must_have(expand(trace, thread));
+    struct outlet outlet;
+
+    if (trace->sharing == NUMBERED_FILES)
+        name = put_number(name, thread);
+    if (!open_named(trace, name, &outlet)) {
+        trace->failed = true;
+        return NULL;
+    }
+
+    struct trace_writer *writer = writer_create(trace, &outlet, false);
+    map_put(&trace->later, thread, writer);
+    return writer;
+}
+
+// NULL if the thread's events cannot be written.
+static struct trace_writer *writer_of(struct trace *trace, uint32_t thread)
+{
+    if (!trace->first)
+        trace->first = writer_create(trace, &trace->outlet, true);
+    if (!thread || trace->sharing == SAME_FILE)
+        return trace->first;
+    if (trace->sharing != NOWHERE) {
+        struct trace_writer *writer = map_get(&trace->later, thread);
+
+        return writer ? writer : add_writer(trace, thread);
+    }
+    if (!trace->warned)
+        message_warning("the %s trace on %s holds only the first thread; name a file to get one "
+                        "for each",
+                        trace->request.format->name, trace->first->file.outlet.name);
+    trace->warned = true;
+    return NULL;
+}
+
+static bool take_events(void *user, const struct xtrace_thread *thread,
+                        const struct xtrace_event *events, size_t count)
+{
+    struct trace *trace = user;
+    struct trace_writer *writer = trace->failed ? NULL : writer_of(trace, thread->number);
+
+    if (!writer)
+        return !trace->failed;
+    trace->request.format->events(writer, thread, events, count);
+    if (writer->file.prompt)
+        trace_file_flush(&writer->file);
+    trace->failed = writer->file.failed;
+    if (!writer->first && count && events[count - 1].kind == XTRACE_EVENT_THREAD_END) {
+        map_remove(&trace->later, thread->number);
+        writer_destroy(trace, writer);
+    }
+    return !trace->failed;
+}
+
+// Such as the /dev/fd/63 of a shell's process substitution.
+static bool names_descriptor(const char *path)
+{
+    static const char *const prefixes[] = {"/dev/fd/", "/dev/std", "/proc/"};
+
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+static enum sharing sharing_without_pattern(const struct trace *trace)
+{
+    const struct outlet *outlet = &trace->outlet;
+
+    if (!trace->request.format->per_thread || outlet->kind == OUTLET_DEVICE)
+        return SAME_FILE;
+    if (outlet->kind == OUTLET_STANDARD || names_descriptor(outlet->name))
+        return NOWHERE;
+    return NUMBERED_FILES;
+}
+
+static bool suits_readers(const struct trace_format *format, const char *name)
+{
+    const char *ending = strrchr(name, '.');
+
+    for (size_t i = 0; i < COUNT_OF(format->refused_endings) && format->refused_endings[i]; i++) {
+        if (ending && strcmp(ending, format->refused_endings[i]) == 0) {
+            message_error("a %s trace cannot be a %s file; use .xz, .gz or no compression",
+                          format->name, ending);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool open_first(struct trace *trace)
+{
+    const char *pattern = trace->request.file;
+
+    if (!pattern || strcmp(pattern, "-") == 0) {
+        outlet_open_standard(&trace->outlet, pattern ? STDOUT_FILENO : STDERR_FILENO);
+        trace->sharing = sharing_without_pattern(trace);
+        return true;
+    }
+
+    char *name = expand(trace, 0);
+    if (!name || !suits_readers(trace->request.format, name)) {
+        free(name);
+        return false;
+    }
+
+    char *second_name = must_have(expand(trace, 1));
+    bool by_thread = strcmp(name, second_name) != 0;
+    free(second_name);
+    trace->compression = compression_of(name);
+    if (!open_named(trace, name, &trace->outlet))
+        return false;
+    trace->sharing = by_thread ? NAMED_FILES : sharing_without_pattern(trace);
+    return true;
+}
+
+static bool has_file_to_itself(const struct traces *traces, const struct trace *trace)
+{
+    const struct outlet *outlet = &trace->outlet;
+
+    ARRAY_FOR_EACH(listener, traces->listeners) {
+        const struct trace *other = listener->user;
+
+        if (other != trace && outlet->kind == OUTLET_FILE && other->outlet.inode == outlet->inode &&
+            other->outlet.device == outlet->device) {
+            message_error("two traces cannot both be written to %s", outlet->name);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool traces_open(struct traces *traces, const trace_request_list *requests, pid_t pid,
+                 bool append_pid)
+{
+    const uint32_t lifetimes =
+        XTRACE_WANTS(XTRACE_EVENT_THREAD_START) | XTRACE_WANTS(XTRACE_EVENT_THREAD_END);
+
+    ARRAY_FOR_EACH(request, *requests) {
+        struct trace *trace = xcalloc(1, sizeof *trace);
+
+        *trace = (struct trace){.request = *request,
+                                .pid = pid,
+                                .append_pid = append_pid,
+                                .common.setting = request->setting,
+                                .common.start_time = clock_nanoseconds(CLOCK_REALTIME)};
+        if (!open_first(trace)) {
+            free(trace);
+            return false;
+        }
+        ARRAY_PUSH(traces->listeners,
+                   (struct listener){trace, request->format->wants | lifetimes, take_events});
+        if (!has_file_to_itself(traces, trace))
+            return false;
+    }
+    return true;
+}
+
+static bool trace_destroy(struct trace *trace)
+{
+    MAP_FOR_EACH(entry, &trace->later)
+        writer_destroy(trace, entry->value);
+    if (trace->first)
+        writer_destroy(trace, trace->first);
+    else
+        outlet_close(&trace->outlet);
+
+    bool whole = !trace->failed;
+    map_finish(&trace->later);
+    memo_finish(&trace->common.memo);
+    free(trace);
+    return whole;
+}
+
+bool traces_close(struct traces *traces, bool run_is_complete)
+{
+    bool whole = true;
+
+    ARRAY_FOR_EACH(listener, traces->listeners) {
+        struct trace *trace = listener->user;
+
+        if (!run_is_complete && !trace->failed)
+            message_warning("the %s trace is incomplete", trace->request.format->name);
+        whole &= trace_destroy(trace);
+    }
+    ARRAY_FINISH(traces->listeners);
+    return whole;
+}

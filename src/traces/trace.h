@@ -1,0 +1,31 @@
+// The traces of a run: their files, by thread where need be, and the listeners that fill them.
+#pragma once
+
+#include <sys/types.h>
+
+#include "core/listener.h"
+#include "traces/format.h"
+#include "util/array.h"
+
+// One --trace option.
+struct trace_request {
+    const struct trace_format *format;
+    uint64_t setting;
+    const char *file; // a pattern, "-" for stdout, or NULL for stderr
+};
+
+typedef ARRAY(struct trace_request) trace_request_list;
+
+// A zeroed one is empty.
+struct traces {
+    ARRAY(struct listener) listeners; // one for each request
+};
+
+// Opens each trace's first file; what it holds stays until the first event. `pid` is the program's.
+// On failure, prints why and returns false. Either way, the caller closes `traces`.
+bool traces_open(struct traces *traces, const trace_request_list *requests, pid_t pid,
+                 bool append_pid);
+
+// Ends the traces, and leaves `traces` empty. Returns false, having said why, if any could not be
+// written. No format can say that its run was incomplete, so that brings a warning.
+bool traces_close(struct traces *traces, bool run_is_complete);
