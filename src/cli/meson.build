@@ -1,5 +1,6 @@
 command_line = static_library(
   'cli',
+  'analysis.c',
   'command.c',
   'compare.c',
   'cpu_features.c',

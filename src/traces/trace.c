@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "report/file_name.h"
-#include "util/clock.h"
 #include "util/map.h"
 #include "util/message.h"
 
@@ -218,7 +217,7 @@ static bool has_file_to_itself(const struct traces *traces, const struct trace *
 }
 
 bool traces_open(struct traces *traces, const trace_request_list *requests, pid_t pid,
-                 bool append_pid)
+                 bool append_pid, uint64_t start_time)
 {
     const uint32_t lifetimes =
         XTRACE_WANTS(XTRACE_EVENT_THREAD_START) | XTRACE_WANTS(XTRACE_EVENT_THREAD_END);
@@ -230,7 +229,7 @@ bool traces_open(struct traces *traces, const trace_request_list *requests, pid_
                                 .pid = pid,
                                 .append_pid = append_pid,
                                 .common.setting = request->setting,
-                                .common.start_time = clock_nanoseconds(CLOCK_REALTIME)};
+                                .common.start_time = start_time};
         if (!open_first(trace)) {
             free(trace);
             return false;

@@ -24,7 +24,7 @@ struct traces {
 // Opens each trace's first file; what it holds stays until the first event. `pid` is the program's.
 // On failure, prints why and returns false. Either way, the caller closes `traces`.
 bool traces_open(struct traces *traces, const trace_request_list *requests, pid_t pid,
-                 bool append_pid);
+                 bool append_pid, uint64_t start_time);
 
 // Ends the traces, and leaves `traces` empty. Returns false, having said why, if any could not be
 // written. No format can say that its run was incomplete, so that brings a warning.

@@ -1,0 +1,87 @@
+#include "cli/analysis.h"
+
+#include <unistd.h>
+
+#include "util/message.h"
+
+void analysis_init(struct analysis *analysis, struct options *options)
+{
+    struct report *report = &analysis->report;
+
+    *analysis = (struct analysis){.options = options};
+    report_init(report, &options->counters);
+    for (int key = 0; key < BY_KEY_COUNT; key++)
+        report->by[key].present = options->by[key];
+    ARRAY_FOR_EACH(filter, options->filters)
+        ARRAY_PUSH(report->filters, *filter);
+}
+
+bool analysis_start_counters(struct analysis *analysis)
+{
+    struct options *options = analysis->options;
+    struct core_options counting = {
+        .rep_each = options->rep_each,
+        .sites = options->format == FORMAT_CALLGRIND,
+        .filter = &options->filter,
+    };
+
+    analysis->core = core_create(&analysis->report, &counting);
+    return analysis->core;
+}
+
+bool analysis_open(struct analysis *analysis, pid_t pid, uint64_t start_time)
+{
+    struct options *options = analysis->options;
+    struct traces *traces = &analysis->traces;
+
+    if (!destination_open(&analysis->destination, options, &analysis->report.counters, pid) ||
+        !traces_open(traces, &options->traces, pid ? pid : getpid(), options->append_pid,
+                     start_time))
+        return false;
+    analysis->stream = stream_create(&(struct stream_options){
+        .core = analysis->core,
+        .listeners = traces->listeners.items,
+        .listener_count = traces->listeners.count,
+    });
+    return true;
+}
+
+// An empty report must not pass for a good one.
+static bool filters_matched(const struct code_filter *filter, const struct report *report)
+{
+    if (report->total.instructions || !(filter->modules.globs.count || filter->opcodes.globs.count))
+        return true;
+    if (filter->modules.globs.count && !filter->modules.matched)
+        message_error("--only-module matched no code that ran; --by=module lists the modules");
+    else
+        message_error("--only-opcode matched no instruction that ran%s; --opcodes lists them",
+                      filter->modules.globs.count ? " in those modules" : "");
+    return false;
+}
+
+bool analysis_conclude(struct analysis *analysis)
+{
+    const struct options *options = analysis->options;
+    struct report *report = &analysis->report;
+
+    report->complete &= !stream_failed(analysis->stream);
+
+    bool sound = stream_conclude(analysis->stream);
+    core_conclude(analysis->core);
+    sound = sound && filters_matched(&options->filter, report);
+
+    bool traced = traces_close(&analysis->traces, report->complete);
+    bool written = sound && (!options_want_report(options) ||
+                             destination_write(&analysis->destination, report));
+    return written && traced && !stream_failed(analysis->stream);
+}
+
+void analysis_finish(struct analysis *analysis)
+{
+    if (analysis->stream)
+        stream_destroy(analysis->stream);
+    traces_close(&analysis->traces, true);
+    destination_finish(&analysis->destination);
+    core_destroy(analysis->core);
+    report_finish(&analysis->report);
+}

@@ -1,0 +1,27 @@
+// All that the options make of a run, wherever it comes from: counters, filters, traces, and the
+// report. Functions that return false have printed why.
+#pragma once
+
+#include "cli/destination.h"
+#include "stream/stream.h"
+
+struct analysis {
+    struct options *options;
+    struct report report; // the caller describes the run in it
+    struct core *core;
+    struct destination destination;
+    struct traces traces;
+    struct stream *stream; // what the caller feeds
+};
+
+void analysis_init(struct analysis *analysis, struct options *options);
+void analysis_finish(struct analysis *analysis);
+
+bool analysis_start_counters(struct analysis *analysis);
+
+// Opens the outputs, and makes the stream. `pid` is the program's, or 0 if none runs. The run
+// began no earlier than `start_time`, in nanoseconds of CLOCK_REALTIME.
+bool analysis_open(struct analysis *analysis, pid_t pid, uint64_t start_time);
+
+// Ends the traces and writes the report.
+bool analysis_conclude(struct analysis *analysis);
