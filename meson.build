@@ -24,6 +24,12 @@ add_project_arguments(
 )
 
 subdir('src')
-xtrace = executable('xtrace', link_whole: command_line, dependencies: internals, install: true)
+xtrace = executable(
+  'xtrace',
+  link_whole: command_line,
+  link_args: '-Wl,--export-dynamic-symbol=xtrace_*', # for plugins
+  dependencies: internals,
+  install: true,
+)
 subdir('tests')
 install_man('man/xtrace.1')

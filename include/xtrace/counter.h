@@ -216,6 +216,9 @@ struct xtrace_counter {
                    const struct xtrace_event *events, size_t count);
 };
 
+// What a plugin defines. Its report goes under "plugins.NAME", in the paths of its ratios too.
+extern const struct xtrace_counter xtrace_plugin __attribute__((visibility("default")));
+
 // Initialisers for the fields that come in pairs.
 #define XTRACE_COUNTER_VERSION \
     .abi_version = XTRACE_ABI_VERSION, .size = sizeof(struct xtrace_counter)

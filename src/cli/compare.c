@@ -19,7 +19,10 @@ static bool select_named(struct saved_report *saved, const struct options *optio
     if (options->reports_named) {
         ARRAY_FOR_EACH(counter, options->counters) {
             if (!counter_list_has(&saved->report.counters, *counter)) {
-                message_error("%s has no %s report", saved->path, (*counter)->name);
+                message_error(counts_sheet(&saved->report.total, (*counter)->name)
+                                  ? "%s has other tables for the %s report"
+                                  : "%s has no %s report",
+                              saved->path, (*counter)->name);
                 return false;
             }
         }

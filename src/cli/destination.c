@@ -8,6 +8,7 @@
 #include "report/csv.h"
 #include "report/file_name.h"
 #include "report/json.h"
+#include "report/pin.h"
 #include "report/text.h"
 #include "saved/diff_formats.h"
 #include "util/message.h"
@@ -27,21 +28,23 @@ static struct output *open_output(const struct options *options, const char *pat
     return output;
 }
 
-static bool add_file(struct destination *destination, const struct pin_file *pin, pid_t pid)
+static bool add_file(struct destination *destination, const struct xtrace_counter *counter,
+                     pid_t pid)
 {
     const struct options *options = destination->options;
+    bool has_pins_name = options->format == FORMAT_PIN && !options->output;
     struct output *output =
-        open_output(options, pin && !options->output ? pin->name : options->output, pid);
+        open_output(options, has_pins_name ? pin_file_name(counter) : options->output, pid);
 
     if (output)
-        ARRAY_PUSH(destination->files, (struct destination_file){output, pin});
+        ARRAY_PUSH(destination->files, (struct destination_file){output, counter});
     return output;
 }
 
 static bool open_pin_files(struct destination *destination, const counter_list *counters, pid_t pid)
 {
     ARRAY_FOR_EACH(counter, *counters) {
-        if (!pin_file_of(*counter)) {
+        if (!pin_file_name(*counter)) {
             message_error("Pin has no file for %s; use --format=text, json or csv",
                           (*counter)->name);
             return false;
@@ -53,10 +56,30 @@ static bool open_pin_files(struct destination *destination, const counter_list *
         return false;
     }
     ARRAY_FOR_EACH(counter, *counters) {
-        if (!add_file(destination, pin_file_of(*counter), pid))
+        if (!add_file(destination, *counter, pid))
             return false;
     }
-    return counters->count || add_file(destination, pin_file_of(NULL), pid);
+    return counters->count || add_file(destination, NULL, pid);
+}
+
+// A plugin may have chosen a name that another counter has.
+static bool events_are_distinct(const counter_list *counters)
+{
+    headline_list headlines = headlines_of(counters);
+    const char *repeated = NULL;
+
+    ARRAY_FOR_EACH(headline, headlines) {
+        const char *event = headline->column->event;
+
+        for (const struct headline *other = headlines.items; other <= headline; other++) {
+            if (strcmp(event, other < headline ? other->column->event : "Ir") == 0)
+                repeated = event;
+        }
+    }
+    if (repeated)
+        message_error("--format=callgrind would have two events named %s", repeated);
+    ARRAY_FINISH(headlines);
+    return !repeated;
 }
 
 bool destination_open(struct destination *destination, const struct options *options,
@@ -71,6 +94,8 @@ bool destination_open(struct destination *destination, const struct options *opt
     *destination = (struct destination){.options = options};
     if (options->format == FORMAT_PIN)
         return open_pin_files(destination, counters, pid);
+    if (options->format == FORMAT_CALLGRIND && !events_are_distinct(counters))
+        return false;
     return add_file(destination, NULL, pid);
 }
 
@@ -93,7 +118,7 @@ static void write_file(const struct destination_file *file, const struct options
         csv_report_write(out, report);
         break;
     case FORMAT_PIN:
-        file->pin->write(out, &report->total);
+        pin_file_write(out, &report->total, file->counter);
         break;
     case FORMAT_CALLGRIND:
         callgrind_report_write(out, report);

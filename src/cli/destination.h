@@ -3,12 +3,11 @@
 
 #include "cli/options.h"
 #include "report/output.h"
-#include "report/pin.h"
 #include "saved/diff.h"
 
 struct destination_file {
     struct output *output;
-    const struct pin_file *pin; // with --format=pin
+    const struct xtrace_counter *counter; // with --format=pin, the one whose file it is
 };
 
 struct destination {

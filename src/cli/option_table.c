@@ -6,7 +6,10 @@
 #include "cli/trace_option.h"
 #include "cli/values.h"
 #include "counters/counters.h"
+#include "plugin/load.h"
+#include "plugin/registry.h"
 #include "report/intern.h"
+#include "report/layout.h"
 #include "util/message.h"
 
 const char *option_name(const struct option_spec *spec)
@@ -31,6 +34,32 @@ static bool name_report(struct options *options, const struct option_use *use)
     options->reports_named = true;
     if (use->spec->counter)
         ARRAY_PUSH(options->counters, use->spec->counter);
+    return true;
+}
+
+// Its arguments may change what it counts, so the report keeps them.
+static bool add_plugin(struct options *options, const struct option_use *use)
+{
+    const char *arguments = strchr(use->value, ',');
+
+    if (!*use->value || arguments == use->value)
+        return refuse(use, "a shared object's file name");
+    if (options->plugins.count == MOST_PLUGINS) {
+        message_error("--plugin can be given %d times at most", MOST_PLUGINS);
+        return false;
+    }
+
+    const struct xtrace_counter *counter = plugin_load(use->value);
+    if (!counter)
+        return false;
+    options->reports_named = true;
+    ARRAY_PUSH(options->plugins, counter);
+    if (arguments) {
+        char *text = xasprintf("--plugin=%s%s", counter_plugin_name(counter), arguments);
+
+        ARRAY_PUSH(options->filters, intern(text));
+        free(text);
+    }
     return true;
 }
 
@@ -197,6 +226,8 @@ const struct option_spec option_table[] = {
      .apply = name_report, .counter = &opcodes_counter},
     {"flops", .help = "floating-point operations; with --mem, per byte",
      .apply = name_report, .counter = &flops_counter},
+    {"plugin", .value = "FILE[,KEY=VALUE...]", .help = "a counter from a shared object; repeatable",
+     .apply = add_plugin},
     {"by", .value = "KEY", .help = "break the reports down; repeatable",
      .apply = add_key, .choices = by_key_names},
 

@@ -239,6 +239,8 @@ static void settle_counters(struct options *options)
         if (counter_list_has(&named, *counter))
             ARRAY_PUSH(options->counters, *counter);
     }
+    ARRAY_FOR_EACH(plugin, options->plugins)
+        ARRAY_PUSH(options->counters, *plugin);
     ARRAY_FINISH(named);
 }
 
@@ -278,6 +280,7 @@ bool options_parse(struct options *options, int argc, char **argv)
 void options_finish(struct options *options)
 {
     ARRAY_FINISH(options->counters);
+    ARRAY_FINISH(options->plugins);
     ARRAY_FINISH(options->operands);
     ARRAY_FINISH(options->traces);
     ARRAY_FINISH(options->gates);

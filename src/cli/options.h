@@ -32,6 +32,7 @@ struct options {
     string_list operands; // the program and its arguments, or saved reports
 
     counter_list counters; // in the order of reports
+    counter_list plugins;  // the last of those
     bool reports_named;
     bool by[BY_KEY_COUNT];
 

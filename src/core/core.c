@@ -2,6 +2,7 @@
 
 #include "core/parts.h"
 #include "core/sites.h"
+#include "plugin/registry.h"
 #include "util/message.h"
 
 // The tallies that agree in each of the first few --by keys. Those that agree in all share counts.
@@ -47,7 +48,10 @@ struct core *core_create(struct report *report, const struct core_options *optio
     }
     ARRAY_FOR_EACH(counter, report->counters) {
         void *state = NULL;
-        const char *complaint = (*counter)->create ? (*counter)->create(&state, NULL, 0) : NULL;
+        argument_list arguments = registry_arguments(*counter);
+        const char *complaint = (*counter)->create
+                                    ? (*counter)->create(&state, arguments.items, arguments.count)
+                                    : NULL;
 
         if (complaint) {
             message_error("%s: %s", (*counter)->name, complaint);
@@ -166,11 +170,33 @@ static void deliver(const struct core *core, struct counts *counts,
     }
 }
 
+// Each instruction's events go apart, to see what they add to its site.
+static void deliver_by_site(struct core *core, const struct xtrace_thread *thread,
+                            const struct xtrace_event *events, size_t count)
+{
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        struct xtrace_tally place = {.insn = events[first].insn};
+        struct counts *counts = counts_for_event(core, thread, place.insn);
+        struct site *site =
+            place.insn ? site_keeper_begin(&core->keeper, core->report, &place, counts) : NULL;
+
+        while (end < count && events[end].insn == place.insn)
+            end++;
+        deliver(core, counts, thread, events + first, end - first);
+        if (site)
+            site_keeper_end(&core->keeper, site, counts);
+    }
+}
+
 void core_events(struct core *core, const struct xtrace_thread *thread,
                  const struct xtrace_event *events, size_t count)
 {
     if (!core->wants || (count == 1 && !(core->wants & XTRACE_WANTS(events->kind))))
         return;
+    if (core->options.sites) {
+        deliver_by_site(core, thread, events, count);
+        return;
+    }
     if (!core->by_code) {
         deliver(core, counts_for(core, &(struct xtrace_tally){.thread = thread}), thread, events,
                 count);

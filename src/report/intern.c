@@ -34,6 +34,11 @@ uint64_t xtrace_name(const char *text)
     return (*node)->number;
 }
 
+bool is_interned(uint64_t name)
+{
+    return name && name <= by_number.count;
+}
+
 const char *interned_text(uint64_t name)
 {
     assert(name <= by_number.count);

@@ -1,6 +1,7 @@
 #include "report/json.h"
 
 #include "report/intern.h"
+#include "report/layout.h"
 #include "report/sheet.h"
 #include "util/escape.h"
 
@@ -48,6 +49,14 @@ static json_t *add_object(json_t *parent, const char *key)
     return object;
 }
 
+// The object under `key`, which is added if it is new.
+static json_t *shared_object(json_t *parent, const char *key)
+{
+    json_t *object = json_object_get(parent, key);
+
+    return object ? object : add_object(parent, key);
+}
+
 static void add_table(json_t *section, const struct xtrace_sheet *sheet, uint32_t index)
 {
     const struct xtrace_table *table = &sheet->counter->tables[index];
@@ -71,7 +80,9 @@ static void add_sheets(json_t *object, const struct counts *counts)
 {
     for (size_t i = 0; i < counts->sheet_count; i++) {
         const struct xtrace_counter *counter = counts->sheets[i]->counter;
-        json_t *section = add_object(object, counter->name);
+        const char *plugin = counter_plugin_name(counter);
+        json_t *section = plugin ? add_object(shared_object(object, PLUGINS_KEY), plugin)
+                                 : add_object(object, counter->name);
         double value;
 
         for (uint32_t table = 0; table < counter->table_count; table++) {
@@ -110,6 +121,12 @@ static json_t *describe_run(const struct report *report)
     set(run, "filters", json_text_list(&report->filters));
     set(run, "cpu_features", json_text_list(&report->cpu_features));
     add_sheets(run, &report->total);
+    ARRAY_FOR_EACH(counter, report->counters) {
+        const char *plugin = counter_plugin_name(*counter);
+
+        if (plugin)
+            set(shared_object(run, LAYOUTS_KEY), plugin, layout_describe(*counter));
+    }
     return run;
 }
 

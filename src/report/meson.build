@@ -7,6 +7,7 @@ sources += files(
   'file_name.c',
   'intern.c',
   'json.c',
+  'layout.c',
   'output.c',
   'pin.c',
   'report.c',

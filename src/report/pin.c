@@ -3,6 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "report/intern.h"
+#include "report/layout.h"
+#include "util/escape.h"
+
 // The counter that a file is for has every path that the file asks for.
 static uint64_t value_at(const struct counts *counts, const char *prefix, const char *key,
                          const char *suffix)
@@ -89,7 +93,33 @@ static void write_memaccess(FILE *out, const struct counts *counts)
     end_counts(out);
 }
 
-const struct pin_file *pin_file_of(const struct xtrace_counter *counter)
+// Every number, under its path within the plugin's report.
+static void write_plugin(FILE *out, const struct counts *counts,
+                         const struct xtrace_counter *plugin)
+{
+    cell_list cells = counts_cells(counts);
+    size_t number = 4010;
+
+    begin_counts(out, counter_plugin_name(plugin));
+    ARRAY_FOR_EACH(cell, cells) {
+        if (cell->counter != plugin->name || cell->column->kind == XTRACE_TEXT)
+            continue;
+
+        char *path = cell_path(cell), *label = escape_controls(path + strlen(plugin->name) + 1);
+        fprintf(out, "%zu %-15s %16" PRIu64 "\n", number++, label, cell->value);
+        free(label);
+        free(path);
+    }
+    end_counts(out);
+    ARRAY_FINISH(cells);
+}
+
+struct pin_file {
+    const char *counter, *name;
+    void (*write)(FILE *out, const struct counts *counts);
+};
+
+static const struct pin_file *find_file(const struct xtrace_counter *counter)
 {
     static const struct pin_file total = {NULL, "inscount.out", write_inscount};
     static const struct pin_file files[] = {
@@ -105,4 +135,27 @@ const struct pin_file *pin_file_of(const struct xtrace_counter *counter)
             return &files[i];
     }
     return NULL;
+}
+
+const char *pin_file_name(const struct xtrace_counter *counter)
+{
+    const struct pin_file *file = find_file(counter);
+
+    if (file || !counter_plugin_name(counter))
+        return file ? file->name : NULL;
+
+    char *name = xasprintf("%s.out", counter->name);
+    const char *kept = intern(name);
+    free(name);
+    return kept;
+}
+
+void pin_file_write(FILE *out, const struct counts *counts, const struct xtrace_counter *counter)
+{
+    const struct pin_file *file = find_file(counter);
+
+    if (file)
+        file->write(out, counts);
+    else
+        write_plugin(out, counts, counter);
 }

@@ -5,11 +5,9 @@
 
 #include "report/report.h"
 
-struct pin_file {
-    const char *counter; // NULL for the instruction total
-    const char *name;
-    void (*write)(FILE *out, const struct counts *counts);
-};
+// In both, a NULL counter stands for the instruction total.
 
-// The file for a counter, or for the instruction total if that is NULL. NULL if Pin has none.
-const struct pin_file *pin_file_of(const struct xtrace_counter *counter);
+// The name of a counter's file, until xtrace exits; NULL if Pin has none.
+const char *pin_file_name(const struct xtrace_counter *counter);
+
+void pin_file_write(FILE *out, const struct counts *counts, const struct xtrace_counter *counter);

@@ -1,9 +1,10 @@
 #include "report/sheet.h"
 
-#include <assert.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "report/intern.h"
+#include "util/message.h"
 
 // 0 for the tables whose rows come with use.
 static size_t declared_rows(const struct xtrace_table *table)
@@ -42,18 +43,31 @@ void sheet_destroy(struct xtrace_sheet *sheet)
     free(sheet);
 }
 
+// A plugin's mistake must not pass for ours.
+static void require(bool exists, const struct xtrace_sheet *sheet, const char *what,
+                    uint64_t number)
+{
+    if (exists)
+        return;
+    message_error("%s has asked for %s %lu, which it does not have", sheet->counter->name, what,
+                  number);
+    _exit(EXIT_OWN_FAILURE);
+}
+
 uint64_t *xtrace_cells(struct xtrace_sheet *sheet, uint32_t table, uint64_t row)
 {
-    assert(table < sheet->counter->table_count);
+    require(table < sheet->counter->table_count, sheet, "table", table);
     const struct xtrace_table *layout = &sheet->counter->tables[table];
 
     if (declared_rows(layout)) {
-        assert(row < declared_rows(layout));
+        require(row < declared_rows(layout), sheet, "row", row);
         return sheet->tables[table].cells + row * layout->column_count;
     }
 
     uint64_t *cells = map_get(&sheet->tables[table].rows, row);
     if (!cells) {
+        require(layout->shape == XTRACE_WORKING || is_interned(row), sheet, "the row with name",
+                row);
         cells = xcalloc(layout->column_count, sizeof *cells);
         map_put(&sheet->tables[table].rows, row, cells);
     }
@@ -63,7 +77,7 @@ uint64_t *xtrace_cells(struct xtrace_sheet *sheet, uint32_t table, uint64_t row)
 uint64_t *xtrace_next_row(const struct xtrace_sheet *sheet, uint32_t table, size_t *cursor,
                           uint64_t *row)
 {
-    assert(table < sheet->counter->table_count);
+    require(table < sheet->counter->table_count, sheet, "table", table);
     const struct xtrace_table *layout = &sheet->counter->tables[table];
 
     if (declared_rows(layout)) {

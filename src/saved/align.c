@@ -45,16 +45,24 @@ static bool warn_of_difference(const char *what, const char *const paths[2],
     return differ;
 }
 
-static void drop_extras(struct saved_report *saved, const struct saved_report *other,
-                        struct misfits *warned)
+static void warn_of_extras(const struct saved_report *saved, const struct saved_report *other,
+                           struct misfits *warned)
 {
     ARRAY_FOR_EACH(counter, saved->report.counters) {
         if (counter_list_has(&other->report.counters, *counter) ||
             counter_list_has(&warned->counters, *counter))
             continue;
-        message_warning("%s is left out, since %s does not have it", (*counter)->name, other->path);
+        message_warning("%s is left out, since %s %s", (*counter)->name, other->path,
+                        counts_sheet(&other->report.total, (*counter)->name)
+                            ? "has other tables for it"
+                            : "does not have it");
         ARRAY_PUSH(warned->counters, *counter);
     }
+}
+
+static void drop_extras(struct saved_report *saved, const struct saved_report *other,
+                        struct misfits *warned)
+{
     report_keep_counters(&saved->report, &other->report.counters);
 
     for (int key = 0; key < BY_KEY_COUNT; key++) {
@@ -78,6 +86,8 @@ void align_reports(struct saved_report *first, struct saved_report *second, stru
     warned->filters =
         warned->filters ||
         warn_of_difference("filters", paths, &first->report.filters, &second->report.filters);
+    warn_of_extras(first, second, warned);
+    warn_of_extras(second, first, warned);
     drop_extras(first, second, warned);
     drop_extras(second, first, warned);
 }

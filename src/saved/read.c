@@ -4,8 +4,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "plugin/registry.h"
+#include "plugin/restore.h"
 #include "report/intern.h"
 #include "report/json.h"
+#include "report/layout.h"
 #include "report/sheet.h"
 #include "util/message.h"
 
@@ -199,8 +202,11 @@ static void read_counts(struct reader *reader, json_t *object, const struct trai
     counts->instructions = get_count(reader, object, outer, "instructions");
     for (size_t i = 0; i < counts->sheet_count; i++) {
         struct xtrace_sheet *sheet = counts->sheets[i];
-        struct trail at = {sheet->counter->name, outer};
-        json_t *section = get(reader, object, &at, JSON_OBJECT);
+        const char *plugin = counter_plugin_name(sheet->counter);
+        struct trail plugins = {PLUGINS_KEY, outer};
+        struct trail at = {plugin ? plugin : sheet->counter->name, plugin ? &plugins : outer};
+        json_t *holder = plugin ? get(reader, object, &plugins, JSON_OBJECT) : object;
+        json_t *section = get(reader, holder, &at, JSON_OBJECT);
 
         for (uint32_t table = 0; table < sheet->counter->table_count; table++)
             read_table(reader, section, &at, sheet, table);
@@ -276,6 +282,30 @@ static void read_run(struct reader *reader, json_t *document, struct report *rep
         report->runs = get_count(reader, document, NULL, "runs");
 }
 
+static void list_plugins(struct reader *reader, json_t *document, counter_list *counters)
+{
+    json_t *plugins = get(reader, document, &(struct trail){PLUGINS_KEY, NULL}, JSON_OBJECT);
+    json_t *layouts = json_object_get(document, LAYOUTS_KEY), *section;
+    const char *name;
+
+    if (json_object_size(plugins) > MOST_PLUGINS)
+        fail(reader, &(struct trail){PLUGINS_KEY, NULL}, "64 at most");
+    json_object_foreach(plugins, name, section) {
+        if (reader->failed)
+            return;
+
+        char *fault;
+        const struct xtrace_counter *counter =
+            plugin_restore(name, json_object_get(layouts, name), &fault);
+        if (counter)
+            ARRAY_PUSH(*counters, counter);
+        else
+            message_error("%s is damaged: " LAYOUTS_KEY ".%s: %s", reader->path, name, fault);
+        reader->failed = !counter;
+        free(fault);
+    }
+}
+
 static bool is_ours(const char *path, json_t *document)
 {
     const char *format = json_string_value(json_object_get(document, "format"));
@@ -305,6 +335,7 @@ bool saved_report_read(struct report *report, const char *path,
         if (json_object_get(document, (*known)->name))
             ARRAY_PUSH(counters, *known);
     }
+    list_plugins(&reader, document, &counters);
     report_init(report, &counters);
     ARRAY_FINISH(counters);
     if (!reader.failed) {

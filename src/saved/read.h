@@ -7,7 +7,8 @@ enum {
     SAVED_REPORT_LIMIT_MIB = 256
 };
 
-// Keeps the tables of the `known` counters, a list that ends with NULL, and ignores other keys.
-// On failure, prints why and returns false. Either way, the caller finishes `report`.
+// Keeps the tables of the `known` counters, a list that ends with NULL, and those of plugins.
+// Other keys are ignored. On failure, prints why and returns false. Either way, the caller finishes
+// `report`.
 bool saved_report_read(struct report *report, const char *path,
                        const struct xtrace_counter *const *known);

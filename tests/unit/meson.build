@@ -7,6 +7,7 @@ subdir('decode')
 subdir('symbols')
 subdir('engine')
 subdir('report')
+subdir('plugin')
 subdir('verify')
 
 foreach name, test_sources : unit_tests

@@ -176,7 +176,7 @@ static const char *as_pin_file(const struct xtrace_counter *counter)
     FILE *out = capture();
 
     canned_count(&report, &three_reports, small_loop);
-    pin_file_of(counter)->write(out, &report.total);
+    pin_file_write(out, &report.total, counter);
     report_finish(&report);
     return captured(out);
 }

@@ -1,0 +1,1 @@
+unit_tests += {'plugin_tables': files('test_tables.c')}
