@@ -133,8 +133,9 @@ struct xtrace_column {
     const char *title; // in text; NULL for the key
     uint32_t kind;     // enum xtrace_cell_kind
     uint32_t flags;    // enum xtrace_column_flags
-    // Setting both makes a headline of this column's first cell, in a table of totals or of fixed
-    // rows: a column of the --by tables in text, and an event of the callgrind format.
+    // These make a headline of this column's first cell, in a table of totals or of fixed rows: a
+    // column of the --by tables in text and, if tallies add to it, an event of the callgrind
+    // format.
     const char *headline; // "mem reads"
     const char *event;    // "Dr": a letter, then letters and digits
 };
@@ -238,6 +239,31 @@ uint64_t *xtrace_cells(struct xtrace_sheet *sheet, uint32_t table, uint64_t row)
 // returns the next row's cells and sets *row, or returns NULL. Add no row to that table meanwhile.
 uint64_t *xtrace_next_row(const struct xtrace_sheet *sheet, uint32_t table, size_t *cursor,
                           uint64_t *row);
+
+// A thread's address space, as of the tally or the events in hand. A fork or an exec makes a new
+// one. These functions know its contents only if some counter or trace asks for events.
+struct xtrace_space {
+    uint32_t number; // from 0
+    uint64_t
+        version; // never 0; the same for as long as the answers below are, and in no other space
+};
+
+struct xtrace_space xtrace_space(const struct xtrace_thread *thread);
+
+enum xtrace_area {
+    XTRACE_STACK,   // of any thread
+    XTRACE_HEAP,    // all other private memory that is no file's
+    XTRACE_GLOBALS, // the program and its libraries, as they are loaded
+    XTRACE_OTHER,   // mapped files, shared memory and the kernel's pages
+};
+
+// The same for all of a page.
+enum xtrace_area xtrace_area(const struct xtrace_thread *thread, uint64_t address);
+
+// Values of xtrace_name(): "table+0x40" or "heap 0x5555555592a0"; and the function that holds an
+// address, as --by=function names it. These are searches too.
+uint64_t xtrace_data_name(const struct xtrace_thread *thread, uint64_t address);
+uint64_t xtrace_function_name(const struct xtrace_thread *thread, uint64_t address);
 
 #ifdef __cplusplus
 }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "cli/progress.h"
 #include "util/message.h"
 
 void analysis_init(struct analysis *analysis, struct options *options)
@@ -42,6 +43,8 @@ bool analysis_open(struct analysis *analysis, pid_t pid, uint64_t start_time)
         .core = analysis->core,
         .listeners = traces->listeners.items,
         .listener_count = traces->listeners.count,
+        .selection = &options->selection,
+        .progress = !options->quiet && progress_begin() ? progress_show : NULL,
     });
     return true;
 }
@@ -49,7 +52,7 @@ bool analysis_open(struct analysis *analysis, pid_t pid, uint64_t start_time)
 // An empty report must not pass for a good one.
 static bool filters_matched(const struct code_filter *filter, const struct report *report)
 {
-    if (report->total.instructions || !(filter->modules.globs.count || filter->opcodes.globs.count))
+    if (report->total.instructions || !code_filter_is_set(filter))
         return true;
     if (filter->modules.globs.count && !filter->modules.matched)
         message_error("--only-module matched no code that ran; --by=module lists the modules");

@@ -65,7 +65,7 @@ static bool open_pin_files(struct destination *destination, const counter_list *
 // A plugin may have chosen a name that another counter has.
 static bool events_are_distinct(const counter_list *counters)
 {
-    headline_list headlines = headlines_of(counters);
+    headline_list headlines = headlines_of(counters, true);
     const char *repeated = NULL;
 
     ARRAY_FOR_EACH(headline, headlines) {

@@ -77,6 +77,41 @@ static void record_filter(struct options *options, const struct option_use *use)
     free(text);
 }
 
+static bool add_function(struct options *options, const struct option_use *use)
+{
+    ARRAY_PUSH(options->selection.functions, use->value);
+    record_filter(options, use);
+    return *use->value || refuse(use, "a function's name or a glob");
+}
+
+static bool set_marks(struct options *options, const struct option_use *use)
+{
+    struct selection *selection = &options->selection;
+
+    selection->marks = true;
+    return (parse_tags(use->value, &selection->start_tag, &selection->stop_tag) &&
+            selection->start_tag != selection->stop_tag) ||
+           refuse(use, "two different 32-bit tags in hex, such as 111,222");
+}
+
+static bool set_skip(struct options *options, const struct option_use *use)
+{
+    return parse_count(use->value, &options->selection.skip) ||
+           refuse(use, "a number of instructions, such as 500 or 2G");
+}
+
+static bool set_limit(struct options *options, const struct option_use *use)
+{
+    return (parse_count(use->value, &options->selection.limit) && options->selection.limit) ||
+           refuse(use, "a number of instructions above 0, such as 500 or 10M");
+}
+
+static bool set_at_limit(struct options *options, const struct option_use *use)
+{
+    options->selection.kill_at_limit = use->choice;
+    return true;
+}
+
 static bool add_module(struct options *options, const struct option_use *use)
 {
     if (!*use->value)
@@ -198,6 +233,7 @@ static bool set_cpus(struct options *options, const struct option_use *use)
 
 #define FLAG(field) .flag = offsetof(struct options, field)
 
+static const char *const limit_actions[] = {"release", "kill", NULL};
 static const char *const reps[] = {"once", "each", NULL};
 static const char *const formats[] = {
     [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json",           [FORMAT_CSV] = "csv",
@@ -228,14 +264,28 @@ const struct option_spec option_table[] = {
      .apply = name_report, .counter = &flops_counter},
     {"plugin", .value = "FILE[,KEY=VALUE...]", .help = "a counter from a shared object; repeatable",
      .apply = add_plugin},
+    {"sync", .help = "pthread calls: which lock is contended, and by whom",
+     .apply = name_report, .counter = &sync_counter},
+    {"footprint", .help = "distinct cache lines and pages touched",
+     .apply = name_report, .counter = &footprint_counter},
     {"by", .value = "KEY", .help = "break the reports down; repeatable",
      .apply = add_key, .choices = by_key_names},
 
     {.heading = "What to count"},
+    {"only-function", .value = "GLOB", .help = "these functions and what they call; repeatable",
+     .apply = add_function, .needs = NEEDS_RUN},
+    {"marks", .value = "START,STOP", .help = "between SSC marks with these hex tags (default: 111,222)",
+     .apply = set_marks, .implied = "111,222", .needs = NEEDS_RUN},
     {"only-module", .value = "GLOB", .help = "code in these files; repeatable",
      .apply = add_module, .needs = NEEDS_RUN},
     {"only-opcode", .value = "LIST", .help = "these mnemonics, such as div,idiv,'vfmadd*'",
      .apply = add_opcodes, .needs = NEEDS_RUN},
+    {"skip", .value = "N", .help = "not the first N instructions; k, M and G multiply",
+     .apply = set_skip, .needs = NEEDS_RUN},
+    {"limit", .value = "N", .help = "no more than N instructions",
+     .apply = set_limit, .needs = NEEDS_RUN},
+    {"at-limit", .value = "ACTION", .help = "then let the program finish (default), or end it",
+     .apply = set_at_limit, .choices = limit_actions, .needs = NEEDS_RUN},
     {"rep", .value = "HOW", .help = "count a rep instruction once, or once a round",
      .apply = set_rep, .choices = reps, .needs = NEEDS_RUN},
 

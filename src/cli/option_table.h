@@ -15,6 +15,7 @@ struct option_spec {
     char letter;
     const char *value; // what --help calls it; NULL if it takes none
     const char *help;
+    const char *implied;        // the value if none is given; NULL if one must be
     const char *heading;        // makes this no option, but a line over those that follow
     const char *const *choices; // the only values that it takes, and then NULL; or NULL
     enum {

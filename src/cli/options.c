@@ -2,10 +2,12 @@
 
 #include <getopt.h>
 #include <limits.h>
+#include <stdarg.h>
 #include <string.h>
 
 #include "cli/option_table.h"
 #include "counters/counters.h"
+#include "report/intern.h"
 #include "util/message.h"
 
 enum {
@@ -47,9 +49,11 @@ static struct syntax make_syntax(void)
         if (spec->letter && spec->value)
             ARRAY_PUSH(syntax.letters, ':');
         if (spec->name)
-            ARRAY_PUSH(syntax.names,
-                       (struct option){spec->name, spec->value ? required_argument : no_argument,
-                                       NULL, code_of(spec)});
+            ARRAY_PUSH(syntax.names, (struct option){spec->name,
+                                                     spec->implied ? optional_argument
+                                                     : spec->value ? required_argument
+                                                                   : no_argument,
+                                                     NULL, code_of(spec)});
     }
     ARRAY_PUSH(syntax.letters, '\0');
     ARRAY_PUSH(syntax.names, (struct option){0});
@@ -87,7 +91,7 @@ static bool find_choice(struct option_use *use)
 
 static bool apply(struct options *options, const struct option_spec *spec, const char *value)
 {
-    struct option_use use = {.spec = spec, .value = value};
+    struct option_use use = {.spec = spec, .value = value ? value : spec->implied};
 
     if (spec->choices && !find_choice(&use))
         return false;
@@ -187,6 +191,13 @@ static bool settle_engine(struct options *options)
     return true;
 }
 
+static bool check_limit(const struct selection *selection)
+{
+    if (selection->kill_at_limit && !selection->limit)
+        message_error("--at-limit needs --limit");
+    return !selection->kill_at_limit || selection->limit;
+}
+
 static bool check_format(const struct options *options)
 {
     if (options->mode == MODE_DIFF && options->format >= FORMAT_PIN) {
@@ -249,9 +260,29 @@ static int compare_strings(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
+__attribute__((format(printf, 2, 3))) static void list_filter(struct options *options,
+                                                              const char *format, ...)
+{
+    char text[64];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    ARRAY_PUSH(options->filters, intern(text));
+}
+
 // In one order, so that two runs' lists can be compared.
 static void settle_filters(struct options *options)
 {
+    const struct selection *selection = &options->selection;
+
+    if (selection->marks)
+        list_filter(options, "--marks=%x,%x", selection->start_tag, selection->stop_tag);
+    if (selection->skip)
+        list_filter(options, "--skip=%lu", selection->skip);
+    if (selection->limit)
+        list_filter(options, "--limit=%lu", selection->limit);
     if (options->rep_each)
         ARRAY_PUSH(options->filters, "--rep=each");
     if (options->no_follow)
@@ -268,8 +299,8 @@ bool options_parse(struct options *options, int argc, char **argv)
     if (options->mode != MODE_HELP && options->mode != MODE_VERSION) {
         ARRAY_FOR_EACH(spec, given)
             good = good && suits_mode(options, *spec);
-        good = good && check_operands(options) && check_format(options) && check_traces(options) &&
-               settle_engine(options);
+        good = good && check_operands(options) && check_limit(&options->selection) &&
+               check_format(options) && check_traces(options) && settle_engine(options);
     }
     ARRAY_FINISH(given);
     settle_counters(options);
@@ -286,6 +317,7 @@ void options_finish(struct options *options)
     ARRAY_FINISH(options->gates);
     ARRAY_FINISH(options->filters);
     ARRAY_FINISH(options->environment);
+    ARRAY_FINISH(options->selection.functions);
     code_filter_finish(&options->filter);
 }
 
@@ -304,7 +336,7 @@ static void write_option_help(FILE *out, const struct option_spec *spec)
     if (spec->name)
         width += fprintf(out, "--%s", spec->name);
     if (spec->value)
-        width += fprintf(out, "=%s", spec->value);
+        width += fprintf(out, spec->implied ? "[=%s]" : "=%s", spec->value);
     if (width >= HELP_COLUMN) {
         fputc('\n', out);
         width = 0;

@@ -8,6 +8,7 @@
 #include "engine/driver.h"
 #include "report/report.h"
 #include "saved/gate.h"
+#include "stream/selection.h"
 #include "traces/trace.h"
 
 enum mode {
@@ -36,6 +37,7 @@ struct options {
     bool reports_named;
     bool by[BY_KEY_COUNT];
 
+    struct selection selection;
     struct code_filter filter;
     bool rep_each;
     string_list filters; // the options that choose what is counted, for the report

@@ -31,13 +31,12 @@ static bool terminal_is_free(void)
            (modes.c_lflag & (ICANON | ECHO)) == (ICANON | ECHO);
 }
 
-void progress_show(void *user, uint64_t instructions, const struct xtrace_insn *where)
+void progress_show(uint64_t instructions, const struct xtrace_insn *where)
 {
     static uint64_t shown;
     unsigned seconds = (clock_now() - started) / SECOND;
     bool waiting = instructions == shown; // perhaps at a prompt, which the line would wipe out
 
-    (void)user;
     shown = instructions;
     if (seconds < 1 || waiting || !terminal_is_free())
         return;

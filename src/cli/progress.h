@@ -9,5 +9,5 @@
 // Starts the clock. False if stderr is no place for such a line.
 bool progress_begin(void);
 
-// The `progress` of a struct sink.
-void progress_show(void *user, uint64_t instructions, const struct xtrace_insn *where);
+// The `progress` of a stream.
+void progress_show(uint64_t instructions, const struct xtrace_insn *where);

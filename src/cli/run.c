@@ -5,7 +5,6 @@
 #include "cli/analysis.h"
 #include "cli/command.h"
 #include "cli/cpu_features.h"
-#include "cli/progress.h"
 #include "util/clock.h"
 #include "util/message.h"
 #include "verify/verifier.h"
@@ -35,14 +34,23 @@ static void describe_end(struct report *report, const struct run_result *result,
         report->exit = (struct program_exit){KILLED, result->interrupted_by};
 }
 
+static void note_stepping(const struct options *options)
+{
+    const struct selection *selection = &options->selection;
+
+    if ((options->engine == ENGINE_STEP || options->verify) &&
+        (selection_has_regions(selection) || selection->skip))
+        message_note("%s single-steps all of the program, also what is not counted",
+                     options->verify ? "--verify" : "--engine=step");
+}
+
 static int count_and_write(struct analysis *analysis, struct driver *driver)
 {
     const struct options *options = analysis->options;
     struct sink sink = stream_sink(analysis->stream);
     struct run_result result;
 
-    if (!options->quiet && progress_begin())
-        sink.progress = progress_show;
+    note_stepping(options);
     if (options->verify)
         sink.observer = verifier_create();
 
@@ -62,6 +70,8 @@ static int count_and_write(struct analysis *analysis, struct driver *driver)
     int status = result.wait_status;
     if (!result.ended)
         status = options->pid ? 0 : driver_wait(driver);
+    if (stream_has_killed(analysis->stream))
+        status = 0;
     return written ? status : OWN_FAILURE;
 }
 

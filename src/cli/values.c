@@ -87,3 +87,20 @@ bool parse_cpus(const char *text, cpu_set_t *cpus)
             return !*text;
     }
 }
+
+// Moves *text past the tag and the character that must follow it.
+static bool parse_tag(const char **text, char follower, uint32_t *tag)
+{
+    char *end;
+    unsigned long long value = strtoull(*text, &end, 16);
+    bool good = isxdigit((unsigned char)**text) && value <= UINT32_MAX && *end == follower;
+
+    *tag = value;
+    *text = end + 1;
+    return good;
+}
+
+bool parse_tags(const char *text, uint32_t *first, uint32_t *second)
+{
+    return parse_tag(&text, ',', first) && parse_tag(&text, '\0', second);
+}

@@ -16,3 +16,6 @@ bool parse_percent(const char *text, long double *percent);
 
 // "0,2-3" or "0x5", with one CPU at least.
 bool parse_cpus(const char *text, cpu_set_t *cpus);
+
+// "111,222": two 32-bit numbers in hex.
+bool parse_tags(const char *text, uint32_t *first, uint32_t *second);

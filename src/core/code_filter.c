@@ -74,6 +74,11 @@ static bool passes(struct code_patterns *patterns, const char *name)
     return *verdict;
 }
 
+bool code_filter_is_set(const struct code_filter *filter)
+{
+    return filter && (filter->modules.globs.count || filter->opcodes.globs.count);
+}
+
 bool code_filter_accepts(struct code_filter *filter, const struct xtrace_insn *insn)
 {
     return passes(&filter->modules, insn->module->path) &&

@@ -24,6 +24,9 @@ void code_filter_add_module(struct code_filter *filter, const char *glob);
 // A glob for a mnemonic, in either case. Conditions may have any of their names: je is jz.
 void code_filter_add_opcode(struct code_filter *filter, const char *glob);
 
+// Whether it has any glob. Accepts NULL.
+bool code_filter_is_set(const struct code_filter *filter);
+
 bool code_filter_accepts(struct code_filter *filter, const struct xtrace_insn *insn);
 
 void code_filter_finish(struct code_filter *filter);

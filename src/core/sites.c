@@ -4,7 +4,7 @@
 
 void site_keeper_init(struct site_keeper *keeper, const counter_list *counters)
 {
-    *keeper = (struct site_keeper){.headlines = headlines_of(counters)};
+    *keeper = (struct site_keeper){.headlines = headlines_of(counters, true)};
 }
 
 void site_keeper_finish(struct site_keeper *keeper)

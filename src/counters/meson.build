@@ -1,1 +1,10 @@
-sources += files('counters.c', 'flops.c', 'jumpmix.c', 'memaccess.c', 'opcodes.c', 'regcount.c')
+sources += files(
+  'counters.c',
+  'flops.c',
+  'footprint.c',
+  'jumpmix.c',
+  'memaccess.c',
+  'opcodes.c',
+  'regcount.c',
+  'sync.c',
+)

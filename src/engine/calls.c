@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 
 #include "engine/account.h"
+#include "engine/areas.h"
 #include "engine/cache/cache.h"
 #include "engine/call_class.h"
 #include "engine/restart.h"
@@ -218,6 +219,7 @@ static void follow_success(struct thread *thread)
     const struct call *call = &thread->call;
     struct process *process = thread->process;
 
+    areas_follow_call(thread, thread->regs.rax);
     if (call->number == SYS_rt_sigaction) {
         follow_sigaction(thread);
     } else if (installs_filter(call)) {

@@ -1,4 +1,5 @@
 #include "engine/journal.h"
+#include "engine/areas.h"
 
 #include <x86intrin.h>
 
@@ -236,7 +237,9 @@ void journal_notice(struct thread *thread, enum notice_kind kind, struct thread 
                     uint64_t stack)
 {
     const struct run *run = thread->process->run;
-    struct notice notice = {kind, thread->record, parent ? parent->record : NULL, stack};
+    struct notice notice = {kind, thread->record, parent ? parent->record : NULL, stack,
+                            .shares_memory =
+                                parent && parent->process->space == thread->process->space};
 
     thread->journal.started |= kind == NOTICE_THREAD_START;
     if (!journal_is_kept(run) || !thread->journal.started)
@@ -245,6 +248,16 @@ void journal_notice(struct thread *thread, enum notice_kind kind, struct thread 
         update_scale();
     journal_flush(parent ? parent : thread);
     run->sink->notice(run->sink->user, &notice);
+}
+
+void journal_area(struct thread *thread, struct area area)
+{
+    const struct sink *sink = thread->process->run->sink;
+
+    if (!thread->journal.started)
+        return;
+    journal_flush(thread);
+    sink->notice(sink->user, &(struct notice){NOTICE_AREA, thread->record, .area = area});
 }
 
 void journal_new_image(struct thread *thread)
@@ -260,4 +273,5 @@ void journal_new_image(struct thread *thread)
     const struct mapping *stack = maps_find(maps, thread->regs.rsp);
     journal_notice(thread, journal->started ? NOTICE_EXEC : NOTICE_THREAD_START, NULL,
                    stack ? stack->end : thread->regs.rsp);
+    areas_describe_image(thread);
 }

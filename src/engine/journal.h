@@ -32,5 +32,6 @@ void journal_passages(struct thread *thread, uint64_t *words, size_t count);
 // `parent` is NULL except at the start of a thread that a traced one has made.
 void journal_notice(struct thread *thread, enum notice_kind kind, struct thread *parent,
                     uint64_t stack);
+void journal_area(struct thread *thread, struct area area);
 // Gives the notice that is due to a settled thread with a new image, if one is.
 void journal_new_image(struct thread *thread);

@@ -1,5 +1,6 @@
 sources += files(
   'account.c',
+  'areas.c',
   'attach.c',
   'call_class.c',
   'calls.c',

@@ -3,6 +3,7 @@
 #include <linux/sched.h>
 #include <string.h>
 
+#include "engine/areas.h"
 #include "engine/calls.h"
 #include "engine/control.h"
 #include "engine/journal.h"
@@ -128,6 +129,7 @@ static void on_clone(struct stops *stops, struct thread *parent)
             stops->run->threads_seen--;
         else
             journal_notice(child, NOTICE_THREAD_START, parent, parent->call.clone_stack);
+        areas_describe_stack(child, parent->call.clone_stack);
     }
     parent->activity = THREAD_IN_CALL;
     tracee_resume(parent->tid, PTRACE_SYSCALL, 0);

@@ -40,7 +40,9 @@ struct run {
 struct space {
     unsigned users; // processes
     struct memory memory;
-    struct cache *cache; // NULL until a thread enters it
+    struct cache *cache;  // NULL until a thread enters it
+    bool described;       // the sink has been told of its first areas
+    bool declares_stacks; // it has used MAP_STACK
 };
 
 struct process {

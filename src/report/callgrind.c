@@ -124,7 +124,7 @@ static void write_header(FILE *out, const struct report *report, const headline_
 
 void callgrind_report_write(FILE *out, const struct report *report)
 {
-    headline_list headlines = headlines_of(&report->counters);
+    headline_list headlines = headlines_of(&report->counters, true);
     struct writer writer = {.out = out};
 
     write_header(out, report, &headlines);

@@ -140,7 +140,7 @@ bool counts_ratio(const struct counts *counts, const struct xtrace_ratio *ratio,
     return true;
 }
 
-headline_list headlines_of(const counter_list *counters)
+headline_list headlines_of(const counter_list *counters, bool events_only)
 {
     headline_list headlines = {0};
 
@@ -149,7 +149,7 @@ headline_list headlines_of(const counter_list *counters)
             const struct xtrace_table *table = &counters->items[sheet]->tables[index];
 
             for (uint32_t i = 0; i < table->column_count; i++) {
-                if (table->columns[i].headline)
+                if (table->columns[i].headline && (table->columns[i].event || !events_only))
                     ARRAY_PUSH(headlines, (struct headline){&table->columns[i], sheet, index});
             }
         }

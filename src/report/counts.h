@@ -57,5 +57,5 @@ bool counts_find(const struct counts *counts, const char *path, uint64_t *value)
 bool counts_ratio(const struct counts *counts, const struct xtrace_ratio *ratio, double *value);
 
 // The caller finishes the array.
-headline_list headlines_of(const counter_list *counters);
+headline_list headlines_of(const counter_list *counters, bool events_only);
 uint64_t counts_headline(const struct counts *counts, const struct headline *headline);

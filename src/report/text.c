@@ -166,7 +166,7 @@ static void write_breakdown(FILE *out, const struct report *report, enum by_key 
     const struct breakdown *breakdown = &report->by[key];
     size_t count = breakdown->parts.count;
     size_t shown = text_rows_shown(style, count);
-    headline_list headlines = headlines_of(&report->counters);
+    headline_list headlines = headlines_of(&report->counters, false);
     struct columns columns = {0};
 
     columns_new_line(&columns);

@@ -34,7 +34,7 @@ void ledger_note_use(struct ledger *ledger, struct piece *piece)
 static void tally_piece(struct core *core, const struct xtrace_thread *thread,
                         const struct piece *piece, const struct usage *usage, bool stepped)
 {
-    for (const struct route_leg *leg = piece->first; leg <= piece->last; leg++) {
+    for (const struct route_leg *leg = piece->first; core && leg <= piece->last; leg++) {
         bool repeats = leg->insn->op->repeats;
         struct xtrace_tally tally = {
             .insn = leg->insn,

@@ -16,7 +16,7 @@ struct account {
 };
 
 struct ledger {
-    struct core *core;
+    struct core *core;       // NULL if its tallies come from elsewhere
     struct account *account; // whose the recent counts are
     bool stepped;
     ARRAY(struct piece *) used; // the pieces that have recent counts

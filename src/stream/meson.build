@@ -1,1 +1,13 @@
-sources += files('batch.c', 'ledger.c', 'plan.c', 'stream.c')
+sources += files(
+  'batch.c',
+  'follow.c',
+  'landmarks.c',
+  'ledger.c',
+  'places.c',
+  'plan.c',
+  'stacks.c',
+  'stream.c',
+  'sync_calls.c',
+  'tap.c',
+  'verdict.c',
+)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "decode/prefixes.h"
+
 typedef ARRAY(struct pattern) pattern_list;
 
 static struct formula target_of(const struct route_leg *leg)
@@ -46,64 +48,104 @@ static void add_leg(pattern_list *patterns, uint32_t wants, const struct route *
         add_access(patterns, wants, leg->insn, &route->accesses[i]);
 }
 
-struct piece planner_cut(struct planner *planner, const struct route *route,
-                         const struct route_leg *first, const struct route_leg *last)
+static bool is_accepted(const struct planner *planner, const struct route_leg *leg)
 {
-    struct piece piece = {
-        .route = route,
-        .first = first,
-        .last = last,
-        .ends_route = last == &route->legs[route->leg_count - 1],
-    };
+    return !planner->filter || code_filter_accepts(planner->filter, leg->insn);
+}
+
+static void add_patterns(struct planner *planner, struct piece *piece)
+{
     pattern_list patterns = {0};
 
-    for (const struct route_leg *leg = first; leg <= last; leg++) {
-        if (!planner->filter || code_filter_accepts(planner->filter, leg->insn)) {
-            piece.weight++;
-            add_leg(&patterns, planner->wants, route, leg);
-        }
-    }
+    for (const struct route_leg *leg = piece->first; leg <= piece->last; leg++)
+        add_leg(&patterns, planner->wants, piece->route, leg);
     if (patterns.count) {
         size_t size = patterns.count * sizeof *patterns.items;
 
-        piece.patterns = memcpy(pool_take(&planner->pool, size), patterns.items, size);
-        piece.pattern_count = patterns.count;
+        piece->patterns = memcpy(pool_take(&planner->pool, size), patterns.items, size);
+        piece->pattern_count = patterns.count;
     }
     ARRAY_FINISH(patterns);
+}
+
+static uint32_t popped_by(const struct xtrace_op *op)
+{
+    enum {
+        RET_IMMEDIATE = 0xc2
+    };
+
+    if (op->branch != XTRACE_RETURN)
+        return 0;
+
+    const uint8_t *opcode = op->bytes + prefixes_read(op->bytes, op->length).length;
+    return sizeof(uint64_t) + (*opcode == RET_IMMEDIATE ? opcode[1] | opcode[2] << 8 : 0);
+}
+
+static struct piece make_piece(struct planner *planner, const struct route *route,
+                               const struct route_leg *first, const struct route_leg *last,
+                               unsigned roles)
+{
+    struct piece piece = {
+        .roles = roles,
+        .weight = is_accepted(planner, first) ? last - first + 1 : 0,
+        .ends_route = last == &route->legs[route->leg_count - 1],
+        .popped = popped_by(last->insn->op),
+        .first = first,
+        .last = last,
+        .route = route,
+    };
+
+    if (roles & ROLE_SYNC_ENTRY)
+        piece.routine = landmarks_routine(planner->landmarks, first->insn);
+    if (piece.weight)
+        add_patterns(planner, &piece);
+    return piece;
+}
+
+struct piece *planner_cut(struct planner *planner, const struct piece *whole, size_t first,
+                          size_t end)
+{
+    struct piece *piece = pool_take(&planner->pool, sizeof *piece);
+    unsigned roles = (first == 0 ? ROLES_FIRST : 0) | (end == whole->weight ? ROLES_LAST : 0);
+
+    *piece = make_piece(planner, whole->route, whole->first + first, whole->first + end - 1,
+                        whole->roles & roles);
     return piece;
 }
 
 static struct piece *cut_route(struct planner *planner, const struct route *route)
 {
+    const struct route_leg *legs = route->legs;
     struct piece pieces[ROUTE_MOST_LEGS];
     unsigned roles[ROUTE_MOST_LEGS];
     size_t count = 0;
 
-    for (size_t i = 0; i < route->leg_count; i++) {
-        const struct route_leg *leg = &route->legs[i];
-
-        roles[i] = planner->roles(planner->user, leg) | (leg->work ? ROLE_WORK : 0);
-    }
+    for (size_t i = 0; i < route->leg_count; i++)
+        roles[i] = landmarks_roles(planner->landmarks, &legs[i]);
     for (size_t first = 0, last = 0; last < route->leg_count; last++) {
         if (last + 1 < route->leg_count && !(roles[last] & ROLES_LAST) &&
-            !(roles[last + 1] & ROLES_FIRST))
+            !(roles[last + 1] & ROLES_FIRST) &&
+            is_accepted(planner, &legs[last]) == is_accepted(planner, &legs[last + 1]))
             continue;
-        pieces[count] = planner_cut(planner, route, &route->legs[first], &route->legs[last]);
-        pieces[count++].roles = roles[first] | roles[last];
+        pieces[count++] =
+            make_piece(planner, route, &legs[first], &legs[last], roles[first] | roles[last]);
         first = last + 1;
     }
     return memcpy(pool_take(&planner->pool, count * sizeof *pieces), pieces,
                   count * sizeof *pieces);
 }
 
-const struct plan *planner_make(struct planner *planner, uint32_t number)
+struct plan planner_make(struct planner *planner, uint64_t number)
 {
-    const struct route *route = all_routes.items[number];
+    if (number >= all_routes.count || !all_routes.items[number]->leg_count)
+        return (struct plan){.words = UINT32_MAX};
 
+    const struct route *route = all_routes.items[number];
     while (planner->plans.count <= number)
         ARRAY_PUSH(planner->plans, (struct plan){0});
-    planner->plans.items[number] = (struct plan){cut_route(planner, route), route->words};
-    return &planner->plans.items[number];
+    planner->plans.items[number] =
+        (struct plan){cut_route(planner, route), route->words, route->leg_count};
+    return planner->plans.items[number];
 }
 
 void planner_forget(struct planner *planner, uint64_t address)

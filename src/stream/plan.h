@@ -5,30 +5,9 @@
 #include <xtrace/counter.h>
 
 #include "core/code_filter.h"
-#include "route/route.h"
+#include "stream/landmarks.h"
 #include "util/array.h"
 #include "util/pool.h"
-
-// Why a leg begins or ends a piece.
-enum role {
-    // Seen to before the leg is taken.
-    ROLE_ENTRY = 1 << 0,      // of a function that is a region
-    ROLE_RESOLVER = 1 << 1,   // the entry of such a function's IFUNC resolver
-    ROLE_SYNC_ENTRY = 1 << 2, // of a pthread routine
-    ROLE_MARK = 1 << 3,       // may be either instruction of a mark
-    // Seen to after it.
-    ROLE_LEAVES = 1 << 4,    // may end a region: a return or an indirect jump
-    ROLE_LOADS_RSP = 1 << 5, // may move to another stack
-    ROLE_SYSCALL = 1 << 6,
-    ROLE_SYNC_RETURN = 1 << 7, // may leave a pthread routine
-    ROLE_RESULT = 1 << 8,      // may leave a resolver
-    // A string instruction or a gather, whose work differs from one passage to the next.
-    ROLE_WORK = 1 << 9,
-
-    ROLES_FIRST = ROLE_ENTRY | ROLE_RESOLVER | ROLE_SYNC_ENTRY | ROLE_MARK | ROLE_WORK,
-    ROLES_LAST = ROLE_MARK | ROLE_LEAVES | ROLE_LOADS_RSP | ROLE_SYSCALL | ROLE_SYNC_RETURN |
-                 ROLE_RESULT | ROLE_WORK,
-};
 
 // An event, but for its address.
 struct pattern {
@@ -43,38 +22,48 @@ struct usage {
 };
 
 struct piece {
-    uint16_t roles;  // of its first leg and its last
-    uint16_t weight; // how many of its instructions pass the code filter
+    uint16_t roles;  // enum role
+    uint16_t weight; // its length; 0 if the code filter rejects its instructions
     uint16_t pattern_count;
     bool ends_route;
-    const struct pattern *patterns; // of the events of those instructions; of one round
+    uint32_t popped;                // what its last instruction adds to rsp, if it has ROLE_LEAVES
+    const struct pattern *patterns; // of its events; of one round, for a string instruction
     const struct route_leg *first, *last;
-    const struct route *route;
     struct usage recent; // the ledger's
+    const struct route *route;
+    const struct sync_routine *routine; // with ROLE_SYNC_ENTRY
 };
 
 struct plan {
     struct piece *pieces; // NULL until it is made
-    size_t words;         // of a passage
+    uint32_t words;       // of a passage
+    uint32_t leg_count;
 };
 
 struct planner {
-    uint32_t wants; // the kinds of events to make patterns for
-    struct code_filter *filter;
-    unsigned (*roles)(void *user, const struct route_leg *leg);
-    void *user;
+    uint32_t wants;             // the kinds of events to make patterns for
+    struct code_filter *filter; // may be NULL
+    struct landmarks *landmarks;
 
     ARRAY(struct plan) plans; // by route
     struct pool pool;
 };
 
-// The plan for the route with this number, which must exist. It moves when another is made; its
-// pieces last as long as the planner.
-const struct plan *planner_make(struct planner *planner, uint32_t number);
+struct plan planner_make(struct planner *planner, uint64_t number);
 
-// A piece with no roles, from `first` to `last`.
-struct piece planner_cut(struct planner *planner, const struct route *route,
-                         const struct route_leg *first, const struct route_leg *last);
+// The plan for the route with this number. Pieces last as long as the planner. If there is no such
+// route, `words` is UINT32_MAX.
+static inline struct plan planner_plan(struct planner *planner, uint64_t number)
+{
+    if (__builtin_expect(number >= planner->plans.count || !planner->plans.items[number].pieces,
+                         false))
+        return planner_make(planner, number);
+    return planner->plans.items[number];
+}
+
+// A new piece, of the legs from `first` up to `end` of one that the code filter accepts.
+struct piece *planner_cut(struct planner *planner, const struct piece *whole, size_t first,
+                          size_t end);
 
 // Has the plans that pass this address made anew, because its roles have changed.
 void planner_forget(struct planner *planner, uint64_t address);
@@ -85,4 +74,19 @@ void planner_finish(struct planner *planner);
 static inline bool piece_is_unfinished(const struct piece *piece)
 {
     return piece->ends_route && piece->route->unfinished;
+}
+
+static inline uint64_t rsp_before(const struct route_leg *leg, const uint64_t *passage)
+{
+    return passage[leg->rsp.word[0]] + leg->rsp.offset;
+}
+
+// The values of one of the leg's probes.
+static inline const uint64_t *probe_values(const struct route_leg *leg, enum probe probe,
+                                           const uint64_t *passage)
+{
+    unsigned earlier = leg->probes & (probe - 1);
+
+    return passage + leg->probed + (earlier & PROBE_ENTRY ? 3 : 0) + !!(earlier & PROBE_RESULT) +
+           !!(earlier & PROBE_TIME);
 }

@@ -1,55 +1,70 @@
 #include "stream/stream.h"
 
-#include "stream/batch.h"
-#include "stream/ledger.h"
+#include "stream/follow.h"
+#include "stream/places.h"
+#include "stream/verdict.h"
 
 #define ACCESS_KINDS                                                      \
     (XTRACE_WANTS(XTRACE_EVENT_READ) | XTRACE_WANTS(XTRACE_EVENT_WRITE) | \
      XTRACE_WANTS(XTRACE_EVENT_PREFETCH))
+#define SYNC_KINDS (XTRACE_WANTS(XTRACE_EVENT_SYNC_ENTER) | XTRACE_WANTS(XTRACE_EVENT_SYNC_EXIT))
 
 struct stream {
-    struct stream_options options;
+    struct core *core;
     uint32_t wants;
     enum detail detail;
     enum sink_wish wish;
-    struct map accounts; // by thread number
-    struct planner planner;
-    struct ledger ledger;
-    struct batch batch;
+    void (*progress)(uint64_t instructions, const struct xtrace_insn *where);
+    const struct route *latest;     // one that was passed lately, or NULL
+    struct map followers, families; // by the numbers of threads and of processes
+    struct splicer unfiltered;      // has the tap, if there is no filter for it to come after
+    struct pipeline pipeline;
 };
 
-static unsigned roles_of(void *user, const struct route_leg *leg)
+static enum detail detail_for(const struct stream_options *options,
+                              const struct selection *selection, uint32_t wants)
 {
-    (void)user;
-    (void)leg;
-    return 0;
-}
-
-static enum detail detail_for(const struct stream *stream)
-{
-    if (stream->options.tap || stream->wants & ACCESS_KINDS)
+    if (options->tap || wants & ACCESS_KINDS)
         return DETAIL_ADDRESSES;
-    if (stream->wants & XTRACE_WANTS(XTRACE_EVENT_INSTRUCTION))
+    if (wants & XTRACE_WANTS(XTRACE_EVENT_INSTRUCTION) || selection_is_partial(selection))
         return DETAIL_PATH;
-    return stream->wants ? DETAIL_PROBES : DETAIL_TALLIES;
+    return wants ? DETAIL_PROBES : DETAIL_TALLIES;
 }
 
 struct stream *stream_create(const struct stream_options *options)
 {
+    static const struct selection everything;
+    const struct selection *selection = options->selection ? options->selection : &everything;
+    const struct core_options *counting = core_options(options->core);
     struct stream *stream = xcalloc(1, sizeof *stream);
+    struct pipeline *pipeline = &stream->pipeline;
 
-    stream->options = *options;
+    stream->core = options->core;
+    stream->progress = options->progress;
     stream->wants = core_wants(options->core);
     for (size_t i = 0; i < options->listener_count; i++)
         stream->wants |= options->listeners[i].wants;
-    stream->detail = detail_for(stream);
-    stream->planner = (struct planner){.wants = stream->wants,
-                                       .filter = core_options(options->core)->filter,
-                                       .roles = roles_of,
-                                       .user = stream};
-    stream->ledger.core = stream->batch.core = options->core;
-    stream->batch.listeners = options->listeners;
-    stream->batch.listener_count = options->listener_count;
+    stream->detail = detail_for(options, selection, stream->wants);
+
+    pipeline->selection = selection;
+    pipeline->rep_each = counting->rep_each;
+    pipeline->window = window_at(WINDOW_AHEAD, selection);
+    pipeline->landmarks = (struct landmarks){
+        .selection = selection,
+        .syncs = stream->wants & SYNC_KINDS,
+        .times = stream->wants & XTRACE_WANTS_TIMES,
+        .for_any = options->tap,
+    };
+    pipeline->planner = (struct planner){
+        .wants = stream->wants, .filter = counting->filter, .landmarks = &pipeline->landmarks};
+    pipeline->ledger.core = stream->detail >= DETAIL_PATH ? options->core : NULL;
+    pipeline->batch.core = options->core;
+    pipeline->batch.listeners = options->listeners;
+    pipeline->batch.listener_count = options->listener_count;
+    if (selection_is_partial(selection) || code_filter_is_set(counting->filter))
+        pipeline->splicer.tap = options->tap;
+    else
+        stream->unfiltered.tap = options->tap;
     return stream;
 }
 
@@ -57,105 +72,188 @@ void stream_expect_all_passages(struct stream *stream)
 {
     if (stream->detail < DETAIL_PATH)
         stream->detail = DETAIL_PATH;
+    stream->pipeline.ledger.core = stream->core;
 }
 
-static struct account *account_of(struct stream *stream, const struct xtrace_thread *thread)
+// A new process takes after its parent's, if that is not NULL.
+static struct family *family_of(struct stream *stream, const struct xtrace_process *process,
+                                const struct follower *parent)
 {
-    struct account *account = map_get(&stream->accounts, thread->number);
+    struct family *family = map_get(&stream->families, process->number);
 
-    if (!account) {
-        account = xcalloc(1, sizeof *account);
-        account->thread = thread;
-        map_put(&stream->accounts, thread->number, account);
-    }
-    return account;
+    if (family)
+        return family;
+    family = xcalloc(1, sizeof *family);
+    family->unmarked = parent ? parent->family->unmarked : stream->pipeline.selection->marks;
+    if (parent)
+        stack_list_copy(&family->suspended, &parent->family->suspended);
+    map_put(&stream->families, process->number, family);
+    return family;
 }
 
-static void take(struct stream *stream, struct piece *piece, const uint64_t *passage)
+// Puts the thread at the bottom of a fresh stack.
+static void reset_frames(const struct stream *stream, struct follower *follower, uint64_t top)
 {
-    ledger_count(&stream->ledger, piece);
-    if (!(piece->roles & ROLE_WORK)) {
-        batch_add_piece(&stream->batch, piece, passage);
-        return;
-    }
+    ARRAY_FINISH(follower->stacks.outer);
+    follower->stacks = (struct stacks){
+        .inside = !stream->pipeline.selection->functions.count,
+        .current.top = top,
+        .suspended = &follower->family->suspended,
+    };
+    follower->calls.count = 0;
+    follower->resolver = NULL;
+}
 
-    uint64_t work = passage[piece->first->work];
-    if (piece->first->insn->op->repeats) {
-        piece->recent.work += work;
-        piece->recent.idle += !work && !piece_is_unfinished(piece);
-        batch_add_rounds(&stream->batch, piece, passage, 0, work,
-                         core_options(stream->options.core)->rep_each);
-    } else {
-        piece->recent.work += __builtin_popcountll(work);
-        batch_add_lanes(&stream->batch, piece, passage);
-    }
+static struct follower *follower_of(struct stream *stream, const struct xtrace_thread *thread,
+                                    const struct follower *parent)
+{
+    struct follower *follower = map_get(&stream->followers, thread->number);
+
+    if (follower)
+        return follower;
+    follower = xcalloc(1, sizeof *follower);
+    follower->account.thread = thread;
+    follower->family = family_of(stream, thread->process, parent);
+    reset_frames(stream, follower, 0);
+    map_put(&stream->followers, thread->number, follower);
+    return follower;
+}
+
+static void destroy_follower(struct follower *follower)
+{
+    ARRAY_FINISH(follower->stacks.outer);
+    ARRAY_FINISH(follower->tag_passage);
+    free(follower);
+}
+
+static void begin_delivery(struct stream *stream, struct follower *follower, bool stepped)
+{
+    struct pipeline *pipeline = &stream->pipeline;
+
+    ledger_turn_to(&pipeline->ledger, &follower->account, stepped);
+    pipeline->batch.thread = pipeline->splicer.thread = stream->unfiltered.thread =
+        follower->account.thread;
+    pipeline->splicer.stepped = stream->unfiltered.stepped = follower->stepped = stepped;
 }
 
 static void end_delivery(struct stream *stream)
 {
-    const struct sink *tap = stream->options.tap;
+    struct pipeline *pipeline = &stream->pipeline;
 
-    batch_flush(&stream->batch);
-    if (stream->batch.failed)
+    batch_flush(&pipeline->batch);
+    splicer_flush(&pipeline->splicer);
+    splicer_flush(&stream->unfiltered);
+    if (stream_failed(stream))
         stream->wish = SINK_RELEASE;
-    if (tap && tap->wish && *tap->wish)
-        stream->wish = *tap->wish;
+    else if (pipeline->window.phase == WINDOW_PASSED)
+        stream->wish = pipeline->selection->kill_at_limit ? SINK_KILL : SINK_RELEASE;
 }
 
 static void on_passages(void *user, const struct xtrace_thread *thread, const uint64_t *words,
                         size_t count, bool stepped)
 {
     struct stream *stream = user;
-    const struct sink *tap = stream->options.tap;
-    const struct route *route;
+    struct follower *follower = follower_of(stream, thread, NULL);
 
-    if (tap)
-        tap->passages(tap->user, thread, words, count, stepped);
-    if (stream->detail < DETAIL_PATH)
-        return;
-    stream->batch.thread = thread;
-    ledger_turn_to(&stream->ledger, account_of(stream, thread), stepped);
-    for (const uint64_t *at = words; (route = route_of(at, words + count)); at += route->words) {
-        const struct plan *plan = stream->planner.plans.items + route->number;
-
-        if (route->number >= stream->planner.plans.count || !plan->pieces)
-            plan = planner_make(&stream->planner, route->number);
-
-        struct piece *piece = plan->pieces;
-        do {
-            if (piece->weight)
-                take(stream, piece, at);
-        } while (!piece++->ends_route);
-    }
+    stream->latest = route_of(words, words + count);
+    begin_delivery(stream, follower, stepped);
+    if (stream->unfiltered.tap && count)
+        splicer_add_passages(&stream->unfiltered, words, count);
+    if (stream->pipeline.window.phase != WINDOW_PASSED)
+        follow_passages(&stream->pipeline, follower, words, count);
     end_delivery(stream);
 }
 
-static void announce(struct stream *stream, enum xtrace_event_kind kind)
+// Delivers all that the thread has done so far.
+static void settle(struct stream *stream, struct follower *follower)
 {
+    begin_delivery(stream, follower, follower->stepped);
+    follow_break(&stream->pipeline, follower);
+    end_delivery(stream);
+    ledger_settle(&stream->pipeline.ledger, &follower->account);
+}
+
+static void announce(struct stream *stream, const struct xtrace_thread *thread,
+                     enum xtrace_event_kind kind)
+{
+    stream->pipeline.batch.thread = thread;
     if (stream->wants & XTRACE_WANTS(kind))
-        batch_add(&stream->batch, (struct xtrace_event){.kind = kind});
+        batch_add(&stream->pipeline.batch, (struct xtrace_event){.kind = kind});
+    end_delivery(stream);
+}
+
+static void start_thread(struct stream *stream, const struct notice *notice)
+{
+    const struct follower *parent =
+        notice->parent ? map_get(&stream->followers, notice->parent->number) : NULL;
+    struct follower *follower = follower_of(stream, notice->thread, parent);
+
+    reset_frames(stream, follower, notice->stack);
+    if (parent && parent != follower && !notice->stack)
+        stacks_inherit(&follower->stacks, &parent->stacks);
+}
+
+static void end_thread(struct stream *stream, struct follower *follower)
+{
+    const struct xtrace_thread *thread = follower->account.thread;
+
+    settle(stream, follower);
+    announce(stream, thread, XTRACE_EVENT_THREAD_END);
+    map_remove(&stream->followers, thread->number);
+    destroy_follower(follower);
+}
+
+static void begin_image(struct stream *stream, struct follower *follower, uint64_t top)
+{
+    settle(stream, follower);
+    reset_frames(stream, follower, top);
+    follower->family->suspended.count = 0;
 }
 
 static void on_notice(void *user, const struct notice *notice)
 {
     struct stream *stream = user;
-    const struct sink *tap = stream->options.tap;
+    struct splicer *splicer =
+        stream->unfiltered.tap ? &stream->unfiltered : &stream->pipeline.splicer;
 
-    if (tap)
-        tap->notice(tap->user, notice);
-    stream->batch.thread = notice->thread;
     if (notice->kind == NOTICE_THREAD_START)
-        announce(stream, XTRACE_EVENT_THREAD_START);
-    if (notice->kind == NOTICE_THREAD_END || notice->kind == NOTICE_EXEC)
-        ledger_settle(&stream->ledger, account_of(stream, notice->thread));
+        start_thread(stream, notice);
+
+    struct follower *follower = follower_of(stream, notice->thread, NULL);
     if (notice->kind == NOTICE_THREAD_END)
-        announce(stream, XTRACE_EVENT_THREAD_END);
+        end_thread(stream, follower);
+    else if (notice->kind == NOTICE_EXEC)
+        begin_image(stream, follower, notice->stack);
+    else if (notice->kind == NOTICE_HANDLER && stream->pipeline.selection->functions.count)
+        follow_into_handler(follower, notice->stack);
+
+    places_note(notice);
+    if (splicer->tap && !splicer->failed)
+        splicer->failed = !splicer->tap->notice(splicer->tap->user, notice);
+    if (notice->kind == NOTICE_THREAD_START)
+        announce(stream, notice->thread, XTRACE_EVENT_THREAD_START);
     end_delivery(stream);
 }
 
 static void on_tally(void *user, const struct xtrace_tally *tally, bool stepped)
 {
-    core_tally(((struct stream *)user)->options.core, tally, stepped);
+    core_tally(((struct stream *)user)->core, tally, stepped);
+}
+
+static void on_progress(void *user, uint64_t instructions, const struct xtrace_insn *where)
+{
+    const struct stream *stream = user;
+
+    if (stream->detail >= DETAIL_PATH)
+        stream->progress(stream->pipeline.instructions,
+                         stream->latest ? stream->latest->legs->insn : NULL);
+    else
+        stream->progress(instructions, where);
+}
+
+static unsigned probes_for(void *user, const struct xtrace_insn *insn)
+{
+    return landmarks_probes(&((struct stream *)user)->pipeline.landmarks, insn);
 }
 
 struct sink stream_sink(struct stream *stream)
@@ -163,7 +261,9 @@ struct sink stream_sink(struct stream *stream)
     return (struct sink){
         .user = stream,
         .tally = on_tally,
+        .progress = stream->progress ? on_progress : NULL,
         .detail = stream->detail,
+        .probes = probes_for,
         .passages = on_passages,
         .notice = on_notice,
         .wish = &stream->wish,
@@ -172,23 +272,40 @@ struct sink stream_sink(struct stream *stream)
 
 bool stream_conclude(struct stream *stream)
 {
-    MAP_FOR_EACH(entry, &stream->accounts)
-        ledger_settle(&stream->ledger, entry->value);
-    return true;
+    MAP_FOR_EACH(entry, &stream->followers)
+        settle(stream, entry->value);
+    return stream_failed(stream) || verdict_give(&stream->pipeline);
+}
+
+bool stream_has_killed(const struct stream *stream)
+{
+    return stream->wish == SINK_KILL;
 }
 
 bool stream_failed(const struct stream *stream)
 {
-    return stream->batch.failed;
+    return stream->pipeline.batch.failed || stream->pipeline.splicer.failed ||
+           stream->unfiltered.failed;
 }
 
 void stream_destroy(struct stream *stream)
 {
-    stream_conclude(stream);
-    MAP_FOR_EACH(entry, &stream->accounts)
+    struct pipeline *pipeline = &stream->pipeline;
+
+    pipeline->ledger.core = NULL;
+    MAP_FOR_EACH(entry, &stream->followers) {
+        ledger_settle(&pipeline->ledger, &((struct follower *)entry->value)->account);
+        destroy_follower(entry->value);
+    }
+    MAP_FOR_EACH(entry, &stream->families) {
+        ARRAY_FINISH(((struct family *)entry->value)->suspended);
         free(entry->value);
-    map_finish(&stream->accounts);
-    ledger_finish(&stream->ledger);
-    planner_finish(&stream->planner);
+    }
+    map_finish(&stream->followers);
+    map_finish(&stream->families);
+    ledger_finish(&pipeline->ledger);
+    planner_finish(&pipeline->planner);
+    landmarks_finish(&pipeline->landmarks);
+    places_finish();
     free(stream);
 }

@@ -5,14 +5,18 @@
 #include "core/core.h"
 #include "core/listener.h"
 #include "engine/sink.h"
+#include "stream/selection.h"
+#include "stream/tap.h"
 
 struct stream_options {
     struct core *core;
     const struct listener *listeners;
     size_t listener_count;
-    // If not NULL, it is given all passages and notices as they come, before any filter, at
-    // DETAIL_ADDRESSES and with every probe that any options could need. Its `wish` is honoured.
-    const struct sink *tap;
+    const struct selection *selection; // may be NULL
+    // If not NULL, the sink asks for addresses, and for every probe that any options could need.
+    const struct tap *tap;
+    // As a sink's, with no `user`. May be NULL.
+    void (*progress)(uint64_t instructions, const struct xtrace_insn *where);
 };
 
 struct stream;
@@ -20,7 +24,7 @@ struct stream;
 // All that the options point to must outlive the stream.
 struct stream *stream_create(const struct stream_options *options);
 
-// What to feed it through: the cheapest detail and probes that serve. `progress` is left NULL.
+// What to feed it through: the cheapest detail and probes that serve.
 // Passages may have more detail and more probes than it asks for.
 struct sink stream_sink(struct stream *stream);
 
@@ -31,7 +35,10 @@ void stream_expect_all_passages(struct stream *stream);
 // said why, if the results must not pass for good ones.
 bool stream_conclude(struct stream *stream);
 
-// Whether a listener gave up, so that the run was cut short.
+// Whether the limit has been reached, and the program is to be killed for that.
+bool stream_has_killed(const struct stream *stream);
+
+// Whether a listener or the tap gave up, so that the run was cut short.
 bool stream_failed(const struct stream *stream);
 
 void stream_destroy(struct stream *stream);

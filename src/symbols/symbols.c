@@ -112,6 +112,7 @@ void module_facts_finish(struct module_facts *facts)
 {
     ARRAY_FINISH(facts->segments);
     ARRAY_FINISH(facts->table.symbols);
+    ARRAY_FINISH(facts->table.objects);
     ARRAY_FINISH(facts->starts.addresses);
 }
 
@@ -132,6 +133,30 @@ uint64_t symbols_address(const struct xtrace_module *module, uint64_t offset)
     GElf_Phdr segment = segment_at(catalogue_of(module), offset);
 
     return offset - segment.p_offset + segment.p_vaddr;
+}
+
+uint64_t symbols_offset(const struct xtrace_module *module, uint64_t address)
+{
+    ARRAY_FOR_EACH(segment, catalogue_of(module)->facts.segments) {
+        if (address - segment->p_vaddr < segment->p_filesz)
+            return address - segment->p_vaddr + segment->p_offset;
+    }
+    return address;
+}
+
+struct extent symbols_extent(const struct xtrace_module *module, uint64_t code_offset)
+{
+    const struct module_facts *facts = symbols_facts(module);
+
+    // Segments are in order of address. The page may hold the end of an earlier one too.
+    ARRAY_FOR_EACH(segment, facts->segments) {
+        const GElf_Phdr *last = &facts->segments.items[facts->segments.count - 1];
+
+        if (segment->p_flags & PF_X && code_offset < segment->p_offset + segment->p_filesz)
+            return (struct extent){facts->segments.items->p_vaddr, last->p_vaddr + last->p_memsz,
+                                   code_offset - segment->p_offset + segment->p_vaddr};
+    }
+    return (struct extent){0};
 }
 
 static uint64_t later_of(uint64_t a, uint64_t b)
@@ -219,6 +244,36 @@ char *symbols_describe(const struct xtrace_insn *insn)
         return name_of_address(insn->module, address);
     return xasprintf("%s+0x%" PRIx64 " (%s)", symbols_function_name(function),
                      address - function->start, basename(insn->module->path));
+}
+
+static bool has_namesake(const struct table *table, const struct symbol *object)
+{
+    ARRAY_FOR_EACH(other, table->objects) {
+        if (other->start != object->start && strcmp(other->name, object->name) == 0)
+            return true;
+    }
+    return false;
+}
+
+char *symbols_describe_data(const struct xtrace_module *module, uint64_t address)
+{
+    const struct table *table = &symbols_facts(module)->table;
+    const struct symbol *object = table_object_at(table, address);
+    char *place = name_of_address(module, address);
+
+    if (!object)
+        return place;
+
+    char *name = name_demangle(object->name), *text;
+    if (has_namesake(table, object))
+        text = xasprintf("%s (%s)", name, place);
+    else if (address > object->start)
+        text = xasprintf("%s+0x%" PRIx64, name, address - object->start);
+    else
+        text = xstrdup(name);
+    free(name);
+    free(place);
+    return text;
 }
 
 static bool is_entry_named(const struct symbol *symbol, const char *glob)

@@ -36,6 +36,22 @@ struct source_line symbols_line(const struct xtrace_module *module, uint64_t off
 // The address that objdump shows for the offset; the offset itself if the file cannot tell.
 uint64_t symbols_address(const struct xtrace_module *module, uint64_t offset);
 
+// The reverse; the address itself if the file cannot tell.
+uint64_t symbols_offset(const struct xtrace_module *module, uint64_t address);
+
+// Addresses as objdump shows them.
+struct extent {
+    uint64_t start, end; // of all that is loaded; equal if the file cannot tell
+    uint64_t mapped_at;  // of the page at `code_offset`
+};
+
+// Where a module lies, given the offset of a page that was mapped as its code.
+struct extent symbols_extent(const struct xtrace_module *module, uint64_t code_offset);
+
+// "lock", "table+0x40" or "app+0x4040" for data at an address as objdump shows it, in a string that
+// the caller frees. Objects that share a name within a module are told apart: "lock (app+0x4040)".
+char *symbols_describe_data(const struct xtrace_module *module, uint64_t address);
+
 // "main+0x1c (app)", "gzip+0x4a3c" or "[jit] 0x7f00001c", in a string that the caller frees.
 // It may hold any bytes that the program's names do.
 char *symbols_describe(const struct xtrace_insn *insn);

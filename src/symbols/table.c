@@ -52,6 +52,24 @@ static bool convert(struct symbol *symbol, Elf *elf, const GElf_Sym *entry, size
            symbol->start >= section.sh_addr;
 }
 
+// Only objects that can be written, since only those can be locks.
+static void add_object(struct table *table, Elf *elf, const GElf_Sym *entry, size_t strings)
+{
+    GElf_Shdr section;
+    struct symbol object = {
+        .start = entry->st_value,
+        .end = entry->st_value + entry->st_size,
+        .name = elf_strptr(elf, strings, entry->st_name),
+        .kind = SYMBOL_OBJECT,
+        .binding = GELF_ST_BIND(entry->st_info),
+        .sized = true,
+    };
+
+    if (gelf_getshdr(elf_getscn(elf, entry->st_shndx), &section) && section.sh_flags & SHF_WRITE &&
+        object.name && *object.name && object.start < object.end)
+        ARRAY_PUSH(table->objects, object);
+}
+
 static void add_section(struct table *table, Elf *elf, GElf_Word type, Elf_Data *versions)
 {
     GElf_Shdr header;
@@ -62,6 +80,8 @@ static void add_section(struct table *table, Elf *elf, GElf_Word type, Elf_Data 
         struct symbol symbol;
         GElf_Versym version;
 
+        if (GELF_ST_TYPE(entry.st_info) == STT_OBJECT)
+            add_object(table, elf, &entry, header.sh_link);
         // A symtab repeats the dynsym's versioned symbols as name@VERSION.
         if (!convert(&symbol, elf, &entry, header.sh_link) ||
             (symbol.binding != STB_LOCAL && strchr(symbol.name, '@')))
@@ -143,6 +163,7 @@ void table_index(struct table *table)
     const struct symbol *previous = NULL;
 
     ARRAY_SORT(table->symbols, compare_symbols);
+    ARRAY_SORT(table->objects, compare_symbols);
     ARRAY_FOR_EACH(symbol, table->symbols) {
         if (previous && previous->start == symbol->start)
             continue;
@@ -159,4 +180,13 @@ void table_index(struct table *table)
 const struct span *table_span_before(const struct table *table, uint64_t address)
 {
     return LAST_STARTING_BY(table->spans, address);
+}
+
+const struct symbol *table_object_at(const struct table *table, uint64_t address)
+{
+    const struct symbol *object = LAST_STARTING_BY(table->objects, address);
+
+    while (object && object > table->objects.items && object[-1].start == object->start)
+        object--;
+    return object && address < object->end ? object : NULL;
 }

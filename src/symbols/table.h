@@ -1,4 +1,4 @@
-// The code symbols of one module, by ELF virtual address. Names point into libelf's memory.
+// The symbols of one module, by ELF virtual address. Names point into libelf's memory.
 #pragma once
 
 #include <gelf.h>
@@ -14,6 +14,7 @@ enum symbol_kind {
     SYMBOL_STUB,  // in a PLT, named after its target
     SYMBOL_LABEL, // in assembly code, with no type
     SYMBOL_SECTION,
+    SYMBOL_OBJECT,
 };
 
 struct symbol {
@@ -37,6 +38,7 @@ struct span {
 struct table {
     symbol_list symbols;      // once indexed: by address, the best of each set of aliases first
     ARRAY(struct span) spans; // by address, not overlapping
+    symbol_list objects;      // of data; once indexed, in the order of `symbols`
 };
 
 // Adds what the file's symtab and dynsym hold, as far as they are sound.
@@ -50,3 +52,6 @@ void table_index(struct table *table);
 
 // The last span that starts at or before the address, though it may end before it; or NULL.
 const struct span *table_span_before(const struct table *table, uint64_t address);
+
+// The data object that holds the address, or NULL.
+const struct symbol *table_object_at(const struct table *table, uint64_t address);

@@ -65,6 +65,10 @@ static struct mapping parse_line(char *line)
     mapping.executable = access[2] == 'x';
     mapping.changeable = access[1] == 'w' || access[3] == 's';
     mapping.shared = access[3] == 's' || strstr(line, " [vvar");
+    if (mapping.shared || strchr(line, '/') || strstr(line, " [v"))
+        mapping.backing = BACKING_OTHER;
+    else if (strstr(line, " [stack]"))
+        mapping.backing = BACKING_FIRST_STACK;
     if (mapping.executable)
         find_module(&mapping, line + strlen(" rwxp"));
     return mapping;

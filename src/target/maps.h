@@ -16,8 +16,13 @@ enum {
 struct mapping {
     uint64_t start, end;
     bool readable, executable;
-    bool changeable;                    // its bytes can change with no system call
-    bool shared;                        // with other processes, or with the kernel
+    bool changeable; // its bytes can change with no system call
+    bool shared;     // with other processes, or with the kernel
+    enum {
+        BACKING_ANONYMOUS,
+        BACKING_FIRST_STACK,
+        BACKING_OTHER
+    } backing;
     const struct xtrace_module *module; // of executable mappings only; lives until xtrace exits
     uint64_t offset;                    // of `start` in the module
 };

@@ -1,0 +1,273 @@
+#include "stream/landmarks.h"
+
+#include <string.h>
+
+#include <xtrace/counter.h>
+
+#include "decode/registers.h"
+#include "symbols/symbols.h"
+
+static const struct sync_routine routines[] = {
+    {"pthread_mutex_lock", XTRACE_SYNC_LOCK},
+    {"pthread_mutex_trylock", XTRACE_SYNC_LOCK},
+    {"pthread_mutex_timedlock", XTRACE_SYNC_LOCK},
+    {"pthread_mutex_clocklock", XTRACE_SYNC_LOCK},
+    {"pthread_mutex_unlock", XTRACE_SYNC_UNLOCK},
+    {"pthread_rwlock_rdlock", XTRACE_SYNC_READ_LOCK},
+    {"pthread_rwlock_tryrdlock", XTRACE_SYNC_READ_LOCK},
+    {"pthread_rwlock_timedrdlock", XTRACE_SYNC_READ_LOCK},
+    {"pthread_rwlock_clockrdlock", XTRACE_SYNC_READ_LOCK},
+    {"pthread_rwlock_wrlock", XTRACE_SYNC_WRITE_LOCK},
+    {"pthread_rwlock_trywrlock", XTRACE_SYNC_WRITE_LOCK},
+    {"pthread_rwlock_timedwrlock", XTRACE_SYNC_WRITE_LOCK},
+    {"pthread_rwlock_clockwrlock", XTRACE_SYNC_WRITE_LOCK},
+    {"pthread_rwlock_unlock", XTRACE_SYNC_RWLOCK_UNLOCK},
+    {"pthread_cond_broadcast", XTRACE_SYNC_BROADCAST},
+    {"pthread_cond_signal", XTRACE_SYNC_SIGNAL},
+    {"pthread_cond_wait", XTRACE_SYNC_WAIT},
+    {"pthread_cond_timedwait", XTRACE_SYNC_WAIT},
+    {"pthread_cond_clockwait", XTRACE_SYNC_WAIT},
+    {"pthread_join", XTRACE_SYNC_JOIN},
+    {"pthread_tryjoin_np", XTRACE_SYNC_JOIN},
+    {"pthread_timedjoin_np", XTRACE_SYNC_JOIN},
+    {"pthread_clockjoin_np", XTRACE_SYNC_JOIN},
+    {"pthread_barrier_wait", XTRACE_SYNC_BARRIER},
+    {"pthread_barrier_init", XTRACE_SYNC_BARRIER_INIT},
+};
+
+// The first instruction of a function that matters.
+struct landmark {
+    const struct sync_routine *routine;
+    glob_set entry_of, resolver_of;
+};
+
+struct survey {
+    const struct xtrace_module *module;
+    struct map by_offset;
+    struct map by_address; // what resolvers have chosen
+    struct map routines;   // their landmarks, by struct function
+    bool has_resolvers;
+};
+
+static struct landmark *add_landmark(struct map *map, uint64_t key)
+{
+    struct landmark *landmark = map_get(map, key);
+
+    if (!landmark) {
+        landmark = xcalloc(1, sizeof *landmark);
+        map_put(map, key, landmark);
+    }
+    return landmark;
+}
+
+struct search {
+    struct landmarks *landmarks;
+    struct survey *survey;
+    size_t index; // of the routine or the glob
+};
+
+static void found_routine(void *user, struct entry_point entry)
+{
+    struct search *search = user;
+    struct survey *survey = search->survey;
+    struct landmark *landmark = add_landmark(&survey->by_offset, entry.offset);
+
+    landmark->routine = &routines[search->index];
+    map_put(&survey->routines, (uintptr_t)symbols_function(survey->module, entry.offset), landmark);
+    search->landmarks->has_routines = true;
+}
+
+static void found_function(void *user, struct entry_point entry)
+{
+    struct search *search = user;
+    struct landmark *landmark = add_landmark(&search->survey->by_offset, entry.offset);
+
+    *(entry.resolver ? &landmark->resolver_of : &landmark->entry_of) |= glob_bit(search->index);
+    search->survey->has_resolvers |= entry.resolver;
+    search->landmarks->named |= glob_bit(search->index);
+}
+
+static void found_any(void *user, struct entry_point entry)
+{
+    ((struct survey *)user)->has_resolvers |= entry.resolver;
+}
+
+static struct survey *survey_of(struct landmarks *landmarks, const struct xtrace_module *module)
+{
+    struct survey *survey = map_get(&landmarks->modules, (uintptr_t)module);
+
+    if (survey)
+        return survey;
+    survey = xcalloc(1, sizeof *survey);
+    survey->module = module;
+    map_put(&landmarks->modules, (uintptr_t)module, survey);
+    for (size_t i = 0; (landmarks->syncs || landmarks->for_any) && i < COUNT_OF(routines); i++)
+        symbols_find_entries(module, routines[i].name, found_routine,
+                             &(struct search){landmarks, survey, i});
+    for (size_t i = 0; i < landmarks->selection->functions.count; i++)
+        symbols_find_entries(module, landmarks->selection->functions.items[i], found_function,
+                             &(struct search){landmarks, survey, i});
+    if (landmarks->for_any)
+        symbols_find_entries(module, "*", found_any, survey);
+    return survey;
+}
+
+static struct landmark landmark_at(const struct survey *survey, const struct xtrace_insn *insn)
+{
+    const struct landmark *named = map_get(&survey->by_offset, insn->offset);
+    const struct landmark *chosen = map_get(&survey->by_address, insn->address);
+    struct landmark landmark = named ? *named : (struct landmark){0};
+
+    landmark.entry_of |= chosen ? chosen->entry_of : 0;
+    return landmark;
+}
+
+const struct sync_routine *landmarks_routine(struct landmarks *landmarks,
+                                             const struct xtrace_insn *insn)
+{
+    return landmark_at(survey_of(landmarks, insn->module), insn).routine;
+}
+
+bool landmarks_is_in_routine(struct landmarks *landmarks, const struct xtrace_module *module,
+                             uint64_t offset)
+{
+    return map_get(&survey_of(landmarks, module)->routines,
+                   (uintptr_t)symbols_function(module, offset));
+}
+
+bool landmarks_resolve(struct landmarks *landmarks, const struct xtrace_insn *resolver,
+                       const struct xtrace_module *module, uint64_t address)
+{
+    glob_set globs = landmark_at(survey_of(landmarks, resolver->module), resolver).resolver_of;
+    struct landmark *chosen = add_landmark(&survey_of(landmarks, module)->by_address, address);
+    bool is_new = globs & ~chosen->entry_of;
+
+    chosen->entry_of |= globs;
+    return is_new;
+}
+
+static bool has_bytes(const struct xtrace_op *op, const char *bytes)
+{
+    return op->length == strlen(bytes) && memcmp(op->bytes, bytes, op->length) == 0;
+}
+
+static bool is_mark(const struct xtrace_op *op)
+{
+    return has_bytes(op, "\x64\x67\x90");
+}
+
+static bool is_syscall(const struct xtrace_op *op)
+{
+    return has_bytes(op, "\x0f\x05");
+}
+
+uint32_t landmarks_tag(const struct xtrace_insn *insn)
+{
+    uint32_t tag;
+
+    memcpy(&tag, insn->op->bytes + 1, sizeof tag);
+    return tag;
+}
+
+static bool is_tag(const struct selection *selection, const struct xtrace_insn *insn)
+{
+    enum {
+        MOV_EBX = 0xbb
+    };
+
+    return insn->op->bytes[0] == MOV_EBX && (landmarks_tag(insn) == selection->start_tag ||
+                                             landmarks_tag(insn) == selection->stop_tag);
+}
+
+static bool lists(const xtrace_reg *registers, size_t count, xtrace_reg reg)
+{
+    return count && memchr(registers, reg, count);
+}
+
+// Whether rsp gets a value that owes nothing to its last one, nor to the frame pointer.
+static bool loads_rsp(const struct xtrace_op *op)
+{
+    if (!lists(op->writes, op->write_count, REGISTER_RSP))
+        return false;
+    if (has_bytes(op, "\x5c") || strcmp(op->mnemonic, "xchg") == 0) // pop rsp
+        return true;
+    if (strcmp(op->mnemonic, "mov") == 0 && op->memory_count)
+        return true;
+    return !lists(op->reads, op->read_count, REGISTER_RSP) &&
+           !lists(op->reads, op->read_count, REGISTER_RBP);
+}
+
+unsigned landmarks_probes(struct landmarks *landmarks, const struct xtrace_insn *insn)
+{
+    const struct survey *survey = survey_of(landmarks, insn->module);
+    unsigned time = landmarks->times || landmarks->for_any ? PROBE_TIME : 0, probes = 0;
+
+    if (survey->routines.count && landmark_at(survey, insn).routine)
+        probes |= PROBE_ENTRY | time;
+    if (survey->routines.count && insn->op->branch == XTRACE_RETURN)
+        probes |= PROBE_RESULT | time;
+    if (survey->routines.count && is_syscall(insn->op))
+        probes |= PROBE_CALL;
+    if (survey->has_resolvers && insn->op->branch == XTRACE_RETURN)
+        probes |= PROBE_RESULT;
+    if ((landmarks->selection->marks || landmarks->for_any) && is_mark(insn->op))
+        probes |= PROBE_FENCE;
+    return probes;
+}
+
+static unsigned function_roles(const struct survey *survey, const struct landmark *landmark,
+                               const struct route_leg *leg)
+{
+    const struct xtrace_op *op = leg->insn->op;
+    bool leaves = op->branch == XTRACE_RETURN || op->branch == XTRACE_INDIRECT_BRANCH;
+
+    return (landmark->entry_of ? ROLE_ENTRY : 0) | (landmark->resolver_of ? ROLE_RESOLVER : 0) |
+           (leaves ? ROLE_LEAVES : 0) | (loads_rsp(op) ? ROLE_LOADS_RSP : 0) |
+           (is_syscall(op) ? ROLE_SIGRETURN : 0) |
+           (survey->has_resolvers && leg->probes & PROBE_RESULT ? ROLE_RESULT : 0);
+}
+
+static unsigned sync_roles(const struct landmark *landmark, const struct route_leg *leg)
+{
+    return (landmark->routine && leg->probes & PROBE_ENTRY ? ROLE_SYNC_ENTRY : 0) |
+           (leg->target && leg->probes & PROBE_RESULT ? ROLE_SYNC_RETURN : 0) |
+           (leg->probes & PROBE_CALL ? ROLE_FUTEX : 0);
+}
+
+unsigned landmarks_roles(struct landmarks *landmarks, const struct route_leg *leg)
+{
+    const struct selection *selection = landmarks->selection;
+    const struct survey *survey = survey_of(landmarks, leg->insn->module);
+    struct landmark landmark = landmark_at(survey, leg->insn);
+    unsigned roles = leg->work ? ROLE_WORK : 0;
+
+    landmarks->entered |= landmark.entry_of;
+    if (selection->functions.count)
+        roles |= function_roles(survey, &landmark, leg);
+    if (landmarks->syncs && survey->routines.count)
+        roles |= sync_roles(&landmark, leg);
+    if (selection->marks && is_tag(selection, leg->insn))
+        roles |= ROLE_TAG;
+    if (selection->marks && is_mark(leg->insn->op))
+        roles |= ROLE_MARK;
+    return roles;
+}
+
+static void free_values(struct map *map)
+{
+    MAP_FOR_EACH(entry, map)
+        free(entry->value);
+    map_finish(map);
+}
+
+void landmarks_finish(struct landmarks *landmarks)
+{
+    MAP_FOR_EACH(entry, &landmarks->modules) {
+        struct survey *survey = entry->value;
+
+        map_finish(&survey->routines);
+        free_values(&survey->by_offset);
+        free_values(&survey->by_address);
+    }
+    free_values(&landmarks->modules);
+}

@@ -1,0 +1,121 @@
+#include "stream/sync_calls.h"
+
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+static void announce(struct batch *batch, enum xtrace_event_kind kind, const struct open_call *call,
+                     uint64_t time)
+{
+    if (batch->sync_count == BATCH_SYNCS || batch->count == BATCH_EVENTS)
+        batch_flush(batch);
+
+    struct xtrace_sync *sync = &batch->syncs[batch->sync_count++];
+    *sync = call->sync;
+    sync->time = time;
+    batch->events[batch->count++] = (struct xtrace_event){call->entry, .sync = sync, .kind = kind};
+}
+
+static uint64_t time_at(const struct route_leg *leg, const uint64_t *passage)
+{
+    return leg->probes & PROBE_TIME ? *probe_values(leg, PROBE_TIME, passage) : 0;
+}
+
+static void close_call(struct sync_calls *calls, size_t index)
+{
+    calls->count--;
+    if (index < calls->count)
+        memmove(&calls->open[index], &calls->open[index + 1],
+                (calls->count - index) * sizeof *calls->open);
+}
+
+// Whether the newest open call has come to this routine by a tail call or a call of its own.
+static bool is_nested(const struct sync_calls *calls, struct landmarks *landmarks,
+                      const struct xtrace_insn *entry, uint64_t rsp, uint64_t caller)
+{
+    const struct open_call *outer = &calls->open[calls->count - 1];
+
+    if (rsp == outer->rsp)
+        return caller == outer->sync.caller && entry != outer->entry;
+    return rsp < outer->rsp && landmarks_is_in_routine(landmarks, entry->module,
+                                                       caller - 1 - entry->address + entry->offset);
+}
+
+// Makes room for a call at `rsp`, where no earlier one can still be open.
+static void drop_abandoned(struct sync_calls *calls, uint64_t rsp)
+{
+    for (size_t i = calls->count; i--;) {
+        if (calls->open[i].rsp == rsp)
+            close_call(calls, i);
+    }
+    if (calls->count == MOST_OPEN_CALLS)
+        close_call(calls, 0);
+}
+
+void sync_calls_enter(struct sync_calls *calls, struct landmarks *landmarks, struct batch *batch,
+                      const struct piece *piece, const uint64_t *passage)
+{
+    const uint64_t *values = probe_values(piece->first, PROBE_ENTRY, passage);
+    uint64_t rsp = rsp_before(piece->first, passage), caller = values[2];
+
+    if (calls->count) {
+        if (is_nested(calls, landmarks, piece->first->insn, rsp, caller))
+            return;
+        drop_abandoned(calls, rsp);
+    }
+
+    struct open_call *call = &calls->open[calls->count++];
+    *call = (struct open_call){
+        .entry = piece->first->insn,
+        .rsp = rsp,
+        .sync = {.name = piece->routine->name,
+                 .routine = piece->routine->routine,
+                 .object = values[0],
+                 .third_argument = values[1],
+                 .caller = caller},
+    };
+    announce(batch, XTRACE_EVENT_SYNC_ENTER, call, time_at(piece->first, passage));
+}
+
+void sync_calls_return(struct sync_calls *calls, struct batch *batch, const struct piece *piece,
+                       const uint64_t *passage)
+{
+    const struct route_leg *leg = piece->last;
+    uint64_t rsp = rsp_before(leg, passage);
+
+    for (size_t i = calls->count; i--;) {
+        struct open_call *call = &calls->open[i];
+
+        if (call->rsp != rsp)
+            continue;
+        call->sync.result = (int32_t)*probe_values(leg, PROBE_RESULT, passage);
+        if (passage[leg->target] == call->sync.caller)
+            announce(batch, XTRACE_EVENT_SYNC_EXIT, call, time_at(leg, passage));
+        close_call(calls, i);
+        return;
+    }
+}
+
+static bool is_wait(uint64_t number, uint64_t operation)
+{
+    enum {
+        LOCK_PI2 = 13 // newer than some kernel headers
+    };
+    int command = (int)operation & FUTEX_CMD_MASK;
+
+    return number == SYS_futex &&
+           (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI ||
+            command == LOCK_PI2 || command == FUTEX_WAIT_REQUEUE_PI);
+}
+
+void sync_calls_note_wait(struct sync_calls *calls, const struct piece *piece,
+                          const uint64_t *passage)
+{
+    const uint64_t *values = probe_values(piece->last, PROBE_CALL, passage);
+    struct xtrace_sync *sync = &calls->open[calls->count - 1].sync;
+
+    if (is_wait(values[0], values[1])) {
+        sync->futex_waits++;
+        sync->waited += values[3] > values[2] ? values[3] - values[2] : 0; // the clock may be set
+    }
+}

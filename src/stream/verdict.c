@@ -1,0 +1,71 @@
+#include "stream/verdict.h"
+
+#include <inttypes.h>
+
+#include "util/message.h"
+
+// It is an error if no glob has matched, and a warning if only some have.
+static bool judge_functions(const struct pipeline *pipeline)
+{
+    const struct landmarks *landmarks = &pipeline->landmarks;
+    const struct selection *selection = pipeline->selection;
+
+    for (size_t i = 0; i < selection->functions.count; i++) {
+        const char *glob = selection->functions.items[i];
+        const char *why = landmarks->named & glob_bit(i)
+                              ? "it was never called, or was inlined"
+                              : "no symbol has that name; --by=function lists those that ran";
+
+        if (!landmarks->entered)
+            message_error("--only-function=%s matched nothing: %s", glob, why);
+        else if (!(landmarks->entered & glob_bit(i)) && pipeline->window.phase != WINDOW_PASSED)
+            message_warning("--only-function=%s matched nothing: %s", glob, why);
+    }
+    return !selection->functions.count || landmarks->entered;
+}
+
+static bool judge_window(const struct pipeline *pipeline)
+{
+    const struct selection *selection = pipeline->selection;
+    const struct window *window = &pipeline->window;
+    uint64_t done = window->length - window->left;
+
+    if (window->phase == WINDOW_PASSED)
+        return true;
+    if (selection->skip && (window->phase == WINDOW_AHEAD || !done)) {
+        message_error("--skip=%" PRIu64 " leaves nothing to count: the run ended after %" PRIu64
+                      " instructions%s",
+                      selection->skip, window->phase == WINDOW_AHEAD ? done : selection->skip,
+                      selection_has_regions(selection) ||
+                              code_filter_is_set(pipeline->planner.filter)
+                          ? " that pass the filters"
+                          : "");
+        return false;
+    }
+    if (!done && selection_has_regions(selection)) {
+        message_error("nothing was counted: no instruction in the regions passed all filters");
+        return false;
+    }
+    if (done && selection->limit)
+        message_warning("the run ended after %" PRIu64 " of the %" PRIu64
+                        " instructions that --limit asks for",
+                        done, selection->limit);
+    return true;
+}
+
+bool verdict_give(const struct pipeline *pipeline)
+{
+    const struct selection *selection = pipeline->selection;
+
+    if (!judge_functions(pipeline))
+        return false;
+    if (selection->marks && !pipeline->marked) {
+        message_error("--marks matched nothing: the program passed no mark with the tag 0x%" PRIx32,
+                      selection->start_tag);
+        return false;
+    }
+    if (pipeline->landmarks.syncs && !pipeline->landmarks.has_routines)
+        message_warning("no code that ran has a pthread routine among its symbols; the calls of a "
+                        "stripped static program cannot be found");
+    return judge_window(pipeline);
+}
