@@ -13,6 +13,7 @@ import harness  # noqa: E402
 
 MESON_SKIP = 77
 PTRACE_TRACEME = 0
+SLOW_TIMEOUT = 2 * 3600
 
 
 def ptrace_allowed():
@@ -53,3 +54,9 @@ def pytest_assertrepr_compare(op, left, right):
     if op == "==" and isinstance(left, dict) and isinstance(right, dict):
         return ["the two differ in", *differences(left, right)]
     return None
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("slow"):
+            item.add_marker(pytest.mark.timeout(SLOW_TIMEOUT))
