@@ -32,4 +32,11 @@ xtrace = executable(
   install: true,
 )
 subdir('tests')
+
 install_man('man/xtrace.1')
+install_subdir('include/xtrace', install_dir: get_option('includedir'))
+import('pkgconfig').generate(
+  name: 'xtrace',
+  description: 'Headers for plugins of xtrace, and for marking regions of a program',
+  install_dir: get_option('datadir') / 'pkgconfig',
+)

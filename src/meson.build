@@ -25,3 +25,4 @@ internals = declare_dependency(
 )
 
 subdir('cli')
+subdir('completion')

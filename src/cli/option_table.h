@@ -1,4 +1,4 @@
-// Every option, once: for the parser and for --help.
+// Every option, once: for the parser, --help and the shells' completions.
 #pragma once
 
 #include "cli/options.h"

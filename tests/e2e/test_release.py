@@ -1,0 +1,73 @@
+"""Installation outside the checkout, from a git URL and from the release archive."""
+
+import json
+import shutil
+
+import pytest
+from harness import ROOT, TESTDATA, XTRACE, build, part_like, run, tool
+
+pytestmark = pytest.mark.skipif(
+    b"__asan_init" in XTRACE.read_bytes(), reason="makes its own builds, with no sanitizer"
+)
+
+
+def succeed(*command, **options):
+    result = run([tool(command[0]), *command[1:]], timeout=900, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def clone(folder):
+    """A clone of the tree as it is now, committed or not."""
+    git = ["git", f"--git-dir={folder}/origin.git", "-c", "user.name=x", "-c", "user.email="]
+    succeed(*git, "init", "--bare")
+    succeed(*git, f"--work-tree={ROOT}", "add", "--all")
+    succeed(*git, f"--work-tree={ROOT}", "commit", "--message=Snapshot")
+    succeed("git", "clone", f"file://{folder}/origin.git", folder / "clone")
+    return folder / "clone"
+
+
+def unpacked_archive(folder):
+    source = clone(folder)
+    succeed("meson", "setup", "build", cwd=source)
+    succeed("meson", "dist", "-C", "build", "--no-tests", cwd=source)
+    (archive,) = source.glob("build/meson-dist/xtrace-*.tar.xz")
+    succeed("tar", "xf", archive, cwd=folder)
+    return folder / archive.name.removesuffix(".tar.xz")
+
+
+@pytest.mark.parametrize("fetch", [clone, unpacked_archive])
+def test_an_installation_counts_and_builds_a_plugin(fetch, tmp_path):
+    prefix, sources = tmp_path / "prefix", tmp_path / "sources"
+    sources.mkdir()
+    source = fetch(sources)
+    succeed("meson", "setup", "build", f"--prefix={prefix}", "--buildtype=plain", cwd=source)
+    # Only what is installed, to spare the time of building the tests.
+    succeed(
+        "ninja", "xtrace", "src/completion/xtrace", "src/completion/_xtrace", cwd=source / "build"
+    )
+    succeed("meson", "install", "-C", "build", "--no-rebuild", cwd=source)
+    shutil.copy(source / "docs/examples/lengths.c", tmp_path)
+    shutil.rmtree(sources)
+
+    assert {str(path.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file()} == {
+        "bin/xtrace",
+        "share/bash-completion/completions/xtrace",
+        "share/man/man1/xtrace.1",
+        "share/pkgconfig/xtrace.pc",
+        "share/zsh/site-functions/_xtrace",
+        *(str(header.relative_to(ROOT)) for header in ROOT.glob("include/xtrace/*.h")),
+    }
+
+    def installed(*arguments):
+        command = [prefix / "bin/xtrace", "--format=json", "-o-", *arguments]
+        return json.loads(run(command, cwd=tmp_path).stdout)
+
+    expected = json.loads((TESTDATA / "counts/register_loop.json").read_text())
+    assert part_like(installed(build("counts/register_loop.s")), expected) == expected
+
+    search = {"PKG_CONFIG_LIBDIR": str(prefix / "share/pkgconfig")}
+    flags = succeed("pkg-config", "--cflags", "--libs", "xtrace", env=search).split()
+    succeed("cc", "-shared", "-fPIC", "-o", "lengths.so", "lengths.c", *flags, cwd=tmp_path)
+    report = installed("--plugin=lengths.so", build("plugins/sweep.s"))
+    assert report["plugins"]["lengths"]["by_length"]["3"] == {"instructions": 48}
