@@ -11,7 +11,7 @@ static void write_names(const struct option_spec *spec, const char *separator)
 
 static bool needs_value(const struct option_spec *spec)
 {
-    return spec->value;
+    return spec->value && !spec->implied;
 }
 
 // Options end at the program's name, and from there its own completion takes over. Bash cuts words

@@ -24,7 +24,7 @@ static void write_specification(const struct option_spec *spec, const char *name
     write_quoted(spec->help);
     putchar(']');
     if (kind != VALUE_NONE) {
-        putchar(':');
+        fputs(spec->implied ? "::" : ":", stdout);
         write_quoted(spec->value);
         printf(":%s", kind == VALUE_FILE ? "_files" : kind == VALUE_PID ? "_pids" : "");
     }
@@ -53,7 +53,7 @@ void write_zsh(void)
         if (spec->name) {
             char *name = xasprintf("--%s", spec->name);
 
-            write_specification(spec, name, "=");
+            write_specification(spec, name, spec->implied ? "=-" : "=");
             free(name);
         }
     }

@@ -75,6 +75,7 @@ def test_the_options_are_those_of_help(press_tab):
         ("--trace=cham", "--trace=champsim "),
         ("-o sa", "-o saved.json "),
         ("--diff old.json sa", "--diff old.json saved.json "),
+        ("--marks probe i", "--marks probe its-own "),
         ("--engine step shuf", "--engine step shuf "),
         ("--trace=text:log --env=A=b probe i", "--trace=text:log --env=A=b probe its-own "),
     ],
