@@ -16,6 +16,7 @@ static const struct {
 };
 
 static sigset_t taken, original;
+static bool interrupted;
 
 void own_signals_init(void)
 {
@@ -49,10 +50,25 @@ enum own_signal own_signals_take(uint64_t nanoseconds, siginfo_t *info)
     int signal = sigtimedwait(&taken, info, &limit);
 
     for (size_t i = 0; i < COUNT_OF(meanings); i++) {
-        if (meanings[i].signal == signal && signal != SIGCHLD && !is_disregarded(info))
+        if (meanings[i].signal == signal && signal != SIGCHLD && !is_disregarded(info)) {
+            interrupted |= meanings[i].meaning == OWN_INTERRUPT;
             return meanings[i].meaning;
+        }
     }
     return OWN_NONE;
+}
+
+bool own_signals_interrupted(void)
+{
+    sigset_t pending;
+
+    sigpending(&pending);
+    for (size_t i = 0; i < COUNT_OF(meanings); i++) {
+        if (meanings[i].meaning == OWN_INTERRUPT && sigismember(&pending, meanings[i].signal) &&
+            !is_disregarded(&(siginfo_t){.si_signo = meanings[i].signal}))
+            return true;
+    }
+    return interrupted;
 }
 
 void own_signals_suspend(int signal)

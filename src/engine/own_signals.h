@@ -20,5 +20,8 @@ void own_signals_finish(void);
 // Takes one signal, waiting for at most `nanoseconds`. A child's stop ends the wait too.
 enum own_signal own_signals_take(uint64_t nanoseconds, siginfo_t *info);
 
+// Whether a signal that ends the run has been taken, or waits to be: for code that must block.
+bool own_signals_interrupted(void);
+
 // Stops xtrace as that job control signal would have, until it is continued.
 void own_signals_suspend(int signal);

@@ -4,11 +4,11 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "engine/own_signals.h"
 #include "report/output.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -33,19 +33,6 @@ static bool complain(const struct outlet *outlet)
     return false;
 }
 
-// The driver blocks these signals, and cannot take them while we keep it waiting.
-static bool is_told_to_stop(void)
-{
-    sigset_t pending;
-    struct sigaction hang_up;
-
-    sigpending(&pending);
-    sigaction(SIGHUP, NULL, &hang_up);
-    return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
-           sigismember(&pending, SIGQUIT) ||
-           (sigismember(&pending, SIGHUP) && hang_up.sa_handler != SIG_IGN);
-}
-
 static bool open_when_read(struct outlet *outlet, bool is_fifo)
 {
     for (int waited = 0;; waited += waited <= PATIENCE ? OPEN_RETRY : 0) {
@@ -54,7 +41,7 @@ static bool open_when_read(struct outlet *outlet, bool is_fifo)
             return outlet->descriptor >= 0;
         if (waited == PATIENCE)
             message_note("waiting for a reader of %s", outlet->name);
-        if (is_told_to_stop()) {
+        if (own_signals_interrupted()) {
             errno = EINTR;
             return false;
         }
@@ -110,7 +97,7 @@ bool outlet_begin(struct outlet *outlet)
 static bool wait_for_room(int descriptor)
 {
     for (;;) {
-        bool last_chance = is_told_to_stop();
+        bool last_chance = own_signals_interrupted();
 
         if (poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, PATIENCE) > 0)
             return true;

@@ -1,7 +1,7 @@
 // Where a trace's bytes go: a file, a FIFO, a device, or our own stdout or stderr.
 //
-// A reader may take as long as it likes, to come or to read, unless a signal that ends the run is
-// waiting. Each function that fails has printed why.
+// A reader may take as long as it likes, to come or to read, unless a signal has ended the run.
+// Each function that fails has printed why.
 #pragma once
 
 #include <stdbool.h>

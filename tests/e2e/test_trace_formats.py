@@ -7,7 +7,6 @@ import time
 from collections import Counter
 
 import pytest
-
 from harness import build, cpu_has, run, tool, trace, xtrace
 from trace_readers import champsim_branch_type, champsim_records, check_tejas_text, tejas_packets
 

@@ -8,6 +8,7 @@ subdir('symbols')
 subdir('engine')
 subdir('report')
 subdir('plugin')
+subdir('traces')
 subdir('verify')
 
 foreach name, test_sources : unit_tests
