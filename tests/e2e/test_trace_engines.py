@@ -12,12 +12,12 @@ KINDS = "text regcount leave sync tejas,timer=0 champsim pinatrace lackey bbv,in
 TIMES = {"sync": rb" --\d+$", "tejas": rb"^\d+(?= (1\d|2[0-3]) )"}
 
 # The others take a few seconds each to step, and are left to the slow suite.
-QUICK = ("fault_context", "rep_fault_resume", "smc_next_instruction")
+QUICK = ("fault_context", "rep_fault_resume", "smc_dual_mapping")
 
 
 def behaviour_cases():
     for source in sorted((TESTDATA / "behaviour").iterdir()):
-        if "\n// counts: vary" not in source.read_text():
+        if not re.search(r"^// counts: vary|pthread_create", source.read_text(), re.M):
             marks = [] if source.stem in QUICK else [pytest.mark.slow]
             yield pytest.param(source, id=source.stem, marks=marks)
 
@@ -34,17 +34,14 @@ def first_difference(left, right):
 
 def assert_same_traces(*arguments, **options):
     with tempfile.TemporaryDirectory() as folder:
-        names = []
         for engine in ENGINES:
             Path(folder, engine).mkdir()
             traces = [f"--trace={kind}:{folder}/{engine}/{kind.split(',')[0]}.%t" for kind in KINDS]
             report = trace(*traces, *arguments, engine=engine, timeout=900, **options).report
-            if report["threads"] > report["processes"]:
-                pytest.skip("the order of threads does not repeat")
-            names.append({file.name for file in Path(folder, engine).iterdir()})
-            assert len(names[-1]) == len(KINDS) * report["threads"]
+            names = [file.name for file in Path(folder, engine).iterdir()]
+            assert len(names) == len(KINDS) * report["threads"]
 
-        for name in sorted(names[0], reverse=True):  # text first, which explains the most
+        for name in sorted(names, reverse=True):  # text first, which explains the most
             left, right = (without_times(Path(folder, engine, name)) for engine in ENGINES)
             if left != right:
                 pytest.fail(f"{name}, {first_difference(left, right)}")

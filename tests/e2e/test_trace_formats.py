@@ -154,7 +154,7 @@ def test_champsim_branches_agree_with_jumpmix(tmp_path):
 
 
 def test_tejas(engine):
-    written = output("tejas,timer=0", build("traces/places.s"), engine=engine)
+    written = xtrace("--trace=tejas,timer=0:-", build("traces/places.s"), engine=engine).stdout
     packets = list(tejas_packets(written))
     assert packets[:4] == [
         (0x401000, 27, "mov esp, 0x600100"),
@@ -192,3 +192,58 @@ def test_tejas_can_read_a_real_program(tmp_path):
     calls = sum((8 + code) * codes[code] for code in range(10, 24))
     checksum = 8 * jumps + 10 * codes[2] + 11 * codes[3] + calls
     assert (tmp_path / "sync.txt").read_text().endswith(f"\ncheckSum is {checksum}\n")
+
+
+# The calls of traces/meeting.c, by thread: the sync trace's name, Tejas's code, the object.
+MEETING = [
+    [
+        ("TRYLOCK", None, "mutex"),
+        ("WAIT", 20, "condition"),
+        ("BCAST", 10, "condition"),
+        ("UNLOCK", 16, "mutex"),
+        ("BARRIER", 22, "barrier"),
+        ("JOIN", 18, "thread"),
+    ],
+    [
+        ("LOCK", 14, "mutex"),
+        ("SIGNAL", 12, "condition"),
+        ("UNLOCK", 16, "mutex"),
+        ("BARRIER", 22, "barrier"),
+    ],
+]
+
+
+def run_meeting(option, flags, **options):
+    """The run, and the names of the program's objects by address; the C library has others."""
+    result = trace(option, build("traces/meeting.c", *flags), **options)
+    return result, {int(a, 16): name for a, name in map(str.split, result.stdout.splitlines())}
+
+
+@pytest.mark.parametrize(
+    "engine, flags", [("step", ["-static"]), ("cache", ["-static"]), ("cache", [])], ids=str
+)
+def test_sync(engine, flags):
+    before = time.time_ns()
+    result, names = run_meeting("--trace=sync", flags, engine=engine)
+    assert re.findall(r"^threads till now (\d+)$", result.stderr, re.M) == ["1", "2"]
+    for thread, calls in enumerate(MEETING):
+        line = rf"^{thread} (\w+ \w+) with first arg (0x\w+) --(\d+)$"
+        found = [(w, int(a, 16), int(t)) for w, a, t in re.findall(line, result.stderr, re.M)]
+        expected = [(f"{r} {moment}", name) for r, _, name in calls for moment in ("ENTER", "EXIT")]
+        if thread == 0:
+            expected.insert(0, ("BARRIER INIT", "barrier"))
+        assert [(words, names[at]) for words, at, _ in found if at in names] == expected
+        times = [before, *(when for _, _, when in found), time.time_ns()]
+        assert times == sorted(times)
+
+
+def test_tejas_sync_packets(tmp_path):
+    result, names = run_meeting("--trace=tejas", [], cwd=tmp_path)
+    files = [gzip.open(tmp_path / f"tejas_{thread}.gz", "rt").read() for thread in (0, 1)]
+    first, second = (list(tejas_packets(text)) for text in files)
+    assert [(p.ip, names[p.target]) for p in first if p.code == 26] == [(2, "barrier")]
+    assert [p for p in first + second if p.code < 0] == [(0, -2, result.report["instructions"])]
+    for packets, calls in zip((first, second), MEETING):
+        found = [(p.code, names.get(p.target)) for p in packets if 10 <= p.code < 24]
+        expected = [(code + exit, name) for _, code, name in calls if code for exit in (0, 1)]
+        assert [(code, name) for code, name in found if name] == expected

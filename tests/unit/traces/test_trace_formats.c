@@ -53,7 +53,7 @@ static struct output written(const struct trace_format *format, uint64_t setting
     struct traces traces = {0};
     struct output output = {0};
 
-    assert_true(traces_open(&traces, &requests, 1, false));
+    assert_true(traces_open(&traces, &requests, 1, false, 0));
 
     const struct listener *listener = traces.listeners.items;
     for (size_t i = 0; i < count; i += owners ? 1 : count)
