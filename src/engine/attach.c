@@ -2,9 +2,13 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "engine/release.h"
+#include "engine/restart.h"
+#include "engine/rseq.h"
+#include "engine/signals.h"
 #include "target/procfs.h"
 #include "util/message.h"
 
@@ -39,7 +43,7 @@ static unsigned seize_threads(struct run *run, pid_t pid, struct process **proce
         }
         if (!*process)
             *process = process_create(run, pid, space_create(*tid));
-        thread_create(*process, *tid);
+        thread_create(*process, *tid)->was_running = true;
         tracee_interrupt(*tid);
         seized++;
     }
@@ -80,4 +84,32 @@ bool attach_process(struct run *run, pid_t pid)
     if (!process->space)
         release_for(process, "we may not read its memory");
     return true;
+}
+
+// A call that was under way when we seized the thread may have made another that is not traced,
+// or changed a handler, after we had looked.
+static void look_again(struct thread *thread)
+{
+    struct process *process = thread->process;
+    long call = (long)thread->regs.orig_rax;
+    int error;
+
+    if (call == SYS_clone || call == SYS_clone3)
+        seize_threads(process->run, process->record->pid, &process, &error);
+    else if (call == SYS_rt_sigaction)
+        process_refresh(process, thread->tid);
+}
+
+void attach_greet(struct thread *thread)
+{
+    const struct process *process = thread->process;
+
+    thread->greeted = true;
+    if (thread->was_running)
+        look_again(thread);
+    signals_fetch_mask(thread);
+    restart_unless_handled(thread);
+    if (process->had_rseq && process->space && !process->own_seccomp &&
+        thread->regs.cs == CODE_SEGMENT_64)
+        rseq_suspend(thread);
 }

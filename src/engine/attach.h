@@ -8,3 +8,6 @@ bool attach_check(pid_t pid);
 
 // Seizes all its threads and asks each to pause. On failure, prints why and returns false.
 bool attach_process(struct run *run, pid_t pid);
+
+// Learns the state of a thread that is settled for the first time, be it seized or newly born.
+void attach_greet(struct thread *thread);

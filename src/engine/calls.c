@@ -16,6 +16,7 @@
 #include "engine/restart.h"
 #include "engine/rseq.h"
 #include "engine/signals.h"
+#include "engine/vacate.h"
 #include "util/clock.h"
 #include "util/message.h"
 
@@ -76,9 +77,13 @@ static void answer(struct thread *thread, struct code *code, long result)
     thread->regs_changed = true;
 }
 
-bool call_start(struct thread *thread, struct code *code)
+void call_read(struct thread *thread, const struct code *code)
 {
     read_arguments(thread, (int)thread->regs.rax, code_shape(code)->kind == SHAPE_SYSCALL_32);
+}
+
+bool call_start(struct thread *thread, struct code *code)
+{
     if (thread->call.number == SYS_rseq) {
         answer(thread, code, rseq_answer(thread, thread->call.arguments));
         return false;
@@ -130,6 +135,12 @@ static void read_ahead(struct thread *thread)
     }
 }
 
+void call_adopt(struct thread *thread)
+{
+    read_arguments(thread, (int)thread->regs.orig_rax, false);
+    read_ahead(thread);
+}
+
 void call_entered(struct thread *thread)
 {
     if (thread->call.code)
@@ -138,6 +149,12 @@ void call_entered(struct thread *thread)
         restart_shorten_timeout(thread);
     thread->call.code = NULL;
     read_ahead(thread);
+
+    // This stop has used up any request to pause that was made on the way here.
+    if (thread->process->leaving)
+        tracee_interrupt(thread->tid);
+    else if (!thread->call.exposed)
+        signals_set_mask(thread, MASK_FOR_CALL);
     thread_run(thread, THREAD_IN_CALL, PTRACE_SYSCALL, 0);
 }
 
@@ -222,6 +239,8 @@ static void follow_success(struct thread *thread)
     areas_follow_call(thread, thread->regs.rax);
     if (call->number == SYS_rt_sigaction) {
         follow_sigaction(thread);
+    } else if (call->number == SYS_munmap) {
+        thread->cache_refused = false; // there may be room for it now
     } else if (installs_filter(call)) {
         process->own_seccomp = true;
         cache_stop_at_every_call(process->space->cache);
@@ -251,6 +270,7 @@ void call_returned(struct thread *thread)
     bool failed = result >= (uint64_t)-LARGEST_ERRNO;
 
     thread->activity = THREAD_SETTLED;
+    vacate_end(thread);
     restart_restore_timeout(thread);
     if (!call->legacy)
         restart_unless_handled(thread);
@@ -260,6 +280,8 @@ void call_returned(struct thread *thread)
         follow_memory(thread->process->space, call, result, failed);
         if (!failed)
             follow_success(thread);
+        else
+            vacate_if_in_the_way(thread);
     }
     if (call->number == SYS_ptrace && (long)result == -EPERM)
         warn_of_ptrace();

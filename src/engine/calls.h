@@ -4,12 +4,17 @@
 
 #include "engine/task.h"
 
-// Starts the call at a settled thread's rip. False if it was answered at once, with the thread
-// still settled.
+// Fills in thread->call for the call at a settled thread's rip.
+void call_read(struct thread *thread, const struct code *code);
+
+// Starts that call. False if it was answered at once, with the thread still settled.
 bool call_start(struct thread *thread, struct code *code);
 
 // Lets the kernel restart the thread's interrupted call.
 void call_restart(struct thread *thread);
+
+// Takes over a call that began before we came, from a stop inside it, with the registers fetched.
+void call_adopt(struct thread *thread);
 
 // For the stops at a call's two ends, with the thread's registers fetched. After the first the
 // thread is running; after the second it is settled.

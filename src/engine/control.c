@@ -1,5 +1,6 @@
 #include "engine/control.h"
 
+#include "engine/attach.h"
 #include "engine/cache/cache.h"
 #include "engine/cache/serve.h"
 #include "engine/calls.h"
@@ -9,6 +10,8 @@
 #include "engine/signals.h"
 #include "engine/step/cpu_share.h"
 #include "engine/step/step.h"
+#include "engine/vacate.h"
+#include "util/message.h"
 
 // The kernel may have moved rip back to restart a call, or away to a handler.
 static void settle_outside_call(struct thread *thread, const struct user_regs_struct *now)
@@ -28,6 +31,23 @@ static void settle_outside_call(struct thread *thread, const struct user_regs_st
         thread->call = (struct call){0};
 }
 
+// The CPU refuses to branch to such an address. A copy finds out only once it has counted the
+// branch, and no longer knows where that was.
+static void check_branch_target(const struct thread *thread)
+{
+    enum {
+        CANONICAL_BITS = 47
+    };
+    int64_t high_bits = (int64_t)thread->regs.rip >> CANONICAL_BITS;
+
+    if (high_bits == 0 || high_bits == -1)
+        return;
+    message_warning("a branch to %#llx was counted and faults at that address; the CPU, like "
+                    "--engine=step, faults at the branch",
+                    thread->regs.rip);
+    thread->process->run->complete = false;
+}
+
 enum settling thread_settle(struct thread *thread, siginfo_t *signal)
 {
     struct user_regs_struct now;
@@ -41,6 +61,7 @@ enum settling thread_settle(struct thread *thread, siginfo_t *signal)
         thread->regs = now;
         ours = cache_settle(thread, signal);
         restart_unless_handled(thread);
+        check_branch_target(thread);
     } else {
         settle_outside_call(thread, &now);
     }
@@ -54,12 +75,20 @@ static bool is_call(const struct code *code)
            (code_shape(code)->kind == SHAPE_SYSCALL || code_shape(code)->kind == SHAPE_SYSCALL_32);
 }
 
+static void pass_through_pause(struct thread *thread)
+{
+    thread->must_pause = false;
+    tracee_interrupt(thread->tid);
+    thread_run(thread, THREAD_PAUSING, PTRACE_CONT, 0);
+}
+
 // False if the next instruction was carried out on the spot, with the thread still settled.
 static bool run_next(struct thread *thread)
 {
     struct run *run = thread->process->run;
 
-    if (run->use_cache && !thread->step_next && cache_prepare(thread)) {
+    if (run->use_cache && !thread->step_next && !thread->process->space->vacated &&
+        cache_prepare(thread)) {
         thread_run(thread, THREAD_IN_CACHE, PTRACE_CONT, 0);
         return true;
     }
@@ -68,6 +97,13 @@ static bool run_next(struct thread *thread)
     struct code *code = space_fetch(thread->process->space, thread->regs.rip);
     if (code && (journal_probes(run, code) & PROBE_FENCE))
         serve_drain();
+    if (is_call(code)) {
+        call_read(thread, code);
+        if (!vacate_for_call(thread)) {
+            pass_through_pause(thread);
+            return true;
+        }
+    }
     journal_begin(thread, code);
     if (is_call(code)) {
         cpu_share_end();
@@ -82,14 +118,16 @@ void thread_resume(struct thread *thread)
 {
     struct process *process = thread->process;
 
+    if (!thread->greeted)
+        attach_greet(thread);
     if (thread->regs.cs != CODE_SEGMENT_64)
         release_for(process, "it runs 32-bit code");
+    if (thread->vacating && !vacate_cache(thread))
+        thread->must_pause = true;
     if (process->leaving) {
         release_park(thread);
     } else if (thread->must_pause) {
-        thread->must_pause = false;
-        tracee_interrupt(thread->tid);
-        thread_run(thread, THREAD_PAUSING, PTRACE_CONT, 0);
+        pass_through_pause(thread);
     } else if (restart_is_pending(thread)) {
         call_restart(thread);
     } else {

@@ -229,6 +229,21 @@ static bool is_over(const struct driver *driver)
            !(procfs_status(stops->first_pid, &first) && first.tracer == getpid());
 }
 
+static void explain_delay(const struct run *run)
+{
+    MAP_FOR_EACH(entry, &run->threads) {
+        const struct thread *thread = entry->value;
+
+        if (thread->activity != THREAD_PARKED) {
+            message_note("waiting for process %d, which cannot be let go until %s",
+                         thread->process->record->pid,
+                         thread->call.clone_flags & CLONE_VFORK ? "its vfork child execs or exits"
+                                                                : "the kernel lets it stop");
+            return;
+        }
+    }
+}
+
 static void let_all_go(struct driver *driver)
 {
     unsigned processes = 0;
@@ -246,8 +261,12 @@ static void let_all_go(struct driver *driver)
                      processes == 1 ? "runs" : "run");
         driver->run.complete = false;
     }
-    while (driver->run.threads.count)
-        handle_next(driver);
+    for (uint64_t late = clock_now() + GRACE; driver->run.threads.count; handle_next(driver)) {
+        if (clock_now() >= late) {
+            explain_delay(&driver->run);
+            late = UINT64_MAX;
+        }
+    }
     stops_finish(&driver->stops);
 }
 

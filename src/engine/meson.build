@@ -15,6 +15,7 @@ sources += files(
   'signals.c',
   'stops.c',
   'task.c',
+  'vacate.c',
 )
 subdir('step')
 subdir('cache')

@@ -5,6 +5,7 @@
 #include "engine/rseq.h"
 #include "engine/signals.h"
 #include "engine/step/cpu_share.h"
+#include "engine/vacate.h"
 #include "util/message.h"
 
 void release_begin(struct process *process)
@@ -33,6 +34,7 @@ void release_space(struct thread *thread, struct space *next)
 {
     struct space *space = thread->process->space;
 
+    vacate_end(thread);
     cache_retire(thread);
     if (space && space->users == 1) {
         cache_destroy(space->cache);
@@ -44,11 +46,26 @@ void release_space(struct thread *thread, struct space *next)
 static void destroy(struct thread *thread)
 {
     cpu_share_end();
+    vacate_end(thread);
     cache_retire(thread);
     journal_notice(thread, NOTICE_THREAD_END, NULL, 0);
     if (thread->process->threads.count == 1)
         release_space(thread, NULL);
     thread_destroy(thread);
+}
+
+// The child of a vfork wakes its parent before we hear that it has left their address space.
+static bool cache_is_still_needed(const struct process *process)
+{
+    if (process->space->users == 1)
+        return false;
+    MAP_FOR_EACH(entry, &process->run->threads) {
+        const struct process *other = ((struct thread *)entry->value)->process;
+
+        if (other->space == process->space && !other->leaving)
+            return true;
+    }
+    return false;
 }
 
 // Calls of ours are beyond a 32-bit program, and may be fatal under its own seccomp filter.
@@ -58,8 +75,8 @@ static void undo_changes(struct process *process)
 
     if (!process->space || first->regs.cs != CODE_SEGMENT_64 || process->own_seccomp)
         return;
-    if (process->space->users == 1)
-        cache_withdraw(process->space->cache, first);
+    if (!cache_is_still_needed(process))
+        vacate_cache(first);
     signals_restore_trap(first);
     ARRAY_FOR_EACH(thread, process->threads)
         rseq_restore(*thread);

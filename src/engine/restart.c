@@ -60,6 +60,12 @@ void restart_unless_handled(struct thread *thread)
     }
 }
 
+void restart_call(struct thread *thread)
+{
+    thread->regs.rax = -ERESTARTNOINTR;
+    thread->regs_changed = thread->must_pause = true;
+}
+
 void restart_shorten_timeout(struct thread *thread)
 {
     struct call *call = &thread->call;

@@ -10,6 +10,9 @@ bool restart_is_pending(const struct thread *thread);
 // them restart instead, so that only a handler of the program's gives that error.
 void restart_unless_handled(struct thread *thread);
 
+// For a thread at the end of a call: has it made again, whatever happens first.
+void restart_call(struct thread *thread);
+
 // At the entry of a restarted call: takes the time that has passed off its timeout.
 void restart_shorten_timeout(struct thread *thread);
 // At the exit of any call: gives the program its own timeout argument back.

@@ -74,6 +74,15 @@ static bool admit_trap(struct thread *thread, siginfo_t *info)
     return !(thread->process->ignored & SIGNAL_BIT(SIGTRAP));
 }
 
+bool signals_came_out_of_turn(const struct thread *thread, const siginfo_t *info)
+{
+    signal_set bit = SIGNAL_BIT(info->si_signo), now;
+
+    // A real fault has unblocked its signal.
+    return (thread->activity == THREAD_STEPPING || thread->activity == THREAD_IN_CACHE) &&
+           (thread->kernel_mask & bit) && tracee_get_mask(thread->tid, &now) && (now & bit);
+}
+
 bool signals_deliver(struct thread *thread, siginfo_t *info)
 {
     if (info->si_signo == SIGTRAP && !signal_is_synchronous(info) && !admit_trap(thread, info))

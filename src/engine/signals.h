@@ -22,6 +22,10 @@ void signals_set_mask(struct thread *thread, enum mask_use use);
 // Takes the kernel's mask as the program's, after something that may have changed an exposed one.
 void signals_fetch_mask(struct thread *thread);
 
+// Whether a thread has stopped for a signal that it blocks. The kernel takes a queued one that
+// looks like a fault ahead of a trap of ours, and queues it again if the thread is resumed with it.
+bool signals_came_out_of_turn(const struct thread *thread, const siginfo_t *info);
+
 // Passes a signal to a settled thread, which then pauses at the first instruction of its handler.
 // False if the signal was held or dropped instead, with the thread still settled.
 bool signals_deliver(struct thread *thread, siginfo_t *info);

@@ -2,14 +2,14 @@
 
 #include <linux/sched.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "engine/areas.h"
+#include "engine/attach.h"
 #include "engine/calls.h"
 #include "engine/control.h"
 #include "engine/journal.h"
 #include "engine/release.h"
-#include "engine/restart.h"
-#include "engine/rseq.h"
 #include "engine/signals.h"
 #include "target/procfs.h"
 #include "util/message.h"
@@ -20,6 +20,10 @@ static void on_signal(struct stops *stops, struct thread *thread)
 
     if (!tracee_get_signal(thread->tid, &info))
         return;
+    if (signals_came_out_of_turn(thread, &info)) {
+        tracee_resume(thread->tid, PTRACE_CONT, info.si_signo);
+        return;
+    }
 
     enum settling settling = thread_settle(thread, &info);
     if (settling == SETTLING_FAILED)
@@ -42,15 +46,6 @@ static void on_call(struct thread *thread)
     }
 }
 
-static void greet(struct thread *thread)
-{
-    thread->greeted = true;
-    signals_fetch_mask(thread);
-    restart_unless_handled(thread);
-    if (thread->process->had_rseq && thread->process->space && !thread->process->own_seccomp)
-        rseq_suspend(thread);
-}
-
 static void on_pause(struct thread *thread, bool job_control)
 {
     // A trap or a fault that is on its way belongs to the place where the thread is now.
@@ -62,7 +57,7 @@ static void on_pause(struct thread *thread, bool job_control)
     if (thread_settle(thread, NULL) == SETTLING_FAILED)
         return;
     if (!thread->greeted) {
-        greet(thread);
+        attach_greet(thread);
         // Only a pause can be left with PTRACE_LISTEN, and our own calls have taken it from there.
         thread->must_pause |= job_control;
         job_control = false;
@@ -109,16 +104,23 @@ static void claim(struct stops *stops, pid_t tid)
     }
 }
 
+// The child may have been killed and seen off already. A parent that has been killed may have
+// moved on to its last stop, whose message is no id at all.
+static bool is_newcomer(const struct run *run, pid_t tid)
+{
+    struct thread_status status;
+
+    return !map_get(&run->threads, tid) && procfs_status(tid, &status) && status.tracer == getpid();
+}
+
 static void on_clone(struct stops *stops, struct thread *parent)
 {
     pid_t tid = tracee_event_tid(parent->tid);
-    uint64_t flags = parent->call.clone_flags;
-    struct thread_status status;
 
-    // If we attached in the middle of the call, we have not seen its flags.
-    if (parent->activity != THREAD_IN_CALL && procfs_status(tid, &status) && status.process != tid)
-        flags = CLONE_VM | CLONE_THREAD;
-    if (tid) {
+    if (parent->activity != THREAD_IN_CALL && thread_fetch_registers(parent))
+        call_adopt(parent);
+    if (is_newcomer(stops->run, tid)) {
+        uint64_t flags = parent->call.clone_flags;
         bool is_thread = flags & CLONE_THREAD;
         struct thread *child =
             thread_create(is_thread ? parent->process : create_child(parent, tid, flags), tid);

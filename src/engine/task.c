@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "engine/restart.h"
 #include "target/inject.h"
 #include "target/procfs.h"
 #include "util/pool.h"
@@ -62,7 +63,8 @@ void process_refresh(struct process *process, pid_t tid)
     free(path);
     if (procfs_status(tid, &status)) {
         // Our own traps keep putting an ignored SIGTRAP back to its default.
-        process->ignored = status.ignored | (process->ignored & SIGNAL_BIT(SIGTRAP));
+        process->ignored =
+            status.ignored | (process->ignored & ~status.caught & SIGNAL_BIT(SIGTRAP));
         process->caught = status.caught;
     }
 }
@@ -127,7 +129,7 @@ long thread_inject(struct thread *thread, long number, const uint64_t arguments[
 
     long result = inject_call(&injection, number, arguments);
     thread->regs_changed = true;
-    thread->must_pause |= injection.paused;
+    thread->must_pause |= injection.paused || restart_is_pending(thread);
     return result;
 }
 

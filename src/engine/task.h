@@ -43,6 +43,7 @@ struct space {
     struct cache *cache;  // NULL until a thread enters it
     bool described;       // the sink has been told of its first areas
     bool declares_stacks; // it has used MAP_STACK
+    unsigned vacated;     // for how many threads it must do without one
 };
 
 struct process {
@@ -113,7 +114,11 @@ struct thread {
     struct user_regs_struct regs;
     bool greeted;      // it has had its first stop
     bool regs_changed; // since the kernel last had them
-    bool must_pause;   // we passed over a stop that may have been for job control
+    bool was_running;  // before we came
+    bool vacating;     // its next call needs the addresses of the cache: see vacate.h
+    // Calls of ours have taken it off the kernel's path for signals, which is where job control
+    // stops it and where an interrupted call is restarted.
+    bool must_pause;
 
     // The kernel's mask differs from the program's while that is safe: see signals.h.
     signal_set mask, kernel_mask;

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -117,6 +118,34 @@ bool procfs_lost_privileges(pid_t tid)
     return geteuid() != 0 && stat(link.text, &file) == 0 &&
            (((file.st_mode & S_ISUID) && file.st_uid != geteuid()) ||
             ((file.st_mode & S_ISGID) && file.st_gid != getegid()));
+}
+
+int procfs_visit_ipc_namespace(pid_t tid)
+{
+    static struct stat ours;
+    struct proc_path link = path_of(tid, "ns/ipc");
+    struct stat theirs;
+
+    if ((!ours.st_ino && stat("/proc/self/ns/ipc", &ours) < 0) || stat(link.text, &theirs) < 0 ||
+        theirs.st_ino == ours.st_ino)
+        return -1;
+
+    int home = procfs_open(getpid(), "ns/ipc", O_RDONLY);
+    int away = procfs_open(tid, "ns/ipc", O_RDONLY);
+    // With no right to enter our own, there would be no way back.
+    bool moved = setns(home, CLONE_NEWIPC) == 0 && setns(away, CLONE_NEWIPC) == 0;
+    close(away);
+    if (!moved)
+        close(home);
+    return moved ? home : -1;
+}
+
+void procfs_return_to_ipc_namespace(int home)
+{
+    if (home >= 0) {
+        setns(home, CLONE_NEWIPC);
+        close(home);
+    }
 }
 
 int procfs_yama_scope(void)

@@ -32,5 +32,10 @@ char *procfs_executable(pid_t tid);
 // Whether its executable asks for a user or group that tracing keeps from it.
 bool procfs_lost_privileges(pid_t tid);
 
+// Moves us into a thread's IPC namespace, if it has another and we have the right to.
+// Returns the way back, or -1 if we have not moved.
+int procfs_visit_ipc_namespace(pid_t tid);
+void procfs_return_to_ipc_namespace(int home);
+
 // 0 without Yama.
 int procfs_yama_scope(void);

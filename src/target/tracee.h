@@ -20,6 +20,7 @@ typedef uint64_t signal_set;
 enum {
     TRAP_FLAG = 0x100,
     DIRECTION_FLAG = 0x400,
+    RESUME_FLAG = 0x10000,
     CODE_SEGMENT_64 = 0x33
 };
 

@@ -25,7 +25,16 @@ static uint64_t choose_address(struct maps *maps)
             break;
         }
     }
-    return (executable - CLEARANCE) & -(uint64_t)FIRST_BYTES;
+
+    // Failing that, under whatever the program has put there.
+    uint64_t address = (executable - CLEARANCE) & -(uint64_t)FIRST_BYTES;
+    for (size_t i = maps->known.count; i--;) {
+        const struct mapping *mapping = &maps->known.items[i];
+
+        if (mapping->start < address + ARENA_MOST_BYTES && mapping->end + CLEARANCE > address)
+            address = (mapping->start - CLEARANCE) & -(uint64_t)FIRST_BYTES;
+    }
+    return address;
 }
 
 bool arena_init(struct arena *arena, struct thread *thread)

@@ -128,6 +128,7 @@ bool cache_prepare(struct thread *thread)
     thread->regs.gs_base = lane->address;
     thread->regs.rip = lane->cache->arena.address + fragment->entry;
     thread->regs.orig_rax = -1;
+    thread->regs.eflags &= ~RESUME_FLAG;
     thread->regs_changed = true;
     cpu_share_end();
     signals_set_mask(thread, MASK_FOR_CODE);
@@ -165,11 +166,12 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
 
     struct mark mark = *found;
     bool trapped = stopped_at_our_trap(thread, signal);
-    bool faulted = !trapped && signal && signal_is_synchronous(signal);
+    // Only the CPU's faults set the resume flag. Others look the same, but would not come again.
+    bool faulted = signal && signal_is_synchronous(signal) && (thread->regs.eflags & RESUME_FLAG);
     settle_at(thread, &mark);
     if (trapped && mark.kind == MARK_REQUESTING)
         serve_late(lane);
-    if (faulted && signal->si_signo == SIGSYS) {
+    if (signal && signal->si_signo == SIGSYS && signal_is_synchronous(signal)) {
         signal->si_call_addr = (void *)thread->regs.rip;
         tracee_set_signal(thread->tid, signal);
         return false;
@@ -190,6 +192,12 @@ void cache_retire(struct thread *thread)
     harvest_lane(lane);
     lanes_give_back(&lane->cache->lanes, lane);
     thread->lane = NULL;
+}
+
+bool cache_overlaps(const struct cache *cache, uint64_t address, uint64_t size)
+{
+    return address < cache->arena.address + cache->arena.size &&
+           (address >= cache->lanes.lowest || size > cache->lanes.lowest - address);
 }
 
 void cache_forget(struct cache *cache, uint64_t start, uint64_t end)

@@ -20,6 +20,9 @@ void cache_retire(struct thread *thread);
 // after the first call; until one returns true, every instruction is declined.
 bool cache_flush(struct cache *cache);
 
+// Whether any of `size` bytes at an address in the program are among ours.
+bool cache_overlaps(const struct cache *cache, uint64_t address, uint64_t size);
+
 // These accept NULL.
 
 // Drops the translations of code in a range of addresses.

@@ -20,7 +20,7 @@ static bool hand_over(int id, pid_t tid)
     return shmctl(id, IPC_SET, &facts) == 0;
 }
 
-// In an IPC namespace of the program's own, our id may name another segment.
+// In an IPC namespace that we may not enter, our id may name another segment.
 static bool is_shared(const struct segment *segment, const struct thread *thread)
 {
     uint64_t *word = segment->ours, seen = 0;
@@ -50,7 +50,7 @@ static bool attach_theirs(const struct segment *segment, struct thread *thread, 
     return false;
 }
 
-bool segment_attach(struct segment *segment, struct thread *thread, bool executable)
+static bool attach_both(struct segment *segment, struct thread *thread, bool executable)
 {
     int id = shmget(IPC_PRIVATE, segment->size, SHM_NORESERVE | 0700);
 
@@ -65,6 +65,15 @@ bool segment_attach(struct segment *segment, struct thread *thread, bool executa
         return true;
     segment_finish(segment);
     return false;
+}
+
+bool segment_attach(struct segment *segment, struct thread *thread, bool executable)
+{
+    int home = procfs_visit_ipc_namespace(thread->tid);
+    bool attached = attach_both(segment, thread, executable);
+
+    procfs_return_to_ipc_namespace(home);
+    return attached;
 }
 
 void segment_withdraw(const struct segment *segment, struct thread *thread)

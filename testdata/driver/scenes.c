@@ -1,0 +1,257 @@
+// Small situations for the driver. The first argument names one; those that pass end with "ok".
+// build: gcc -O1 -pthread -D_GNU_SOURCE -Wl,-z,now
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "check.h"
+
+enum {
+    NOBODY = 65534,
+    ROUNDS = 2000
+};
+
+static void *worker(void *unused)
+{
+    work(ROUNDS);
+    return unused;
+}
+
+static void run_thread(void)
+{
+    pthread_t thread;
+
+    CHECK(pthread_create(&thread, NULL, worker, NULL) == 0 && pthread_join(thread, NULL) == 0);
+}
+
+static void reap(void)
+{
+    int status;
+
+    CHECK(wait(&status) > 0 && status == 0);
+}
+
+static void run_family(void)
+{
+    run_thread();
+    if (fork() == 0) {
+        work(ROUNDS);
+        _exit(0);
+    }
+    reap();
+}
+
+// These wait for the end of input, or for a second, each in a call that restarts in its own way.
+
+static void in_nanosleep(void)
+{
+    say("ready");
+    CHECK(nanosleep(&(struct timespec){.tv_sec = 1}, NULL) == 0);
+}
+
+static void in_read(void)
+{
+    say("ready");
+    await_end_of_input();
+}
+
+static void in_poll(void)
+{
+    say("ready");
+    CHECK(poll(&(struct pollfd){.events = POLLIN}, 1, 100000) == 1);
+}
+
+static void in_ppoll(void)
+{
+    sigset_t mask;
+
+    sigfillset(&mask);
+    say("ready");
+    CHECK(ppoll(&(struct pollfd){.events = POLLIN}, 1, NULL, &mask) == 1);
+    sigprocmask(SIG_BLOCK, NULL, &mask);
+    CHECK(!sigismember(&mask, SIGINT) && !sigismember(&mask, SIGCHLD));
+}
+
+static void in_epoll_wait(void)
+{
+    struct epoll_event event = {.events = EPOLLIN};
+    int epoll = epoll_create1(0);
+
+    epoll_ctl(epoll, EPOLL_CTL_ADD, 0, &event);
+    say("ready");
+    CHECK(epoll_wait(epoll, &event, 1, -1) == 1);
+}
+
+static void in_vfork(void)
+{
+    if (vfork() == 0) {
+        in_read();
+        _exit(0);
+    }
+    reap();
+}
+
+static void spin(void)
+{
+    say("ready");
+    while (poll(&(struct pollfd){.events = POLLIN}, 1, 0) == 0)
+        work(ROUNDS);
+    await_end_of_input();
+}
+
+// The child goes on, and has the last word, after its parent has ended.
+static void outlive(void)
+{
+    int ends[2];
+    char byte;
+
+    CHECK(pipe(ends) == 0);
+    if (fork() != 0) {
+        CHECK(read(ends[0], &byte, 1) == 1);
+        _exit(0);
+    }
+    dprintf(1, "%d\n", getpid());
+    CHECK(write(ends[1], "", 1) == 1);
+    spin();
+}
+
+static void killed(void)
+{
+    work(ROUNDS);
+    raise(SIGKILL);
+}
+
+static void non_dumpable(void)
+{
+    CHECK(prctl(PR_SET_DUMPABLE, 0) == 0);
+    run_family();
+}
+
+static void other_user(void)
+{
+    CHECK(setuid(NOBODY) == 0);
+    run_family();
+}
+
+static void ipc_namespace(void)
+{
+    if (unshare(CLONE_NEWIPC) < 0)
+        _exit(77);
+    run_family();
+}
+
+// Each of the calls that a tracer might make on the program's behalf is fatal.
+static void install_filter(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_shmat, 3, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_shmdt, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+    };
+    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+}
+
+static void filtered(void)
+{
+    install_filter();
+    run_family();
+}
+
+static void filtered_spin(void)
+{
+    install_filter();
+    spin();
+}
+
+static void affinity(void)
+{
+    cpu_set_t cpus;
+
+    work(ROUNDS);
+    CHECK(sched_getaffinity(0, sizeof cpus, &cpus) == 0);
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
+        if (CPU_ISSET(cpu, &cpus))
+            dprintf(1, "%d\n", cpu);
+    }
+}
+
+static void stack_address(void)
+{
+    dprintf(1, "%p\n", __builtin_frame_address(0));
+    run_family();
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    (void)number;
+    (void)context;
+    say(info->si_signo == SIGINT ? "interrupted" : "ok");
+    _exit(info->si_signo == SIGINT ? 3 : 0);
+}
+
+static void handle(int number)
+{
+    sigaction(number, &(struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO}, NULL);
+}
+
+static void handles_interrupt(void)
+{
+    handle(SIGINT);
+    spin();
+}
+
+static void wild_jump(void)
+{
+    handle(SIGSEGV);
+    __asm__ volatile("jmp *%0" : : "r"(0xdead000000000000));
+}
+
+// Locking a nop is an encoding that no CPU or decoder accepts.
+static void bad_bytes(void)
+{
+    handle(SIGILL);
+    __asm__ volatile(".byte 0xf0, 0x90");
+}
+
+#define SCENE(name) \
+    {               \
+#name, name \
+    }
+static const struct {
+    const char *name;
+    void (*play)(void);
+} scenes[] = {
+    SCENE(in_nanosleep),  SCENE(in_read),           SCENE(in_poll),    SCENE(in_ppoll),
+    SCENE(in_epoll_wait), SCENE(in_vfork),          SCENE(spin),       SCENE(outlive),
+    SCENE(killed),        SCENE(non_dumpable),      SCENE(other_user), SCENE(ipc_namespace),
+    SCENE(filtered),      SCENE(filtered_spin),     SCENE(affinity),   SCENE(stack_address),
+    SCENE(run_family),    SCENE(handles_interrupt), SCENE(wild_jump),  SCENE(bad_bytes),
+};
+
+int main(int argc, char **argv)
+{
+    for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
+        if (!strcmp(argv[1], scenes[i].name)) {
+            scenes[i].play();
+            say("ok");
+            return 0;
+        }
+    }
+    return 2;
+}
