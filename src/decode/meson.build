@@ -14,6 +14,7 @@ sources += files(
   'registers.c',
   'repairs.c',
   'shape.c',
+  'stencil.c',
   'zydis.c',
 )
 libraries += [

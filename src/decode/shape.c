@@ -12,25 +12,6 @@ struct decoded {
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
-static ZydisDecoder make_decoder(bool minimal)
-{
-    ZydisDecoder decoder;
-
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, minimal);
-    return decoder;
-}
-
-unsigned shape_length(const uint8_t *bytes, size_t size)
-{
-    ZydisDecoder decoder = make_decoder(true);
-    ZydisDecodedInstruction insn;
-
-    if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&decoder, NULL, bytes, size, &insn)))
-        return 0;
-    return insn.length;
-}
-
 static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister reg)
 {
     return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == reg;
@@ -135,10 +116,8 @@ static void note_memory(struct shape *shape, const struct decoded *decoded,
     if (decoded->insn.mnemonic == ZYDIS_MNEMONIC_NOP)
         return;
     shape->used |= general_bit(operand->mem.base) | general_bit(operand->mem.index);
-    if (operand->mem.base == ZYDIS_REGISTER_RIP || operand->mem.base == ZYDIS_REGISTER_EIP) {
-        shape->rip_relative = true;
-        shape->displacement = (int32_t)operand->mem.disp.value;
-    }
+    shape->rip_relative |=
+        operand->mem.base == ZYDIS_REGISTER_RIP || operand->mem.base == ZYDIS_REGISTER_EIP;
     if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN && decoded->insn.mnemonic == ZYDIS_MNEMONIC_LEA)
         return;
     shape->may_fault = true;
@@ -243,12 +222,63 @@ static bool is_pinned(const struct shape *shape, const ZydisDecodedInstruction *
     }
 }
 
+static uint16_t replaced_register(const struct decoded *decoded)
+{
+    const ZydisDecodedOperand *to = &decoded->operands[0], *from = &decoded->operands[1];
+    ZydisMnemonic mnemonic = decoded->insn.mnemonic;
+    uint16_t sources = from->type == ZYDIS_OPERAND_TYPE_REGISTER ? general_bit(from->reg.value) : 0;
+
+    if ((mnemonic != ZYDIS_MNEMONIC_MOV && mnemonic != ZYDIS_MNEMONIC_MOVZX &&
+         mnemonic != ZYDIS_MNEMONIC_MOVSX && mnemonic != ZYDIS_MNEMONIC_MOVSXD &&
+         mnemonic != ZYDIS_MNEMONIC_LEA) ||
+        to->type != ZYDIS_OPERAND_TYPE_REGISTER || to->size < 32)
+        return 0;
+    if (from->type == ZYDIS_OPERAND_TYPE_MEMORY)
+        sources = general_bit(from->mem.base) | general_bit(from->mem.index);
+    return general_bit(to->reg.value) & ~sources;
+}
+
+// An immediate can name a comparison, a vector or an opcode, and EVEX scales its displacements.
+static bool has_plain_tail(const struct shape *shape, const ZydisDecodedInstruction *insn)
+{
+    bool is_basic = insn->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY;
+
+    if (insn->raw.disp.size == 64 || (insn->raw.disp.size && !shape->modrm_at) ||
+        (!is_basic && insn->encoding != ZYDIS_INSTRUCTION_ENCODING_VEX))
+        return false;
+    if (insn->raw.imm[0].is_relative)
+        return insn->raw.imm[0].size != 16;
+    if (insn->raw.imm[0].size)
+        return is_basic && insn->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT &&
+               shape->kind == SHAPE_PLAIN && insn->mnemonic != ZYDIS_MNEMONIC_ENTER;
+    return insn->mnemonic != ZYDIS_MNEMONIC_MOVDIR64B && insn->mnemonic != ZYDIS_MNEMONIC_ENQCMD &&
+           insn->mnemonic != ZYDIS_MNEMONIC_ENQCMDS;
+}
+
+static void find_tail(struct shape *shape, const ZydisDecodedInstruction *insn)
+{
+    const ZydisDecodedInstructionRaw *raw = &insn->raw;
+
+    shape->displaces_operand = raw->disp.size;
+    if (raw->imm[0].is_relative && raw->imm[0].size != 16) {
+        shape->displacement_at = raw->imm[0].offset;
+        shape->displacement_size = raw->imm[0].size / 8;
+    } else if (raw->disp.size && shape->modrm_at) {
+        shape->displacement_at = raw->disp.offset;
+        shape->displacement_size = raw->disp.size / 8;
+    }
+    shape->head = insn->length;
+    if (has_plain_tail(shape, insn))
+        shape->head -= (raw->disp.size + raw->imm[0].size) / 8;
+}
+
 struct shape shape_of(const uint8_t *bytes, size_t size)
 {
-    ZydisDecoder decoder = make_decoder(false);
+    ZydisDecoder decoder;
     struct decoded decoded;
     const ZydisDecodedInstruction *insn = &decoded.insn;
 
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded.insn, decoded.operands)))
         return (struct shape){.kind = SHAPE_UNKNOWN, .pinned = true};
 
@@ -272,8 +302,8 @@ struct shape shape_of(const uint8_t *bytes, size_t size)
         else if (decoded.operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
             note_memory(&shape, &decoded, &decoded.operands[i]);
     }
-    if (insn->raw.imm[0].is_relative)
-        shape.displacement = (int32_t)insn->raw.imm[0].value.s;
+    shape.replaced = replaced_register(&decoded);
+    find_tail(&shape, insn);
     if (shape.kind == SHAPE_RETURN)
         shape.popped = insn->raw.imm[0].value.u;
     if (shape.kind == SHAPE_GATHER)

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 enum shape_kind {
     SHAPE_PLAIN, // falls through, and does the same anywhere but for a rip-relative operand
@@ -25,6 +26,11 @@ enum shape_kind {
     SHAPE_OTHER,   // far transfers, transactions and the like
     SHAPE_UNKNOWN, // no instruction, a cut-off one, or one that is newer than the decoder
 };
+
+static inline bool shape_is_indirect(enum shape_kind kind)
+{
+    return kind == SHAPE_INDIRECT_JUMP || kind == SHAPE_INDIRECT_CALL || kind == SHAPE_RETURN;
+}
 
 // General registers, numbered as in an encoding.
 enum general {
@@ -48,15 +54,18 @@ enum general {
 };
 
 struct shape {
-    int32_t displacement;   // of a branch or a rip-relative operand, from the next instruction
     uint16_t used, written; // general registers, a bit each
-    uint16_t popped;        // ret: bytes of arguments that it drops
-    uint8_t kind;           // enum shape_kind
+    uint16_t replaced; // the one that it sets wholly and does not otherwise use, if it is a move
+    uint16_t popped;   // ret: bytes of arguments that it drops
+    uint8_t kind;      // enum shape_kind
     uint8_t length;
-    uint8_t opcode;        // its last byte
-    uint8_t modrm_at;      // 0 without a ModRM byte
+    uint8_t head; // the bytes after these, a displacement and an immediate, have no say in the rest
+    uint8_t displacement_at, displacement_size; // of a memory operand or a branch
+    uint8_t opcode;                             // its last byte
+    uint8_t modrm_at;                           // 0 without a ModRM byte
     uint8_t rex;           // the W, R, X and B bits, from whichever prefix has them
     uint8_t mask_register; // of an AVX2 gather
+    bool displaces_operand : 1;
     bool rip_relative : 1;
     bool loads_address : 1; // a 64-bit lea
     bool short_addresses : 1;
@@ -68,7 +77,15 @@ struct shape {
     bool reads_flags : 1, replaces_flags : 1;
 };
 
-// The length of the instruction that begins at `bytes`; 0 for SHAPE_UNKNOWN.
-unsigned shape_length(const uint8_t *bytes, size_t size);
+static inline int32_t shape_displacement(const struct shape *shape, const uint8_t *bytes)
+{
+    int32_t value = 0;
+
+    if (shape->displacement_size == 1)
+        return (bytes[shape->displacement_at] ^ 0x80) - 0x80;
+    if (shape->displacement_size)
+        memcpy(&value, bytes + shape->displacement_at, sizeof value);
+    return value;
+}
 
 struct shape shape_of(const uint8_t *bytes, size_t size);

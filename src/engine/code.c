@@ -2,43 +2,18 @@
 
 #include <string.h>
 
-#include "decode/decode.h"
 #include "util/map.h"
 #include "util/pool.h"
 
-// The first two maps are keyed by a hash. On a collision, the next key up is tried.
-static struct map encodings;
-static struct map displaced; // instructions whose address another has taken since
-static struct map latest;    // by address
+// Neighbours are translated together, so a search for one leaves the others in the CPU's cache.
+enum {
+    LINE_BYTES = 32
+};
+
+static struct map lines;     // the latest instruction at each address, chained by line
+static struct map displaced; // earlier ones, by a hash; on a collision, the next key up is tried
 static struct pool pool;
 static uint32_t record_count;
-
-static uint64_t mix(uint64_t first, uint64_t second)
-{
-    return (first ^ first >> 29) * 0xbf58476d1ce4e5b9U + second;
-}
-
-static struct encoding *intern_encoding(const uint8_t *bytes, size_t available)
-{
-    unsigned length = shape_length(bytes, available);
-    size_t size = length ? length : available;
-    uint64_t words[2] = {0};
-
-    memcpy(words, bytes, size);
-
-    uint64_t key = mix(words[0], words[1]);
-    struct encoding *encoding;
-    for (; (encoding = map_get(&encodings, key)); key++) {
-        if (encoding->size == size && !memcmp(encoding->bytes, bytes, size))
-            return encoding;
-    }
-    encoding = pool_take(&pool, sizeof *encoding);
-    encoding->shape = shape_of(bytes, size);
-    encoding->size = size;
-    memcpy(encoding->bytes, bytes, size);
-    map_put(&encodings, key, encoding);
-    return encoding;
-}
 
 static bool same_place(const struct code *one, const struct code *other)
 {
@@ -46,24 +21,48 @@ static bool same_place(const struct code *one, const struct code *other)
            one->insn.offset == other->insn.offset;
 }
 
+static bool same_code(const struct code *one, const struct code *other)
+{
+    return same_place(one, other) && one->stencil == other->stencil &&
+           !memcmp(one->bytes, other->bytes, sizeof one->bytes);
+}
+
 // The equal of `wanted` among the displaced, or NULL with the key at which it belongs.
 static struct code *find_displaced(const struct code *wanted, uint64_t *key)
 {
     struct code *code;
 
-    *key =
-        mix(mix(wanted->insn.address, (uintptr_t)wanted->encoding), (uintptr_t)wanted->insn.module);
-    while ((code = map_get(&displaced, *key)) &&
-           !(same_place(code, wanted) && code->encoding == wanted->encoding))
+    *key = wanted->insn.address ^ (uintptr_t)wanted->insn.module << 20;
+    for (size_t i = 0; i < wanted->stencil->size; i++)
+        *key = (*key ^ wanted->bytes[i]) * 0x100000001b3U;
+    while ((code = map_get(&displaced, *key)) && !same_code(code, wanted))
         ++*key;
     return code;
 }
 
-static bool still_holds(const struct encoding *encoding, const uint8_t *bytes, size_t size)
+static struct code *displace(struct code *previous, const struct code *wanted)
 {
-    // More bytes may complete an instruction that was cut off.
-    return (encoding->shape.length ? encoding->size <= size : encoding->size == size) &&
-           !memcmp(encoding->bytes, bytes, encoding->size);
+    uint64_t key;
+
+    find_displaced(previous, &key);
+    map_put(&displaced, key, previous);
+    return find_displaced(wanted, &key);
+}
+
+static struct code **line_of(uint64_t address)
+{
+    static struct code **line;
+    static uint64_t number;
+
+    if (line && number == address / LINE_BYTES)
+        return line;
+    number = address / LINE_BYTES;
+    line = map_get(&lines, number);
+    if (!line) {
+        line = pool_take(&pool, sizeof(struct code *));
+        map_put(&lines, number, line);
+    }
+    return line;
 }
 
 struct code *code_intern(const struct mapping *mapping, uint64_t address, const uint8_t *bytes,
@@ -72,37 +71,34 @@ struct code *code_intern(const struct mapping *mapping, uint64_t address, const 
     struct code wanted = {.insn = {.address = address,
                                    .module = mapping->module,
                                    .offset = address - mapping->start + mapping->offset}};
-    struct code *previous = map_get(&latest, address), *code = NULL;
+    struct code **link = line_of(address), *code = NULL;
 
-    if (size > XTRACE_MAX_LENGTH)
-        size = XTRACE_MAX_LENGTH;
-    if (previous && same_place(previous, &wanted) && still_holds(previous->encoding, bytes, size))
+    while (*link && (*link)->insn.address != address)
+        link = &(*link)->next_in_line;
+
+    struct code *previous = *link;
+    unsigned length = previous ? code_shape(previous)->length : 0;
+    if (length && length <= size && same_place(previous, &wanted) &&
+        !memcmp(previous->bytes, bytes, length))
         return previous;
 
-    wanted.encoding = intern_encoding(bytes, size);
-    if (previous) {
-        uint64_t key;
-
-        find_displaced(previous, &key);
-        map_put(&displaced, key, previous);
-        code = find_displaced(&wanted, &key);
-    }
+    wanted.stencil = stencil_find(bytes, size);
+    memcpy(wanted.bytes, bytes, wanted.stencil->size);
+    if (previous)
+        code = displace(previous, &wanted);
     if (!code) {
         code = pool_take(&pool, sizeof *code);
         *code = wanted;
     }
-    map_put(&latest, address, code);
+    code->next_in_line = previous ? previous->next_in_line : NULL;
+    *link = code;
     return code;
 }
 
 const struct xtrace_insn *code_record(struct code *code)
 {
-    struct encoding *encoding = code->encoding;
-
     if (!code->insn.op) {
-        if (!encoding->op)
-            encoding->op = decode(encoding->bytes, encoding->size);
-        code->insn.op = encoding->op;
+        code->insn.op = stencil_op(code->stencil, code->bytes);
         code->insn.number = record_count++;
     }
     return &code->insn;

@@ -3,21 +3,16 @@
 
 #include <xtrace/insn.h>
 
-#include "decode/shape.h"
+#include "decode/stencil.h"
 #include "target/maps.h"
-
-struct encoding {
-    struct shape shape;
-    uint8_t size; // of `bytes`: the length, or all that could be read of SHAPE_UNKNOWN
-    uint8_t bytes[XTRACE_MAX_LENGTH];
-    const struct xtrace_op *op; // NULL until a record needs it
-};
 
 struct code {
     struct xtrace_insn insn; // only its address may be used directly: see code_record
-    struct encoding *encoding;
-    uint8_t probes; // see journal_probes
-    bool probes_known;
+    struct stencil *stencil;
+    struct code *next_in_line;
+    uint8_t bytes[XTRACE_MAX_LENGTH];
+    uint8_t probes : 7; // see journal_probes
+    bool probes_known : 1;
 };
 
 // The instruction at `address` in `mapping`, where `size` bytes (1 or more) could be read.
@@ -30,7 +25,7 @@ const struct xtrace_insn *code_record(struct code *code);
 
 static inline const struct shape *code_shape(const struct code *code)
 {
-    return &code->encoding->shape;
+    return &code->stencil->shape;
 }
 
 static inline uint64_t code_next(const struct code *code)
@@ -41,5 +36,5 @@ static inline uint64_t code_next(const struct code *code)
 // The target of a direct branch, or the address of a rip-relative operand.
 static inline uint64_t code_target(const struct code *code)
 {
-    return code_next(code) + code_shape(code)->displacement;
+    return code_next(code) + shape_displacement(code_shape(code), code->bytes);
 }

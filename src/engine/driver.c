@@ -166,8 +166,18 @@ static bool keep_vigil(struct driver *driver, struct stop *stop)
         now = clock_now();
         if (served)
             until = now + VIGIL;
+        else
+            serve_improve(now);
     }
     return false;
+}
+
+static uint64_t time_to_sleep(const struct driver *driver)
+{
+    uint64_t longest = sinks_wish(driver) && driver->run.threads.count ? MILLISECOND : TICK;
+    uint64_t now = clock_now(), due = serve_improve(now);
+
+    return due - now < longest ? due - now : longest;
 }
 
 static bool await_stop(struct driver *driver, struct stop *stop)
@@ -180,8 +190,7 @@ static bool await_stop(struct driver *driver, struct stop *stop)
     if (!driver->vigilant) {
         serve_announce(false);
         follow_job_control(driver);
-        take_own_signal(driver,
-                        sinks_wish(driver) && driver->run.threads.count ? MILLISECOND : TICK);
+        take_own_signal(driver, time_to_sleep(driver));
     }
     return found;
 }

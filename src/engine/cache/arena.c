@@ -2,10 +2,11 @@
 
 #include <assert.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 
 enum {
     FIRST_BYTES = 4 << 20,
-    MOST_NEW_CHUNKS = 8
+    MOST_NEW_CHUNKS = 12
 };
 
 // Linux puts position-independent executables in this range, and nothing in the terabytes below
@@ -76,7 +77,7 @@ bool arena_grow(struct arena *arena, struct thread *thread)
 
     if (arena->size == arena->reserved || thread->process->own_seccomp)
         return false;
-    if (!segment_attach(&segment, thread, true)) {
+    if (!segment_attach(&segment, thread, SHM_RDONLY | SHM_EXEC)) {
         // The attempt may have left a hole in our reservation, for others to map.
         munmap(arena->bytes + arena->size, arena->reserved - arena->size);
         arena->reserved = arena->size;
@@ -92,7 +93,7 @@ void arena_reset(struct arena *arena)
     for (size_t i = ARENA_FIXED_BYTES / CHUNK_BYTES; i < arena->used / CHUNK_BYTES; i++)
         arena->chunks[i].marks.count = 0;
     arena->used = ARENA_FIXED_BYTES;
-    arena->hot = arena->cold = arena->literals = (struct stream){.arena = arena};
+    arena->hot = arena->warm = arena->cold = arena->literals = (struct stream){.arena = arena};
 }
 
 void stream_reserve(struct stream *stream, uint32_t size)

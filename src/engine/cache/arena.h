@@ -10,10 +10,8 @@ enum {
 
     // The fixed parts, which outlast a flush.
     ARENA_ROUTINES = 0,
-    ARENA_CALL_TABLE = CHUNK_BYTES,                      // a byte for each value of ax
-    ARENA_LOOKUP_TABLE = ARENA_CALL_TABLE + CHUNK_BYTES, // an offset for each low half-word
-    LOOKUP_ENTRIES = 1 << 16,
-    ARENA_FIXED_BYTES = ARENA_LOOKUP_TABLE + LOOKUP_ENTRIES * sizeof(uint32_t),
+    ARENA_CALL_TABLE = CHUNK_BYTES, // a byte for each value of ax
+    ARENA_FIXED_BYTES = ARENA_CALL_TABLE + CHUNK_BYTES,
 
     ARENA_MOST_BYTES = 128 << 20,
 };
@@ -34,7 +32,8 @@ struct arena {
     uint32_t used, size, reserved; // bytes taken, bytes shared, and our room to share more
     ARRAY(struct segment) segments;
     struct chunk chunks[ARENA_MOST_BYTES / CHUNK_BYTES];
-    struct stream hot;      // code that runs again and again
+    struct stream hot;      // second translations, of what runs often
+    struct stream warm;     // first translations
     struct stream cold;     // code that runs once
     struct stream literals; // addresses that the code loads
 };

@@ -3,6 +3,7 @@
 #include "engine/cache/harvest.h"
 #include "engine/cache/link.h"
 #include "engine/cache/pages.h"
+#include "engine/cache/profile.h"
 #include "engine/cache/routines.h"
 #include "engine/cache/serve.h"
 #include "engine/cache/settle.h"
@@ -16,6 +17,7 @@ static void drop_translations(struct cache *cache)
     map_finish(&cache->pages);
     map_finish(&cache->fragments);
     pool_finish(&cache->pool);
+    profile_finish(&cache->profile);
     ARRAY_FINISH(cache->requests);
     ARRAY_FINISH(cache->counter_owners);
 }
@@ -76,19 +78,13 @@ static bool provide_lane(struct thread *thread)
     return true;
 }
 
-static bool is_in_translated_code(const struct lane *lane)
-{
-    return lane->thread && lane->thread->activity == THREAD_IN_CACHE &&
-           !__atomic_load_n(&lane->memory->in_call, __ATOMIC_ACQUIRE);
-}
-
 bool cache_flush(struct cache *cache)
 {
     if (!cache->flushing)
         link_cut_all(cache);
     cache->flushing = true;
     ARRAY_FOR_EACH(lane, cache->lanes.all) {
-        if (is_in_translated_code(*lane))
+        if (lane_is_in_translated_code(*lane))
             return false;
     }
     ARRAY_FOR_EACH(lane, cache->lanes.all) {

@@ -22,18 +22,57 @@ void emit_state_at(struct emitter *emitter, enum mark_kind kind, struct exit *ex
 
 void emit_borrow(struct emitter *emitter, uint16_t registers)
 {
-    for (unsigned left = registers & ~emitter->mark.saved; left; left &= left - 1)
+    registers &= ~emitter->mark.saved;
+    if (!registers)
+        return;
+    for (unsigned left = registers & ~emitter->mirrored; left; left &= left - 1)
         x86_store(emitter->out, SAVED_SLOT(__builtin_ctz(left)), __builtin_ctz(left));
+    emitter->mirrored &= ~registers;
     emitter->mark.saved |= registers;
     stream_mark(emitter->out, emitter->mark);
 }
 
-void emit_give_back(struct emitter *emitter)
+enum general emit_borrow_any(struct emitter *emitter, uint16_t forbidden, uint16_t busy)
 {
-    for (unsigned left = emitter->mark.saved; left; left &= left - 1)
+    // A register that goes through memory at every exit would make one long chain of them, so
+    // exits take turns with the idle ones.
+    static unsigned turn;
+    uint16_t allowed = ~(forbidden | BIT(RSP));
+    const uint16_t choices[] = {allowed & emitter->mark.saved, allowed & emitter->mirrored,
+                                allowed & ~busy, allowed};
+    const uint16_t *choice = choices;
+
+    while (!*choice)
+        choice++;
+
+    enum general reg = (turn += 5) % GENERAL_COUNT;
+    while (!(*choice & BIT(reg)))
+        reg = (reg + 1) % GENERAL_COUNT;
+    emit_borrow(emitter, BIT(reg));
+    return reg;
+}
+
+void emit_give_back(struct emitter *emitter, uint16_t registers)
+{
+    registers &= emitter->mark.saved;
+    if (!registers)
+        return;
+    for (unsigned left = registers; left; left &= left - 1)
         x86_load(emitter->out, __builtin_ctz(left), SAVED_SLOT(__builtin_ctz(left)));
-    emitter->mark.saved = 0;
+    emitter->mirrored |= registers;
+    emitter->mark.saved &= ~registers;
     stream_mark(emitter->out, emitter->mark);
+}
+
+void emit_before_running(struct emitter *emitter, const struct shape *shape)
+{
+    emit_give_back(emitter, shape->used & ~shape->replaced);
+}
+
+void emit_after_running(struct emitter *emitter, const struct shape *shape)
+{
+    emitter->mirrored &= ~shape->written;
+    emitter->mark.saved &= ~shape->replaced;
 }
 
 void emit_count_through(struct emitter *emitter, uint32_t counter, enum general scratch)
@@ -41,4 +80,14 @@ void emit_count_through(struct emitter *emitter, uint32_t counter, enum general 
     x86_load(emitter->out, scratch, COUNTER_SLOT(counter));
     x86_offset(emitter->out, scratch, scratch, 1);
     x86_store(emitter->out, COUNTER_SLOT(counter), scratch);
+}
+
+void emit_compare_target(struct emitter *emitter, uint64_t value)
+{
+    if (x86_fits_32(-value)) {
+        x86_offset(emitter->out, RCX, R11, (int32_t)-value);
+    } else {
+        x86_set(emitter->out, RCX, -value);
+        x86_sum(emitter->out, RCX, RCX, R11);
+    }
 }

@@ -1,14 +1,20 @@
 // Writing code together with its marks: the emitter knows where the program stands, and which of
-// its registers are borrowed.
+// its registers are borrowed. A borrowed register is given back only when the program needs it.
 #pragma once
 
 #include "engine/cache/fragment.h"
 #include "engine/cache/x86.h"
 
+#define BIT(reg) ((uint16_t)(1U << (reg)))
+
+// An indirect branch keeps its target in r11 and tests it through rcx: calls clobber both anyway.
+#define LOOKUP_REGISTERS (BIT(RCX) | BIT(R11))
+
 struct emitter {
     struct cache *cache;
     struct stream *out;
     struct mark mark;   // the one that holds
+    uint16_t mirrored;  // registers that are the program's, and that the lane still has too
     unsigned next_word; // of the passage, to be put aside
 };
 
@@ -20,10 +26,20 @@ void emit_state_at(struct emitter *emitter, enum mark_kind kind, struct exit *ex
 
 // Saves registers in the lane, a bit each, so that our code may use them.
 void emit_borrow(struct emitter *emitter, uint16_t registers);
-// Restores all that are borrowed.
-void emit_give_back(struct emitter *emitter);
+// Borrows one that is not `forbidden`: one that is borrowed already, or else one that is not
+// `busy`.
+enum general emit_borrow_any(struct emitter *emitter, uint16_t forbidden, uint16_t busy);
 
-#define BIT(reg) ((uint16_t)(1U << (reg)))
+// Restores those of the registers that are borrowed.
+void emit_give_back(struct emitter *emitter, uint16_t registers);
+#define ALL_REGISTERS UINT16_MAX
+
+// Around an instruction of the program's: gives back what it needs, and notes what it has changed.
+void emit_before_running(struct emitter *emitter, const struct shape *shape);
+void emit_after_running(struct emitter *emitter, const struct shape *shape);
 
 // Adds 1 to a counter through a borrowed register. The last instruction commits it.
 void emit_count_through(struct emitter *emitter, uint32_t counter, enum general scratch);
+
+// Leaves 0 in rcx if r11 holds that value.
+void emit_compare_target(struct emitter *emitter, uint64_t value);

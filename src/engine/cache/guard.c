@@ -20,22 +20,37 @@ unsigned guard_size(const struct fragment *fragment, unsigned index)
     return code_next(fragment->legs[last].code) - fragment_address(fragment, index);
 }
 
-// Leaves 0 in rcx if the `size` bytes at the address are the expected ones.
-static void compare(struct stream *out, uint64_t address, const uint8_t *expected, unsigned size)
+// Leaves 0 in rcx if the `size` bytes at r11 + `at` are the expected ones.
+static void compare(struct stream *out, uint32_t at, const uint8_t *expected, unsigned size,
+                    enum general scratch)
 {
+    enum general loaded = size == 8 ? scratch : RCX;
     uint64_t value = 0;
 
     memcpy(&value, expected, size);
-    if (size == 8)
-        X86(out, 0x48);
-    else if (size == 2)
-        X86(out, 0x66);
-    X86(out, size == 1 ? 0xa0 : 0xa1); // mov al, ax, eax or rax, [a 64-bit address]
-    x86_u64(out, address);
+    // mov or movzx loaded, [r11 + at]
+    X86(out, (size == 8 ? 0x49 : 0x41) | (loaded >> 3) << 2);
     if (size < 4)
-        X86(out, 0x0f, size == 1 ? 0xb6 : 0xb7, 0xc0); // movzx eax, al or ax
-    x86_set(out, RCX, -value);
-    x86_sum(out, RCX, RAX, RCX);
+        X86(out, 0x0f, size == 1 ? 0xb6 : 0xb7);
+    else
+        X86(out, 0x8b);
+    X86(out, (at <= INT8_MAX ? 0x43 : 0x83) | (loaded & 7) << 3);
+    x86_bytes(out, &at, at <= INT8_MAX ? 1 : sizeof at);
+    if (size == 8) {
+        x86_set(out, RCX, -value);
+        x86_sum(out, RCX, RCX, loaded);
+    } else {
+        X86(out, 0x8d, 0x89); // lea ecx, [rcx + ...]
+        x86_u32(out, -value);
+    }
+}
+
+void guard_borrow(struct emitter *emitter, struct fragment *fragment, unsigned index)
+{
+    emit_state_in(emitter, MARK_BEFORE, fragment, index);
+    emit_borrow(emitter, LOOKUP_REGISTERS);
+    if (guard_size(fragment, index) >= sizeof(uint64_t))
+        emit_borrow_any(emitter, LOOKUP_REGISTERS, fragment->used);
 }
 
 void guard_emit(struct emitter *emitter, struct fragment *fragment, unsigned index, uint32_t stale)
@@ -44,23 +59,21 @@ void guard_emit(struct emitter *emitter, struct fragment *fragment, unsigned ind
     uint8_t expected[MOST_LEGS * XTRACE_MAX_LENGTH];
     unsigned size = guard_size(fragment, index), piece = sizeof(uint64_t);
 
-    for (unsigned at = 0, i = index; at < size; at += fragment->legs[i++].code->encoding->size)
-        memcpy(expected + at, fragment->legs[i].code->encoding->bytes,
-               fragment->legs[i].code->encoding->size);
+    for (unsigned at = 0, i = index; at < size; at += fragment->legs[i++].code->stencil->size)
+        memcpy(expected + at, fragment->legs[i].code->bytes, fragment->legs[i].code->stencil->size);
     while (piece > size && piece > 1)
         piece /= 2;
 
-    emit_state_in(emitter, MARK_BEFORE, fragment, index);
-    emit_borrow(emitter, BIT(RAX) | BIT(RCX));
+    enum general scratch = piece == 8 ? emit_borrow_any(emitter, LOOKUP_REGISTERS, 0) : RCX;
+    x86_set(out, R11, fragment_address(fragment, index));
     for (unsigned next = 0; next < size; next += piece) {
         // The last piece overlaps the one before, since what follows the code may be data.
         unsigned at = next + piece > size ? size - piece : next;
 
-        compare(out, fragment_address(fragment, index) + at, expected + at, piece);
+        compare(out, at, expected + at, piece, scratch);
 
         uint32_t same = x86_skip(out, X86_JRCXZ);
         x86_jump(out, X86_ALWAYS, stale);
         x86_land(out, same);
     }
-    emit_give_back(emitter);
 }

@@ -8,5 +8,8 @@
 // ones, or a branch could make them irrelevant. 0 if they are compared already, or cannot change.
 unsigned guard_size(const struct fragment *fragment, unsigned index);
 
-// Compares them, and jumps to `stale`, with rax and rcx borrowed, if they differ.
+// Borrows the registers that comparing them takes.
+void guard_borrow(struct emitter *emitter, struct fragment *fragment, unsigned index);
+
+// Compares them, and jumps to `stale` if they differ.
 void guard_emit(struct emitter *emitter, struct fragment *fragment, unsigned index, uint32_t stale);

@@ -35,13 +35,16 @@ static void harvest_fragment(struct lane *lane, const struct fragment *fragment)
             const struct exit *exit = &fragment->exits[exits - 1];
             uint64_t count = take(lane, exit->counter);
 
+            if (exit->counter != NO_COUNTER && exit_is_sampled(exit))
+                take(lane, exit->counter + 1);
             tally.executions += count;
             tally.taken += exit->taken ? count : 0;
         }
         if (leg->counter != NO_COUNTER)
             take_work(lane, leg, &tally);
         onward = tally.executions;
-        account_tally(lane->thread, leg->code, &tally);
+        if (cache_tallies(lane->cache))
+            account_tally(lane->thread, leg->code, &tally);
     }
     while (exits)
         take(lane, fragment->exits[--exits].counter);
@@ -59,7 +62,7 @@ void harvest_lane(struct lane *lane)
 
 void harvest_part(struct thread *thread, const struct fragment *fragment, unsigned done, bool taken)
 {
-    for (unsigned i = 0; i < done && cache_counts(thread->lane->cache); i++) {
+    for (unsigned i = 0; i < done && cache_tallies(thread->lane->cache); i++) {
         const struct leg *leg = &fragment->legs[i];
         struct xtrace_tally tally = {.executions = 1, .taken = i + 1 < done ? leg->taken : taken};
 
@@ -76,11 +79,13 @@ uint64_t harvest_estimate(const struct lane *lane, const struct xtrace_insn **wh
         const struct fragment *fragment = cache->counter_owners.items[counter];
         uint64_t count = __atomic_load_n(&lane->memory->counters[counter], __ATOMIC_RELAXED);
 
-        for (unsigned i = 0; count && i < fragment->exit_count; i++)
-            total += fragment->exits[i].counter == counter ? count * fragment->exits[i].done : 0;
-        if (count > most && fragment->leg_count) {
-            most = count;
-            *where = code_record(fragment->legs[0].code);
+        for (unsigned i = 0; count && cache_tallies(cache) && i < fragment->exit_count; i++) {
+            if (fragment->exits[i].counter != counter)
+                continue;
+            total += count * fragment->exits[i].done;
+            if (count > most)
+                *where = code_record(fragment->legs[0].code);
+            most = count > most ? count : most;
         }
     }
     return total;

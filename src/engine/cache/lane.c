@@ -1,5 +1,7 @@
 #include "engine/cache/lane.h"
 
+#include <sys/shm.h>
+
 // A machine has only some thousands of segments, so later ones hold several lanes.
 enum {
     MOST_PER_SEGMENT = 32
@@ -14,7 +16,7 @@ static bool add_lanes(struct lanes *lanes, struct thread *thread)
 
     struct segment segment = {.theirs = lanes->lowest - count * LANE_BYTES,
                               .size = count * LANE_BYTES};
-    if (!segment_attach(&segment, thread, false))
+    if (!segment_attach(&segment, thread, 0))
         return false;
     lanes->lowest = segment.theirs;
     ARRAY_PUSH(lanes->segments, segment);
@@ -29,12 +31,28 @@ static bool add_lanes(struct lanes *lanes, struct thread *thread)
     return true;
 }
 
+static bool add_table(struct lanes *lanes, struct lane *lane, struct thread *thread)
+{
+    struct segment table = {.theirs = lane->address + LANE_TABLE_SLOT, .size = LANE_TABLE_BYTES};
+
+    if (lanes->table.size) {
+        lane->has_table = segment_repeat(&lanes->table, thread, table.theirs);
+    } else if (segment_attach(&table, thread, SHM_RDONLY | SHM_REMAP)) {
+        lanes->table = table;
+        lane->has_table = true;
+    }
+    return lane->has_table;
+}
+
 struct lane *lanes_take(struct lanes *lanes, struct thread *thread)
 {
     if (!lanes->free.count && (thread->process->own_seccomp || !add_lanes(lanes, thread)))
         return NULL;
 
-    struct lane *lane = lanes->free.items[--lanes->free.count];
+    struct lane *lane = lanes->free.items[lanes->free.count - 1];
+    if (!lane->has_table && (thread->process->own_seccomp || !add_table(lanes, lane, thread)))
+        return NULL;
+    lanes->free.count--;
     lane->thread = thread;
     lane->memory->one = 1;
     return lane;
@@ -48,6 +66,11 @@ void lanes_give_back(struct lanes *lanes, struct lane *lane)
 
 void lanes_withdraw(const struct lanes *lanes, struct thread *thread)
 {
+    ARRAY_FOR_EACH(lane, lanes->all) {
+        if ((*lane)->has_table)
+            segment_withdraw(&(struct segment){.theirs = (*lane)->address + LANE_TABLE_SLOT},
+                             thread);
+    }
     ARRAY_FOR_EACH(segment, lanes->segments)
         segment_withdraw(segment, thread);
 }
@@ -58,6 +81,8 @@ void lanes_finish(struct lanes *lanes)
         segment_finish(segment);
     ARRAY_FOR_EACH(lane, lanes->all)
         free(*lane);
+    if (lanes->table.size)
+        segment_finish(&lanes->table);
     ARRAY_FINISH(lanes->segments);
     ARRAY_FINISH(lanes->all);
     ARRAY_FINISH(lanes->free);

@@ -24,7 +24,7 @@ enum {
 struct lane_memory {
     uint64_t one, zero; // the table of system calls picks one of these, or a saved argument
     uint64_t saved[GENERAL_COUNT];
-    uint64_t target;       // of an indirect branch, while it is looked up
+    uint64_t target;       // of the lookup that the thread asks about
     uint64_t before;       // rcx before a string instruction, or a gather's active lanes
     uint64_t call_address; // of the system call that is being made
     uint32_t in_call;      // set while the thread holds no pointer into translated code
@@ -50,8 +50,13 @@ struct lane_memory {
 #define VALUE_SLOT(word) (SLOT(values) + (uint32_t)sizeof(uint64_t) * (word))
 #define COUNTER_SLOT(counter) (SLOT(counters) + (uint32_t)sizeof(uint64_t) * (counter))
 _Static_assert(SLOT(blocks) == RING_BLOCK_BYTES, "blocks begin at multiples of their size");
+
+// The table of lookups belongs to the address space, but ends every lane, within reach of gs.
 enum {
-    LANE_COUNTERS = (LANE_BYTES - SLOT(counters)) / sizeof(uint64_t)
+    LOOKUP_ENTRIES = 1 << 16,
+    LANE_TABLE_BYTES = LOOKUP_ENTRIES * sizeof(uint64_t),
+    LANE_TABLE_SLOT = LANE_BYTES - LANE_TABLE_BYTES,
+    LANE_COUNTERS = (LANE_TABLE_SLOT - SLOT(counters)) / sizeof(uint64_t)
 };
 
 struct lane {
@@ -60,13 +65,21 @@ struct lane {
     struct cache *cache;
     struct thread *thread; // NULL while it is free
     uint64_t gs_base;      // the program's, while ours is in its place
-    unsigned block;        // of the ring, that the thread is filling
-    uint32_t taken;        // the slot up to which it has been delivered
+    bool has_table;
+    unsigned block; // of the ring, that the thread is filling
+    uint32_t taken; // the slot up to which it has been delivered
 };
+
+static inline bool lane_is_in_translated_code(const struct lane *lane)
+{
+    return lane->thread && lane->thread->activity == THREAD_IN_CACHE &&
+           !__atomic_load_n(&lane->memory->in_call, __ATOMIC_ACQUIRE);
+}
 
 // The lanes of one address space.
 struct lanes {
     uint64_t lowest; // they are added downwards from here
+    struct segment table;
     ARRAY(struct segment) segments;
     ARRAY(struct lane *) all;
     ARRAY(struct lane *) free;

@@ -1,11 +1,13 @@
 #include "engine/cache/link.h"
 
+#include "engine/cache/hot_path.h"
 #include "engine/cache/leave.h"
 #include "engine/cache/lookup.h"
 #include "engine/cache/translate.h"
 
 enum {
 
+    HOT_ALIGNMENT = 16,
     MOST_NEW_COUNTERS = 4 * MOST_LEGS
 };
 
@@ -15,24 +17,30 @@ bool link_has_room(const struct cache *cache)
            cache->counter_owners.count + MOST_NEW_COUNTERS <= LANE_COUNTERS;
 }
 
+static void list_link(struct exit *exit, struct fragment *to)
+{
+    // Several threads may have asked for the same link.
+    if (exit->linked)
+        return;
+    exit->next_incoming = to->incoming;
+    to->incoming = exit;
+    exit->linked = true;
+}
+
 static void connect(struct cache *cache, struct exit *exit, struct fragment *to, uint32_t place)
 {
-    if (!exit->site)
-        return;
-    // Several threads may have asked for the same link.
-    if (!exit->linked) {
-        exit->next_incoming = to->incoming;
-        to->incoming = exit;
-        exit->linked = true;
+    if (exit->site) {
+        list_link(exit, to);
+        x86_redirect(&cache->arena, exit->site, place);
     }
-    x86_redirect(&cache->arena, exit->site, place);
 }
 
 // Writes the code that counts a side exit, and falls into whatever is written next.
-static uint32_t write_count(struct cache *cache, struct exit *exit, const struct fragment *to)
+static uint32_t write_count(struct cache *cache, struct stream *out, struct exit *exit,
+                            const struct fragment *to)
 {
-    struct emitter emitter = {.cache = cache, .out = &cache->arena.hot};
-    uint32_t start = emitter.out->at;
+    struct emitter emitter = {.cache = cache, .out = out, .mark.saved = exit->borrowed};
+    uint32_t start = out->at;
 
     emit_state_at(&emitter, MARK_LEAVING, exit);
     leave_emit(&emitter, exit, to->flags_dead, to->used);
@@ -44,15 +52,26 @@ static uint32_t join(struct cache *cache, struct exit *exit, struct fragment *to
     uint32_t place = to->entry;
 
     if (exit->kind != EXIT_FINAL) {
-        stream_reserve(&cache->arena.hot, leave_prepare(cache, exit));
-        place = write_count(cache, exit, to);
-        x86_jump(&cache->arena.hot, X86_ALWAYS, to->entry);
+        bool is_hot = exit->kind == EXIT_SIDE && exit->from->legs[exit->done - 1].often_left;
+        struct stream *out = is_hot ? &cache->arena.hot : &cache->arena.warm;
+
+        stream_reserve(out, leave_prepare(cache, exit));
+        place = write_count(cache, out, exit, to);
+        exit->onward = x86_jump(out, X86_ALWAYS, to->entry);
     }
     connect(cache, exit, to, place);
     return place;
 }
 
-// Plans a fragment, and makes room for it with that many bytes in front.
+// Makes room for a planned fragment, with that many bytes in front.
+static void reserve(struct cache *cache, const struct fragment *fragment, uint32_t front)
+{
+    uint32_t most_bytes = translate_most_bytes(fragment);
+
+    stream_reserve(translate_stream(cache, fragment), front + most_bytes);
+    stream_reserve(&cache->arena.cold, most_bytes);
+}
+
 static struct fragment *prepare(struct cache *cache, uint64_t key, uint32_t front,
                                 struct plan *plan)
 {
@@ -60,10 +79,7 @@ static struct fragment *prepare(struct cache *cache, uint64_t key, uint32_t fron
 
     fragment->key = key;
     *plan = plan_path(cache, fragment);
-
-    uint32_t most_bytes = translate_most_bytes(fragment);
-    stream_reserve(&cache->arena.hot, front + most_bytes);
-    stream_reserve(&cache->arena.cold, most_bytes);
+    reserve(cache, fragment, front);
     return fragment;
 }
 
@@ -105,7 +121,8 @@ uint32_t link_exit(struct cache *cache, struct exit *exit)
     struct plan plan;
     to = prepare(cache, exit->target, leave_prepare(cache, exit), &plan);
 
-    uint32_t place = write_count(cache, exit, to);
+    uint32_t place = write_count(cache, &cache->arena.warm, exit, to);
+    exit->onward = 0;
     complete(cache, to, &plan);
     connect(cache, exit, to, place);
     return place;
@@ -113,13 +130,14 @@ uint32_t link_exit(struct cache *cache, struct exit *exit)
 
 uint32_t link_lookup(struct cache *cache, uint64_t key)
 {
-    struct emitter emitter = {.cache = cache, .out = &cache->arena.hot};
+    struct emitter emitter = {.cache = cache, .out = &cache->arena.warm};
     struct fragment *fragment = map_get(&cache->fragments, key);
     struct plan plan;
 
     if (fragment && fragment->pad)
         return fragment->entry;
     if (fragment) {
+        emitter.out = translate_stream(cache, fragment);
         stream_reserve(emitter.out, PAD_MOST_BYTES);
         lookup_emit_pad(&emitter, fragment);
         x86_jump(emitter.out, X86_ALWAYS, fragment->entry);
@@ -139,11 +157,54 @@ static void cut(struct cache *cache, struct exit *exit)
     exit->linked = false;
 }
 
+// Points the exits that lead to a first translation at its second. They begin with the same
+// instructions, so code that has counted with the flags in mind stays right.
+static void move_links(struct cache *cache, struct fragment *from, struct fragment *to)
+{
+    for (struct exit *exit = from->incoming, *next; exit; exit = next) {
+        next = exit->next_incoming;
+        exit->linked = false;
+        if (exit->onward) {
+            x86_redirect(&cache->arena, exit->onward, to->entry);
+            list_link(exit, to);
+        } else if (exit->kind == EXIT_FINAL || link_has_room(cache)) {
+            join(cache, exit, to);
+        } else {
+            x86_redirect(&cache->arena, exit->site, exit->unlinked);
+        }
+    }
+    from->incoming = NULL;
+}
+
+void link_promote(struct cache *cache, struct fragment *origin)
+{
+    struct fragment *fragment = pool_take(&cache->pool, sizeof *fragment);
+    struct emitter emitter = {.cache = cache, .out = &cache->arena.hot};
+    struct plan plan;
+
+    origin->is_promoted = true;
+    *fragment = (struct fragment){.origin = origin, .key = origin->key};
+    if (!hot_path_plan(cache, fragment, &plan))
+        return;
+    reserve(cache, fragment, PAD_MOST_BYTES);
+    lookup_remove(cache, origin);
+    if (origin->pad)
+        lookup_emit_pad(&emitter, fragment);
+    else
+        emitter.out->at += -emitter.out->at % HOT_ALIGNMENT;
+    complete(cache, fragment, &plan);
+    if (fragment->pad)
+        lookup_insert(cache, fragment);
+    move_links(cache, origin, fragment);
+}
+
 void link_drop(struct cache *cache, struct fragment *fragment)
 {
     if (fragment->dead || cache->flushing)
         return;
     fragment->dead = true;
+    if (map_get(&cache->fragments, fragment->key) != fragment)
+        return;
     map_remove(&cache->fragments, fragment->key);
     lookup_remove(cache, fragment);
     for (struct exit *exit = fragment->incoming; exit; exit = exit->next_incoming)

@@ -14,6 +14,9 @@ uint32_t link_exit(struct cache *cache, struct exit *exit);
 // For a thread whose lookup has failed.
 uint32_t link_lookup(struct cache *cache, uint64_t key);
 
+// Replaces a first translation with a second, along the path that the profile has seen it take.
+void link_promote(struct cache *cache, struct fragment *origin);
+
 // No thread enters the fragment after this. Those inside it run on to one of its exits.
 void link_drop(struct cache *cache, struct fragment *fragment);
 

@@ -1,9 +1,8 @@
 #include "engine/cache/lookup.h"
 
-// An empty entry is 0, which is where the routine for a failed lookup lies.
-static uint32_t *chain_of(const struct cache *cache, uint64_t key)
+static uint64_t *chain_of(const struct cache *cache, uint64_t key)
 {
-    return (uint32_t *)(cache->arena.bytes + ARENA_LOOKUP_TABLE) + key % LOOKUP_ENTRIES;
+    return (uint64_t *)cache->lanes.table.ours + key % LOOKUP_ENTRIES;
 }
 
 void lookup_emit(struct emitter *emitter)
@@ -11,48 +10,55 @@ void lookup_emit(struct emitter *emitter)
     struct stream *out = emitter->out;
 
     emit_state(emitter, MARK_LOOKING_UP);
-    X86(out, 0x0f, 0xb7, 0xc8); // movzx ecx, ax
-    x86_address_of(out, RAX, 0);
-    X86(out, 0x8b, 0x8c, 0x88); // mov ecx, [rax + 4 * rcx + ...]
-    x86_u32(out, ARENA_LOOKUP_TABLE);
-    x86_sum(out, RCX, RAX, RCX);
+    emit_give_back(emitter, ~LOOKUP_REGISTERS);
+    X86(out, 0x41, 0x0f, 0xb7, 0xcb);       // movzx ecx, r11w
+    X86(out, 0x65, 0x48, 0x8b, 0x0c, 0xcd); // mov rcx, gs:[8 * rcx + ...]
+    x86_u32(out, LANE_TABLE_SLOT);
+
+    uint32_t empty = x86_skip(out, X86_JRCXZ);
     X86(out, 0xff, 0xe1); // jmp rcx
+    x86_land(out, empty);
+    x86_jump(out, X86_ALWAYS, ARENA_ROUTINES);
 }
 
 void lookup_emit_pad(struct emitter *emitter, struct fragment *fragment)
 {
     struct stream *out = emitter->out;
+    uint64_t first = *chain_of(emitter->cache, fragment->key);
 
     fragment->pad = out->at;
-    fragment->pad_next = *chain_of(emitter->cache, fragment->key);
-    emitter->mark.saved = BIT(RAX) | BIT(RCX);
+    fragment->pad_next = first ? first - out->arena->address : ARENA_ROUTINES;
+    emitter->mark.saved = LOOKUP_REGISTERS;
     emit_state(emitter, MARK_LOOKING_UP);
-    x86_load(out, RAX, SLOT(target));
-    x86_set(out, RCX, -fragment->key);
-    x86_sum(out, RCX, RAX, RCX);
+    emit_compare_target(emitter, fragment->key);
 
     uint32_t found = x86_skip(out, X86_JRCXZ);
     fragment->pad_switch = found - 1;
     x86_jump(out, X86_ALWAYS, fragment->pad_next);
     x86_land(out, found);
-    emit_give_back(emitter);
+    emit_state_in(emitter, MARK_ARRIVING, fragment, 0);
+    emit_give_back(emitter, ALL_REGISTERS);
+}
+
+static void set_first(struct cache *cache, uint64_t key, uint32_t pad)
+{
+    __atomic_store_n(chain_of(cache, key), pad == ARENA_ROUTINES ? 0 : cache->arena.address + pad,
+                     __ATOMIC_RELEASE);
 }
 
 void lookup_insert(struct cache *cache, struct fragment *fragment)
 {
-    __atomic_store_n(chain_of(cache, fragment->key), fragment->pad, __ATOMIC_RELEASE);
+    set_first(cache, fragment->key, fragment->pad);
 }
 
 void lookup_remove(struct cache *cache, const struct fragment *fragment)
 {
-    uint32_t *chain = chain_of(cache, fragment->key);
-
     if (!fragment->pad)
         return;
     // With no displacement, its jrcxz goes on down the chain whatever it finds.
     __atomic_store_n(cache->arena.bytes + fragment->pad_switch, 0, __ATOMIC_RELEASE);
-    if (*chain == fragment->pad)
-        __atomic_store_n(chain, fragment->pad_next, __ATOMIC_RELEASE);
+    if (*chain_of(cache, fragment->key) == cache->arena.address + fragment->pad)
+        set_first(cache, fragment->key, fragment->pad_next);
 }
 
 void lookup_clear(struct cache *cache)

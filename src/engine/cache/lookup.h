@@ -9,7 +9,7 @@ enum {
     PAD_MOST_BYTES = 96
 };
 
-// Looks up the key that is both in rax and in the lane. rax and rcx are borrowed.
+// Looks up the key in r11. LOOKUP_REGISTERS are borrowed.
 void lookup_emit(struct emitter *emitter);
 
 // Writes a fragment's pad, which falls into whatever is written next.

@@ -11,14 +11,13 @@ enum mark_kind {
     MARK_WORKING, // the next leg is a string instruction or a gather, and has perhaps begun
     MARK_WORKED,  // it has completed, but its rounds or lanes are not counted
 
-    MARK_DECLINED, // at the key of `fragment`, whose instruction is to be stepped
-    MARK_BRANCHED, // the indirect `exit` is taken, with its target in rax
-    MARK_LEAVING,  // `exit` is taken, but not counted; an indirect one has its target in the lane
+    MARK_ARRIVING, // at the key of `fragment`
+    MARK_LEAVING,  // `exit` is taken, but not counted; an indirect one has its target in r11
     MARK_RECORDED, // the same, but its passage is in the ring
     MARK_LEFT,     // at the target of `exit`, which is counted
 
     // With everything before counted.
-    MARK_LOOKING_UP, // at the target in the lane
+    MARK_LOOKING_UP, // at the target in r11
     MARK_REQUESTING, // as for the exit, or the lookup, that the lane's request names
     MARK_CALLING,    // at the system call whose address is in the lane
     MARK_CALL_STOP,  // the same, and it is to be made from that address

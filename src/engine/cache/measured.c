@@ -11,8 +11,10 @@ static const struct route_leg *recorded(const struct fragment *fragment, unsigne
 
 static void emit_work(struct emitter *emitter, const struct leg *leg)
 {
+    emit_before_running(emitter, code_shape(leg->code));
     emit_state(emitter, MARK_WORKING);
-    x86_bytes(emitter->out, leg->code->encoding->bytes, leg->code->encoding->size);
+    x86_bytes(emitter->out, leg->code->bytes, leg->code->stencil->size);
+    emit_after_running(emitter, code_shape(leg->code));
     emit_state(emitter, MARK_WORKED);
     emit_borrow(emitter, BIT(RAX) | BIT(RCX));
 }
@@ -72,6 +74,7 @@ void measured_emit_repeat(struct emitter *emitter, struct fragment *fragment, un
     enum general pointer = directed ? record->insn->op->memory->base - REGISTER_RAX : RDI;
 
     emit_state_in(emitter, MARK_BEFORE, fragment, index);
+    emit_before_running(emitter, code_shape(fragment->legs[index].code));
     x86_store(out, SLOT(before), RCX);
     if (directed)
         x86_store(out, VALUE_SLOT(record->work + 1), pointer);
@@ -84,10 +87,9 @@ void measured_emit_repeat(struct emitter *emitter, struct fragment *fragment, un
     subtract(out);
     if (record)
         x86_store(out, VALUE_SLOT(record->work), RCX);
-    if (cache_counts(emitter->cache))
+    if (cache_tallies(emitter->cache))
         count_rounds(emitter, fragment, index);
     emit_state_in(emitter, MARK_BEFORE, fragment, index + 1);
-    emit_give_back(emitter);
 }
 
 // vmovmskps or vmovmskpd ecx, of the mask as a ymm register.
@@ -116,14 +118,12 @@ void measured_emit_gather(struct emitter *emitter, struct fragment *fragment, un
     x86_store(out, SLOT(before), RCX);
     if (recorded(fragment, index))
         x86_store(out, VALUE_SLOT(recorded(fragment, index)->work), RCX);
-    emit_give_back(emitter);
     emit_work(emitter, leg);
-    if (cache_counts(emitter->cache)) {
+    if (cache_tallies(emitter->cache)) {
         leg->counter = fragment_add_counter(emitter->cache, fragment);
         x86_load(out, RCX, SLOT(before));
         look_up_rcx(out, ROUTINES_BIT_COUNTS);
         add_rcx(out, leg->counter);
     }
     emit_state_in(emitter, MARK_BEFORE, fragment, index + 1);
-    emit_give_back(emitter);
 }

@@ -12,10 +12,12 @@ struct page {
 };
 
 static uint64_t translation;
+static struct page *latest; // that this translation depends on
 
 void pages_begin(void)
 {
     translation++;
+    latest = NULL;
 }
 
 static void read_page(struct memory *memory, struct page *page)
@@ -32,6 +34,9 @@ static void read_page(struct memory *memory, struct page *page)
 
 static struct page *depend_on(struct cache *cache, struct fragment *fragment, uint64_t address)
 {
+    if (latest && latest->address / PAGE_BYTES == address / PAGE_BYTES)
+        return latest;
+
     struct page *page = map_get(&cache->pages, address / PAGE_BYTES);
 
     if (!page) {
@@ -44,7 +49,7 @@ static struct page *depend_on(struct cache *cache, struct fragment *fragment, ui
         read_page(&cache->space->memory, page);
     if (!page->fragments.count || page->fragments.items[page->fragments.count - 1] != fragment)
         ARRAY_PUSH(page->fragments, fragment);
-    return page;
+    return latest = page;
 }
 
 static struct leg fetch_across(struct cache *cache, struct fragment *fragment, uint64_t address,
@@ -70,10 +75,16 @@ struct leg pages_fetch(struct cache *cache, struct fragment *fragment, uint64_t 
 
     if (!page->fetchable)
         return (struct leg){0};
-    if (size < XTRACE_MAX_LENGTH && !shape_length(bytes, size))
+    if (size < XTRACE_MAX_LENGTH && !stencil_find(bytes, size)->shape.length)
         return fetch_across(cache, fragment, address, page);
     return (struct leg){.code = code_intern(&page->mapping, address, bytes, size),
                         .changeable = page->mapping.changeable};
+}
+
+void pages_depend(struct cache *cache, struct fragment *fragment, const struct code *code)
+{
+    depend_on(cache, fragment, code->insn.address);
+    depend_on(cache, fragment, code_next(code) - 1);
 }
 
 void pages_forget(struct cache *cache, uint64_t start, uint64_t end,

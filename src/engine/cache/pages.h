@@ -10,6 +10,9 @@ void pages_begin(void);
 // The leg's code is NULL if nothing can be fetched there.
 struct leg pages_fetch(struct cache *cache, struct fragment *fragment, uint64_t address);
 
+// For an instruction that another fragment has fetched.
+void pages_depend(struct cache *cache, struct fragment *fragment, const struct code *code);
+
 // Forgets the pages in a range, and calls `drop`, unless NULL, for each dependent fragment.
 void pages_forget(struct cache *cache, uint64_t start, uint64_t end,
                   void (*drop)(struct cache *cache, struct fragment *fragment));

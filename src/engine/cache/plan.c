@@ -51,7 +51,7 @@ static void keep_legs(struct cache *cache, struct fragment *fragment, const stru
     size_t size = fragment->leg_count * sizeof *legs;
 
     fragment->legs = memcpy(pool_take(&cache->pool, size), legs, size);
-    for (unsigned i = 0; i < fragment->leg_count && i < 2 * LOOK_AHEAD; i++) {
+    for (unsigned i = 0; i < fragment->leg_count; i++) {
         fragment->used |= code_shape(legs[i].code)->used;
         if (fate == FLAGS_UNTOUCHED)
             fate = fate_of_flags(&legs[i]);
@@ -93,9 +93,14 @@ static bool declines(const struct cache *cache, const struct leg *leg, enum decl
     return true;
 }
 
+unsigned plan_most_legs(const struct cache *cache)
+{
+    return journal_is_kept(cache->run) ? MOST_RECORDED_LEGS : MOST_LEGS;
+}
+
 static enum exit_kind walk(struct cache *cache, struct fragment *fragment, struct leg *legs)
 {
-    unsigned most_legs = journal_is_kept(cache->run) ? MOST_RECORDED_LEGS : MOST_LEGS;
+    unsigned most_legs = plan_most_legs(cache);
 
     for (unsigned branches = 0; fragment->leg_count < most_legs;) {
         struct leg leg = pages_fetch(cache, fragment, fragment->end);
@@ -112,8 +117,7 @@ static enum exit_kind walk(struct cache *cache, struct fragment *fragment, struc
         if (is_call && !is_made)
             return EXIT_CALL;
 
-        bool is_indirect = shape->kind == SHAPE_INDIRECT_JUMP ||
-                           shape->kind == SHAPE_INDIRECT_CALL || shape->kind == SHAPE_RETURN;
+        bool is_indirect = shape_is_indirect(shape->kind);
         leg.taken = is_indirect || shape->kind == SHAPE_JUMP || shape->kind == SHAPE_CALL;
         legs[fragment->leg_count++] = leg;
         if (is_indirect)
@@ -127,14 +131,11 @@ static enum exit_kind walk(struct cache *cache, struct fragment *fragment, struc
     return EXIT_FINAL;
 }
 
-struct plan plan_path(struct cache *cache, struct fragment *fragment)
+struct plan plan_finish(struct cache *cache, struct fragment *fragment, const struct leg *legs,
+                        enum exit_kind ending)
 {
-    struct leg legs[MOST_LEGS];
+    struct plan plan = {.ending = ending};
 
-    pages_begin();
-    fragment->end = key_address(fragment->key);
-
-    struct plan plan = {.ending = walk(cache, fragment, legs)};
     keep_legs(cache, fragment, legs);
     if (fragment->leg_count)
         fragment->route = record_route(cache, fragment, fragment->leg_count,
@@ -142,4 +143,14 @@ struct plan plan_path(struct cache *cache, struct fragment *fragment)
     plan.flags_dead_at_end = plan.ending == EXIT_FINAL && !fragment->declined &&
                              flags_dead_at(cache, fragment, fragment->end);
     return plan;
+}
+
+struct plan plan_path(struct cache *cache, struct fragment *fragment)
+{
+    struct leg legs[MOST_LEGS];
+
+    pages_begin();
+    fragment->end = key_address(fragment->key);
+    fragment->leg_count = 0;
+    return plan_finish(cache, fragment, legs, walk(cache, fragment, legs));
 }

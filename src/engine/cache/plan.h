@@ -10,3 +10,8 @@ struct plan {
 
 // Gives a new fragment, which has only its key, its legs and all that follows from them.
 struct plan plan_path(struct cache *cache, struct fragment *fragment);
+
+// For other planners: how long a path may be, and the rest of the work once it is chosen.
+unsigned plan_most_legs(const struct cache *cache);
+struct plan plan_finish(struct cache *cache, struct fragment *fragment, const struct leg *legs,
+                        enum exit_kind ending);

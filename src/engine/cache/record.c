@@ -33,17 +33,17 @@ void record_time(struct stream *out, uint32_t slot)
 
 static void copy_slot(struct emitter *emitter, uint32_t to, uint32_t from)
 {
-    emit_borrow(emitter, BIT(RAX));
-    x86_load(emitter->out, RAX, from);
-    x86_store(emitter->out, to, RAX);
+    enum general scratch = emit_borrow_any(emitter, 0, ~LOOKUP_REGISTERS);
+
+    x86_load(emitter->out, scratch, from);
+    x86_store(emitter->out, to, scratch);
 }
 
 static void put_aside(struct emitter *emitter, const struct source *source, uint32_t slot)
 {
     switch (source->kind) {
     case SOURCE_REGISTER:
-        if (emitter->mark.saved & BIT(source->which))
-            emit_give_back(emitter);
+        emit_give_back(emitter, BIT(source->which));
         x86_store(emitter->out, slot, source->which);
         break;
     case SOURCE_FS_BASE:
@@ -83,10 +83,9 @@ void record_before_leg(struct emitter *emitter, struct fragment *fragment, unsig
         emit_state_in(emitter, MARK_BEFORE, fragment, index);
     for (; *word < route->words && route->sources[*word].leg == index; ++*word)
         put_aside(emitter, &route->sources[*word], VALUE_SLOT(*word));
-    emit_give_back(emitter);
 }
 
-void record_passage(struct emitter *emitter, const struct route *route)
+void record_passage(struct emitter *emitter, const struct route *route, enum general scratch)
 {
     struct stream *out = emitter->out;
 
@@ -95,8 +94,10 @@ void record_passage(struct emitter *emitter, const struct route *route)
     x86_u32(out, route->number);
     for (uint32_t word = 1, at = sizeof(uint64_t); word < route->words;
          word++, at += sizeof(uint64_t)) {
-        x86_load(out, RAX, VALUE_SLOT(word));
-        X86(out, 0x65, 0x48, 0x89, at <= INT8_MAX ? 0x41 : 0x81); // mov gs:[rcx + ...], rax
+        x86_load(out, scratch, VALUE_SLOT(word));
+        // mov gs:[rcx + ...], scratch
+        X86(out, 0x65, 0x48 | (scratch >> 3) << 2, 0x89,
+            (at <= INT8_MAX ? 0x41 : 0x81) | (scratch & 7) << 3);
         x86_bytes(out, &at, at <= INT8_MAX ? 1 : sizeof at);
     }
     x86_offset(out, RCX, RCX, (int32_t)sizeof(uint64_t) * route->words);

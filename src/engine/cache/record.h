@@ -12,8 +12,8 @@ const struct route *record_route(const struct cache *cache, const struct fragmen
 // Puts aside what must be known before a leg runs.
 void record_before_leg(struct emitter *emitter, struct fragment *fragment, unsigned index);
 
-// Copies an exit's passage into the ring, with rax and rcx borrowed. The last instruction commits.
-void record_passage(struct emitter *emitter, const struct route *route);
+// Copies an exit's passage into the ring, through rcx and `scratch`. The last instruction commits.
+void record_passage(struct emitter *emitter, const struct route *route, enum general scratch);
 
 // Leaves 0 in rcx unless the ring is full.
 void record_test_ring(struct stream *out);

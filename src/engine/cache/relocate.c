@@ -12,27 +12,27 @@ enum {
 static void with_operand(struct stream *out, const struct code *code, const uint8_t *form,
                          size_t form_size, uint32_t displacement)
 {
-    const struct encoding *encoding = code->encoding;
-    size_t modrm_at = encoding->shape.modrm_at, rest_at = modrm_at + 1 + sizeof displacement;
+    const struct shape *shape = code_shape(code);
+    size_t rest_at = shape->modrm_at + 1 + sizeof displacement;
 
-    x86_bytes(out, encoding->bytes, modrm_at);
-    X86(out, (encoding->bytes[modrm_at] & MODRM_REG) | form[0]);
+    x86_bytes(out, code->bytes, shape->modrm_at);
+    X86(out, (code->bytes[shape->modrm_at] & MODRM_REG) | form[0]);
     x86_bytes(out, form + 1, form_size - 1);
     x86_u32(out, displacement);
-    x86_bytes(out, encoding->bytes + rest_at, encoding->size - rest_at);
+    x86_bytes(out, code->bytes + rest_at, shape->length - rest_at);
 }
 
-// One that the instruction's own B bit selects, so that no prefix has to change.
-static enum general choose_base(const struct shape *shape)
+// One that the instruction's own B bit selects, so that no prefix has to change. A plain load
+// can use its destination.
+static enum general borrow_base(struct emitter *emitter, const struct shape *shape, uint16_t busy)
 {
-    enum general reg = shape->rex & REX_B ? R15 : RDI;
+    uint16_t selectable = (shape->rex & REX_B ? 0xff00 : 0x00ff) & ~(BIT(RSP) | BIT(R12));
 
-    while ((reg & 7) == RSP || (shape->used & BIT(reg)))
-        reg--;
-    return reg;
+    return emit_borrow_any(
+        emitter, selectable & shape->replaced ? ~shape->replaced : ~selectable | shape->used, busy);
 }
 
-static void relocate_operand(struct emitter *emitter, const struct code *code)
+static void relocate_operand(struct emitter *emitter, const struct code *code, uint16_t busy)
 {
     struct stream *out = emitter->out;
     const struct shape *shape = code_shape(code);
@@ -46,9 +46,8 @@ static void relocate_operand(struct emitter *emitter, const struct code *code)
     } else if (x86_fits_32(address) && !(shape->rex & REX_X) && shape->length < XTRACE_MAX_LENGTH) {
         with_operand(out, code, (uint8_t[]){RSP, NO_BASE_OR_INDEX}, 2, address);
     } else {
-        enum general base = choose_base(shape);
+        enum general base = borrow_base(emitter, shape, busy);
 
-        emit_borrow(emitter, BIT(base));
         x86_set(out, base, address);
         with_operand(out, code, (uint8_t[]){MOD_DISP32 | (base & 7)}, 1, 0);
     }
@@ -57,37 +56,41 @@ static void relocate_operand(struct emitter *emitter, const struct code *code)
 void relocate_leg(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
     const struct code *code = fragment->legs[index].code;
+    const struct shape *shape = code_shape(code);
+    bool changes_mark = shape->rip_relative || (shape->used & emitter->mark.saved);
 
-    if (!code_shape(code)->rip_relative) {
-        if (emitter->mark.kind != MARK_COPIED)
-            emit_state_in(emitter, MARK_COPIED, fragment, index);
-        x86_bytes(emitter->out, code->encoding->bytes, code->encoding->size);
-        return;
+    if (changes_mark) {
+        emit_state_in(emitter, MARK_BEFORE, fragment, index);
+        emit_before_running(emitter, shape);
+    } else if (emitter->mark.kind != MARK_COPIED) {
+        emit_state_in(emitter, MARK_COPIED, fragment, index);
     }
-    emit_state_in(emitter, MARK_BEFORE, fragment, index);
-    relocate_operand(emitter, code);
-    emit_state_in(emitter, MARK_BEFORE, fragment, index + 1);
-    if (emitter->mark.saved)
-        emit_give_back(emitter);
+    if (shape->rip_relative)
+        relocate_operand(emitter, code, fragment->used);
+    else
+        x86_bytes(emitter->out, code->bytes, shape->length);
+    emit_after_running(emitter, shape);
+    if (changes_mark)
+        emit_state_in(emitter, MARK_BEFORE, fragment, index + 1);
 }
 
 void relocate_branch_target(struct emitter *emitter, const struct code *code)
 {
     struct stream *out = emitter->out;
-    const struct encoding *encoding = code->encoding;
-    const struct shape *shape = &encoding->shape;
+    const struct shape *shape = code_shape(code);
 
+    if (shape->rip_relative)
+        x86_set(out, R11, code_target(code));
     if (shape->uses_fs)
         X86(out, 0x64);
     if (shape->rip_relative) {
-        X86(out, 0x48, 0xa1); // mov rax, [a 64-bit address]
-        x86_u64(out, code_target(code));
+        X86(out, 0x4d, 0x8b, 0x1b); // mov r11, [r11]
         return;
     }
     if (shape->short_addresses)
         X86(out, 0x67);
-    // mov rax, the same operand
-    X86(out, 0x48 | (shape->rex & (REX_X | REX_B)), 0x8b,
-        encoding->bytes[shape->modrm_at] & ~MODRM_REG);
-    x86_bytes(out, encoding->bytes + shape->modrm_at + 1, encoding->size - shape->modrm_at - 1);
+    // mov r11, the same operand
+    X86(out, 0x4c | (shape->rex & (REX_X | REX_B)), 0x8b,
+        (code->bytes[shape->modrm_at] & ~MODRM_REG) | (R11 & 7) << 3);
+    x86_bytes(out, code->bytes + shape->modrm_at + 1, shape->length - shape->modrm_at - 1);
 }

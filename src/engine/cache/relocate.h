@@ -3,9 +3,8 @@
 
 #include "engine/cache/emitter.h"
 
-// Writes a leg that falls through. The state is BEFORE it, and becomes BEFORE the next; or the leg
-// needs no change, and the state is COPIED.
+// Writes a leg that falls through.
 void relocate_leg(struct emitter *emitter, struct fragment *fragment, unsigned index);
 
-// Loads the target of an indirect jump or call into rax, which is borrowed but still intact.
+// Loads the target of an indirect jump or call into r11, which is borrowed but still intact.
 void relocate_branch_target(struct emitter *emitter, const struct code *code);

@@ -17,12 +17,14 @@ static void write_request(struct emitter *emitter)
     struct stream *out = emitter->out;
 
     // A failed lookup comes here.
-    emitter->mark.saved = BIT(RAX) | BIT(RCX);
+    emitter->mark.saved = LOOKUP_REGISTERS;
     emit_state(emitter, MARK_LOOKING_UP);
+    x86_store(out, SLOT(target), R11);
     x86_store_u32(out, SLOT(request), REQUEST_LOOKUP);
-    emit_give_back(emitter);
+    emit_give_back(emitter, ALL_REGISTERS);
 
     emitter->cache->routines.request = out->at;
+    emitter->mirrored = 0;
     emit_state(emitter, MARK_REQUESTING);
     emit_borrow(emitter, BIT(RAX) | BIT(RCX));
     x86_set(out, RCX, ANSWER_AWAITED);
@@ -46,7 +48,7 @@ static void write_request(struct emitter *emitter)
     X86(out, 0xcc, 0xcc); // int3, with the place at which it stops under the same mark
 
     x86_land(out, answered);
-    emit_give_back(emitter);
+    emit_give_back(emitter, ALL_REGISTERS);
     x86_jump_through(out, SLOT(answer));
 }
 
@@ -74,28 +76,28 @@ static void write_call(struct emitter *emitter)
 
     emitter->cache->routines.call = out->at;
     emitter->mark.saved = BIT(RCX);
+    emitter->mirrored = 0;
     emit_state(emitter, MARK_CALLING);
     if (emitter->cache->run->sink->probes) {
         x86_store(out, SLOT(call_number), RAX);
         emit_borrow(emitter, BIT(RAX) | BIT(RDX));
         record_time(out, SLOT(call_time));
-        emit_give_back(emitter);
+        emit_give_back(emitter, ALL_REGISTERS);
     }
     write_call_check(emitter);
     x86_store_u32(out, SLOT(in_call), 1);
     X86(out, 0x0f, 0x05); // syscall
 
-    emitter->mark.saved = 0;
+    emitter->mark.saved = emitter->mirrored = 0;
     emit_state(emitter, MARK_CALLED);
     // An exchange is a barrier: a flush that still finds the flag set has emptied the table first.
     x86_set(out, RCX, 0);
     x86_exchange_u32(out, SLOT(in_call), RCX);
     x86_load(out, RCX, SLOT(call_address));
     x86_offset(out, RCX, RCX, 2);
-    emit_borrow(emitter, BIT(RAX) | BIT(RCX));
-    x86_set(out, RAX, KEY_AFTER_CALL - 2);
-    x86_sum(out, RAX, RAX, RCX);
-    x86_store(out, SLOT(target), RAX);
+    emit_borrow(emitter, LOOKUP_REGISTERS);
+    x86_set(out, R11, KEY_AFTER_CALL - 2);
+    x86_sum(out, R11, R11, RCX);
     lookup_emit(emitter);
 }
 

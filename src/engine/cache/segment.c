@@ -50,7 +50,7 @@ static bool attach_theirs(const struct segment *segment, struct thread *thread, 
     return false;
 }
 
-static bool attach_both(struct segment *segment, struct thread *thread, bool executable)
+static bool attach_both(struct segment *segment, struct thread *thread, int flags)
 {
     int id = shmget(IPC_PRIVATE, segment->size, SHM_NORESERVE | 0700);
 
@@ -61,19 +61,28 @@ static bool attach_both(struct segment *segment, struct thread *thread, bool exe
     shmctl(id, IPC_RMID, NULL);
     if (segment->ours == MAP_FAILED)
         return false;
-    if (attach_theirs(segment, thread, id, executable ? SHM_RDONLY | SHM_EXEC : 0))
+    if (attach_theirs(segment, thread, id, flags))
         return true;
     segment_finish(segment);
     return false;
 }
 
-bool segment_attach(struct segment *segment, struct thread *thread, bool executable)
+bool segment_attach(struct segment *segment, struct thread *thread, int flags)
 {
     int home = procfs_visit_ipc_namespace(thread->tid);
-    bool attached = attach_both(segment, thread, executable);
+    bool attached = attach_both(segment, thread, flags);
 
     procfs_return_to_ipc_namespace(home);
     return attached;
+}
+
+// A shared mapping that is moved from a size of 0 stays where it is too.
+bool segment_repeat(const struct segment *segment, struct thread *thread, uint64_t address)
+{
+    const uint64_t arguments[6] = {segment->theirs, 0, segment->size, MREMAP_MAYMOVE | MREMAP_FIXED,
+                                   address};
+
+    return (uint64_t)thread_inject(thread, SYS_mremap, arguments) == address;
 }
 
 void segment_withdraw(const struct segment *segment, struct thread *thread)

@@ -10,9 +10,12 @@ struct segment {
     size_t size;
 };
 
-// Makes a segment of that size and attaches it at `theirs`, through a settled thread: as code if
-// `executable`, and otherwise as data. We get it writable at `ours`, or anywhere if that is NULL.
-bool segment_attach(struct segment *segment, struct thread *thread, bool executable);
+// Makes a segment of that size and attaches it at `theirs`, through a settled thread; `flags` are
+// shmat's. We get it writable at `ours`, or anywhere if that is NULL.
+bool segment_attach(struct segment *segment, struct thread *thread, int flags);
+
+// Makes it appear at one more address in the program, in place of what is there.
+bool segment_repeat(const struct segment *segment, struct thread *thread, uint64_t address);
 
 // Detaches it from the program, through a settled thread.
 void segment_withdraw(const struct segment *segment, struct thread *thread);

@@ -2,6 +2,7 @@
 
 #include "engine/cache/harvest.h"
 #include "engine/cache/link.h"
+#include "engine/cache/profile.h"
 #include "engine/cache/ring.h"
 #include "engine/journal.h"
 #include "util/clock.h"
@@ -84,6 +85,22 @@ bool serve_poll(void)
         served = true;
     }
     return served;
+}
+
+uint64_t serve_improve(uint64_t now)
+{
+    uint64_t due = UINT64_MAX;
+    const struct cache *previous = NULL;
+
+    ARRAY_FOR_EACH(lane, running) {
+        if ((*lane)->cache != previous) {
+            uint64_t its = profile_work((*lane)->cache, now);
+
+            due = its < due ? its : due;
+        }
+        previous = (*lane)->cache;
+    }
+    return due;
 }
 
 void serve_drain(void)

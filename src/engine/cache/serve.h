@@ -11,6 +11,9 @@ void serve_announce(bool polling);
 // Answers the threads that are waiting. False if none was.
 bool serve_poll(void);
 
+// Spends a few microseconds on making their code faster. Returns when there is more to do.
+uint64_t serve_improve(uint64_t now);
+
 // Delivers the passages that these threads have written so far.
 void serve_drain(void);
 

@@ -48,13 +48,16 @@ static void stop_inside(struct thread *thread, const struct fragment *fragment, 
     thread->regs.rip = fragment_address(fragment, done);
 }
 
-static void leave_by(struct thread *thread, const struct exit *exit, bool recorded)
+// The branch has completed, but its target may not have been put aside yet.
+static void note_target(struct lane_memory *memory, const struct exit *exit, uint64_t target)
 {
-    struct lane_memory *memory = thread->lane->memory;
+    if (exit->kind == EXIT_INDIRECT && exit->from->route)
+        memory->values[exit->from->route->legs[exit->done - 1].target] = target;
+}
 
-    thread->regs.rip = exit->kind == EXIT_INDIRECT ? memory->target : exit->target;
-    if (exit->kind == EXIT_INDIRECT && exit->route)
-        memory->values[exit->route->legs[exit->done - 1].target] = memory->target;
+static void leave_by(struct thread *thread, const struct exit *exit, uint64_t target, bool recorded)
+{
+    thread->regs.rip = exit->kind == EXIT_INDIRECT ? target : exit->target;
     if (recorded)
         harvest_part(thread, exit->from, exit->done, exit->taken);
     else
@@ -66,7 +69,7 @@ static unsigned legs_done_in_copy(const struct mark *mark, uint32_t offset)
     unsigned done = mark->done;
 
     for (uint32_t at = mark->offset; at < offset; done++)
-        at += mark->fragment->legs[done].code->encoding->size;
+        at += mark->fragment->legs[done].code->stencil->size;
     return done;
 }
 
@@ -109,7 +112,7 @@ static void stop_requesting(struct thread *thread)
     else if (exit->kind == EXIT_FINAL)
         arrive_at(thread, exit->target);
     else
-        leave_by(thread, exit, false);
+        leave_by(thread, exit, exit->target, false);
 }
 
 void settle_at(struct thread *thread, const struct mark *mark)
@@ -117,8 +120,8 @@ void settle_at(struct thread *thread, const struct mark *mark)
     struct lane_memory *memory = thread->lane->memory;
     uint32_t offset = thread->regs.rip - thread->lane->cache->arena.address;
 
-    if (mark->kind == MARK_BRANCHED)
-        memory->target = thread->regs.rax;
+    uint64_t target = thread->regs.r11;
+
     for (unsigned reg = 0; reg < GENERAL_COUNT; reg++) {
         if (mark->saved & 1U << reg)
             *registers_general(&thread->regs, reg) = memory->saved[reg];
@@ -134,19 +137,19 @@ void settle_at(struct thread *thread, const struct mark *mark)
     case MARK_WORKED:
         stop_at_work(thread, mark->fragment, mark->done, mark->kind == MARK_WORKED);
         break;
-    case MARK_DECLINED:
+    case MARK_ARRIVING:
         arrive_at(thread, mark->fragment->key);
         break;
-    case MARK_BRANCHED:
     case MARK_LEAVING:
     case MARK_RECORDED:
-        leave_by(thread, mark->exit, mark->kind == MARK_RECORDED);
+        note_target(memory, mark->exit, target);
+        leave_by(thread, mark->exit, target, mark->kind == MARK_RECORDED);
         break;
     case MARK_LEFT:
         arrive_at(thread, mark->exit->target);
         break;
     case MARK_LOOKING_UP:
-        arrive_at(thread, memory->target);
+        arrive_at(thread, target);
         break;
     case MARK_REQUESTING:
         stop_requesting(thread);

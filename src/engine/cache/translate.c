@@ -29,8 +29,9 @@ static uint32_t write_unlinked(struct cache *cache, struct exit *exit, uint16_t 
     struct emitter cold = {.cache = cache, .out = &cache->arena.cold, .mark.saved = borrowed};
 
     exit->unlinked = cold.out->at;
+    exit->borrowed = borrowed;
     emit_state_at(&cold, exit->kind == EXIT_FINAL ? MARK_LEFT : MARK_LEAVING, exit);
-    emit_give_back(&cold);
+    emit_give_back(&cold, ALL_REGISTERS);
     x86_store_u32(cold.out, SLOT(request), cache->requests.count);
     x86_jump(cold.out, X86_ALWAYS, cache->routines.request);
     ARRAY_PUSH(cache->requests, exit);
@@ -38,21 +39,22 @@ static uint32_t write_unlinked(struct cache *cache, struct exit *exit, uint16_t 
 }
 
 // The way that the path does not go.
-static struct exit *add_side_exit(struct cache *cache, struct fragment *fragment, unsigned index)
+static struct exit *add_side_exit(struct emitter *emitter, struct fragment *fragment,
+                                  unsigned index)
 {
     const struct leg *leg = &fragment->legs[index];
     struct exit *exit = add_exit(fragment, EXIT_SIDE, index + 1);
 
     exit->taken = !leg->taken;
     exit->target = exit->taken ? code_target(leg->code) : code_next(leg->code);
-    write_unlinked(cache, exit, 0);
+    write_unlinked(emitter->cache, exit, emitter->mark.saved);
     return exit;
 }
 
 static void emit_conditional(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
     const struct leg *leg = &fragment->legs[index];
-    struct exit *exit = add_side_exit(emitter->cache, fragment, index);
+    struct exit *exit = add_side_exit(emitter, fragment, index);
     // The lowest bit of a condition code negates it.
     int condition = (code_shape(leg->code)->opcode & 0xf) ^ leg->taken;
 
@@ -64,12 +66,13 @@ static void emit_loop(struct emitter *emitter, struct fragment *fragment, unsign
 {
     struct stream *out = emitter->out;
     const struct shape *shape = code_shape(fragment->legs[index].code);
-    struct exit *exit = add_side_exit(emitter->cache, fragment, index);
+    struct exit *exit = add_side_exit(emitter, fragment, index);
 
     if (shape->short_addresses)
         X86(out, 0x67);
 
     uint32_t taken = x86_skip(out, shape->opcode);
+    emit_after_running(emitter, shape);
     emit_state_in(emitter, MARK_BEFORE, fragment, index + 1);
     uint32_t not_taken = x86_skip(out, X86_JMP_SHORT);
     x86_land(out, taken);
@@ -78,34 +81,59 @@ static void emit_loop(struct emitter *emitter, struct fragment *fragment, unsign
     x86_land(out, not_taken);
 }
 
+// The path goes on if the target is the expected one. A lookup for any other lies out of the way.
+static void emit_expectation(struct emitter *emitter, struct exit *exit)
+{
+    struct emitter aside = *emitter;
+
+    aside.out = &emitter->cache->arena.warm;
+    stream_reserve(aside.out, leave_prepare(emitter->cache, exit));
+    emit_compare_target(emitter, fragment_address(exit->from, exit->done));
+
+    uint32_t expected = x86_skip(emitter->out, X86_JRCXZ);
+    x86_jump(emitter->out, X86_ALWAYS, aside.out->at);
+    x86_land(emitter->out, expected);
+    leave_emit_indirect(&aside, exit);
+}
+
 // Whatever can fault comes first, and the instruction that moves rsp completes the branch.
-static void emit_indirect(struct emitter *emitter, struct fragment *fragment, unsigned index)
+static void emit_indirect(struct emitter *emitter, struct fragment *fragment, unsigned index,
+                          const struct plan *plan)
 {
     struct stream *out = emitter->out;
     const struct code *code = fragment->legs[index].code;
     const struct shape *shape = code_shape(code);
     struct exit *exit = add_exit(fragment, EXIT_INDIRECT, index + 1);
 
-    emit_borrow(emitter, BIT(RAX) | BIT(RCX));
+    emit_borrow(emitter, LOOKUP_REGISTERS);
     if (shape->kind != SHAPE_RETURN) {
         relocate_branch_target(emitter, code);
         if (shape->kind == SHAPE_INDIRECT_CALL)
             x86_push_value(out, code_next(code));
     } else if (shape->popped) {
-        X86(out, 0x48, 0x8b, 0x04, 0x24); // mov rax, [rsp]
+        X86(out, 0x4c, 0x8b, 0x1c, 0x24); // mov r11, [rsp]
         x86_offset(out, RSP, RSP, (int32_t)sizeof(uint64_t) + shape->popped);
     } else {
-        X86(out, 0x58); // pop rax
+        X86(out, 0x41, 0x5b); // pop r11
     }
-    emit_state_at(emitter, MARK_BRANCHED, exit);
-    leave_emit_indirect(emitter, exit);
+    emit_state_at(emitter, MARK_LEAVING, exit);
+    if (fragment->route)
+        x86_store(out, VALUE_SLOT(fragment->route->legs[index].target), R11);
+    if (index + 1 == fragment->leg_count && plan->ending == EXIT_INDIRECT)
+        leave_emit_indirect(emitter, exit);
+    else
+        emit_expectation(emitter, exit);
 }
 
-static void emit_branch(struct emitter *emitter, struct fragment *fragment, unsigned index)
+static void emit_branch(struct emitter *emitter, struct fragment *fragment, unsigned index,
+                        const struct plan *plan)
 {
     const struct code *code = fragment->legs[index].code;
 
+    if (code_shape(code)->kind == SHAPE_SYSCALL) // it has been made
+        return;
     emit_state_in(emitter, MARK_BEFORE, fragment, index);
+    emit_before_running(emitter, code_shape(code));
     switch (code_shape(code)->kind) {
     case SHAPE_CONDITIONAL:
         emit_conditional(emitter, fragment, index);
@@ -116,21 +144,22 @@ static void emit_branch(struct emitter *emitter, struct fragment *fragment, unsi
     case SHAPE_CALL:
         x86_push_value(emitter->out, code_next(code));
         break;
-    case SHAPE_JUMP:    // the path simply goes on at its target
-    case SHAPE_SYSCALL: // it has been made
+    case SHAPE_JUMP: // the path simply goes on at its target
         break;
     default:
-        emit_indirect(emitter, fragment, index);
+        emit_indirect(emitter, fragment, index, plan);
     }
 }
 
-static void emit_leg(struct emitter *emitter, struct fragment *fragment, unsigned index)
+static void emit_leg(struct emitter *emitter, struct fragment *fragment, unsigned index,
+                     const struct plan *plan)
 {
     if (guard_size(fragment, index)) {
         struct exit *stale = add_exit(fragment, EXIT_STALE, index);
 
+        guard_borrow(emitter, fragment, index);
         guard_emit(emitter, fragment, index,
-                   write_unlinked(emitter->cache, stale, BIT(RAX) | BIT(RCX)));
+                   write_unlinked(emitter->cache, stale, emitter->mark.saved));
     }
     record_before_leg(emitter, fragment, index);
     switch (code_shape(fragment->legs[index].code)->kind) {
@@ -145,7 +174,7 @@ static void emit_leg(struct emitter *emitter, struct fragment *fragment, unsigne
         measured_emit_gather(emitter, fragment, index);
         break;
     default:
-        emit_branch(emitter, fragment, index);
+        emit_branch(emitter, fragment, index, plan);
     }
 }
 
@@ -174,7 +203,8 @@ static size_t count_exits(const struct fragment *fragment)
     for (unsigned i = 0; i < fragment->leg_count; i++) {
         enum shape_kind kind = code_shape(fragment->legs[i].code)->kind;
 
-        count += kind == SHAPE_CONDITIONAL || kind == SHAPE_LOOP;
+        count += kind == SHAPE_CONDITIONAL || kind == SHAPE_LOOP ||
+                 (fragment->origin && shape_is_indirect(kind));
         count += guard_size(fragment, i) != 0;
     }
     return count;
@@ -188,17 +218,18 @@ uint32_t translate_most_bytes(const struct fragment *fragment)
 
 void translate(struct cache *cache, struct fragment *fragment, const struct plan *plan)
 {
-    struct emitter emitter = {.cache = cache, .out = &cache->arena.hot, .next_word = 1};
+    struct emitter emitter = {
+        .cache = cache, .out = translate_stream(cache, fragment), .next_word = 1};
 
     fragment->entry = emitter.out->at;
     if (fragment->declined) {
-        emit_state_in(&emitter, MARK_DECLINED, fragment, 0);
+        emit_state_in(&emitter, MARK_ARRIVING, fragment, 0);
         X86(emitter.out, 0xcc, 0xcc); // int3, with the place at which it stops under the same mark
         return;
     }
     fragment->exits = pool_take(&cache->pool, count_exits(fragment) * sizeof *fragment->exits);
     for (unsigned i = 0; i < fragment->leg_count; i++)
-        emit_leg(&emitter, fragment, i);
+        emit_leg(&emitter, fragment, i, plan);
     if (plan->ending != EXIT_INDIRECT)
         emit_ending(&emitter, fragment, plan);
 }

@@ -3,8 +3,13 @@
 
 #include "engine/cache/plan.h"
 
-// The most that a planned fragment adds to the hot or the cold stream.
+// The most that a planned fragment adds to its own stream, or to the cold one.
 uint32_t translate_most_bytes(const struct fragment *fragment);
 
-// Writes a planned fragment at the hot stream's current place, and gives it its exits, unlinked.
+static inline struct stream *translate_stream(struct cache *cache, const struct fragment *fragment)
+{
+    return fragment->origin ? &cache->arena.hot : &cache->arena.warm;
+}
+
+// Writes a planned fragment at its stream's current place, and gives it its exits, unlinked.
 void translate(struct cache *cache, struct fragment *fragment, const struct plan *plan);

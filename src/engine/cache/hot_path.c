@@ -1,0 +1,174 @@
+#include "engine/cache/hot_path.h"
+
+#include "engine/cache/pages.h"
+
+// A path ends before it becomes unlikely that a thread which entered it is still on it.
+#define LEAST_CHANCE 0.3
+#define CHANCE_OF_GUESS 0.8
+enum {
+    VOTES_FOR_GUESS = 3,
+    UNROLLED_LEGS = 48,
+    MOST_PIECES = 32
+};
+
+struct path {
+    struct fragment *fragment;
+    struct leg legs[MOST_LEGS];
+    uint64_t returns[MOST_LEGS]; // of the calls on the path that have not returned
+    unsigned depth;
+    struct {
+        const struct fragment *source;
+        unsigned depth;
+    } pieces[MOST_PIECES]; // since it last went round
+    unsigned piece_count;
+    unsigned rounds,
+        whole_rounds; // how often it has come back to its start, and after how many legs
+    double chance;
+};
+
+static bool is_taken_loop(const struct exit *exit)
+{
+    return exit->taken && code_shape(exit->from->legs[exit->done - 1].code)->kind == SHAPE_LOOP;
+}
+
+// NULL if there is none that a path can follow.
+static const struct exit *likeliest_exit(const struct fragment *source, double *chance)
+{
+    const struct exit *best = NULL;
+    uint64_t total = 0;
+
+    for (unsigned i = 0; i < source->exit_count; i++) {
+        const struct exit *exit = &source->exits[i];
+
+        total += exit->weight;
+        if (exit->weight > (best ? best->weight : 0) && exit->kind != EXIT_STALE)
+            best = exit;
+    }
+    if (!best || is_taken_loop(best))
+        return NULL;
+    *chance = (double)best->weight / (double)total;
+    return best;
+}
+
+static void append(struct cache *cache, struct path *path, const struct exit *exit)
+{
+    const struct fragment *source = exit->from;
+
+    exit->from->heat = (struct heat){.is_listed = source->heat.is_listed};
+    path->pieces[path->piece_count].source = source;
+    path->pieces[path->piece_count++].depth = path->depth;
+    for (unsigned i = 0; i < exit->done; i++) {
+        struct leg leg = source->legs[i];
+        enum shape_kind kind = code_shape(leg.code)->kind;
+
+        leg.counter = NO_COUNTER;
+        leg.taken = i + 1 < exit->done ? leg.taken : exit->taken;
+        leg.often_left = false;
+        if (kind == SHAPE_CALL || kind == SHAPE_INDIRECT_CALL)
+            path->returns[path->depth++] = code_next(leg.code);
+        path->legs[path->fragment->leg_count++] = leg;
+        pages_depend(cache, path->fragment, leg.code);
+    }
+
+    // A branch is left by its own exit, or, if the path takes that one, by all that come later.
+    struct leg *legs = &path->legs[path->fragment->leg_count - exit->done];
+    for (const struct exit *other = source->exits; other < source->exits + source->exit_count;
+         other++) {
+        if (other != exit && other->weight > exit->weight / 64)
+            legs[(other < exit ? other : exit)->done - 1].often_left = true;
+    }
+}
+
+// Where an indirect exit most likely leads, or 0.
+static uint64_t predict(struct path *path, const struct exit *exit)
+{
+    const struct code *branch = exit->from->legs[exit->done - 1].code;
+
+    if (code_shape(branch)->kind == SHAPE_RETURN && path->depth)
+        return path->returns[--path->depth];
+    if (exit->votes < VOTES_FOR_GUESS || key_is_after_call(exit->target))
+        return 0;
+    path->chance *= CHANCE_OF_GUESS;
+    return exit->target;
+}
+
+// The first translation at the path's end, if the path should go on through it.
+static const struct fragment *next_source(const struct cache *cache, struct path *path)
+{
+    const struct fragment *fragment = path->fragment;
+    const struct fragment *next = map_get(&cache->fragments, fragment->end);
+
+    if (next == fragment->origin && !path->depth) {
+        unsigned round = fragment->leg_count / ++path->rounds;
+
+        path->piece_count = 0;
+        return fragment->leg_count + round <= UNROLLED_LEGS ? next : NULL;
+    }
+    // Copying code that is hot already pays only for the sake of a return that can be foreseen.
+    if (next && next->origin)
+        next = path->depth && !next->origin->dead ? next->origin : NULL;
+    for (unsigned i = 0; i < path->piece_count; i++) {
+        if (path->pieces[i].source == next && path->pieces[i].depth <= path->depth &&
+            next->exits[next->exit_count - 1].kind != EXIT_INDIRECT)
+            return NULL;
+    }
+    return path->piece_count < MOST_PIECES ? next : NULL;
+}
+
+// Changeable code that has been compared, with no store since, need not be compared again.
+static void skip_repeated_guards(struct leg *legs, unsigned count)
+{
+    for (unsigned i = 0, since = 0; i < count; i++) {
+        for (unsigned earlier = since; legs[i].changeable && earlier < i; earlier++)
+            legs[i].changeable = legs[earlier].code != legs[i].code;
+        if (code_shape(legs[i].code)->stores)
+            since = i + 1;
+    }
+}
+
+// A path that is cut short within a later round would leave the loop at each trip.
+static void end_at_whole_round(struct path *path)
+{
+    if (path->whole_rounds && path->fragment->end != path->fragment->key) {
+        path->fragment->leg_count = path->whole_rounds;
+        path->fragment->end = path->fragment->key;
+    }
+}
+
+static enum exit_kind walk(struct cache *cache, struct path *path)
+{
+    struct fragment *fragment = path->fragment;
+
+    for (const struct fragment *source = fragment->origin; source;
+         source = next_source(cache, path)) {
+        double chance;
+        const struct exit *exit = likeliest_exit(source, &chance);
+
+        if (!exit || fragment->leg_count + exit->done > plan_most_legs(cache) ||
+            (fragment->leg_count && path->chance * chance < LEAST_CHANCE))
+            break;
+        path->chance *= chance;
+        append(cache, path, exit);
+        fragment->end = exit->kind == EXIT_INDIRECT ? predict(path, exit) : exit->target;
+        if (exit->kind == EXIT_CALL || !fragment->end)
+            return exit->kind;
+        if (fragment->end == fragment->key && !path->depth)
+            path->whole_rounds = fragment->leg_count;
+    }
+    end_at_whole_round(path);
+    return EXIT_FINAL;
+}
+
+bool hot_path_plan(struct cache *cache, struct fragment *fragment, struct plan *plan)
+{
+    struct path path = {.fragment = fragment, .chance = 1};
+
+    pages_begin();
+
+    enum exit_kind ending = walk(cache, &path);
+    if (!fragment->leg_count)
+        return false;
+    skip_repeated_guards(path.legs, fragment->leg_count);
+    *plan = plan_finish(cache, fragment, path.legs, ending);
+    return true;
+}

@@ -1,0 +1,153 @@
+#include "engine/cache/profile.h"
+
+#include "engine/cache/link.h"
+#include "util/clock.h"
+
+enum {
+    COUNTERS_PER_SLICE = 256,
+    HOT_RUNS = 1000,
+    HOT_SCANS = 4, // each gives one sample of an indirect branch's target
+    MOST_VOTES = 8,
+};
+
+// Reading a counter takes its cache line from the thread, so scans that find nothing get rarer.
+#define SHORTEST_PAUSE (500 * MICROSECOND)
+#define LONGEST_PAUSE (100 * MILLISECOND)
+#define PAUSE_PER_CHANGE (MICROSECOND / 2)
+
+static void choose_lanes(struct cache *cache)
+{
+    struct profile *profile = &cache->profile;
+
+    profile->lane_count = 0;
+    ARRAY_FOR_EACH(lane, cache->lanes.all) {
+        if (profile->lane_count < COUNT_OF(profile->lanes) && lane_is_in_translated_code(*lane))
+            profile->lanes[profile->lane_count++] = *lane;
+    }
+}
+
+static uint64_t peek(const struct lane *lane, size_t counter)
+{
+    return __atomic_load_n(&lane->memory->counters[counter], __ATOMIC_RELAXED);
+}
+
+// A majority vote: the target that keeps a lead is the usual one.
+static void take_sample(const struct profile *profile, struct exit *exit)
+{
+    uint64_t sample = 0;
+
+    for (unsigned i = 0; i < profile->lane_count && !sample; i++)
+        sample = peek(profile->lanes[i], exit->counter + 1);
+    if (!exit->votes)
+        exit->target = sample;
+    if (sample != exit->target)
+        exit->votes--;
+    else if (exit->votes < MOST_VOTES)
+        exit->votes++;
+}
+
+static void note_runs(struct profile *profile, struct fragment *fragment, uint32_t counter,
+                      uint64_t runs)
+{
+    struct exit *exit = fragment->exits, *end = exit + fragment->exit_count;
+
+    while (exit < end && exit->counter != counter)
+        exit++;
+    if (exit == end || fragment->dead || fragment->origin || fragment->is_promoted)
+        return;
+    exit->weight += runs;
+    if (exit_is_sampled(exit))
+        take_sample(profile, exit);
+    if (fragment->heat.scan != profile->scan) {
+        fragment->heat.scan = profile->scan;
+        fragment->heat.scans += fragment->heat.scans < HOT_SCANS;
+    }
+    fragment->heat.runs += runs;
+    profile->is_warming |= fragment->heat.runs >= HOT_RUNS;
+    if (fragment->heat.runs >= HOT_RUNS && fragment->heat.scans == HOT_SCANS &&
+        !fragment->heat.is_listed) {
+        fragment->heat.is_listed = true;
+        ARRAY_PUSH(profile->hot, fragment);
+    }
+}
+
+// True when the scan is complete.
+static bool scan_slice(struct cache *cache)
+{
+    struct profile *profile = &cache->profile;
+
+    for (unsigned left = COUNTERS_PER_SLICE; left--; profile->next_counter++) {
+        uint32_t counter = profile->next_counter;
+        uint64_t count = 0;
+
+        if (counter == cache->counter_owners.count)
+            return true;
+        if (counter == profile->seen.count)
+            ARRAY_PUSH(profile->seen, 0);
+        for (unsigned i = 0; i < profile->lane_count; i++)
+            count += peek(profile->lanes[i], counter);
+        if (count > profile->seen.items[counter] && counter != NO_COUNTER) {
+            note_runs(profile, cache->counter_owners.items[counter], counter,
+                      count - profile->seen.items[counter]);
+            profile->changes++;
+        }
+        profile->seen.items[counter] = count;
+    }
+    return false;
+}
+
+static int coolest_first(const void *one, const void *other)
+{
+    const struct fragment *const *first = one, *const *second = other;
+
+    return ((*first)->heat.runs > (*second)->heat.runs) -
+           ((*first)->heat.runs < (*second)->heat.runs);
+}
+
+static void end_scan(struct profile *profile, uint64_t now)
+{
+    profile->pause = profile->is_warming ? SHORTEST_PAUSE : 2 * profile->pause + SHORTEST_PAUSE;
+    if (profile->pause > LONGEST_PAUSE)
+        profile->pause = LONGEST_PAUSE;
+    profile->due = now + profile->pause + profile->changes * PAUSE_PER_CHANGE;
+    profile->next_counter = profile->changes = 0;
+    profile->is_warming = false;
+    profile->scan++;
+    ARRAY_SORT(profile->hot, coolest_first);
+}
+
+static void promote_hottest(struct cache *cache)
+{
+    struct fragment *fragment = cache->profile.hot.items[--cache->profile.hot.count];
+
+    // A path made meanwhile may have taken its runs away.
+    fragment->heat.is_listed = false;
+    if (!fragment->dead && fragment->heat.runs >= HOT_RUNS && link_has_room(cache))
+        link_promote(cache, fragment);
+}
+
+uint64_t profile_work(struct cache *cache, uint64_t now)
+{
+    struct profile *profile = &cache->profile;
+
+    if (!profile->next_counter && profile->hot.count) {
+        promote_hottest(cache);
+        return now;
+    }
+    if (!profile->due)
+        profile->due = now + SHORTEST_PAUSE;
+    if (now < profile->due)
+        return profile->due;
+    if (!profile->next_counter)
+        choose_lanes(cache);
+    if (!profile->lane_count || scan_slice(cache))
+        end_scan(profile, now);
+    return now;
+}
+
+void profile_finish(struct profile *profile)
+{
+    ARRAY_FINISH(profile->seen);
+    ARRAY_FINISH(profile->hot);
+    *profile = (struct profile){0};
+}
