@@ -44,6 +44,8 @@ static void check_load(const struct execution *execution, const struct touch *to
     const struct xtrace_register *destination = xtrace_register(op->writes[0]);
     size_t width = touch->operand->lanes ? size : destination->size;
     loaded += touch->lane * size;
+    if (size > width && strcmp(op->mnemonic, "movsxd") == 0)
+        size = width; // into a 16-bit register, it may read more than it keeps
     extend(expected, memory, size, strncmp(op->mnemonic, "movsx", strlen("movsx")) == 0);
     if (!verdict_passes(verdict, CHECK_LOAD, size <= width && !memcmp(expected, loaded, width)))
         verdict_fail(verdict, CHECK_LOAD, touch,

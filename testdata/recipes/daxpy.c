@@ -3,7 +3,7 @@
 // build: mpicc.mpich -O1
 #include <stdio.h>
 
-#include <mpich/mpi.h>
+#include <mpi.h>
 #include <xtrace/marks.h>
 
 enum {

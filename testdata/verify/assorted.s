@@ -121,6 +121,7 @@ fill:   imul eax, ecx, 0x01234567
 
 # The rest
         xlatb
+        .byte 0x66, 0x63, 0x33          # movsxd si, [rbx]
         mov eax, -70
         bts [rbp+64], eax
         lock xadd [rbp+8], rax

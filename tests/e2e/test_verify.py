@@ -2,6 +2,7 @@
 
 import re
 
+import generator
 import pytest
 from harness import build, cpu_has, run, tool, trace, xtrace
 
@@ -38,6 +39,12 @@ def test_vector_x87_and_string_instructions():
     result = trace("--verify", build("verify/assorted.s"))
     assert result.stderr.endswith("never seen: none\n  mismatches: 0\n")
     assert "undecided" not in checks(result) and "unchecked" not in checks(result)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_random_program(seed, tmp_path):
+    program = generator.build(seed, 800, cpu_has("avx2"), tmp_path)
+    assert trace("--verify", program, text=False).stderr.endswith(b"mismatches: 0\n")
 
 
 @pytest.mark.slow
