@@ -15,7 +15,7 @@ enum {
 
 bool restart_is_pending(const struct thread *thread)
 {
-    long error = -(long)thread->regs.rax;
+    unsigned long error = -thread->regs.rax;
 
     return (int)thread->regs.orig_rax >= 0 &&
            (error == ERESTARTSYS || error == ERESTARTNOINTR || error == ERESTARTNOHAND ||
