@@ -134,8 +134,8 @@ struct xtrace_column {
     uint32_t kind;     // enum xtrace_cell_kind
     uint32_t flags;    // enum xtrace_column_flags
     // These make a headline of this column's first cell, in a table of totals or of fixed rows: a
-    // column of the --by tables in text and, if tallies add to it, an event of the callgrind
-    // format.
+    // column of the --by tables in text, and an event of the callgrind format. Give no event to a
+    // cell that `finish` sets.
     const char *headline; // "mem reads"
     const char *event;    // "Dr": a letter, then letters and digits
 };

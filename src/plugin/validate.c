@@ -44,9 +44,9 @@ static const char *check_column(const struct xtrace_table *table,
         return "has unknown flags";
     if (column->kind == XTRACE_BITS && table->shape != XTRACE_WORKING)
         return "holds bits, which only a working table can";
-    if (!column->headline != !column->event)
-        return "needs both a headline and an event, or neither";
-    if (column->event && (table->shape > XTRACE_FIXED_ROWS || column->kind == XTRACE_TEXT))
+    if (column->event && !column->headline)
+        return "has an event, but no headline";
+    if (column->headline && (table->shape > XTRACE_FIXED_ROWS || column->kind == XTRACE_TEXT))
         return "cannot be a headline: that takes a number in a table of totals or of fixed rows";
     if (column->event &&
         !(consists_of(column->event, LETTERS_AND_DIGITS) && isalpha((unsigned char)*column->event)))

@@ -1,4 +1,4 @@
-// A plugin in C++ that reports its arguments, and uses every function that xtrace exports.
+// A plugin in C++ that reports its arguments, and calls functions of both headers.
 // With the argument row=N it asks for that row of a table that has only row 0.
 // build: g++ -fvisibility=hidden
 #include <map>

@@ -65,9 +65,9 @@ static void each_fault_is_named(void **state)
     REFUSES(columns[1].kind = 9, "tables[0].columns[1] has an unknown kind");
     REFUSES(columns[1].flags = 1 << 20, "tables[0].columns[1] has unknown flags");
     REFUSES(columns[1].kind = XTRACE_BITS, "tables[0].columns[1] holds bits");
-    REFUSES(columns[1].headline = "m", "tables[0].columns[1] needs both");
+    REFUSES(columns[1].event = "m", "tables[0].columns[1] has an event, but no headline");
     REFUSES(columns[1].headline = columns[1].event = "1m", "tables[0].columns[1] needs an event");
-    REFUSES(columns[1].headline = columns[1].event = "m", "tables[2].columns[1] cannot be");
+    REFUSES(columns[1].headline = "m", "tables[2].columns[1] cannot be");
     REFUSES(rows[1].depth = 1000, "tables[1].rows[1] is more than 8 deep");
     REFUSES(ratios[0].divisor[0] = NULL, "ratios[0] needs");
 }
