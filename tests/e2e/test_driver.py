@@ -2,16 +2,19 @@
 
 import json
 import os
+import random
 import shutil
 import signal
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
 from harness import XTRACE, build, run, start, tool, trace, wait_until, xtrace
 from watch import children, finish, marks_of_tracing, ready, scene, status
 
+ROUNDS = int(os.environ.get("XTRACE_ROUNDS", 5))
 NOBODY = 65534
 # What scenes.c's work(ROUNDS) runs at the least.
 WORK = 2000 * 5
@@ -163,6 +166,30 @@ def test_sigterm_reaches_the_program_and_the_report_is_written(engine, tmp_path)
     report = json.loads((tmp_path / "report").read_text())
     assert report["exit"] == {"signal": signal.SIGTERM}
     assert report["instructions"] > 0 and not report["complete"]
+
+
+def test_a_busy_program_survives_being_let_go(tmp_path):
+    delays = random.Random(2)
+    command = reporting(tmp_path / "report", "cache", build("driver/busy.c", "-static"))
+    for _ in range(ROUNDS):
+        with ready(["env", "--ignore-signal=TERM", *command]) as tracer:
+            (busy,) = children(tracer.pid)
+            time.sleep(0.05 * delays.random())
+            tracer.terminate()
+            wait_until(lambda: marks_of_tracing(busy)[0]["TracerPid"] == "0")
+            assert marks_of_tracing(busy)[1] == []
+            finish(tracer)
+
+
+def test_a_busy_program_may_be_killed_at_any_moment(tmp_path):
+    delays = random.Random(3)
+    command = reporting(tmp_path / "report", "cache", build("driver/busy.c", "-static"))
+    for _ in range(ROUNDS):
+        with ready(command) as tracer:
+            time.sleep(0.05 * delays.random())
+            os.kill(*children(tracer.pid), signal.SIGKILL)
+            assert tracer.wait(20) == -signal.SIGKILL
+        assert json.loads((tmp_path / "report").read_text())["exit"] == {"signal": signal.SIGKILL}
 
 
 def test_bytes_that_fault_are_not_counted(engine):

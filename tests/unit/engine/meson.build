@@ -1,0 +1,8 @@
+settle = executable(
+  'test_settle',
+  files('digest.c', 'snippets.S', 'subject.c', 'test_settle.c'),
+  dependencies: [internals, cmocka],
+)
+foreach name, detail : {'tallies': '0', 'probes': '1', 'path': '2', 'addresses': '3'}
+  test('settle_' + name, settle, args: detail, suite: 'unit', timeout: 120)
+endforeach

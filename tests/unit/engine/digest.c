@@ -1,0 +1,122 @@
+#include "digest.h"
+
+#include <string.h>
+
+#include "../unit.h"
+
+static uint64_t mix(uint64_t first, uint64_t second)
+{
+    uint64_t mixed = (first * 0x9e3779b97f4a7c15U + second + 1) * 0xbf58476d1ce4e5b9U;
+
+    return mixed ^ mixed >> 31;
+}
+
+static void on_tally(void *user, const struct xtrace_tally *tally, bool stepped)
+{
+    struct digest *digest = user;
+    const uint64_t counts[] = {tally->executions, tally->taken, tally->rounds, tally->idle,
+                               tally->lanes};
+
+    (void)stepped;
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
+        digest->tallies += mix(tally->insn->address, i) * counts[i];
+    digest->progress.instructions += tally->executions;
+    digest->progress.work += tally->rounds + tally->lanes;
+}
+
+static unsigned choose_probes(void *user, const struct xtrace_insn *insn)
+{
+    const char *mnemonic = insn->op->mnemonic;
+
+    if (((struct digest *)user)->detail != DETAIL_PROBES)
+        return 0;
+    if (!strcmp(mnemonic, "nop") || !strcmp(mnemonic, "ret"))
+        return PROBE_ENTRY | PROBE_RESULT | PROBE_TIME;
+    return strcmp(mnemonic, "syscall") ? 0 : PROBE_CALL;
+}
+
+static void add(struct digest *digest, uint64_t what, uint64_t value)
+{
+    digest->passages += mix(mix(digest->position, what), value);
+}
+
+static void add_accesses(struct digest *digest, const struct route *route, unsigned index,
+                         const uint64_t *passage)
+{
+    const struct route_leg *leg = &route->legs[index];
+    const struct xtrace_op *op = leg->insn->op;
+    unsigned end = index + 1 < route->leg_count ? leg[1].first_access : route->access_count;
+
+    for (unsigned i = leg->first_access; i < end; i++) {
+        const struct route_access *access = &route->accesses[i];
+        uint64_t address = formula_value(&access->address, passage);
+        uint64_t size = op->memory[access->operand].size;
+        uint64_t times = !leg->work    ? 1
+                         : op->repeats ? passage[leg->work]
+                                       : passage[leg->work] >> access->lane & 1;
+
+        for (uint64_t round = 0; round < times; round++) {
+            add(digest, mix(access->operand, access->lane), address);
+            address += op->repeats && passage[leg->work + 1] ? -size : size;
+        }
+    }
+}
+
+static void add_leg(struct digest *digest, const struct route *route, unsigned index,
+                    const uint64_t *passage)
+{
+    const struct route_leg *leg = &route->legs[index];
+    bool completed = !route->unfinished || index + 1 < route->leg_count;
+    uint64_t work = leg->work ? passage[leg->work] : 0;
+
+    add_accesses(digest, route, index, passage);
+    if (digest->detail >= DETAIL_PATH) {
+        digest->progress.instructions += completed;
+        digest->progress.work += leg->insn->op->repeats ? work : __builtin_popcountl(work) + 0U;
+    }
+    if (!completed)
+        return;
+    add(digest, leg->insn->address, leg->taken);
+    add(digest, 1, leg->target ? passage[leg->target] : 0);
+    if (digest->detail == DETAIL_ADDRESSES)
+        add(digest, 2, formula_value(&leg->rsp, passage));
+    for (unsigned word = leg->probed; word && word < route->words; word++) {
+        if (route->sources[word].leg == index && !source_is_time(route->sources[word].kind))
+            add(digest, 3 + word - leg->probed, passage[word]);
+    }
+    digest->position++;
+}
+
+static void on_passages(void *user, const struct xtrace_thread *thread, const uint64_t *words,
+                        size_t count, bool stepped)
+{
+    struct digest *digest = user;
+    const uint64_t *end = words + count;
+
+    (void)thread;
+    (void)stepped;
+    for (const struct route *route; (route = route_of(words, end)); words += route->words) {
+        for (unsigned i = 0; i < route->leg_count; i++) {
+            if (digest->detail >= DETAIL_PATH || route->legs[i].probes)
+                add_leg(digest, route, i, words);
+        }
+    }
+    assert_ptr_equal(words, end);
+}
+
+static void on_notice(void *user, const struct notice *notice)
+{
+    (void)user;
+    (void)notice;
+}
+
+struct sink digest_begin(struct digest *digest, enum detail detail)
+{
+    *digest = (struct digest){.detail = detail};
+    return (struct sink){.user = digest,
+                         .detail = detail,
+                         .tally = on_tally,
+                         .probes = detail == DETAIL_PROBES ? choose_probes : NULL,
+                         .passages = on_passages,
+                         .notice = on_notice};
+}

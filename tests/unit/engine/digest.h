@@ -1,0 +1,18 @@
+// A sink that sums up what it is given, the same however the engines cut that into pieces.
+#pragma once
+
+#include "engine/sink.h"
+
+struct progress {
+    uint64_t instructions, work; // rounds and lanes are work
+};
+
+struct digest {
+    enum detail detail;
+    struct progress progress;
+    uint64_t tallies, passages; // hashes; the second depends on their order too
+    uint64_t position;          // in that order
+};
+
+// Starts the digest from nothing, and returns a sink that adds to it.
+struct sink digest_begin(struct digest *digest, enum detail detail);

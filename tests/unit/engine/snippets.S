@@ -1,0 +1,202 @@
+// To cover a new sequence, add a snippet that leads to it. Keep it short: the test takes time with
+// the square of its length. At DETAIL_PROBES, every `nop`, `ret` and `syscall` has probes.
+#include "snippets.h"
+
+.macro snippet name, place=NEAR, needs_avx2=0
+	ud2
+	.pushsection .rodata.str, "a"
+.Lname\@: .asciz "\name"
+	.section .data.rel.ro
+	.quad .Lname\@
+	.long .Lstart\@ - snippet_image
+	.short \place, \needs_avx2
+	.popsection
+	.balign 16, 0xcc
+.Lstart\@:
+.endm
+
+	.section .data.rel.ro, "aw"
+	.balign 8
+	.globl snippets, snippet_image
+snippets:
+
+	.section .rodata.image, "a"
+	.balign 4096
+snippet_image:
+just_return:
+	ret
+
+snippet copies
+	add %rcx, %rax
+	push %rax
+	mov %fs:0, %rdx
+	nop
+	adc 8(%rbx), %rcx
+	pop 16(%rbx)
+
+.macro relative_operands
+	add value(%rip), %rdi
+	lea value(%rip), %rcx
+	adcl $5, value(%rip)
+	movups value(%rip), %xmm9
+	lea 1f(%rip), %rax
+	mov %rax, pointer(%rip)
+	jmp *pointer(%rip)
+1:
+.endm
+
+snippet near_operands
+	relative_operands
+snippet low_operands, LOW
+	relative_operands
+snippet far_operands, FAR
+	relative_operands
+
+snippet live_flags
+	mov $2, %ecx
+	stc
+1:	adc %rcx, %rax
+	dec %ecx
+	jnz 1b
+	jz 2f
+	nop
+2:	sbb %rdx, %rdx
+
+snippet dead_flags
+	mov $3, %ecx
+1:	cmp $2, %ecx
+	je 2f
+	sub $1, %ecx
+	jz 3f
+	jmp 1b
+2:	sub $1, %ecx
+	jmp 1b
+3:	xor %eax, %eax
+
+snippet loop_and_jrcxz
+	mov $2, %ecx
+1:	jrcxz 2f
+	loop 1b
+	jecxz 2f
+	nop
+2:	loope 3f
+3:
+
+snippet call_and_return
+	call 1f
+	push %rax
+	call 2f
+	ud2
+1:	ret
+2:	ret $8
+
+snippet indirect_branches
+	lea 1f(%rip), %rcx
+	mov %rcx, 24(%rbx)
+	call *24(%rbx)
+	ud2
+1:	pop %rax
+	jmp *%rax
+
+// The second lookup finds a fragment that is there already.
+snippet known_target
+	lea 1f(%rip), %rax
+	mov $2, %ecx
+	test %ecx, %ecx
+	jnz 1f
+	ud2
+1:	dec %ecx
+	jz 2f
+	jmp *%rax
+2:
+
+snippet shared_chain
+	lea just_return(%rip), %rax
+	lea TWIN_DISTANCE(%rax), %rcx
+	call *%rcx
+	call *%rax
+	call *%rcx
+
+snippet rep_upwards
+	lea 32(%rbx), %rdi
+	mov %rbx, %rsi
+	mov $2, %ecx
+	rep movsb
+	rep stosq
+
+snippet rep_downwards
+	lea 64(%rbx), %rdi
+	mov $3, %ecx
+	std
+	rep stosw
+	cld
+
+snippet rep_that_ends_early
+	lea text(%rip), %rdi
+	mov $'b', %al
+	mov $9, %ecx
+	repne scasb
+	setz %dl
+
+snippet rep_that_faults
+	lea -2(%rsp), %rdi
+	mov $5, %ecx
+	rep stosb
+
+snippet gather, NEAR, 1
+	vmovups lanes(%rip), %ymm1
+	vmovups mask(%rip), %ymm10
+	vpxor %ymm0, %ymm0, %ymm0
+	vpgatherdd %ymm10, (%rbx, %ymm1, 4), %ymm0
+	vpgatherqq %xmm10, (%rbx, %xmm10, 8), %xmm0
+
+snippet gather_that_faults, NEAR, 1
+	vmovups lanes(%rip), %ymm1
+	vmovups mask(%rip), %ymm2
+	vpxor %ymm0, %ymm0, %ymm0
+	vpgatherdd %ymm2, -16(%rsp, %ymm1, 4), %ymm0
+
+snippet system_call
+	mov $39, %eax // getpid
+	syscall
+	adc %rcx, %r11
+
+snippet watched_system_call
+	mov $14, %eax // rt_sigprocmask, with a wrong size
+	syscall
+	nop
+
+snippet declined
+	add %rax, %rcx
+	mov %gs:(%rbx), %rdx
+	nop
+
+snippet faulting_call
+	inc %rax
+	call *(%rsp)
+
+snippet guarded, WRITABLE
+	add $1, %eax
+	mov %rax, value(%rip)
+	jnz 1f
+	nop
+1:	cltq
+
+snippet changing, WRITABLE
+	incb 1f + 1(%rip)
+1:	mov $1, %al
+
+	ud2
+
+	.org CODE_BYTES
+value:	.quad 0x1122334455667788, 0x99aabbccddeeff00
+	.skip 112
+pointer: .quad 0
+text:	.ascii "aabb"
+lanes:	.long 0, 1, 2, 3, 4, 5, 6, 7
+mask:	.long -1, 0, -1, -1, 0, -1, 0, -1
+	.org IMAGE_BYTES
+
+	.section .data.rel.ro
+	.quad 0, 0
+	.section .note.GNU-stack, "", @progbits

@@ -1,0 +1,201 @@
+// A thread that stops at any instruction of translated code settles to a state that the step
+// engine passes through too, and goes on from there to the same end.
+#include <stdlib.h>
+#include <string.h>
+
+#include "../unit.h"
+#include "engine/cache/cache.h"
+#include "engine/cache/mark.h"
+#include "subject.h"
+
+enum {
+    MOST_STATES = 32,
+    ARITHMETIC_FLAGS = 0x8d5,
+    MESON_SKIP = 77
+};
+
+// The states that the step engine passes through, and the instruction that comes after each.
+struct reference {
+    size_t count;
+    struct state states[MOST_STATES];
+    const struct shape *next[MOST_STATES];
+};
+
+enum warmth {
+    COLD_ANSWERED,
+    COLD_TRAPPING,
+    LINKED,
+    WARMTHS
+};
+
+static const char *const warmth_names[WARMTHS] = {"cold", "cold with no answers", "linked"};
+static enum detail detail;
+static struct subject subject;
+static struct reference reference;
+
+static void run_to_end(bool use_cache)
+{
+    while (!subject.ended)
+        subject_resume(&subject, use_cache);
+}
+
+static void record_reference(const struct snippet *snippet)
+{
+    // Each run starts with the vector registers that the last one left.
+    subject_rewind(&subject, snippet);
+    run_to_end(false);
+    subject_take_state(&subject, reference.states);
+
+    subject_rewind(&subject, snippet);
+    for (reference.count = 0;; subject_resume(&subject, false)) {
+        struct thread *thread = subject.thread;
+
+        assert_true(reference.count < MOST_STATES);
+        reference.next[reference.count] =
+            code_shape(space_fetch(thread->process->space, thread->regs.rip));
+        subject_take_state(&subject, &reference.states[reference.count++]);
+        if (subject.ended)
+            break;
+    }
+}
+
+static bool flags_are_dead(size_t index)
+{
+    for (; index < reference.count; index++) {
+        const struct shape *shape = reference.next[index];
+
+        if (shape->reads_flags || shape->may_fault)
+            return false;
+        if (shape->replaces_flags)
+            return true;
+    }
+    return false;
+}
+
+// NULL if the subject is in that state of the reference.
+static const char *difference(struct state *state, size_t index)
+{
+    const struct state *expected = &reference.states[index];
+    uint64_t free_flags = flags_are_dead(index) ? ARITHMETIC_FLAGS : 0;
+
+    if (state->regs.rip != expected->regs.rip)
+        return "rip";
+    if ((state->regs.eflags ^ expected->regs.eflags) & ~free_flags)
+        return "flags";
+    state->regs.eflags = expected->regs.eflags;
+    if (memcmp(&state->regs, &expected->regs, sizeof state->regs) != 0)
+        return "registers";
+    if (memcmp(&state->vectors, &expected->vectors, sizeof state->vectors) != 0)
+        return "vector registers";
+    if (memcmp(state->image, expected->image, sizeof state->image) != 0)
+        return "memory";
+    if (state->digest.tallies != expected->digest.tallies)
+        return "tallies";
+    return state->digest.passages != expected->digest.passages ? "passages" : NULL;
+}
+
+static const char *compare_with_reference(void)
+{
+    static struct state state;
+
+    subject_take_state(&subject, &state);
+    for (size_t i = subject.ended ? reference.count - 1 : 0; i < reference.count; i++) {
+        if (!memcmp(&state.digest.progress, &reference.states[i].digest.progress,
+                    sizeof state.digest.progress))
+            return difference(&state, i);
+    }
+    return "the count of instructions, rounds or lanes";
+}
+
+static void empty_cache(void)
+{
+    struct cache *cache = subject.thread->process->space->cache;
+
+    assert_true(!cache || cache_flush(cache));
+}
+
+static void warm_up(const struct snippet *snippet)
+{
+    static struct state unused;
+
+    for (int run = 0; run < 2; run++) {
+        subject_rewind(&subject, snippet);
+        run_to_end(true);
+        subject_take_state(&subject, &unused);
+    }
+}
+
+static void stop_everywhere(const struct snippet *snippet, enum warmth warmth)
+{
+    empty_cache();
+    if (warmth == LINKED)
+        warm_up(snippet);
+    for (unsigned instructions = 0, ended = false; !ended; instructions++) {
+        if (warmth != LINKED)
+            empty_cache();
+        subject_rewind(&subject, snippet);
+        subject_run_translated(&subject, instructions, warmth != COLD_TRAPPING);
+        ended = subject.ended;
+
+        const char *wrong = compare_with_reference(), *when = "there";
+        if (!wrong) {
+            run_to_end(true);
+            wrong = compare_with_reference();
+            when = "at the end";
+        }
+        if (wrong)
+            fail_msg("%s, %s, stopped after %u translated instructions: wrong %s: %s",
+                     snippet->name, warmth_names[warmth], instructions, when, wrong);
+    }
+}
+
+static void settles_everywhere(void **state)
+{
+    const struct snippet *snippet = *state;
+
+    if (snippet->needs_avx2 && !__builtin_cpu_supports("avx2"))
+        skip();
+    record_reference(snippet);
+    for (enum warmth warmth = 0; warmth < WARMTHS; warmth++)
+        stop_everywhere(snippet, warmth);
+}
+
+static void every_kind_of_mark_was_met(void **state)
+{
+    (void)state;
+    assert_int_equal(subject.marks_met, (1U << MARK_KINDS) - 1);
+}
+
+static int start_subject(void **state)
+{
+    (void)state;
+    if (!subject_init(&subject, detail))
+        exit(MESON_SKIP);
+    return 0;
+}
+
+static int end_subject(void **state)
+{
+    (void)state;
+    subject_finish(&subject);
+    return 0;
+}
+
+// The argument is the level of detail: instructions remember their probes for a process's life.
+int main(int argc, char **argv)
+{
+    ARRAY(struct CMUnitTest) tests = {0};
+
+    detail = argc > 1 ? strtol(argv[1], NULL, 10) : DETAIL_TALLIES;
+    for (const struct snippet *snippet = snippets; snippet->name; snippet++)
+        ARRAY_PUSH(tests, (struct CMUnitTest){.name = snippet->name,
+                                              .test_func = settles_everywhere,
+                                              .initial_state = (void *)snippet});
+    if (detail == DETAIL_PROBES) // which both counts and records
+        ARRAY_PUSH(tests, (struct CMUnitTest)cmocka_unit_test(every_kind_of_mark_was_met));
+
+    int failed =
+        _cmocka_run_group_tests("settle", tests.items, tests.count, start_subject, end_subject);
+    ARRAY_FINISH(tests);
+    return failed;
+}
