@@ -96,14 +96,24 @@ static void *pack_gzip(struct compressor *compressor, const void *piece, size_t 
 static void add_xz_block(lzma_index *index, const void *piece, size_t size, uint8_t *packed,
                          size_t *used, size_t room)
 {
+    static lzma_stream encoder; // kept for its tables, which are slow to allocate
     lzma_options_lzma settings;
     lzma_filter filters[] = {{LZMA_FILTER_LZMA2, &settings}, {LZMA_VLI_UNKNOWN, NULL}};
-    lzma_block block = {.check = LZMA_CHECK_CRC64, .filters = filters};
+    lzma_block block = {.check = LZMA_CHECK_CRC64,
+                        .filters = filters,
+                        .compressed_size = LZMA_VLI_UNKNOWN,
+                        .uncompressed_size = LZMA_VLI_UNKNOWN};
 
     lzma_lzma_preset(&settings, XZ_PRESET);
-    settings.dict_size = size > LZMA_DICT_SIZE_MIN ? size : LZMA_DICT_SIZE_MIN;
-    must_succeed(lzma_block_buffer_encode(&block, NULL, piece, size, packed, used, room) ==
-                 LZMA_OK);
+    must_succeed(lzma_block_header_size(&block) == LZMA_OK &&
+                 lzma_block_header_encode(&block, packed + *used) == LZMA_OK &&
+                 lzma_block_encoder(&encoder, &block) == LZMA_OK);
+    encoder.next_in = piece;
+    encoder.avail_in = size;
+    encoder.next_out = packed + *used + block.header_size;
+    encoder.avail_out = room - *used - block.header_size;
+    must_succeed(lzma_code(&encoder, LZMA_FINISH) == LZMA_STREAM_END);
+    *used = encoder.next_out - packed;
     must_succeed(lzma_index_append(index, NULL, lzma_block_unpadded_size(&block), size) == LZMA_OK);
 }
 
@@ -112,7 +122,7 @@ static void *pack_xz(struct compressor *compressor, const void *piece, size_t si
 {
     lzma_index *index = compressor->xz_index;
     lzma_stream_flags flags = {.check = LZMA_CHECK_CRC64};
-    size_t room = lzma_stream_buffer_bound(size) + (last ? lzma_index_size(index) : 0);
+    size_t room = lzma_stream_buffer_bound(size + size / 8) + (last ? lzma_index_size(index) : 0);
     uint8_t *packed = must_have(malloc(room));
 
     *used = 0;
