@@ -7,9 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    CROWD = 1000
-};
+#ifndef CROWD
+#define CROWD 1000
+#endif
 
 static pthread_barrier_t all_started;
 

@@ -40,9 +40,9 @@ def wait_until_full(reader):
         wait_until(lambda: not select.select([], [writer], [], 0)[1])
 
 
-def test_default_files_and_no_default_reports(loop, tmp_path):
-    kinds = "regcount leave tejas champsim pinatrace lackey bbv,interval=1".split()
-    result = xtrace(*(f"--trace={kind}" for kind in kinds), loop, cwd=tmp_path)
+def test_default_files_and_no_default_reports(tmp_path):
+    kinds = "regcount leave tejas champsim pinatrace lackey bbv,interval=1k".split()
+    result = xtrace(*(f"--trace={kind}" for kind in kinds), tool("true"), cwd=tmp_path)
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
     assert names_in(tmp_path) == [
         "champsim.trace.xz",
@@ -139,14 +139,15 @@ def test_a_stream_holds_only_the_first_thread():
     assert instructions_in(result.stdout) == result.report["by"]["thread"][0]["instructions"]
 
 
-def test_a_thousand_threads_need_few_descriptors(tmp_path):
+@pytest.mark.parametrize("threads", [100, pytest.param(1000, marks=pytest.mark.slow)])
+def test_many_threads_need_few_descriptors(threads, tmp_path):
     def limit_descriptors():
         resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
 
-    arguments = ["--trace=lackey:t.gz", build("real/crowd.c"), "threads"]
+    arguments = ["--trace=lackey:t.gz", build("real/crowd.c", f"-DCROWD={threads}"), "threads"]
     report = trace(*arguments, cwd=tmp_path, preexec_fn=limit_descriptors).report
     written = [instructions_in(gzip.open(file, "rt").read()) for file in tmp_path.iterdir()]
-    assert (len(written), sum(written)) == (1001, report["instructions"])
+    assert (len(written), sum(written)) == (threads + 1, report["instructions"])
 
 
 def test_a_slow_reader_loses_nothing(fifo, tmp_path):
