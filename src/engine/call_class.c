@@ -47,6 +47,8 @@ enum call_class call_class_of(long number)
     case SYS_pselect6:
     case SYS_io_pgetevents:
         return CALL_MASK_IN_R9;
+    case SYS_pwrite64:
+        return CALL_OFFSET_IN_R10;
     default:
         return CALL_ORDINARY;
     }

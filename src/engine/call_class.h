@@ -11,6 +11,12 @@ enum call_class {
     CALL_MASK_IN_R10,
     CALL_MASK_IN_R8,
     CALL_MASK_IN_R9,
+    // Watched if its offset is too large for a file, as an address in /proc/self/mem is.
+    CALL_OFFSET_IN_R10,
+};
+
+enum {
+    FILE_OFFSET_BYTES = 5
 };
 
 // All numbers from here up are ordinary calls of other ABIs, or none at all.

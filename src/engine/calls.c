@@ -201,6 +201,10 @@ static void follow_memory(struct space *space, const struct call *call, uint64_t
         if (arguments[2] & SHM_REMAP)
             forget_code(space, 0, UINT64_MAX);
         break;
+    case SYS_pwrite64: // some JIT compilers write their code through /proc/self/mem
+        if (!failed && arguments[3] >> 8 * FILE_OFFSET_BYTES)
+            forget_code(space, arguments[3], result);
+        break;
     case SYS_shmdt:
         forget_shared_segment(space, arguments[0]);
         break;

@@ -3,6 +3,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "target/procfs.h"
+
 enum {
     RED_ZONE = 128
 };
@@ -120,6 +122,18 @@ void signals_set_handler(struct thread *thread, int signal, uint64_t handler)
     }
 }
 
+// Ignoring a signal discards those that are pending. True if one is, for the whole process.
+static bool hold_pending_traps(const struct process *process)
+{
+    struct thread_status status = {0};
+
+    ARRAY_FOR_EACH(thread, process->threads) {
+        if (procfs_status((*thread)->tid, &status) && (status.own_pending & SIGNAL_BIT(SIGTRAP)))
+            (*thread)->trap_held = true;
+    }
+    return status.pending & SIGNAL_BIT(SIGTRAP);
+}
+
 void signals_restore_trap(struct thread *thread)
 {
     const struct memory *memory = &thread->process->space->memory;
@@ -129,8 +143,12 @@ void signals_restore_trap(struct thread *thread)
     if (!(thread->process->ignored & SIGNAL_BIT(SIGTRAP)) ||
         !memory_read(memory, scratch, saved, sizeof saved))
         return;
+
+    bool was_pending = hold_pending_traps(thread->process);
     thread_inject(thread, SYS_rt_sigaction, (uint64_t[6]){SIGTRAP, 0, scratch, sizeof(signal_set)});
     memory_write(memory, scratch, &ignore, sizeof ignore);
     thread_inject(thread, SYS_rt_sigaction, (uint64_t[6]){SIGTRAP, scratch, 0, sizeof(signal_set)});
     memory_write(memory, scratch, saved, sizeof saved);
+    if (was_pending)
+        kill(thread->process->record->pid, SIGTRAP);
 }

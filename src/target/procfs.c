@@ -39,6 +39,8 @@ static void take_field(struct thread_status *status, const char *name, char *val
     } else if (!strcmp(name, "Uid")) {
         strtoul(value, &value, 10);
         status->user = strtoul(value, NULL, 10);
+    } else if (!strcmp(name, "SigPnd")) {
+        status->own_pending = strtoull(value, NULL, 16);
     } else if (!strcmp(name, "ShdPnd")) {
         status->pending = strtoull(value, NULL, 16);
     } else if (!strcmp(name, "SigIgn")) {

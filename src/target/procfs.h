@@ -12,6 +12,7 @@ struct thread_status {
     pid_t process, tracer;
     uid_t user;                        // the effective one
     uint64_t pending, ignored, caught; // signal sets, of the whole process
+    uint64_t own_pending;              // of this thread alone
     unsigned seccomp_mode, seccomp_filters;
 };
 

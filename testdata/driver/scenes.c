@@ -92,6 +92,19 @@ static void in_epoll_wait(void)
     CHECK(epoll_wait(epoll, &event, 1, -1) == 1);
 }
 
+static void in_read_with_trap_pending(void)
+{
+    sigset_t set;
+
+    sigemptyset(&set);
+    sigaddset(&set, SIGTRAP);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    signal(SIGTRAP, SIG_IGN);
+    raise(SIGTRAP);
+    in_read();
+    CHECK(sigpending(&set) == 0 && sigismember(&set, SIGTRAP));
+}
+
 static void in_vfork(void)
 {
     if (vfork() == 0) {
@@ -237,11 +250,13 @@ static const struct {
     const char *name;
     void (*play)(void);
 } scenes[] = {
-    SCENE(in_nanosleep),  SCENE(in_read),           SCENE(in_poll),    SCENE(in_ppoll),
-    SCENE(in_epoll_wait), SCENE(in_vfork),          SCENE(spin),       SCENE(outlive),
-    SCENE(killed),        SCENE(non_dumpable),      SCENE(other_user), SCENE(ipc_namespace),
-    SCENE(filtered),      SCENE(filtered_spin),     SCENE(affinity),   SCENE(stack_address),
-    SCENE(run_family),    SCENE(handles_interrupt), SCENE(wild_jump),  SCENE(bad_bytes),
+    SCENE(in_nanosleep),  SCENE(in_read),       SCENE(in_poll),
+    SCENE(in_ppoll),      SCENE(in_epoll_wait), SCENE(in_vfork),
+    SCENE(spin),          SCENE(outlive),       SCENE(killed),
+    SCENE(non_dumpable),  SCENE(other_user),    SCENE(ipc_namespace),
+    SCENE(filtered),      SCENE(filtered_spin), SCENE(affinity),
+    SCENE(stack_address), SCENE(run_family),    SCENE(handles_interrupt),
+    SCENE(wild_jump),     SCENE(bad_bytes),     SCENE(in_read_with_trap_pending),
 };
 
 int main(int argc, char **argv)

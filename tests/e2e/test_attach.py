@@ -11,7 +11,7 @@ from harness import build, wait_until, xtrace
 from watch import attached, detach, finish, marks_of_tracing, ready, scene, state, status
 
 ROUNDS = int(os.environ.get("XTRACE_ROUNDS", 15))
-CALLS = ["nanosleep", "read", "poll", "ppoll", "epoll_wait"]
+CALLS = ["nanosleep", "read", "poll", "ppoll", "epoll_wait", "read_with_trap_pending"]
 
 
 def wait_until_blocked(process, since=-1):

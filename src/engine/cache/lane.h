@@ -22,7 +22,8 @@ enum {
 
 // The program could overwrite this, so nothing in it is trusted as an index.
 struct lane_memory {
-    uint64_t one, zero; // the table of system calls picks one of these, or a saved argument
+    uint64_t call_offset; // r10; its high bytes, with the first ones of `zero`, make a slot
+    uint64_t zero, one;   // the table of system calls picks one of these, or a saved argument
     uint64_t saved[GENERAL_COUNT];
     uint64_t target;       // of the lookup that the thread asks about
     uint64_t before;       // rcx before a string instruction, or a gather's active lanes

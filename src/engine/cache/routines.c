@@ -58,6 +58,7 @@ static void write_call_check(struct emitter *emitter)
     struct stream *out = emitter->out;
 
     emit_borrow(emitter, BIT(RCX) | BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11));
+    x86_store(out, SLOT(call_offset), R10);
     X86(out, 0x0f, 0xb7, 0xc8); // movzx ecx, ax
     x86_address_of(out, R11, ARENA_CALL_TABLE);
     X86(out, 0x41, 0x0f, 0xb6, 0x0c, 0x0b); // movzx ecx, byte [r11 + rcx]
@@ -112,6 +113,8 @@ static uint8_t slot_for_call(enum call_class class)
         return SAVED_SLOT(R8);
     case CALL_MASK_IN_R9:
         return SAVED_SLOT(R9);
+    case CALL_OFFSET_IN_R10:
+        return SLOT(call_offset) + FILE_OFFSET_BYTES;
     default:
         return SLOT(one);
     }

@@ -117,6 +117,19 @@ snippet shared_chain
 	call *%rax
 	call *%rcx
 
+// A hot path expects the last target, and is wrong the first time.
+snippet wrong_guess
+	lea 2f(%rip), %rax
+	lea 3f(%rip), %rdx
+	test %eax, %eax
+	jnz 1f
+	ud2
+1:	jmp *%rax
+2:	mov %rdx, %rax
+	test %eax, %eax
+	jnz 1b
+3:	nop
+
 snippet rep_upwards
 	lea 32(%rbx), %rdi
 	mov %rbx, %rsi

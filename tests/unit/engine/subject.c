@@ -8,6 +8,7 @@
 #include "../unit.h"
 #include "engine/cache/cache.h"
 #include "engine/cache/fragment.h"
+#include "engine/cache/link.h"
 #include "engine/cache/serve.h"
 #include "engine/calls.h"
 #include "engine/control.h"
@@ -160,6 +161,50 @@ void subject_resume(struct subject *subject, bool use_cache)
         assert_true(tracee_get_signal(thread->tid, &signal));
         settle_for(subject, kind == STOP_SIGNAL ? &signal : NULL);
     }
+}
+
+// The weights are steep, so that an exit taken less often than another seems hardly ever taken.
+static void weigh_exits(struct fragment *fragment, const uint64_t *counters)
+{
+    enum {
+        BITS_PER_RUN = 7,
+        VOTES = 8
+    };
+
+    for (unsigned i = 0; i < fragment->exit_count; i++) {
+        struct exit *exit = &fragment->exits[i];
+
+        if (exit->counter == NO_COUNTER || !counters[exit->counter])
+            continue;
+        exit->weight = UINT64_C(1) << BITS_PER_RUN * counters[exit->counter];
+        if (exit_is_sampled(exit)) {
+            exit->target = counters[exit->counter + 1];
+            exit->votes = VOTES;
+        }
+    }
+}
+
+unsigned subject_make_hot(struct subject *subject, const struct snippet *snippet)
+{
+    ARRAY(struct fragment *) fragments = {0};
+    unsigned promoted = 0;
+
+    subject_rewind(subject, snippet);
+    while (!subject->ended)
+        subject_resume(subject, true);
+
+    struct lane *lane = subject->thread->lane;
+    MAP_FOR_EACH(entry, &lane->cache->fragments) {
+        weigh_exits(entry->value, lane->memory->counters);
+        ARRAY_PUSH(fragments, entry->value);
+    }
+    ARRAY_FOR_EACH(fragment, fragments) {
+        link_promote(lane->cache, *fragment);
+        promoted += map_get(&lane->cache->fragments, (*fragment)->key) != *fragment;
+    }
+    ARRAY_FINISH(fragments);
+    cache_retire(subject->thread);
+    return promoted;
 }
 
 // What the last run left there is just what this one is about to store, and would hide a mark that

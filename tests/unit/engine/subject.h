@@ -34,6 +34,10 @@ void subject_take_state(struct subject *subject, struct state *state);
 // Lets one of the engines run until the thread's next stop.
 void subject_resume(struct subject *subject, bool use_cache);
 
+// Runs a snippet in the cache, and has all of it translated again as if it always ran like that.
+// Returns how many fragments were.
+unsigned subject_make_hot(struct subject *subject, const struct snippet *snippet);
+
 // Settles the thread after so many instructions of translated code, or at the snippet's end.
 // Its requests are `answered` in the lane, or else at a trap.
 void subject_run_translated(struct subject *subject, unsigned instructions, bool answered);

@@ -25,13 +25,15 @@ enum warmth {
     COLD_ANSWERED,
     COLD_TRAPPING,
     LINKED,
+    HOT,
     WARMTHS
 };
 
-static const char *const warmth_names[WARMTHS] = {"cold", "cold with no answers", "linked"};
+static const char *const warmth_names[WARMTHS] = {"cold", "cold with no answers", "linked", "hot"};
 static enum detail detail;
 static struct subject subject;
 static struct reference reference;
+static unsigned hot_paths;
 
 static void run_to_end(bool use_cache)
 {
@@ -128,10 +130,12 @@ static void warm_up(const struct snippet *snippet)
 static void stop_everywhere(const struct snippet *snippet, enum warmth warmth)
 {
     empty_cache();
-    if (warmth == LINKED)
+    if (warmth == HOT)
+        hot_paths += subject_make_hot(&subject, snippet);
+    if (warmth >= LINKED)
         warm_up(snippet);
     for (unsigned instructions = 0, ended = false; !ended; instructions++) {
-        if (warmth != LINKED)
+        if (warmth < LINKED)
             empty_cache();
         subject_rewind(&subject, snippet);
         subject_run_translated(&subject, instructions, warmth != COLD_TRAPPING);
@@ -164,6 +168,7 @@ static void every_kind_of_mark_was_met(void **state)
 {
     (void)state;
     assert_int_equal(subject.marks_met, (1U << MARK_KINDS) - 1);
+    assert_true(hot_paths > 0);
 }
 
 static int start_subject(void **state)
