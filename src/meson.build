@@ -15,6 +15,7 @@ subdir('counters')
 subdir('core')
 subdir('traces')
 subdir('stream')
+subdir('recording')
 subdir('verify')
 
 includes = include_directories('.', '../include')

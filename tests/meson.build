@@ -1,5 +1,6 @@
 subdir('unit')
 subdir('differential')
+subdir('fuzz')
 subdir('e2e')
 
 # `meson test` leaves out the slow suite; `meson test --setup=full` runs it too.

@@ -9,7 +9,7 @@ void analysis_init(struct analysis *analysis, struct options *options)
 {
     struct report *report = &analysis->report;
 
-    *analysis = (struct analysis){.options = options};
+    *analysis = (struct analysis){.options = options, .rep_each = options->rep_each};
     report_init(report, &options->counters);
     for (int key = 0; key < BY_KEY_COUNT; key++)
         report->by[key].present = options->by[key];
@@ -21,13 +21,28 @@ bool analysis_start_counters(struct analysis *analysis)
 {
     struct options *options = analysis->options;
     struct core_options counting = {
-        .rep_each = options->rep_each,
+        .rep_each = analysis->rep_each,
         .sites = options->format == FORMAT_CALLGRIND,
         .filter = &options->filter,
     };
 
     analysis->core = core_create(&analysis->report, &counting);
     return analysis->core;
+}
+
+void analysis_listen(struct analysis *analysis, const struct listener *listeners, size_t count)
+{
+    const struct options *options = analysis->options;
+
+    analysis->stream = stream_create(&(struct stream_options){
+        .core = analysis->core,
+        .listeners = listeners,
+        .listener_count = count,
+        .selection = &options->selection,
+        .progress = !options->quiet && progress_begin() ? progress_show : NULL,
+        .tap = analysis->recorder ? recorder_tap(analysis->recorder) : NULL,
+        .tap_only = options->traces.count == 1 && !options_want_report(options),
+    });
 }
 
 bool analysis_open(struct analysis *analysis, pid_t pid, uint64_t start_time)
@@ -39,13 +54,9 @@ bool analysis_open(struct analysis *analysis, pid_t pid, uint64_t start_time)
         !traces_open(traces, &options->traces, pid ? pid : getpid(), options->append_pid,
                      start_time))
         return false;
-    analysis->stream = stream_create(&(struct stream_options){
-        .core = analysis->core,
-        .listeners = traces->listeners.items,
-        .listener_count = traces->listeners.count,
-        .selection = &options->selection,
-        .progress = !options->quiet && progress_begin() ? progress_show : NULL,
-    });
+    if (traces->recording)
+        analysis->recorder = recorder_create(traces->recording, &analysis->report, start_time);
+    analysis_listen(analysis, traces->listeners.items, traces->listeners.count);
     return true;
 }
 
@@ -62,6 +73,14 @@ static bool filters_matched(const struct code_filter *filter, const struct repor
     return false;
 }
 
+bool analysis_end_counting(struct analysis *analysis)
+{
+    bool sound = stream_conclude(analysis->stream);
+
+    core_conclude(analysis->core);
+    return sound && filters_matched(&analysis->options->filter, &analysis->report);
+}
+
 bool analysis_conclude(struct analysis *analysis)
 {
     const struct options *options = analysis->options;
@@ -69,11 +88,9 @@ bool analysis_conclude(struct analysis *analysis)
 
     report->complete &= !stream_failed(analysis->stream);
 
-    bool sound = stream_conclude(analysis->stream);
-    core_conclude(analysis->core);
-    sound = sound && filters_matched(&options->filter, report);
-
-    bool traced = traces_close(&analysis->traces, report->complete);
+    bool sound = analysis_end_counting(analysis);
+    bool traced = !analysis->recorder || recorder_conclude(analysis->recorder, report, sound);
+    traced &= traces_close(&analysis->traces, report->complete);
     bool written = sound && (!options_want_report(options) ||
                              destination_write(&analysis->destination, report));
     return written && traced && !stream_failed(analysis->stream);
@@ -83,6 +100,7 @@ void analysis_finish(struct analysis *analysis)
 {
     if (analysis->stream)
         stream_destroy(analysis->stream);
+    recorder_destroy(analysis->recorder);
     traces_close(&analysis->traces, true);
     destination_finish(&analysis->destination);
     core_destroy(analysis->core);

@@ -3,15 +3,17 @@
 #pragma once
 
 #include "cli/destination.h"
-#include "stream/stream.h"
+#include "recording/recorder.h"
 
 struct analysis {
     struct options *options;
     struct report report; // the caller describes the run in it
+    bool rep_each;
     struct core *core;
     struct destination destination;
     struct traces traces;
-    struct stream *stream; // what the caller feeds
+    struct recorder *recorder; // or NULL
+    struct stream *stream;     // what the caller feeds
 };
 
 void analysis_init(struct analysis *analysis, struct options *options);
@@ -23,5 +25,11 @@ bool analysis_start_counters(struct analysis *analysis);
 // began no earlier than `start_time`, in nanoseconds of CLOCK_REALTIME.
 bool analysis_open(struct analysis *analysis, pid_t pid, uint64_t start_time);
 
-// Ends the traces and writes the report.
+// Makes the stream alone, for a caller that wants no output but the events.
+void analysis_listen(struct analysis *analysis, const struct listener *listeners, size_t count);
+
+// Completes the report's counts. False if a filter has matched nothing.
+bool analysis_end_counting(struct analysis *analysis);
+
+// The same; then it ends the traces and writes the report.
 bool analysis_conclude(struct analysis *analysis);

@@ -9,6 +9,7 @@
 
 #include "cli/compare.h"
 #include "cli/options.h"
+#include "cli/replay.h"
 #include "cli/run.h"
 #include "decode/decode.h"
 #include "util/message.h"
@@ -62,6 +63,10 @@ static int act(struct options *options)
         return print(options_write_help);
     case MODE_VERSION:
         return print(write_version);
+    case MODE_REPLAY:
+        return replay_and_report(options);
+    case MODE_DIFF_RECORDINGS:
+        return diff_recordings(options);
     case MODE_MERGE:
         return merge_files(options);
     case MODE_DIFF:

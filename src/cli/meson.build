@@ -9,6 +9,7 @@ command_line = static_library(
   'option_table.c',
   'options.c',
   'progress.c',
+  'replay.c',
   'run.c',
   'trace_option.c',
   'values.c',

@@ -138,6 +138,7 @@ static bool add_opcodes(struct options *options, const struct option_use *use)
 static bool set_rep(struct options *options, const struct option_use *use)
 {
     options->rep_each = use->choice;
+    options->rep_given = true;
     return true;
 }
 
@@ -191,7 +192,7 @@ static bool set_mode(struct options *options, const struct option_use *use)
     enum mode mode = use->spec->mode;
 
     if (options->mode != MODE_RUN && options->mode != mode && mode < MODE_HELP) {
-        message_error("give only one of -p, --merge and --diff");
+        message_error("give only one of -p, --replay, --merge and --diff");
         return false;
     }
     options->mode = mode;
@@ -210,6 +211,16 @@ static bool set_pid(struct options *options, const struct option_use *use)
     }
     options->pid = (pid_t)pid;
     return set_mode(options, use);
+}
+
+static bool set_recording(struct options *options, const struct option_use *use)
+{
+    if (options->recording) {
+        message_error("--replay can be given only once");
+        return false;
+    }
+    options->recording = use->value;
+    return (*use->value || refuse(use, "a file name")) && set_mode(options, use);
 }
 
 static bool set_engine(struct options *options, const struct option_use *use)
@@ -273,21 +284,21 @@ const struct option_spec option_table[] = {
 
     {.heading = "What to count"},
     {"only-function", .value = "GLOB", .help = "these functions and what they call; repeatable",
-     .apply = add_function, .needs = NEEDS_RUN},
+     .apply = add_function, .needs = NEEDS_COURSE},
     {"marks", .value = "START,STOP", .help = "between SSC marks with these hex tags (default: 111,222)",
-     .apply = set_marks, .implied = "111,222", .needs = NEEDS_RUN},
+     .apply = set_marks, .implied = "111,222", .needs = NEEDS_COURSE},
     {"only-module", .value = "GLOB", .help = "code in these files; repeatable",
-     .apply = add_module, .needs = NEEDS_RUN},
+     .apply = add_module, .needs = NEEDS_COURSE},
     {"only-opcode", .value = "LIST", .help = "these mnemonics, such as div,idiv,'vfmadd*'",
-     .apply = add_opcodes, .needs = NEEDS_RUN},
+     .apply = add_opcodes, .needs = NEEDS_COURSE},
     {"skip", .value = "N", .help = "not the first N instructions; k, M and G multiply",
-     .apply = set_skip, .needs = NEEDS_RUN},
+     .apply = set_skip, .needs = NEEDS_COURSE},
     {"limit", .value = "N", .help = "no more than N instructions",
-     .apply = set_limit, .needs = NEEDS_RUN},
+     .apply = set_limit, .needs = NEEDS_COURSE},
     {"at-limit", .value = "ACTION", .help = "then let the program finish (default), or end it",
      .apply = set_at_limit, .choices = limit_actions, .needs = NEEDS_RUN},
     {"rep", .value = "HOW", .help = "count a rep instruction once, or once a round",
-     .apply = set_rep, .choices = reps, .needs = NEEDS_RUN},
+     .apply = set_rep, .choices = reps, .needs = NEEDS_COURSE},
 
     {.heading = "Output"},
     {"format", .value = "FORMAT", .help = "how the report is written (default: text)",
@@ -301,8 +312,9 @@ const struct option_spec option_table[] = {
     {"trace", .value = "KIND[,KEY=VALUE...][:FILE]",
      .help = "write a trace; repeatable\n"
              "                        KIND is text, regcount, leave, sync, tejas, champsim,\n"
-             "                        pinatrace, lackey or bbv",
-     .apply = add_trace, .needs = NEEDS_RUN},
+             "                        pinatrace, lackey, bbv,\n"
+             "                        or xtr: a recording for --replay and --diff",
+     .apply = add_trace, .needs = NEEDS_COURSE},
     {"quiet", 'q', .help = "no progress line and no notes",
      FLAG(quiet)},
     {"help", 'h', .help = "show this help",
@@ -310,10 +322,13 @@ const struct option_spec option_table[] = {
     {"version", 'V', .help = "show the versions of xtrace and its libraries",
      .apply = set_mode, .mode = MODE_VERSION},
 
-    {.heading = "Saved JSON reports"},
-    {"merge", .help = "sum them",
+    {.heading = "Saved files"},
+    {"replay", .value = "FILE", .help = "make any report or trace from a recording",
+     .apply = set_recording, .mode = MODE_REPLAY},
+    {"merge", .help = "sum JSON reports",
      .apply = set_mode, .mode = MODE_MERGE},
-    {"diff", .help = "compare two, largest change first",
+    {"diff", .help = "compare two JSON reports, largest change first; or find\n"
+                     "                        where two recordings first differ",
      .apply = set_mode, .mode = MODE_DIFF},
     {"fail-above", .value = "[METRIC:]PCT",
      .help = "exit 1 if METRIC (default: instructions) grew more",

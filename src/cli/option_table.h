@@ -20,6 +20,7 @@ struct option_spec {
     const char *const *choices; // the only values that it takes, and then NULL; or NULL
     enum {
         NEEDS_NOTHING,
+        NEEDS_COURSE, // a run, or a recording of one
         NEEDS_RUN,    // a program that is started or attached to
         NEEDS_LAUNCH, // a program that is started
         NEEDS_DIFF,

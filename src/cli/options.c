@@ -7,6 +7,7 @@
 
 #include "cli/option_table.h"
 #include "counters/counters.h"
+#include "recording/player.h"
 #include "report/intern.h"
 #include "util/message.h"
 
@@ -153,11 +154,16 @@ static bool read_options(struct options *options, int argc, char **argv, spec_li
 static bool suits_mode(const struct options *options, const struct option_spec *spec)
 {
     bool runs = options->mode == MODE_RUN || options->mode == MODE_ATTACH;
+    bool replays = options->mode == MODE_REPLAY || options->mode == MODE_DIFF_RECORDINGS;
+    bool needs_run = spec->needs == NEEDS_RUN || spec->needs == NEEDS_LAUNCH ||
+                     (spec->needs == NEEDS_COURSE && !replays);
 
     if (spec->needs == NEEDS_DIFF && options->mode != MODE_DIFF)
-        message_error("%s works only with --diff", option_name(spec));
-    else if ((spec->needs == NEEDS_RUN || spec->needs == NEEDS_LAUNCH) && !runs)
-        message_error("%s is for a program that runs, not for saved reports", option_name(spec));
+        message_error("%s works only with --diff%s", option_name(spec),
+                      replays ? " of JSON reports" : "");
+    else if (needs_run && !runs)
+        message_error("%s is for a program that runs, not for %s", option_name(spec),
+                      replays ? "a recording" : "saved reports");
     else if (spec->needs == NEEDS_LAUNCH && options->mode == MODE_ATTACH)
         message_error("%s is for a program that xtrace starts, not for -p", option_name(spec));
     else
@@ -171,10 +177,12 @@ static bool check_operands(const struct options *options)
         message_error("no program to run; try 'xtrace --help'");
     else if (options->mode == MODE_ATTACH && options->operands.count)
         message_error("give either -p or a program to run, not both");
+    else if (options->mode == MODE_REPLAY && options->operands.count)
+        message_error("--replay takes one recording, and runs no program");
     else if (options->mode == MODE_MERGE && !options->operands.count)
         message_error("--merge needs the JSON reports to sum");
     else if (options->mode == MODE_DIFF && options->operands.count != 2)
-        message_error("--diff needs two JSON reports, the old and the new");
+        message_error("--diff needs two JSON reports or two recordings, the old and the new");
     else
         return true;
     return false;
@@ -198,8 +206,38 @@ static bool check_limit(const struct selection *selection)
     return !selection->kill_at_limit || selection->limit;
 }
 
+static bool names_recording(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+
+    return (ending && strcmp(ending, ".xtr") == 0) || is_recording(path);
+}
+
+static void settle_mode(struct options *options)
+{
+    const char *const *paths = options->operands.items;
+
+    if (options->mode == MODE_DIFF && options->operands.count == 2 &&
+        (names_recording(paths[0]) || names_recording(paths[1])))
+        options->mode = MODE_DIFF_RECORDINGS;
+}
+
+static bool check_recordings_diff(const struct options *options)
+{
+    if (options->reports_named || options->traces.count ||
+        memchr(options->by, true, sizeof options->by))
+        message_error("--diff of recordings makes no report or trace; --replay does");
+    else if (options->format > FORMAT_JSON)
+        message_error("--diff of recordings writes text or json");
+    else
+        return true;
+    return false;
+}
+
 static bool check_format(const struct options *options)
 {
+    if (options->mode == MODE_DIFF_RECORDINGS)
+        return check_recordings_diff(options);
     if (options->mode == MODE_DIFF && options->format >= FORMAT_PIN) {
         message_error("--diff writes text, json or csv");
         return false;
@@ -240,7 +278,8 @@ static void settle_counters(struct options *options)
 {
     counter_list named = options->counters;
 
-    if (!options->reports_named && !options->traces.count) {
+    if (!options->reports_named && !options->traces.count &&
+        options->mode != MODE_DIFF_RECORDINGS) {
         ARRAY_PUSH(named, &regcount_counter);
         ARRAY_PUSH(named, &jumpmix_counter);
         ARRAY_PUSH(named, &memaccess_counter);
@@ -253,11 +292,6 @@ static void settle_counters(struct options *options)
     ARRAY_FOR_EACH(plugin, options->plugins)
         ARRAY_PUSH(options->counters, *plugin);
     ARRAY_FINISH(named);
-}
-
-static int compare_strings(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
 __attribute__((format(printf, 2, 3))) static void list_filter(struct options *options,
@@ -284,10 +318,10 @@ static void settle_filters(struct options *options)
     if (selection->limit)
         list_filter(options, "--limit=%lu", selection->limit);
     if (options->rep_each)
-        ARRAY_PUSH(options->filters, "--rep=each");
+        ARRAY_PUSH(options->filters, REP_EACH_FILTER);
     if (options->no_follow)
         ARRAY_PUSH(options->filters, "--no-follow");
-    ARRAY_SORT(options->filters, compare_strings);
+    string_list_sort(&options->filters);
 }
 
 bool options_parse(struct options *options, int argc, char **argv)
@@ -296,6 +330,7 @@ bool options_parse(struct options *options, int argc, char **argv)
 
     *options = (struct options){.top = DEFAULT_TOP};
     bool good = read_options(options, argc, argv, &given);
+    settle_mode(options);
     if (options->mode != MODE_HELP && options->mode != MODE_VERSION) {
         ARRAY_FOR_EACH(spec, given)
             good = good && suits_mode(options, *spec);
@@ -354,8 +389,10 @@ void options_write_help(FILE *out)
 {
     fputs("Usage: xtrace [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
           "       xtrace [OPTION...] -p PID\n"
+          "       xtrace [OPTION...] --replay FILE.xtr\n"
           "       xtrace [OPTION...] --merge FILE.json...\n"
           "       xtrace [OPTION...] --diff OLD.json NEW.json\n"
+          "       xtrace [OPTION...] --diff OLD.xtr NEW.xtr\n"
           "\n"
           "Count exactly what an x86-64 Linux program does, and report it on stderr.\n",
           out);

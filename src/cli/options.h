@@ -14,8 +14,10 @@
 enum mode {
     MODE_RUN,
     MODE_ATTACH,
+    MODE_REPLAY,
     MODE_MERGE,
     MODE_DIFF,
+    MODE_DIFF_RECORDINGS,
     MODE_HELP,
     MODE_VERSION,
 };
@@ -28,9 +30,12 @@ enum format {
     FORMAT_CALLGRIND,
 };
 
+#define REP_EACH_FILTER "--rep=each"
+
 struct options {
     enum mode mode;
-    string_list operands; // the program and its arguments, or saved reports
+    string_list operands;  // the program and its arguments, or saved files
+    const char *recording; // to replay
 
     counter_list counters; // in the order of reports
     counter_list plugins;  // the last of those
@@ -39,7 +44,7 @@ struct options {
 
     struct selection selection;
     struct code_filter filter;
-    bool rep_each;
+    bool rep_each, rep_given;
     string_list filters; // the options that choose what is counted, for the report
 
     enum format format;

@@ -10,6 +10,15 @@
 
 static const char unknown[] = "(bad)";
 
+struct xtrace_op decode_as_unknown(const uint8_t *bytes, size_t size)
+{
+    struct xtrace_op op = {
+        .mnemonic = unknown, .extension = unknown, .length = size, .undecoded = true};
+
+    memcpy(op.bytes, bytes, size);
+    return op;
+}
+
 const struct xtrace_op *decode(const uint8_t *bytes, size_t size)
 {
     struct draft draft = {0};
@@ -17,8 +26,7 @@ const struct xtrace_op *decode(const uint8_t *bytes, size_t size)
     if (size > XTRACE_MAX_LENGTH)
         size = XTRACE_MAX_LENGTH;
     if (!corrected_describe(bytes, size, &draft) && !zydis_describe(bytes, size, &draft))
-        draft.op = (struct xtrace_op){
-            .mnemonic = unknown, .extension = unknown, .length = size, .undecoded = true};
+        draft.op = decode_as_unknown(bytes, size);
     memcpy(draft.op.bytes, bytes, draft.op.length);
     draft.op.flops = flops_of(draft.op.mnemonic, draft.writes[0]);
     return draft_publish(&draft);

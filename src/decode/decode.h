@@ -14,6 +14,9 @@ const struct xtrace_op *decode(const uint8_t *bytes, size_t size);
 // The same bytes as Zydis alone sees them, in a new record with no FLOPs; NULL if it rejects them.
 const struct xtrace_op *decode_with_zydis(const struct xtrace_op *op);
 
+// The `undecoded` record of these bytes, of which there are XTRACE_MAX_LENGTH at most.
+struct xtrace_op decode_as_unknown(const uint8_t *bytes, size_t size);
+
 // Room for any text that decode_text() writes.
 #define DECODE_TEXT_SIZE 128
 

@@ -112,6 +112,16 @@ void report_sort(struct report *report)
         ARRAY_SORT(report->by[key].parts, compare_parts);
 }
 
+static int compare_strings(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void string_list_sort(string_list *words)
+{
+    ARRAY_SORT(*words, compare_strings);
+}
+
 char *string_list_join(const string_list *words)
 {
     size_t size = 1;

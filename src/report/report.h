@@ -93,5 +93,7 @@ const char *part_short_name(enum by_key key, const struct part *part);
 // Puts the parts with the most instructions first, and the sites in the order of the code.
 void report_sort(struct report *report);
 
+void string_list_sort(string_list *words);
+
 // The words with a space between each two. The caller frees the result.
 char *string_list_join(const string_list *words);

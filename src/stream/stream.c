@@ -18,6 +18,7 @@ struct stream {
     const struct route *latest;     // one that was passed lately, or NULL
     struct map followers, families; // by the numbers of threads and of processes
     struct splicer unfiltered;      // has the tap, if there is no filter for it to come after
+    bool tap_only;
     struct pipeline pipeline;
 };
 
@@ -65,6 +66,7 @@ struct stream *stream_create(const struct stream_options *options)
         pipeline->splicer.tap = options->tap;
     else
         stream->unfiltered.tap = options->tap;
+    stream->tap_only = options->tap_only && stream->unfiltered.tap;
     return stream;
 }
 
@@ -159,7 +161,9 @@ static void on_passages(void *user, const struct xtrace_thread *thread, const ui
     begin_delivery(stream, follower, stepped);
     if (stream->unfiltered.tap && count)
         splicer_add_passages(&stream->unfiltered, words, count);
-    if (stream->pipeline.window.phase != WINDOW_PASSED)
+    if (stream->tap_only)
+        stream->pipeline.instructions = *stream->unfiltered.tap->instructions;
+    else if (stream->pipeline.window.phase != WINDOW_PASSED)
         follow_passages(&stream->pipeline, follower, words, count);
     end_delivery(stream);
 }

@@ -15,6 +15,7 @@ struct stream_options {
     const struct selection *selection; // may be NULL
     // If not NULL, the sink asks for addresses, and for every probe that any options could need.
     const struct tap *tap;
+    bool tap_only; // nobody needs counts or events, so without a filter none are made
     // As a sink's, with no `user`. May be NULL.
     void (*progress)(uint64_t instructions, const struct xtrace_insn *where);
 };

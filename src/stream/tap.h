@@ -17,6 +17,7 @@ struct tap {
                  bool stepped);
     // All notices.
     bool (*notice)(void *user, const struct notice *notice);
+    const uint64_t *instructions; // how many it has taken, for the progress line
 };
 
 // Joins counted pieces into as few calls of a tap as it can.

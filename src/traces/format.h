@@ -45,6 +45,9 @@ struct trace_format {
 extern const struct trace_format text_format, regcount_format, leave_format, sync_format,
     tejas_format, champsim_format, pinatrace_format, lackey_format, bbv_format;
 
+// A recording is made from passages, by src/recording. All that it gets here is its file.
+extern const struct trace_format xtr_format;
+
 // All of them, and then NULL.
 extern const struct trace_format *const trace_formats[];
 

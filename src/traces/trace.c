@@ -122,7 +122,8 @@ static bool take_events(void *user, const struct xtrace_thread *thread,
                         const struct xtrace_event *events, size_t count)
 {
     struct trace *trace = user;
-    struct trace_writer *writer = trace->failed ? NULL : writer_of(trace, thread->number);
+    bool takes_none = trace->failed || trace->request.format == &xtr_format;
+    struct trace_writer *writer = takes_none ? NULL : writer_of(trace, thread->number);
 
     if (!writer)
         return !trace->failed;
@@ -164,6 +165,10 @@ static bool suits_readers(const struct trace_format *format, const char *name)
 {
     const char *ending = strrchr(name, '.');
 
+    if (format == &xtr_format && compression_of(name) != COMPRESSION_NONE) {
+        message_error("a recording is compressed already, and cannot be a %s file", ending);
+        return false;
+    }
     for (size_t i = 0; i < COUNT_OF(format->refused_endings) && format->refused_endings[i]; i++) {
         if (ending && strcmp(ending, format->refused_endings[i]) == 0) {
             message_error("a %s trace cannot be a %s file; use .xz, .gz or no compression",
@@ -238,6 +243,12 @@ bool traces_open(struct traces *traces, const trace_request_list *requests, pid_
                    (struct listener){trace, request->format->wants | lifetimes, take_events});
         if (!has_file_to_itself(traces, trace))
             return false;
+        if (request->format == &xtr_format && traces->recording) {
+            message_error("--trace=xtr can be given only once");
+            return false;
+        }
+        if (request->format == &xtr_format)
+            traces->recording = &trace->outlet;
     }
     return true;
 }
@@ -249,7 +260,7 @@ static bool trace_destroy(struct trace *trace)
     if (trace->first)
         writer_destroy(trace, trace->first);
     else
-        outlet_close(&trace->outlet);
+        trace->failed |= !outlet_close(&trace->outlet);
 
     bool whole = !trace->failed;
     map_finish(&trace->later);
@@ -270,5 +281,6 @@ bool traces_close(struct traces *traces, bool run_is_complete)
         whole &= trace_destroy(trace);
     }
     ARRAY_FINISH(traces->listeners);
+    traces->recording = NULL;
     return whole;
 }

@@ -1,0 +1,174 @@
+#include "cli/replay.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/analysis.h"
+#include "recording/divergence_formats.h"
+#include "recording/player.h"
+#include "saved/align.h"
+#include "util/message.h"
+
+enum {
+    EXIT_DIFFERENT = 1
+};
+
+// Opens the recording, and starts an analysis whose report describes the recorded run. Rounds are
+// counted as they were then, unless --rep says otherwise.
+static struct player *begin(struct analysis *analysis, struct options *options, const char *path)
+{
+    string_list *filters = &analysis->report.filters;
+
+    analysis_init(analysis, options);
+
+    size_t given = filters->count;
+    struct player *player = player_create(path, &analysis->report);
+    for (size_t i = given; i < filters->count; i++) {
+        if (strcmp(filters->items[i], REP_EACH_FILTER) != 0)
+            continue;
+        if (options->rep_given)
+            filters->items[i] = filters->items[--filters->count];
+        else
+            analysis->rep_each = true;
+        break;
+    }
+    string_list_sort(filters);
+    if (player && analysis_start_counters(analysis))
+        return player;
+    player_destroy(player);
+    return NULL;
+}
+
+static void play(struct player *player, struct stream *stream)
+{
+    stream_expect_all_passages(stream);
+
+    struct sink sink = stream_sink(stream);
+    player_play(player, &sink);
+    message_clear_progress();
+}
+
+// Both have the same name by default.
+static bool spares_input(const struct analysis *analysis, const char *path)
+{
+    const struct outlet *output = analysis->traces.recording;
+    struct stat input;
+
+    if (!output || output->kind != OUTLET_FILE || stat(path, &input) ||
+        input.st_dev != output->device || input.st_ino != output->inode)
+        return true;
+    message_error("the new recording would replace %s; name another, as in --trace=xtr:part.xtr",
+                  path);
+    return false;
+}
+
+int replay_and_report(struct options *options)
+{
+    struct analysis analysis;
+    struct player *player = begin(&analysis, options, options->recording);
+    bool good = player && analysis_open(&analysis, 0, player_start_time(player)) &&
+                spares_input(&analysis, options->recording);
+
+    if (good) {
+        play(player, analysis.stream);
+        good = analysis_conclude(&analysis);
+        if (analysis.report.undecoded)
+            message_warning("no decoder knows %s of the instructions; they are counted, but not "
+                            "their registers or accesses",
+                            DIGIT_GROUPS(analysis.report.undecoded));
+        good &= player_conclude(player);
+    }
+    analysis_finish(&analysis);
+    player_destroy(player);
+    return good ? EXIT_SUCCESS : EXIT_OWN_FAILURE;
+}
+
+struct comparison {
+    struct options *options;
+    struct saved_report conditions[2]; // with filters and CPU features alone
+};
+
+static bool is_comparable(struct analysis *analysis, const char *path)
+{
+    if (!analysis->report.complete) {
+        message_error("%s is incomplete, so it cannot be compared", path);
+        return false;
+    }
+    return analysis_end_counting(analysis);
+}
+
+static void keep_conditions(struct saved_report *kept, const char *path,
+                            const struct report *report)
+{
+    kept->path = path;
+    ARRAY_FOR_EACH(filter, report->filters)
+        ARRAY_PUSH(kept->report.filters, *filter);
+    ARRAY_FOR_EACH(feature, report->cpu_features)
+        ARRAY_PUSH(kept->report.cpu_features, *feature);
+}
+
+static bool feed_run(void *user, unsigned run, bool again, const struct listener *listener)
+{
+    struct comparison *comparison = user;
+    const char *path = comparison->options->operands.items[run];
+    struct analysis analysis;
+    struct player *player = begin(&analysis, comparison->options, path);
+    bool good = player;
+
+    if (good) {
+        analysis_listen(&analysis, listener, 1);
+        play(player, analysis.stream);
+        good = player_conclude(player) && (again || is_comparable(&analysis, path));
+    }
+    if (!again)
+        keep_conditions(&comparison->conditions[run], path, &analysis.report);
+    analysis_finish(&analysis);
+    player_destroy(player);
+    return good;
+}
+
+static bool are_rereadable(const string_list *paths)
+{
+    ARRAY_FOR_EACH(path, *paths) {
+        struct stat file;
+
+        if (!stat(*path, &file) && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)) {
+            message_error("%s is no regular file, and --diff reads a recording twice", *path);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool write_divergence(const struct destination *destination,
+                             const struct divergence *divergence)
+{
+    const struct options *options = destination->options;
+    struct output *output = destination->files.items[0].output;
+    struct text_style style = text_style_for(output_terminal(output), options->top);
+
+    if (options->format == FORMAT_JSON)
+        divergence_write_json(output_stream(output), divergence, options->operands.items);
+    else
+        divergence_write_text(output_stream(output), divergence, options->operands.items, &style);
+    return output_commit(output);
+}
+
+int diff_recordings(struct options *options)
+{
+    struct comparison comparison = {.options = options};
+    struct destination destination = {0};
+    struct divergence divergence;
+    bool good = are_rereadable(&options->operands) &&
+                destination_open(&destination, options, &options->counters, 0) &&
+                divergence_find(&divergence, feed_run, &comparison);
+
+    if (good) {
+        align_reports(&comparison.conditions[0], &comparison.conditions[1], &(struct misfits){0});
+        good = write_divergence(&destination, &divergence);
+    }
+    destination_finish(&destination);
+    report_finish(&comparison.conditions[0].report);
+    report_finish(&comparison.conditions[1].report);
+    return !good ? EXIT_OWN_FAILURE : divergence.found ? EXIT_DIFFERENT : EXIT_SUCCESS;
+}

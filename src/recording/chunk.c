@@ -1,0 +1,103 @@
+#include "recording/chunk.h"
+
+#include <string.h>
+#include <zstd.h>
+
+#include "util/alloc.h"
+
+enum {
+    FRAME_DESCRIPTOR_AT = 4,
+    FRAME_HAS_CHECKSUM = 1 << 2,
+    RECORDS_LEVEL = 5,
+    PASSAGES_LEVEL = 1, // which sets the speed of recording
+};
+
+static void pack_section(ZSTD_CCtx *compressor, const struct buffer *section, int level,
+                         struct buffer *packed)
+{
+    size_t room = ZSTD_compressBound(section->size);
+
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, level);
+
+    size_t size =
+        ZSTD_compress2(compressor, buffer_room(packed, room), room, section->bytes, section->size);
+    must_have(ZSTD_isError(size) ? NULL : packed); // with that much room, only memory can run out
+    packed->size += size;
+}
+
+void chunk_pack(struct chunk *chunk, struct buffer *packed)
+{
+    size_t start = packed->size;
+    uint32_t header[2] = {0};
+
+    if (!chunk->compressor)
+        chunk->compressor = must_have(ZSTD_createCCtx());
+    put_bytes(packed, header, sizeof header);
+    for (int i = 0; i < SECTION_COUNT; i++) {
+        pack_section(chunk->compressor, &chunk->sections[i],
+                     i == SECTION_RECORDS ? RECORDS_LEVEL : PASSAGES_LEVEL, packed);
+        chunk->sections[i].size = 0;
+    }
+    header[0] = packed->size - start - sizeof header;
+    header[1] = ~header[0];
+    memcpy(packed->bytes + start, header, sizeof header);
+}
+
+size_t chunk_size(const uint8_t header[CHUNK_HEADER_SIZE])
+{
+    uint32_t words[2];
+
+    memcpy(words, header, sizeof words);
+    return words[0] == ~words[1] && words[0] <= MOST_CHUNK_BYTES ? words[0] : 0;
+}
+
+static const char *unpack_section(ZSTD_DCtx *decompressor, struct buffer *section,
+                                  struct cursor *packed)
+{
+    size_t frame_size = ZSTD_findFrameCompressedSize(packed->at, packed->end - packed->at);
+    if (ZSTD_isError(frame_size))
+        return ZSTD_getErrorName(frame_size);
+
+    const uint8_t *frame = take_bytes(packed, frame_size).at;
+    uint32_t magic;
+    memcpy(&magic, frame, sizeof magic);
+    if (magic != ZSTD_MAGICNUMBER || !(frame[FRAME_DESCRIPTOR_AT] & FRAME_HAS_CHECKSUM))
+        return "a section has no checksum";
+
+    unsigned long long size = ZSTD_getFrameContentSize(frame, frame_size);
+    if (size > MOST_SECTION_BYTES)
+        return "a section is larger than 16 MiB";
+
+    section->size = 0;
+    uint8_t *bytes = buffer_room(section, size + SECTION_SLACK);
+    size_t result = ZSTD_decompressDCtx(decompressor, bytes, size, frame, frame_size);
+    if (ZSTD_isError(result))
+        return ZSTD_getErrorName(result);
+    section->size = result;
+    memset(bytes + result, 0, SECTION_SLACK);
+    return NULL;
+}
+
+const char *chunk_unpack(struct chunk *chunk, const uint8_t *bytes, size_t size)
+{
+    struct cursor packed = {bytes, bytes + size, false};
+
+    if (!chunk->decompressor)
+        chunk->decompressor = must_have(ZSTD_createDCtx());
+    for (int i = 0; i < SECTION_COUNT; i++) {
+        const char *fault = unpack_section(chunk->decompressor, &chunk->sections[i], &packed);
+
+        if (fault)
+            return fault;
+    }
+    return packed.at == packed.end ? NULL : "a chunk is longer than its sections";
+}
+
+void chunk_finish(struct chunk *chunk)
+{
+    for (int i = 0; i < SECTION_COUNT; i++)
+        buffer_finish(&chunk->sections[i]);
+    ZSTD_freeCCtx(chunk->compressor);
+    ZSTD_freeDCtx(chunk->decompressor);
+}

@@ -1,0 +1,92 @@
+#include "recording/model.h"
+
+#include <string.h>
+
+static struct junction *junction_at(struct model *model, uint64_t address)
+{
+    struct junction *junction = map_get(&model->junctions, address);
+
+    if (!junction) {
+        junction = pool_take(&model->pool, sizeof *junction);
+        map_put(&model->junctions, address, junction);
+    }
+    return junction;
+}
+
+static bool is_call(const struct xtrace_op *op)
+{
+    return op->branch == XTRACE_CALL || op->branch == XTRACE_INDIRECT_CALL;
+}
+
+static void find_calls(struct model *model, struct track *track, const struct route *route)
+{
+    uint64_t pushes[MOST_LEGS];
+
+    for (int i = 0; i < route->leg_count - track->returns; i++) {
+        const struct xtrace_insn *insn = route->legs[i].insn;
+
+        if (is_call(insn->op))
+            pushes[track->push_count++] = insn->address + insn->op->length;
+        else if (insn->op->branch == XTRACE_RETURN && track->push_count)
+            track->push_count--;
+        else if (insn->op->branch == XTRACE_RETURN)
+            track->pop_count++;
+    }
+
+    track->moves_stack = track->returns || track->pop_count || track->push_count;
+
+    size_t size = track->push_count * sizeof *pushes;
+    if (size)
+        track->pushes = memcpy(pool_take(&model->pool, size), pushes, size);
+}
+
+static void find_end(struct model *model, struct track *track, const struct route_leg *last)
+{
+    const struct xtrace_op *op = last->insn->op;
+
+    track->last_address = last->insn->address;
+    track->next = last->insn->address + op->length;
+    if (last->taken && is_direct_branch(op))
+        track->next += op->branch_displacement;
+    if (!track->has_target)
+        track->next_junction = junction_at(model, track->next);
+    track->returns = track->has_target && op->branch == XTRACE_RETURN;
+    track->rsp_word = last->rsp.word[0] ? last->rsp.word[0] : RSP_WORD;
+    track->rsp_offset = last->rsp.offset + (is_call(op) ? -8 : op->branch == XTRACE_RETURN ? 8 : 0);
+}
+
+struct track *model_add_route(struct model *model, const struct route *route)
+{
+    const struct route_leg *last = &route->legs[route->leg_count - 1];
+    bool has_target = last->target >= FIRST_VALUE_WORD && last->target == route->words - 1;
+    unsigned value_count = route->words - FIRST_VALUE_WORD - has_target;
+    struct track *track =
+        pool_take(&model->pool, sizeof *track + value_count * sizeof *track->values);
+
+    track->start = route->legs->insn->address;
+    track->number = model->tracks.count;
+    track->route_number = route->number;
+    track->words = route->words;
+    track->leg_count = route->leg_count;
+    track->value_count = value_count;
+    track->has_target = has_target;
+    find_end(model, track, last);
+    find_calls(model, track, route);
+
+    struct junction *junction = junction_at(model, track->start);
+    if (junction->tracks.count < PATH_RANK) {
+        ARRAY_PUSH(junction->tracks, track);
+        track->rank = junction->tracks.count;
+    }
+    ARRAY_PUSH(model->tracks, track);
+    return track;
+}
+
+void model_finish(struct model *model)
+{
+    MAP_FOR_EACH(entry, &model->junctions)
+        ARRAY_FINISH(((struct junction *)entry->value)->tracks);
+    map_finish(&model->junctions);
+    ARRAY_FINISH(model->tracks);
+    pool_finish(&model->pool);
+}

@@ -1,0 +1,210 @@
+#include "recording/player.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "recording/chunk_file.h"
+#include "recording/expand.h"
+#include "recording/read_code.h"
+#include "recording/read_threads.h"
+#include "recording/run_facts.h"
+#include "util/message.h"
+
+struct player {
+    struct report *report;
+    const struct sink *sink;
+    uint64_t start_time;
+    bool has_ended;
+    struct chunk_file file;
+    struct code_reader code;
+    struct thread_reader threads;
+    struct model model;
+    struct expansion expansion;
+};
+
+bool is_recording(const char *path)
+{
+    struct stat status;
+    char magic[MAGIC_SIZE];
+    FILE *file = !stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+
+    if (!file)
+        return false;
+
+    bool is_one =
+        fread(magic, sizeof magic, 1, file) == 1 && !memcmp(magic, RECORDING_MAGIC, sizeof magic);
+    fclose(file);
+    return is_one;
+}
+
+// False if the file is faulty.
+static bool next_record(struct chunk_file *file, uint64_t *kind, struct cursor *record)
+{
+    struct cursor *records = &file->sections[SECTION_RECORDS];
+
+    while (records->at == records->end) {
+        if (!chunk_file_next(file))
+            return false;
+    }
+    *kind = take_number(records);
+    *record = take_bytes(records, take_number(records));
+    return !record->failed || chunk_file_damaged(file, "a record is longer than its section");
+}
+
+static bool read_start(struct player *player)
+{
+    struct cursor record;
+    uint64_t kind;
+
+    if (!next_record(&player->file, &kind, &record))
+        return false;
+    if (cursor_require(&record, kind == RECORD_START))
+        player->start_time = take_start(&record, player->report);
+    return !record.failed || chunk_file_damaged(&player->file, "the run is not described");
+}
+
+struct player *player_create(const char *path, struct report *report)
+{
+    struct player *player = xcalloc(1, sizeof *player);
+
+    player->report = report;
+    if (chunk_file_open(&player->file, path) && read_start(player))
+        return player;
+    player_conclude(player);
+    player_destroy(player);
+    return NULL;
+}
+
+uint64_t player_start_time(const struct player *player)
+{
+    return player->start_time;
+}
+
+static bool is_wanted(const struct sink *sink)
+{
+    return !sink->wish || *sink->wish == SINK_RUN_ON;
+}
+
+static void play_passages(struct player *player, struct cursor *record)
+{
+    const struct sink *sink = player->sink;
+    struct expansion *expansion = &player->expansion;
+    const struct xtrace_thread *thread = take_thread(&player->threads, record);
+    bool stepped = take_below(record, 2);
+    uint64_t left = take_number(record);
+
+    if (!stepped)
+        player->report->engine = "cache";
+    while (left && is_wanted(sink) &&
+           cursor_require(record, expand(&player->model, player->file.sections, &left, expansion)))
+        sink->passages(sink->user, thread, expansion->words, expansion->count, stepped);
+}
+
+static void play_notice(const struct player *player, const struct cursor *record,
+                        struct notice notice)
+{
+    if (!record->failed)
+        player->sink->notice(player->sink->user, &notice);
+}
+
+// False if we know no such kind.
+static bool play_record(struct player *player, uint64_t kind, struct cursor *record)
+{
+    struct code_reader *code = &player->code;
+
+    switch (kind) {
+    case RECORD_START:
+        cursor_require(record, false);
+        return true;
+    case RECORD_END:
+        take_end(record, player->report);
+        player->has_ended = true;
+        return true;
+    case RECORD_PASSAGES:
+        play_passages(player, record);
+        return true;
+    case RECORD_PROCESS:
+        read_process(&player->threads, record);
+        return true;
+    case RECORD_THREAD:
+        read_thread(&player->threads, record);
+        return true;
+    case RECORD_NOTICE:
+        play_notice(player, record, read_notice(&player->threads, record));
+        return true;
+    case RECORD_AREA:
+        play_notice(player, record, read_area(&player->threads, &code->names, record));
+        return true;
+    case RECORD_ENCODING:
+        read_encoding(code, record);
+        return true;
+    case RECORD_INSTRUCTION:
+        read_instruction(code, record);
+        return true;
+    case RECORD_ROUTE:
+        read_route(code, record, &player->model);
+        return true;
+    default:
+        return read_name_record(&code->names, kind, record, last_instruction(code));
+    }
+}
+
+// False if the file is faulty.
+static bool play_next(struct player *player)
+{
+    struct chunk_file *file = &player->file;
+    struct cursor record;
+    uint64_t kind;
+
+    if (!next_record(file, &kind, &record))
+        return false;
+    if (!play_record(player, kind, &record) && kind < RECORD_FIRST_OPTIONAL) {
+        file->fault = xasprintf("%s needs a newer xtrace: at offset %" PRIu64
+                                " it has a record of kind %" PRIu64,
+                                file->path, file->offset, kind);
+        return false;
+    }
+    if (!record.failed)
+        return true;
+
+    char why[64];
+    snprintf(why, sizeof why, "a record of kind %" PRIu64 " is faulty or past a limit", kind);
+    return chunk_file_damaged(file, why);
+}
+
+void player_play(struct player *player, const struct sink *sink)
+{
+    struct report *report = player->report;
+    bool is_sound = true;
+
+    // What the report says if the recording's end is not reached.
+    report->engine = "step";
+    report->complete = true;
+    player->sink = sink;
+    while (is_sound && !player->has_ended && is_wanted(sink)) {
+        report->threads = player->threads.threads.count;
+        report->processes = player->threads.processes.count;
+        is_sound = play_next(player);
+    }
+    if (!is_sound || (player->has_ended && !chunk_file_end(&player->file)))
+        report->complete = false;
+}
+
+bool player_conclude(const struct player *player)
+{
+    if (player->file.fault)
+        message_error("%s", player->file.fault);
+    return !player->file.fault;
+}
+
+void player_destroy(struct player *player)
+{
+    if (!player)
+        return;
+    chunk_file_finish(&player->file);
+    code_reader_finish(&player->code);
+    thread_reader_finish(&player->threads);
+    model_finish(&player->model);
+    free(player);
+}

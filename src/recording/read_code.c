@@ -1,0 +1,188 @@
+#include "recording/read_code.h"
+
+#include <string.h>
+
+#include "decode/decode.h"
+#include "recording/definitions.h"
+#include "recording/draft.h"
+
+static struct pool kept;
+
+// What our own decoder says of the bytes, unless it or the recording's did not know them.
+static struct xtrace_op take_decoded(struct cursor *record)
+{
+    size_t length = take_below(record, XTRACE_MAX_LENGTH + 1);
+    struct cursor bytes = take_bytes(record, length);
+    uint64_t flags = take_below(record, 2 * ENCODING_REPEATS);
+
+    if (!cursor_require(record, length))
+        return (struct xtrace_op){0};
+
+    struct xtrace_op op = *decode(bytes.at, length);
+    if (op.length != length || flags & ENCODING_UNDECODED)
+        op = decode_as_unknown(bytes.at, length);
+    op.conditional = flags & ENCODING_CONDITIONAL;
+    op.repeats = flags & ENCODING_REPEATS;
+    return op;
+}
+
+static void take_operand(struct cursor *record, struct xtrace_memory_operand *memory)
+{
+    uint64_t flags = take_below(record, 2 * OPERAND_PREFETCH);
+
+    memory->read = flags & OPERAND_READ;
+    memory->written = flags & OPERAND_WRITTEN;
+    memory->prefetch = flags & OPERAND_PREFETCH;
+    memory->size = take_below(record, MOST_OPERAND_BYTES + 1);
+    memory->lanes = take_below(record, MOST_ACCESSES + 1);
+}
+
+// Branches and memory operands are as the recording has them, since its routes are built on them.
+void read_encoding(struct code_reader *reader, struct cursor *record)
+{
+    struct xtrace_op op = take_decoded(record);
+
+    op.branch = take_below(record, XTRACE_RETURN + 1);
+    op.branch_displacement = is_direct_branch(&op) ? take_signed(record) : 0;
+
+    unsigned count = take_below(record, MOST_OPERANDS + 1), accesses = 0;
+    struct xtrace_memory_operand *memory = count ? pool_take(&kept, count * sizeof *memory) : NULL;
+    for (unsigned i = 0; i < count; i++) {
+        memory[i] =
+            i < op.memory_count ? op.memory[i] : (struct xtrace_memory_operand){.address_size = 8};
+        take_operand(record, &memory[i]);
+        accesses += memory[i].lanes ? memory[i].lanes : 1;
+        cursor_require(record, !memory[i].lanes || (count == 1 && !op.repeats));
+    }
+    op.memory = memory;
+    op.memory_count = count;
+    cursor_require(record, accesses <= MOST_ACCESSES);
+    if (MAY_DEFINE(record, reader->encodings))
+        ARRAY_PUSH(reader->encodings, memcpy(pool_take(&kept, sizeof op), &op, sizeof op));
+}
+
+const struct xtrace_insn *last_instruction(const struct code_reader *reader)
+{
+    size_t count = reader->instructions.count;
+
+    return count ? reader->instructions.items[count - 1] : NULL;
+}
+
+void read_instruction(struct code_reader *reader, struct cursor *record)
+{
+    static uint32_t count; // over all recordings
+    const struct xtrace_insn *last = last_instruction(reader);
+    struct xtrace_insn *insn = pool_take(&kept, sizeof *insn);
+    uint64_t module = take_number(record);
+
+    insn->module = DEFINED(record, reader->names.modules, module);
+    insn->address = (last ? last->address + last->op->length : 0) + take_signed(record);
+    insn->offset = insn->address + (last ? last->offset - last->address : 0) + take_signed(record);
+
+    uint64_t encoding = take_number(record);
+    encoding = (encoding ? encoding : reader->encodings.count) - 1;
+    insn->op = DEFINED(record, reader->encodings, encoding);
+    if (!MAY_DEFINE(record, reader->instructions))
+        return;
+    insn->number = count++;
+    ARRAY_PUSH(reader->instructions, insn);
+}
+
+// The first of `count` words of the route's passages.
+static uint16_t take_word(struct cursor *record, const struct route *route, unsigned count)
+{
+    uint64_t word = take_below(record, route->words);
+
+    cursor_require(record, word && word + count <= route->words);
+    return word;
+}
+
+static struct formula take_formula(struct cursor *record, const struct route *route, uint64_t base)
+{
+    struct formula formula = {0};
+    unsigned terms = take_below(record, COUNT_OF(formula.word) + 1);
+
+    for (unsigned i = 0; i < terms; i++) {
+        formula.word[i] = take_word(record, route, 1);
+        formula.scale[i] = take_below(record, UINT8_MAX + 1);
+    }
+    formula.offset = take_signed(record) + (terms ? 0 : base);
+    return formula;
+}
+
+static unsigned probed_words(unsigned probes)
+{
+    return (probes & PROBE_ENTRY ? 3 : 0) + (probes & PROBE_RESULT ? 1 : 0) +
+           (probes & PROBE_TIME ? 1 : 0) + (probes & PROBE_CALL ? 4 : 0);
+}
+
+static void take_leg(struct cursor *record, struct route_draft *draft,
+                     const struct xtrace_insn *insn)
+{
+    struct route *route = &draft->route;
+    const struct xtrace_op *op = insn->op;
+    uint64_t flags = take_below(record, 4 * PROBE_FENCE);
+    struct route_leg leg = {.insn = insn,
+                            .first_access = route->access_count,
+                            .probes = flags >> 1,
+                            .taken = flags & 1};
+
+    if (probed_words(leg.probes))
+        leg.probed = take_word(record, route, probed_words(leg.probes));
+    if (has_work(op))
+        leg.work = take_word(record, route, op->repeats ? 2 : 1);
+    if (is_indirect_branch(op))
+        leg.target = take_word(record, route, 1);
+    leg.rsp = take_formula(record, route, insn->address);
+    for (unsigned operand = 0; operand < op->memory_count; operand++) {
+        for (unsigned lane = 0; lane == 0 || lane < op->memory[operand].lanes; lane++)
+            draft->accesses[route->access_count++] = (struct route_access){
+                take_formula(record, route, insn->address), route->leg_count, operand, lane};
+    }
+    draft->legs[route->leg_count++] = leg;
+}
+
+static void take_sources(struct cursor *record, struct route_draft *draft)
+{
+    struct route *route = &draft->route;
+
+    for (struct source *source = draft->sources + 1; source < draft->sources + route->words;
+         source++) {
+        source->kind = take_below(record, SOURCE_TARGET + 1);
+        source->leg = take_below(record, route->leg_count);
+        source->which = take_below(record, MOST_ACCESSES);
+        source->lane = take_below(record, MOST_ACCESSES);
+    }
+}
+
+void read_route(struct code_reader *reader, struct cursor *record, struct model *model)
+{
+    static struct route_draft draft;
+    struct route *route = route_draft_begin(&draft);
+    uint64_t number = reader->instructions.count;
+
+    route->unfinished = take_below(record, 2);
+    route->words = take_below(record, MOST_WORDS + 1);
+
+    unsigned legs = take_below(record, MOST_LEGS + 1);
+    cursor_require(record, legs && route->words > RSP_WORD);
+    for (; route->leg_count < legs; number++) {
+        number += take_signed(record);
+
+        const struct xtrace_insn *insn = DEFINED(record, reader->instructions, number);
+        if (!insn)
+            return;
+        take_leg(record, &draft, insn);
+    }
+    take_sources(record, &draft);
+    if (MAY_DEFINE(record, model->tracks) &&
+        cursor_require(record, !route->unfinished || draft.legs[legs - 1].work))
+        model_add_route(model, route_draft_adopt(&draft));
+}
+
+void code_reader_finish(struct code_reader *reader)
+{
+    name_reader_finish(&reader->names);
+    ARRAY_FINISH(reader->encodings);
+    ARRAY_FINISH(reader->instructions);
+}

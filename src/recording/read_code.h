@@ -1,0 +1,22 @@
+// Reads the records of encodings, instructions and routes. What they define lives until xtrace
+// exits. A fault shows in the cursor, and then nothing is defined.
+#pragma once
+
+#include "recording/model.h"
+#include "recording/read_names.h"
+
+// Zeroed, it is ready for use.
+struct code_reader {
+    struct name_reader names;
+    ARRAY(const struct xtrace_op *) encodings;
+    ARRAY(const struct xtrace_insn *) instructions;
+};
+
+void read_encoding(struct code_reader *reader, struct cursor *record);
+void read_instruction(struct code_reader *reader, struct cursor *record);
+void read_route(struct code_reader *reader, struct cursor *record, struct model *model);
+
+// NULL before the first.
+const struct xtrace_insn *last_instruction(const struct code_reader *reader);
+
+void code_reader_finish(struct code_reader *reader);

@@ -1,0 +1,20 @@
+// Reads the records of modules and source lines, and hands their facts to src/symbols.
+// A fault shows in the cursor, and then nothing is defined.
+#pragma once
+
+#include "recording/bytes.h"
+#include "symbols/facts.h"
+
+// Zeroed, it is ready for use.
+struct name_reader {
+    struct module_facts next; // of the module that is yet to be defined
+    ARRAY(const struct xtrace_module *) modules;
+    ARRAY(const char *) files;
+    unsigned line; // the last that was read
+};
+
+// Returns false if the kind is none of these. `last` is the last instruction so far, or NULL.
+bool read_name_record(struct name_reader *reader, uint64_t kind, struct cursor *record,
+                      const struct xtrace_insn *last);
+
+void name_reader_finish(struct name_reader *reader);

@@ -1,0 +1,93 @@
+#include "recording/read_threads.h"
+
+#include "recording/definitions.h"
+#include "util/pool.h"
+
+static struct pool kept;
+
+// Numbers may serve as indices, so they cannot be far above the count.
+static uint32_t take_dense_number(struct cursor *record, const struct map *defined)
+{
+    uint64_t number = take_below(record, defined->count + MOST_THREADS_AHEAD);
+
+    cursor_require(record, number < MOST_DEFINITIONS);
+    return number;
+}
+
+static void *find(struct cursor *record, const struct map *defined, uint64_t number)
+{
+    void *found = map_get(defined, number);
+
+    cursor_require(record, found);
+    return found;
+}
+
+void read_process(struct thread_reader *reader, struct cursor *record)
+{
+    uint32_t number = take_dense_number(record, &reader->processes);
+    int32_t pid = take_below(record, INT32_MAX);
+    const char *path = take_text(record);
+    struct xtrace_process *process = map_get(&reader->processes, number);
+
+    if (record->failed)
+        return;
+    if (!process) {
+        process = pool_take(&kept, sizeof *process);
+        map_put(&reader->processes, number, process);
+    }
+    *process = (struct xtrace_process){number, pid, path};
+}
+
+void read_thread(struct thread_reader *reader, struct cursor *record)
+{
+    struct xtrace_thread *thread = pool_take(&kept, sizeof *thread);
+
+    thread->number = take_dense_number(record, &reader->threads);
+    thread->tid = take_below(record, INT32_MAX);
+    thread->process = find(record, &reader->processes, take_number(record));
+    if (cursor_require(record, !map_get(&reader->threads, thread->number)))
+        map_put(&reader->threads, thread->number, thread);
+}
+
+const struct xtrace_thread *take_thread(const struct thread_reader *reader, struct cursor *record)
+{
+    return find(record, &reader->threads, take_number(record));
+}
+
+struct notice read_notice(const struct thread_reader *reader, struct cursor *record)
+{
+    struct notice notice = {.thread = take_thread(reader, record)};
+
+    notice.kind = take_below(record, NOTICE_HANDLER + 1);
+    notice.stack = take_number(record);
+
+    uint64_t parent = take_number(record);
+    if (parent)
+        notice.parent = find(record, &reader->threads, parent - 1);
+    notice.shares_memory = take_below(record, parent ? 2 : 1);
+    return notice;
+}
+
+struct notice read_area(const struct thread_reader *reader, const struct name_reader *names,
+                        struct cursor *record)
+{
+    struct notice notice = {NOTICE_AREA, .thread = take_thread(reader, record)};
+    struct area *area = &notice.area;
+
+    area->start = take_number(record);
+    area->end = area->start + take_number(record);
+    cursor_require(record, area->start <= area->end);
+    area->kind = take_below(record, AREA_KINDS);
+
+    uint64_t module = take_number(record);
+    if (module)
+        area->module = DEFINED(record, names->modules, module - 1);
+    area->bias = take_number(record);
+    return notice;
+}
+
+void thread_reader_finish(struct thread_reader *reader)
+{
+    map_finish(&reader->processes);
+    map_finish(&reader->threads);
+}

@@ -1,0 +1,24 @@
+// Reads the records of processes and threads, which live until xtrace exits, and of their notices.
+// A fault shows in the cursor, and then the result is of no use.
+#pragma once
+
+#include "recording/read_names.h"
+#include "route/notice.h"
+#include "util/map.h"
+
+// Zeroed, it is ready for use.
+struct thread_reader {
+    struct map processes, threads; // by number
+};
+
+void read_process(struct thread_reader *reader, struct cursor *record);
+void read_thread(struct thread_reader *reader, struct cursor *record);
+
+// The thread whose number comes next.
+const struct xtrace_thread *take_thread(const struct thread_reader *reader, struct cursor *record);
+
+struct notice read_notice(const struct thread_reader *reader, struct cursor *record);
+struct notice read_area(const struct thread_reader *reader, const struct name_reader *names,
+                        struct cursor *record);
+
+void thread_reader_finish(struct thread_reader *reader);

@@ -1,0 +1,101 @@
+#include "recording/write_names.h"
+
+#include "recording/numbering.h"
+#include "symbols/facts.h"
+
+static_assert(SYMBOL_OBJECT == 5, "recordings hold these numbers, so new ones go at the end");
+
+static void write_segments(struct scribe *scribe, const struct module_facts *facts)
+{
+    ARRAY_FOR_EACH(segment, facts->segments) {
+        put_number(&scribe->record, segment->p_offset);
+        put_number(&scribe->record, segment->p_filesz);
+        put_number(&scribe->record, segment->p_vaddr);
+        put_number(&scribe->record, segment->p_memsz);
+        put_number(&scribe->record, segment->p_flags);
+        scribe_define(scribe, RECORD_SEGMENT);
+    }
+}
+
+static void write_symbols(struct scribe *scribe, const symbol_list *symbols, enum record_kind kind)
+{
+    struct buffer *record = &scribe->record;
+    uint64_t previous = 0;
+
+    ARRAY_FOR_EACH(symbol, *symbols) {
+        put_number(record, symbol->start - previous);
+        put_number(record, symbol->end - symbol->start);
+        put_number(record, symbol->kind);
+        put_number(record, symbol->binding);
+        put_number(record, symbol->sized);
+        put_text(record, symbol->version ? symbol->version : "");
+        put_text(record, symbol->name);
+        scribe_define(scribe, kind);
+        previous = symbol->start;
+    }
+}
+
+static void write_function_starts(struct scribe *scribe, const struct function_starts *starts)
+{
+    uint64_t previous = 0;
+
+    ARRAY_FOR_EACH(start, starts->addresses) {
+        put_number(&scribe->record, *start - previous);
+        scribe_define(scribe, RECORD_FUNCTION_START);
+        previous = *start;
+    }
+}
+
+uint64_t write_module(struct name_writer *writer, struct scribe *scribe,
+                      const struct xtrace_module *module)
+{
+    uint64_t number;
+
+    if (!number_object(&writer->modules, module, &number))
+        return number;
+
+    const struct module_facts *facts = symbols_facts(module);
+    write_segments(scribe, facts);
+    write_symbols(scribe, &facts->table.symbols, RECORD_SYMBOL);
+    write_symbols(scribe, &facts->table.objects, RECORD_OBJECT);
+    write_function_starts(scribe, &facts->starts);
+    put_text(&scribe->record, module->path);
+    put_number(&scribe->record, module->device);
+    put_number(&scribe->record, module->inode);
+    put_number(&scribe->record, facts->generated);
+    scribe_define(scribe, RECORD_MODULE);
+    return number;
+}
+
+static void write_line(struct name_writer *writer, struct scribe *scribe,
+                       const struct xtrace_insn *insn, uint64_t distance)
+{
+    struct source_line where = symbols_line(insn->module, insn->offset + distance);
+    uint64_t file;
+
+    if (!where.file)
+        return;
+    if (number_object(&writer->files, where.file, &file)) {
+        put_text(&scribe->record, where.file);
+        scribe_define(scribe, RECORD_SOURCE_FILE);
+    }
+    put_signed(&scribe->record, distance);
+    put_number(&scribe->record, file);
+    put_signed(&scribe->record, (uint64_t)where.line - writer->line);
+    scribe_define(scribe, RECORD_LINE);
+    writer->line = where.line;
+}
+
+void write_lines(struct name_writer *writer, struct scribe *scribe, const struct xtrace_insn *insn)
+{
+    write_line(writer, scribe, insn, 0);
+    // The callgrind format says where a jump leads, even if nothing there is recorded.
+    if (insn->op->branch == XTRACE_BRANCH)
+        write_line(writer, scribe, insn, insn->op->length + insn->op->branch_displacement);
+}
+
+void name_writer_finish(struct name_writer *writer)
+{
+    map_finish(&writer->modules);
+    map_finish(&writer->files);
+}
