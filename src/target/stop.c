@@ -1,12 +1,11 @@
 #include "target/stop.h"
 
-#include <sched.h>
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "target/procfs.h"
+#include "util/clock.h"
 
 static enum stop_kind kind_of(int wait_status)
 {
@@ -43,16 +42,15 @@ bool stop_next(struct stop *stop, bool block)
     return tid > 0;
 }
 
-// This polls, because a blocking wait for a main thread that has just been killed would last until
-// its siblings are reaped, and they are waiting for us.
+// This waits for SIGCHLD, because waitid would block on a main thread that has just been killed
+// until its siblings are reaped, and they are waiting for us.
 bool stop_peek(pid_t tid, struct stop *stop)
 {
-    enum {
-        EAGER_TRIES = 2000,
-        NAP_MICROSECONDS = 200
-    };
+    sigset_t child;
 
-    for (unsigned tries = 0;; tries++) {
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    for (;;) {
         siginfo_t info = {0};
         struct thread_status status;
 
@@ -62,12 +60,9 @@ bool stop_peek(pid_t tid, struct stop *stop)
             *stop = stop_decode(tid, W_STOPCODE(info.si_status));
             return info.si_code == CLD_TRAPPED;
         }
-        if (tries < EAGER_TRIES)
-            sched_yield();
-        else if (!procfs_status(tid, &status) || status.dead)
+        if (sigtimedwait(&child, NULL, &(struct timespec){.tv_nsec = MILLISECOND}) < 0 &&
+            (!procfs_status(tid, &status) || status.dead))
             return false;
-        else
-            usleep(NAP_MICROSECONDS);
     }
 }
 

@@ -28,6 +28,7 @@ struct stop stop_decode(pid_t tid, int wait_status);
 bool stop_next(struct stop *stop, bool block);
 
 // Waits for the next stop of one thread and leaves it to be taken. False if the thread has ended.
+// It takes SIGCHLD, which should be blocked.
 bool stop_peek(pid_t tid, struct stop *stop);
 
 // Takes the stop that stop_peek saw.
