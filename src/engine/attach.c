@@ -27,28 +27,41 @@ bool attach_check(pid_t pid)
     return false;
 }
 
-// Threads that a seized one creates are ours already, and their parent's stop will tell of them.
-// Returns how many more were seized; `error` is why one was not.
-static unsigned seize_threads(struct run *run, pid_t pid, struct process **process, int *error)
+static int compare_ids(const void *one, const void *other)
 {
-    tid_list tids = procfs_threads(pid);
-    unsigned seized = 0;
+    return *(const pid_t *)one - *(const pid_t *)other;
+}
 
-    ARRAY_FOR_EACH(tid, tids) {
-        if (map_get(&run->threads, *tid))
+// Threads that a seized one creates are ours already, and their parent's stop will tell of them.
+// True if more were seized; `error` is why one was not.
+static bool seize_threads(struct run *run, pid_t pid, struct process **process, int *error)
+{
+    tid_list tids = procfs_threads(pid), seized = {0};
+
+    for (size_t left = tids.count; left--;) {
+        pid_t tid = tids.items[left];
+
+        if (map_get(&run->threads, tid))
             continue;
-        if (!tracee_seize(*tid, false)) {
+        if (!tracee_seize(tid, false)) {
             *error = errno;
             continue;
         }
+        tracee_interrupt(tid);
+        ARRAY_PUSH(seized, tid);
+    }
+    // Their numbers follow their ids, which mostly follow the order of creation.
+    ARRAY_SORT(seized, compare_ids);
+    ARRAY_FOR_EACH(tid, seized) {
         if (!*process)
             *process = process_create(run, pid, space_create(*tid));
         thread_create(*process, *tid)->was_running = true;
-        tracee_interrupt(*tid);
-        seized++;
     }
+
+    bool any = seized.count;
+    ARRAY_FINISH(seized);
     ARRAY_FINISH(tids);
-    return seized;
+    return any;
 }
 
 // Containers filter every process, ours too, and allow what we need.

@@ -6,6 +6,7 @@
 #include "engine/signals.h"
 #include "engine/step/cpu_share.h"
 #include "engine/vacate.h"
+#include "target/procfs.h"
 #include "util/message.h"
 
 void release_begin(struct process *process)
@@ -82,6 +83,12 @@ static void undo_changes(struct process *process)
         rseq_restore(*thread);
 }
 
+static void detach(struct thread *thread)
+{
+    signals_set_mask(thread, MASK_EXPOSED);
+    thread_run(thread, THREAD_DETACHED, PTRACE_DETACH, 0);
+}
+
 static void detach_if_all_parked(struct process *process)
 {
     ARRAY_FOR_EACH(thread, process->threads) {
@@ -90,11 +97,21 @@ static void detach_if_all_parked(struct process *process)
     }
     cpu_share_end();
     undo_changes(process);
+
+    tid_list order = procfs_threads(process->record->pid);
+    ARRAY_FOR_EACH(tid, order) {
+        struct thread *thread = map_get(&process->run->threads, *tid);
+
+        if (thread)
+            detach(thread);
+    }
+    ARRAY_FINISH(order);
+    // That list has gaps if threads ended while it was read.
     for (size_t left = process->threads.count; left--;) {
         struct thread *thread = process->threads.items[left];
 
-        signals_set_mask(thread, MASK_EXPOSED);
-        thread_run(thread, THREAD_PARKED, PTRACE_DETACH, 0);
+        if (thread->activity == THREAD_PARKED)
+            detach(thread);
         destroy(thread);
     }
 }

@@ -66,6 +66,7 @@ enum activity {
     THREAD_ENTERING_CALL,
     THREAD_IN_CALL,
     THREAD_PARKED, // settled, and waiting for the rest of its process to be let go with it
+    THREAD_DETACHED,
 };
 
 // A system call that runs at its own address, with a stop at each end.

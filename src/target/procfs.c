@@ -74,6 +74,33 @@ bool procfs_status(pid_t tid, struct thread_status *status)
     return status->process != 0;
 }
 
+static bool has_children(pid_t pid, pid_t tid)
+{
+    char name[32], first;
+
+    snprintf(name, sizeof name, "task/%d/children", tid);
+
+    int fd = procfs_open(pid, name, O_RDONLY);
+    if (fd < 0)
+        return false;
+
+    bool found = read(fd, &first, 1) == 1;
+    close(fd);
+    return found;
+}
+
+static void move_parents_to_front(pid_t pid, tid_list *tids)
+{
+    for (size_t i = 1; i < tids->count; i++) {
+        pid_t tid = tids->items[i];
+
+        if (has_children(pid, tid)) {
+            memmove(tids->items + 1, tids->items, i * sizeof tid);
+            tids->items[0] = tid;
+        }
+    }
+}
+
 tid_list procfs_threads(pid_t pid)
 {
     struct proc_path path = path_of(pid, "task");
@@ -87,6 +114,7 @@ tid_list procfs_threads(pid_t pid)
             ARRAY_PUSH(tids, (pid_t)strtol(entry->d_name, NULL, 10));
     }
     closedir(directory);
+    move_parents_to_front(pid, &tids);
     return tids;
 }
 

@@ -21,7 +21,12 @@ bool procfs_status(pid_t tid, struct thread_status *status);
 
 typedef ARRAY(pid_t) tid_list;
 
-// The threads of a process, main thread first. The caller finishes the list.
+// The threads of a process: first those with children, then the main thread, then the rest.
+// The caller finishes the list.
+//
+// A signal that the process ignores is queued if the thread that it is addressed to is traced, and
+// then cuts short the call of any thread that is running free. The first ones here are those
+// addressees, so they are the last to seize and the first to let go.
 tid_list procfs_threads(pid_t pid);
 
 // Opens /proc/TID/NAME, closed on exec. Returns -1 with errno set on failure.

@@ -114,6 +114,36 @@ static void in_vfork(void)
     reap();
 }
 
+static void *breed(void *unused)
+{
+    for (int alive = 0;; alive++) {
+        if (fork() == 0)
+            _exit(usleep(1000));
+        if (alive > 4)
+            reap();
+    }
+    return unused;
+}
+
+static void *wait_in_epoll(void *unused)
+{
+    in_epoll_wait();
+    return unused;
+}
+
+// One thread keeps getting SIGCHLD, which the process ignores, while another waits.
+static void children_end(void)
+{
+    pthread_t parent, waiter;
+    sigset_t all;
+
+    CHECK(pthread_create(&parent, NULL, breed, NULL) == 0);
+    CHECK(pthread_create(&waiter, NULL, wait_in_epoll, NULL) == 0);
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    pthread_join(waiter, NULL);
+}
+
 static void spin(void)
 {
     say("ready");
@@ -250,13 +280,17 @@ static const struct {
     const char *name;
     void (*play)(void);
 } scenes[] = {
-    SCENE(in_nanosleep),  SCENE(in_read),       SCENE(in_poll),
-    SCENE(in_ppoll),      SCENE(in_epoll_wait), SCENE(in_vfork),
-    SCENE(spin),          SCENE(outlive),       SCENE(killed),
-    SCENE(non_dumpable),  SCENE(other_user),    SCENE(ipc_namespace),
-    SCENE(filtered),      SCENE(filtered_spin), SCENE(affinity),
-    SCENE(stack_address), SCENE(run_family),    SCENE(handles_interrupt),
-    SCENE(wild_jump),     SCENE(bad_bytes),     SCENE(in_read_with_trap_pending),
+    SCENE(in_nanosleep),  SCENE(in_read),
+    SCENE(in_poll),       SCENE(in_ppoll),
+    SCENE(in_epoll_wait), SCENE(in_vfork),
+    SCENE(spin),          SCENE(outlive),
+    SCENE(killed),        SCENE(non_dumpable),
+    SCENE(other_user),    SCENE(ipc_namespace),
+    SCENE(filtered),      SCENE(filtered_spin),
+    SCENE(affinity),      SCENE(stack_address),
+    SCENE(run_family),    SCENE(handles_interrupt),
+    SCENE(wild_jump),     SCENE(bad_bytes),
+    SCENE(children_end),  SCENE(in_read_with_trap_pending),
 };
 
 int main(int argc, char **argv)

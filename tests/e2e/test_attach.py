@@ -42,6 +42,15 @@ def test_rounds_on_a_busy_program_do_it_no_harm(engine, trap):
     assert instructions > 0
 
 
+def test_ignored_signals_wake_no_thread_while_others_are_held():
+    with ready(scene("children_end")) as process:
+        for _ in range(ROUNDS):
+            with attached(process, "cache") as tracer:
+                detach(tracer)
+            assert process.poll() is None, process.stdout.read()
+        finish(process)
+
+
 @pytest.mark.parametrize("call", CALLS)
 def test_a_blocked_call_outlasts_the_tracer(engine, call):
     with ready(scene(f"in_{call}")) as process:

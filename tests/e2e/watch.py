@@ -54,7 +54,11 @@ def finish(process):
 def attached(process, engine):
     command = [XTRACE, f"--engine={engine}", "--format=json", "-o-", "-p", str(process.pid)]
     with start(command) as tracer:
-        wait_until(lambda: status(process.pid)["TracerPid"] != "0" or tracer.poll() is not None)
+        wait_until(
+            lambda: process.poll() is not None
+            or tracer.poll() is not None
+            or status(process.pid)["TracerPid"] != "0"
+        )
         yield tracer
 
 
