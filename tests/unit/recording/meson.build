@@ -1,0 +1,1 @@
+unit_tests += {'recording': files('test_recording.c')}
