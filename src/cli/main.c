@@ -64,7 +64,7 @@ static int act(struct options *options)
     case MODE_VERSION:
         return print(write_version);
     case MODE_REPLAY:
-        return replay_and_report(options);
+        return end_as(replay_and_report(options));
     case MODE_DIFF_RECORDINGS:
         return diff_recordings(options);
     case MODE_MERGE:

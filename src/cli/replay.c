@@ -1,7 +1,9 @@
 #include "cli/replay.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "cli/analysis.h"
 #include "recording/divergence_formats.h"
@@ -48,6 +50,34 @@ static void play(struct player *player, struct stream *stream)
     message_clear_progress();
 }
 
+static struct player *volatile playing;
+static volatile sig_atomic_t interrupted_by;
+
+static void interrupt(int number)
+{
+    interrupted_by = number;
+    player_interrupt(playing);
+}
+
+// A signal that would end a run ends the play, so that the report so far is written. A second one
+// ends xtrace at once, which may be waiting for a pipe.
+static void play_until_signal(struct player *player, struct stream *stream)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    struct sigaction once = {.sa_handler = interrupt, .sa_flags = SA_RESTART | SA_RESETHAND};
+    struct sigaction before[COUNT_OF(signals)];
+
+    playing = player;
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        sigaction(signals[i], NULL, &before[i]);
+        if (before[i].sa_handler != SIG_IGN)
+            sigaction(signals[i], &once, NULL);
+    }
+    play(player, stream);
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        sigaction(signals[i], &before[i], NULL);
+}
+
 // Both have the same name by default.
 static bool spares_input(const struct analysis *analysis, const char *path)
 {
@@ -70,7 +100,7 @@ int replay_and_report(struct options *options)
                 spares_input(&analysis, options->recording);
 
     if (good) {
-        play(player, analysis.stream);
+        play_until_signal(player, analysis.stream);
         good = analysis_conclude(&analysis);
         if (analysis.report.undecoded)
             message_warning("no decoder knows %s of the instructions; they are counted, but not "
@@ -80,7 +110,7 @@ int replay_and_report(struct options *options)
     }
     analysis_finish(&analysis);
     player_destroy(player);
-    return good ? EXIT_SUCCESS : EXIT_OWN_FAILURE;
+    return good ? W_EXITCODE(EXIT_SUCCESS, interrupted_by) : W_EXITCODE(EXIT_OWN_FAILURE, 0);
 }
 
 struct comparison {

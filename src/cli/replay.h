@@ -1,7 +1,10 @@
-// --replay, and --diff of two recordings. Both return xtrace's exit status.
+// --replay, and --diff of two recordings.
 #pragma once
 
 #include "cli/options.h"
 
+// Returns how xtrace is to end, as a wait status.
 int replay_and_report(struct options *options);
+
+// Returns xtrace's exit status.
 int diff_recordings(struct options *options);

@@ -1,6 +1,7 @@
 #include "recording/player.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -16,6 +17,7 @@ struct player {
     const struct sink *sink;
     uint64_t start_time;
     bool has_ended;
+    volatile sig_atomic_t is_interrupted;
     struct chunk_file file;
     struct code_reader code;
     struct thread_reader threads;
@@ -81,9 +83,16 @@ uint64_t player_start_time(const struct player *player)
     return player->start_time;
 }
 
-static bool is_wanted(const struct sink *sink)
+void player_interrupt(struct player *player)
 {
-    return !sink->wish || *sink->wish == SINK_RUN_ON;
+    player->is_interrupted = true;
+}
+
+static bool is_wanted(const struct player *player)
+{
+    const enum sink_wish *wish = player->sink->wish;
+
+    return !player->is_interrupted && (!wish || *wish == SINK_RUN_ON);
 }
 
 static void play_passages(struct player *player, struct cursor *record)
@@ -96,7 +105,7 @@ static void play_passages(struct player *player, struct cursor *record)
 
     if (!stepped)
         player->report->engine = "cache";
-    while (left && is_wanted(sink) &&
+    while (left && is_wanted(player) &&
            cursor_require(record, expand(&player->model, player->file.sections, &left, expansion)))
         sink->passages(sink->user, thread, expansion->words, expansion->count, stepped);
 }
@@ -182,13 +191,14 @@ void player_play(struct player *player, const struct sink *sink)
     report->engine = "step";
     report->complete = true;
     player->sink = sink;
-    while (is_sound && !player->has_ended && is_wanted(sink)) {
+    while (is_sound && !player->has_ended && is_wanted(player)) {
         report->threads = player->threads.threads.count;
         report->processes = player->threads.processes.count;
         is_sound = play_next(player);
     }
-    if (!is_sound || (player->has_ended && !chunk_file_end(&player->file)))
-        report->complete = false;
+    if (is_sound)
+        is_sound = player->has_ended ? chunk_file_end(&player->file) : !player->is_interrupted;
+    report->complete &= is_sound;
 }
 
 bool player_conclude(const struct player *player)

@@ -20,6 +20,9 @@ uint64_t player_start_time(const struct player *player);
 // faulty, or the sink wishes to stop. Says in the report how the run ended.
 void player_play(struct player *player, const struct sink *sink);
 
+// Ends the play soon, as an incomplete run. A signal handler may call it.
+void player_interrupt(struct player *player);
+
 // Returns false, having printed where and why, if the recording was faulty.
 bool player_conclude(const struct player *player);
 

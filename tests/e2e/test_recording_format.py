@@ -1,10 +1,13 @@
 """Recordings that were saved earlier, and files that are no sound recordings."""
 
+import json
 import re
+import signal
 import struct
+import subprocess
 
 import pytest
-from harness import TESTDATA, tool, trace, xtrace
+from harness import TESTDATA, XTRACE, start, tool, trace, xtrace
 
 VERSION_1 = TESTDATA / "recordings/version1.xtr"
 HEADER_SIZE = 12
@@ -94,30 +97,43 @@ def replay_faulty(data, folder):
 
 def test_whole_chunks_before_a_fault_are_reported(long_run, tmp_path):
     data, total = long_run
-    *_, earlier, start, end, _ = chunk_offsets(data)
-    middle = (start + end) // 2
+    *_, earlier, chunk, end, _ = chunk_offsets(data)
+    middle = (chunk + end) // 2
 
-    counted, complaint = replay_faulty(data[:start], tmp_path)
-    assert f"FILE is truncated at offset {start}" in complaint
+    counted, complaint = replay_faulty(data[:chunk], tmp_path)
+    assert f"FILE is truncated at offset {chunk}" in complaint
     assert 0 < replay_faulty(data[:earlier], tmp_path)[0] < counted < total
 
     def flipped(at):
         return data[:at] + bytes([data[at] ^ 0x10]) + data[at + 1 :]
 
     for faulty, words in [
-        (data[: start + 3], f"truncated at offset {start + 3}"),
+        (data[: chunk + 3], f"truncated at offset {chunk + 3}"),
         (data[:middle], f"truncated at offset {middle}"),
-        (flipped(start + 2), f"damaged at offset {start}"),
-        (flipped(middle), f"damaged at offset {start}"),
-        (flipped(end - 1), f"damaged at offset {start}"),
-        (data[:start] + data[end:], f"damaged at offset {start}"),
-        (data[:start] + data[earlier:], f"damaged at offset {start}"),
+        (flipped(chunk + 2), f"damaged at offset {chunk}"),
+        (flipped(middle), f"damaged at offset {chunk}"),
+        (flipped(end - 1), f"damaged at offset {chunk}"),
+        (data[:chunk] + data[end:], f"damaged at offset {chunk}"),
+        (data[:chunk] + data[earlier:], f"damaged at offset {chunk}"),
     ]:
         instructions, complaint = replay_faulty(faulty, tmp_path)
         assert instructions == counted and f"FILE is {words}" in complaint
 
     instructions, complaint = replay_faulty(data + data, tmp_path)
     assert instructions == total and f"damaged at offset {len(data)}" in complaint
+
+
+def test_an_interrupted_replay_reports_what_it_has(long_run):
+    data, total = long_run
+    last = chunk_offsets(data)[-2]
+    command = [XTRACE, "--count", "--format=json", "--replay", "/dev/stdin"]
+    with start(command, stdin=subprocess.PIPE, text=False, pipesize=4096) as replay:
+        replay.stdin.write(data[:last])
+        replay.stdin.flush()
+        replay.send_signal(signal.SIGTERM)
+        report = json.loads(replay.communicate(data[last:])[0])
+    assert (replay.returncode, report["complete"]) == (-signal.SIGTERM, False)
+    assert 0 < report["instructions"] < total
 
 
 @pytest.mark.parametrize(
