@@ -1,31 +1,51 @@
 #include "util/pool.h"
 
-#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 
-#include "util/alloc.h"
+#include "util/array.h"
 
-enum {
-    FIRST_BLOCK = 16 << 10,
-    LARGEST_BLOCK = 1 << 20
-};
+enum { BLOCK_BYTES = 64 << 10, HUGE_PAGE_BYTES = 2 << 20 };
 
 struct pool_block {
     struct pool_block *older;
+    size_t size; // of the whole block
     char bytes[];
 };
 
+// Blocks of the usual size are cut from huge pages, since taking ordinary pages one fault at a time
+// would be a good part of a short run. They pass from pool to pool, and are never freed.
+static ARRAY(char *) huge_pages;
+static struct pool_block *spare_blocks;
+
+static struct pool_block *take_usual_block(void)
+{
+    if (!spare_blocks) {
+        char *page = must_have(aligned_alloc(HUGE_PAGE_BYTES, HUGE_PAGE_BYTES));
+
+        madvise(page, HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+        ARRAY_PUSH(huge_pages, page);
+        for (size_t at = 0; at < HUGE_PAGE_BYTES; at += BLOCK_BYTES) {
+            struct pool_block *block = (struct pool_block *)(page + at);
+
+            block->older = spare_blocks;
+            spare_blocks = block;
+        }
+    }
+
+    struct pool_block *block = spare_blocks;
+    spare_blocks = block->older;
+    return block;
+}
+
 static void add_block(struct pool *pool, size_t at_least)
 {
-    size_t size = pool->capacity ? 2 * pool->capacity : FIRST_BLOCK;
+    size_t size = sizeof(struct pool_block) + at_least;
+    struct pool_block *block = size > BLOCK_BYTES ? xcalloc(1, size) : take_usual_block();
 
-    if (size > LARGEST_BLOCK)
-        size = LARGEST_BLOCK;
-    if (size < at_least)
-        size = at_least;
-
-    struct pool_block *block = xcalloc(1, sizeof *block + size);
     block->older = pool->newest;
-    *pool = (struct pool){.newest = block, .capacity = size};
+    block->size = size > BLOCK_BYTES ? size : BLOCK_BYTES;
+    *pool = (struct pool){.newest = block, .capacity = block->size - sizeof *block};
 }
 
 void *pool_take(struct pool *pool, size_t size)
@@ -34,16 +54,19 @@ void *pool_take(struct pool *pool, size_t size)
     if (!pool->newest || pool->used + size > pool->capacity)
         add_block(pool, size);
     pool->used += size;
-    return pool->newest->bytes + pool->used - size;
+    return memset(pool->newest->bytes + pool->used - size, 0, size);
 }
 
 void pool_finish(struct pool *pool)
 {
-    while (pool->newest) {
-        struct pool_block *older = pool->newest->older;
-
-        free(pool->newest);
-        pool->newest = older;
+    for (struct pool_block *block = pool->newest, *older; block; block = older) {
+        older = block->older;
+        if (block->size > BLOCK_BYTES) {
+            free(block);
+        } else {
+            block->older = spare_blocks;
+            spare_blocks = block;
+        }
     }
     *pool = (struct pool){0};
 }

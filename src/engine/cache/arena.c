@@ -106,6 +106,9 @@ void stream_reserve(struct stream *stream, uint32_t size)
     stream->at = arena->used;
     stream->end = arena->used += CHUNK_BYTES;
     assert(arena->used <= arena->size);
+    // One call is cheaper than a fault for each page.
+    if (stream == &arena->warm)
+        madvise(arena->bytes + stream->at, CHUNK_BYTES, MADV_POPULATE_WRITE);
 }
 
 void stream_mark(struct stream *stream, struct mark mark)
