@@ -88,6 +88,17 @@ bool arena_grow(struct arena *arena, struct thread *thread)
     return true;
 }
 
+void arena_use_huge_pages(struct arena *arena)
+{
+    enum {
+        HUGE_PAGE_BYTES = 2 << 20,
+        COLLAPSE = 25
+    }; // MADV_COLLAPSE, of Linux 6.1
+
+    for (; arena->huge < arena->used; arena->huge += HUGE_PAGE_BYTES)
+        madvise(arena->bytes + arena->huge, HUGE_PAGE_BYTES, COLLAPSE);
+}
+
 void arena_reset(struct arena *arena)
 {
     for (size_t i = ARENA_FIXED_BYTES / CHUNK_BYTES; i < arena->used / CHUNK_BYTES; i++)

@@ -30,6 +30,7 @@ struct arena {
     uint8_t *bytes;
     uint64_t address;              // in the program
     uint32_t used, size, reserved; // bytes taken, bytes shared, and our room to share more
+    uint32_t huge;                 // bytes for which huge pages have been asked
     ARRAY(struct segment) segments;
     struct chunk chunks[ARENA_MOST_BYTES / CHUNK_BYTES];
     struct stream hot;      // second translations, of what runs often
@@ -46,6 +47,8 @@ void arena_finish(struct arena *arena);
 // Whether there is room for one more fragment, with its links.
 bool arena_has_room(const struct arena *arena);
 bool arena_grow(struct arena *arena, struct thread *thread);
+// Asks the kernel to back what is in use with huge pages, for the sake of the threads' TLBs.
+void arena_use_huge_pages(struct arena *arena);
 // Forgets all but the fixed parts.
 void arena_reset(struct arena *arena);
 

@@ -1,5 +1,7 @@
 #include "engine/cache/cache.h"
 
+#include <string.h>
+
 #include "engine/cache/harvest.h"
 #include "engine/cache/link.h"
 #include "engine/cache/pages.h"
@@ -27,6 +29,8 @@ static void start_empty(struct cache *cache)
     arena_reset(&cache->arena);
     ARRAY_PUSH(cache->requests, NULL);       // REQUEST_LOOKUP
     ARRAY_PUSH(cache->counter_owners, NULL); // NO_COUNTER
+    cache->next_hot_counter = 0;
+    memset(cache->is_hot_block, 0, sizeof cache->is_hot_block);
     cache->flushing = false;
 }
 

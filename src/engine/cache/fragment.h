@@ -22,7 +22,8 @@ static inline uint64_t key_address(uint64_t key)
 
 enum {
     MOST_LEGS = ROUTE_MOST_LEGS,
-    NO_COUNTER = 0
+    NO_COUNTER = 0,
+    COUNTER_BLOCK = 512
 };
 
 // One instruction on the path.
@@ -101,6 +102,7 @@ struct profile {
     uint32_t next_counter, changes;
     uint8_t scan;
     bool is_warming;
+    uint32_t hot_legs; // of all second translations
     uint64_t pause, due;
 };
 
@@ -119,6 +121,8 @@ struct cache {
     struct map pages;                        // see pages.h
     ARRAY(struct exit *) requests;           // by the number with which they ask to be linked
     ARRAY(struct fragment *) counter_owners; // by counter
+    uint32_t next_hot_counter;
+    bool is_hot_block[LANE_COUNTERS / COUNTER_BLOCK + 1];
 };
 
 static inline bool cache_tallies(const struct cache *cache)
@@ -130,6 +134,12 @@ static inline bool cache_tallies(const struct cache *cache)
 static inline bool cache_counts(const struct cache *cache, const struct fragment *fragment)
 {
     return cache_tallies(cache) || !fragment->origin;
+}
+
+static inline bool exit_is_hot(const struct exit *exit)
+{
+    return exit->from->origin && exit->kind != EXIT_STALE &&
+           (exit->kind != EXIT_SIDE || exit->from->legs[exit->done - 1].often_left);
 }
 
 // Whether the counter after the exit's own holds its last target, for the profile.

@@ -55,7 +55,7 @@ void harvest_lane(struct lane *lane)
     const struct cache *cache = lane->cache;
 
     for (size_t counter = NO_COUNTER + 1; counter < cache->counter_owners.count; counter++) {
-        if (lane->memory->counters[counter])
+        if (lane->memory->counters[counter] && cache->counter_owners.items[counter])
             harvest_fragment(lane, cache->counter_owners.items[counter]);
     }
 }
@@ -79,7 +79,8 @@ uint64_t harvest_estimate(const struct lane *lane, const struct xtrace_insn **wh
         const struct fragment *fragment = cache->counter_owners.items[counter];
         uint64_t count = __atomic_load_n(&lane->memory->counters[counter], __ATOMIC_RELAXED);
 
-        for (unsigned i = 0; count && cache_tallies(cache) && i < fragment->exit_count; i++) {
+        for (unsigned i = 0; count && fragment && cache_tallies(cache) && i < fragment->exit_count;
+             i++) {
             if (fragment->exits[i].counter != counter)
                 continue;
             total += count * fragment->exits[i].done;

@@ -3,11 +3,12 @@
 #include "engine/cache/pages.h"
 
 // A path ends before it becomes unlikely that a thread which entered it is still on it.
-#define LEAST_CHANCE 0.3
+#define LEAST_CHANCE 0.15
 #define CHANCE_OF_GUESS 0.8
 enum {
     VOTES_FOR_GUESS = 3,
     UNROLLED_LEGS = 48,
+    MUCH_HOT_CODE = 50000, // legs
     MOST_PIECES = 32
 };
 
@@ -104,9 +105,11 @@ static const struct fragment *next_source(const struct cache *cache, struct path
         path->piece_count = 0;
         return fragment->leg_count + round <= UNROLLED_LEGS ? next : NULL;
     }
-    // Copying code that is hot already pays only for the sake of a return that can be foreseen.
+    // Once there is much hot code, copying it pays only for a return that can then be foreseen.
     if (next && next->origin)
-        next = path->depth && !next->origin->dead ? next->origin : NULL;
+        next = (path->depth || cache->profile.hot_legs < MUCH_HOT_CODE) && !next->origin->dead
+                   ? next->origin
+                   : NULL;
     for (unsigned i = 0; i < path->piece_count; i++) {
         if (path->pieces[i].source == next && path->pieces[i].depth <= path->depth &&
             next->exits[next->exit_count - 1].kind != EXIT_INDIRECT)

@@ -7,12 +7,29 @@ enum {
     COUNT_MOST_BYTES = 320
 };
 
+// The busy exits of second translations count in blocks of their own, which stay in the thread's
+// CPU cache because they are dense and the profile does not read them.
+static uint32_t add_hot_counter(struct cache *cache, struct fragment *fragment)
+{
+    if (cache->next_hot_counter % COUNTER_BLOCK == 0) {
+        while (cache->counter_owners.count % COUNTER_BLOCK)
+            fragment_add_counter(cache, NULL);
+        cache->next_hot_counter = cache->counter_owners.count;
+        cache->is_hot_block[cache->next_hot_counter / COUNTER_BLOCK] = true;
+        for (unsigned i = 0; i < COUNTER_BLOCK; i++)
+            fragment_add_counter(cache, NULL);
+    }
+    cache->counter_owners.items[cache->next_hot_counter] = fragment;
+    return cache->next_hot_counter++;
+}
+
 uint32_t leave_prepare(struct cache *cache, struct exit *exit)
 {
     if (exit->from->route && !exit->route)
         exit->route = record_route(cache, exit->from, exit->done, exit->taken, false);
     if (exit->counter == NO_COUNTER && exit->done && cache_counts(cache, exit->from)) {
-        exit->counter = fragment_add_counter(cache, exit->from);
+        exit->counter = exit_is_hot(exit) ? add_hot_counter(cache, exit->from)
+                                          : fragment_add_counter(cache, exit->from);
         if (exit_is_sampled(exit))
             fragment_add_counter(cache, exit->from);
     }

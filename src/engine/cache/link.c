@@ -8,7 +8,7 @@
 enum {
 
     HOT_ALIGNMENT = 16,
-    MOST_NEW_COUNTERS = 4 * MOST_LEGS
+    MOST_NEW_COUNTERS = 4 * MOST_LEGS + 2 * COUNTER_BLOCK
 };
 
 bool link_has_room(const struct cache *cache)
@@ -52,8 +52,7 @@ static uint32_t join(struct cache *cache, struct exit *exit, struct fragment *to
     uint32_t place = to->entry;
 
     if (exit->kind != EXIT_FINAL) {
-        bool is_hot = exit->kind == EXIT_SIDE && exit->from->legs[exit->done - 1].often_left;
-        struct stream *out = is_hot ? &cache->arena.hot : &cache->arena.warm;
+        struct stream *out = exit_is_hot(exit) ? &cache->arena.hot : &cache->arena.warm;
 
         stream_reserve(out, leave_prepare(cache, exit));
         place = write_count(cache, out, exit, to);
@@ -186,6 +185,7 @@ void link_promote(struct cache *cache, struct fragment *origin)
     *fragment = (struct fragment){.origin = origin, .key = origin->key};
     if (!hot_path_plan(cache, fragment, &plan))
         return;
+    cache->profile.hot_legs += fragment->leg_count;
     reserve(cache, fragment, PAD_MOST_BYTES);
     lookup_remove(cache, origin);
     if (origin->pad)

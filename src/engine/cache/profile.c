@@ -7,6 +7,8 @@ enum {
     COUNTERS_PER_SLICE = 256,
     HOT_RUNS = 1000,
     HOT_SCANS = 4, // each gives one sample of an indirect branch's target
+    HOT_LEGS_PER_RUN = 8,
+    LEGS_WORTH_HUGE_PAGES = 4000,
     MOST_VOTES = 8,
 };
 
@@ -46,6 +48,12 @@ static void take_sample(const struct profile *profile, struct exit *exit)
         exit->votes++;
 }
 
+// The more hot code there is, the less the CPU's caches can hold more of it.
+static bool is_hot(const struct profile *profile, const struct fragment *fragment)
+{
+    return fragment->heat.runs >= HOT_RUNS + profile->hot_legs / HOT_LEGS_PER_RUN;
+}
+
 static void note_runs(struct profile *profile, struct fragment *fragment, uint32_t counter,
                       uint64_t runs)
 {
@@ -63,8 +71,8 @@ static void note_runs(struct profile *profile, struct fragment *fragment, uint32
         fragment->heat.scans += fragment->heat.scans < HOT_SCANS;
     }
     fragment->heat.runs += runs;
-    profile->is_warming |= fragment->heat.runs >= HOT_RUNS;
-    if (fragment->heat.runs >= HOT_RUNS && fragment->heat.scans == HOT_SCANS &&
+    profile->is_warming |= is_hot(profile, fragment);
+    if (is_hot(profile, fragment) && fragment->heat.scans == HOT_SCANS &&
         !fragment->heat.is_listed) {
         fragment->heat.is_listed = true;
         ARRAY_PUSH(profile->hot, fragment);
@@ -84,9 +92,11 @@ static bool scan_slice(struct cache *cache)
             return true;
         if (counter == profile->seen.count)
             ARRAY_PUSH(profile->seen, 0);
+        if (cache->is_hot_block[counter / COUNTER_BLOCK])
+            continue;
         for (unsigned i = 0; i < profile->lane_count; i++)
             count += peek(profile->lanes[i], counter);
-        if (count > profile->seen.items[counter] && counter != NO_COUNTER) {
+        if (count > profile->seen.items[counter] && cache->counter_owners.items[counter]) {
             note_runs(profile, cache->counter_owners.items[counter], counter,
                       count - profile->seen.items[counter]);
             profile->changes++;
@@ -122,7 +132,7 @@ static void promote_hottest(struct cache *cache)
 
     // A path made meanwhile may have taken its runs away.
     fragment->heat.is_listed = false;
-    if (!fragment->dead && fragment->heat.runs >= HOT_RUNS && link_has_room(cache))
+    if (!fragment->dead && is_hot(&cache->profile, fragment) && link_has_room(cache))
         link_promote(cache, fragment);
 }
 
@@ -132,6 +142,8 @@ uint64_t profile_work(struct cache *cache, uint64_t now)
 
     if (!profile->next_counter && profile->hot.count) {
         promote_hottest(cache);
+        if (profile->hot_legs >= LEGS_WORTH_HUGE_PAGES)
+            arena_use_huge_pages(&cache->arena);
         return now;
     }
     if (!profile->due)
