@@ -8,17 +8,26 @@
 enum {
     FRAME_DESCRIPTOR_AT = 4,
     FRAME_HAS_CHECKSUM = 1 << 2,
-    RECORDS_LEVEL = 5,
-    PASSAGES_LEVEL = 1, // which sets the speed of recording
 };
 
-static void pack_section(ZSTD_CCtx *compressor, const struct buffer *section, int level,
+// zstd's parameters, of which 0 is the default.
+struct effort {
+    int level, shortest_match, hash_bits;
+};
+
+// Records are few. Passages set the speed of recording, and their short matches are not worth it.
+static const struct effort for_records = {.level = 5};
+static const struct effort for_passages = {.level = 1, .shortest_match = 7, .hash_bits = 12};
+
+static void pack_section(ZSTD_CCtx *compressor, const struct buffer *section, struct effort effort,
                          struct buffer *packed)
 {
     size_t room = ZSTD_compressBound(section->size);
 
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
-    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, level);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, effort.level);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, effort.shortest_match);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, effort.hash_bits);
 
     size_t size =
         ZSTD_compress2(compressor, buffer_room(packed, room), room, section->bytes, section->size);
@@ -36,7 +45,7 @@ void chunk_pack(struct chunk *chunk, struct buffer *packed)
     put_bytes(packed, header, sizeof header);
     for (int i = 0; i < SECTION_COUNT; i++) {
         pack_section(chunk->compressor, &chunk->sections[i],
-                     i == SECTION_RECORDS ? RECORDS_LEVEL : PASSAGES_LEVEL, packed);
+                     i == SECTION_RECORDS ? for_records : for_passages, packed);
         chunk->sections[i].size = 0;
     }
     header[0] = packed->size - start - sizeof header;
