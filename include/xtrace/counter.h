@@ -70,6 +70,9 @@ enum xtrace_event_kind {
 #define XTRACE_WANTS(kind) (UINT32_C(1) << (kind))
 // Sync events without their `time` are much cheaper to record.
 #define XTRACE_WANTS_TIMES (UINT32_C(1) << 31)
+// Lets xtrace leave out an access to 64-byte lines of which the same sheet has already had one, in
+// the same version of the address space. That is much faster.
+#define XTRACE_WANTS_NEW_LINES (UINT32_C(1) << 30)
 
 // Try and timed forms are the same routine, with their own `name`.
 enum xtrace_sync_routine {

@@ -2,6 +2,7 @@
 
 #include "core/parts.h"
 #include "core/sites.h"
+#include "core/wants.h"
 #include "plugin/registry.h"
 #include "util/message.h"
 
@@ -59,7 +60,7 @@ struct core *core_create(struct report *report, const struct core_options *optio
             return NULL;
         }
         ARRAY_PUSH(core->states, state);
-        core->wants |= (*counter)->events ? (*counter)->wants : 0;
+        core->wants = wants_join(core->wants, (*counter)->events ? (*counter)->wants : 0);
     }
     return core;
 }
@@ -140,7 +141,7 @@ const struct core_options *core_options(const struct core *core)
 
 uint32_t core_wants(const struct core *core)
 {
-    return core->wants;
+    return core->by_code ? core->wants & ~XTRACE_WANTS_NEW_LINES : core->wants;
 }
 
 static struct counts *counts_for_event(struct core *core, const struct xtrace_thread *thread,

@@ -157,6 +157,7 @@ const struct xtrace_counter footprint_counter = {
     .destroy = free,
     .tally = count_code,
     .finish = finish,
-    .wants = XTRACE_WANTS(XTRACE_EVENT_READ) | XTRACE_WANTS(XTRACE_EVENT_WRITE),
+    .wants =
+        XTRACE_WANTS(XTRACE_EVENT_READ) | XTRACE_WANTS(XTRACE_EVENT_WRITE) | XTRACE_WANTS_NEW_LINES,
     .events = count_accesses,
 };

@@ -96,8 +96,8 @@ static char *find_in_table(const struct xtrace_table *table, uint32_t index, jso
 
 static const char *check_counter(const struct xtrace_counter *counter)
 {
-    const uint32_t known_wants =
-        (XTRACE_WANTS(XTRACE_EVENT_SYNC_EXIT + 1) - 1) | XTRACE_WANTS_TIMES;
+    const uint32_t known_wants = (XTRACE_WANTS(XTRACE_EVENT_SYNC_EXIT + 1) - 1) |
+                                 XTRACE_WANTS_TIMES | XTRACE_WANTS_NEW_LINES;
 
     if (!is_key(counter->name))
         return "it needs a name of letters, digits, '_' and '-'";

@@ -20,6 +20,16 @@ static size_t first_access(const struct piece *piece)
     return piece->pattern_count && piece->patterns->event.kind == XTRACE_EVENT_INSTRUCTION;
 }
 
+// With a sieve, one round in each line will do, and the last.
+static uint64_t next_round(const struct batch *batch, const struct piece *piece, uint64_t round,
+                           uint64_t end)
+{
+    uint32_t size = piece->patterns->event.size;
+    uint64_t in_line = batch->sieve && size ? (1 << SIEVE_LINE_SHIFT) / size : 0;
+
+    return in_line && end - round > in_line ? round + in_line : round + 1;
+}
+
 void batch_add_rounds(struct batch *batch, const struct piece *piece, const uint64_t *passage,
                       uint64_t first, uint64_t end, bool rep_each)
 {
@@ -28,7 +38,8 @@ void batch_add_rounds(struct batch *batch, const struct piece *piece, const uint
 
     if (accesses && !piece_is_unfinished(piece) && (!rep_each || first == end))
         batch_add(batch, piece->patterns->event);
-    for (uint64_t round = first; round < end && each_round < piece->pattern_count; round++) {
+    for (uint64_t round = first; round < end && each_round < piece->pattern_count;
+         round = next_round(batch, piece, round, end)) {
         for (size_t i = each_round; i < piece->pattern_count; i++) {
             struct xtrace_event event = pattern_event(&piece->patterns[i], passage);
 

@@ -1,24 +1,57 @@
 #include "stream/follow.h"
 
+#include "core/wants.h"
 #include "stream/places.h"
 
 #define RARELY(condition) __builtin_expect(!!(condition), false)
 #define HOT static inline __attribute__((always_inline))
 
-// Counts a piece that has passed every filter.
-HOT void take(struct pipeline *pipeline, struct follower *follower, struct piece *piece,
-              const uint64_t *passage)
+// What may have to be done with a piece, besides counting it.
+enum feature {
+    FEATURE_FUNCTIONS = 1 << 0,
+    FEATURE_SYNCS = 1 << 1,
+    FEATURE_PATTERNS = 1 << 2,
+    FEATURE_SIEVE = 1 << 3,
+    FEATURE_TAP = 1 << 4,
+    ALL_FEATURES = (1 << 5) - 1
+};
+
+enum {
+    PLAIN_ROLES =
+        ROLE_ENTRY | ROLE_LEAVES | ROLE_RESULT | ROLE_SYNC_ENTRY | ROLE_SYNC_RETURN | ROLE_FUTEX
+};
+
+static unsigned features_of(const struct pipeline *pipeline)
 {
+    bool patterns =
+        pipeline->planner.wants & (WANTS_ACCESSES | XTRACE_WANTS(XTRACE_EVENT_INSTRUCTION));
+
+    return (pipeline->selection->functions.count ? FEATURE_FUNCTIONS : 0) |
+           (pipeline->landmarks.syncs ? FEATURE_SYNCS : 0) |
+           (pipeline->batch.sieve ? FEATURE_SIEVE
+            : patterns            ? FEATURE_PATTERNS
+                                  : 0) |
+           (pipeline->splicer.tap ? FEATURE_TAP : 0);
+}
+
+// Counts a piece that has passed every filter. `features` is a constant, and may hold too many.
+HOT void take(struct pipeline *pipeline, struct follower *follower, struct piece *piece,
+              const uint64_t *passage, unsigned features)
+{
+    struct batch *batch = &pipeline->batch;
+
     ledger_count(&pipeline->ledger, piece);
-    if (piece->roles & ROLE_SYNC_ENTRY)
-        sync_calls_enter(&follower->calls, &pipeline->landmarks, &pipeline->batch, piece, passage);
-    if (piece->pattern_count)
-        batch_add_piece(&pipeline->batch, piece, passage);
-    if (piece->roles & ROLE_SYNC_RETURN && follower->calls.count)
-        sync_calls_return(&follower->calls, &pipeline->batch, piece, passage);
-    if (RARELY(piece->roles & ROLE_FUTEX) && follower->calls.count)
+    if (features & FEATURE_SYNCS && piece->roles & ROLE_SYNC_ENTRY)
+        sync_calls_enter(&follower->calls, &pipeline->landmarks, batch, piece, passage);
+    if (features & FEATURE_SIEVE && batch->sieve)
+        batch_sift_piece(batch, piece, passage);
+    else if (features & FEATURE_PATTERNS)
+        batch_add_piece(batch, piece, passage);
+    if (features & FEATURE_SYNCS && piece->roles & ROLE_SYNC_RETURN && follower->calls.count)
+        sync_calls_return(&follower->calls, batch, piece, passage);
+    if (features & FEATURE_SYNCS && RARELY(piece->roles & ROLE_FUTEX) && follower->calls.count)
         sync_calls_note_wait(&follower->calls, piece, passage);
-    if (RARELY(pipeline->splicer.tap))
+    if (features & FEATURE_TAP && pipeline->splicer.tap)
         splicer_add_piece(&pipeline->splicer, piece, passage);
 }
 
@@ -56,44 +89,27 @@ static uint64_t length_of(const struct pipeline *pipeline, const struct piece *p
     return !piece_is_unfinished(piece);
 }
 
-// For a piece whose length varies, or reaches an edge of the window.
-static void offer_by_parts(struct pipeline *pipeline, struct follower *follower,
-                           struct piece *piece, const uint64_t *passage)
+// Takes as much of a piece as passes the regions, the code filter and the window.
+static void offer(struct pipeline *pipeline, struct follower *follower, struct piece *piece,
+                  const uint64_t *passage)
 {
     struct window *window = &pipeline->window;
     uint64_t length = length_of(pipeline, piece, passage), first = 0;
 
+    if (!follower->stacks.inside || follower->family->unmarked || !piece->weight)
+        return;
     do {
         uint64_t end = length - first < window->left ? length : first + window->left;
 
         if (window->phase == WINDOW_OPEN && piece->roles & ROLE_WORK)
             take_work(pipeline, piece, passage, first, end);
         else if (window->phase == WINDOW_OPEN)
-            take(pipeline, follower, planner_cut(&pipeline->planner, piece, first, end), passage);
+            take(pipeline, follower,
+                 end - first == length ? piece : planner_cut(&pipeline->planner, piece, first, end),
+                 passage, ALL_FEATURES);
         window_advance(window, end - first, pipeline->selection);
         first = end;
     } while (first < length);
-}
-
-HOT bool is_in_region(const struct follower *follower)
-{
-    return follower->stacks.inside && !follower->family->unmarked;
-}
-
-HOT void offer(struct pipeline *pipeline, struct follower *follower, struct piece *piece,
-               const uint64_t *passage)
-{
-    struct window *window = &pipeline->window;
-
-    if (!is_in_region(follower) || !piece->weight)
-        return;
-    if (RARELY(piece->weight >= window->left || piece->roles & ROLE_WORK)) {
-        offer_by_parts(pipeline, follower, piece, passage);
-        return;
-    }
-    window->left -= piece->weight;
-    if (window->phase == WINDOW_OPEN)
-        take(pipeline, follower, piece, passage);
 }
 
 // A mark's own instructions are not counted, so its first waits to see if the second follows.
@@ -143,22 +159,8 @@ static void leave_resolver(struct pipeline *pipeline, struct follower *follower,
     follower->resolver = NULL;
 }
 
-HOT void follow_plainly(struct pipeline *pipeline, struct follower *follower, struct piece *piece,
-                        const uint64_t *passage)
-{
-    if (piece->roles & ROLE_ENTRY)
-        stacks_enter(&follower->stacks, rsp_before(piece->first, passage));
-    offer(pipeline, follower, piece, passage);
-    if (piece->roles & ROLE_LEAVES)
-        stacks_leave(&follower->stacks, rsp_before(piece->last, passage) + piece->popped);
-}
-
-enum {
-    RARE_ROLES = ROLE_RESOLVER | ROLE_SIGRETURN | ROLE_LOADS_RSP | ROLE_TAG | ROLE_MARK
-};
-
-static void follow_with_care(struct pipeline *pipeline, struct follower *follower,
-                             struct piece *piece, const uint64_t *passage)
+static void follow_piece(struct pipeline *pipeline, struct follower *follower, struct piece *piece,
+                         const uint64_t *passage)
 {
     uint64_t first_rsp = rsp_before(piece->first, passage),
              last_rsp = rsp_before(piece->last, passage);
@@ -174,13 +176,15 @@ static void follow_with_care(struct pipeline *pipeline, struct follower *followe
         follower->resolver = piece->first->insn;
         follower->resolver_rsp = first_rsp;
     }
+    if (piece->roles & ROLE_ENTRY)
+        stacks_enter(&follower->stacks, first_rsp);
     if (piece->roles & ROLE_TAG) {
-        if (piece->roles & ROLE_ENTRY)
-            stacks_enter(&follower->stacks, first_rsp);
         hold_tag(follower, piece, passage);
         return;
     }
-    follow_plainly(pipeline, follower, piece, passage);
+    offer(pipeline, follower, piece, passage);
+    if (piece->roles & ROLE_LEAVES)
+        stacks_leave(&follower->stacks, piece_left_rsp(piece, passage));
     if (piece->roles & ROLE_RESULT && follower->resolver && last_rsp == follower->resolver_rsp)
         leave_resolver(pipeline, follower, *probe_values(piece->last, PROBE_RESULT, passage));
     if (piece->roles & ROLE_SIGRETURN)
@@ -191,28 +195,87 @@ static void follow_with_care(struct pipeline *pipeline, struct follower *followe
         follower->unresolved = ROLE_LOADS_RSP;
 }
 
+// Follows passages for as long as they are plain: they cannot reach an edge of the window, and have
+// only PLAIN_ROLES. This is where the time goes, so it keeps what it can in
+// registers. Returns where it has stopped.
+HOT const uint64_t *skim(struct pipeline *pipeline, struct follower *follower,
+                         const uint64_t *passage, const uint64_t *end, unsigned features)
+{
+    const struct plan *plans = pipeline->planner.plans.items;
+    const size_t plan_count = pipeline->planner.plans.count;
+    const bool marked = !follower->family->unmarked, open = pipeline->window.phase == WINDOW_OPEN;
+    struct stacks *stacks = &follower->stacks;
+    struct region region = stacks_region(stacks);
+    uint64_t left = pipeline->window.left, instructions = 0;
+
+    while (passage < end && *passage < plan_count) {
+        struct plan plan = plans[*passage];
+
+        if (RARELY(!plan.pieces || plan.roles & ~PLAIN_ROLES || plan.weight >= left ||
+                   plan.words > (size_t)(end - passage)))
+            break;
+        for (struct piece *piece = plan.pieces;; piece++) {
+            if (features & FEATURE_FUNCTIONS && piece->roles & ROLE_ENTRY)
+                region_enter(&region, stacks, piece_first_rsp(piece, passage));
+            if (region.inside && marked && piece->weight) {
+                left -= piece->weight;
+                if (open)
+                    take(pipeline, follower, piece, passage, features);
+            }
+            if (features & FEATURE_FUNCTIONS && piece->roles & ROLE_LEAVES)
+                region_leave(&region, stacks, piece_left_rsp(piece, passage));
+            if (piece->ends_route)
+                break;
+        }
+        passage += plan.words;
+        instructions += plan.leg_count;
+    }
+    stacks_set_region(stacks, region);
+    pipeline->window.left = left;
+    pipeline->instructions += instructions;
+    return passage;
+}
+
+// The commonest sets of features have a copy of their own.
+static const uint64_t *skim_as_needed(struct pipeline *pipeline, struct follower *follower,
+                                      const uint64_t *passage, const uint64_t *end)
+{
+    switch (features_of(pipeline)) {
+    case 0:
+        return skim(pipeline, follower, passage, end, 0);
+    case FEATURE_FUNCTIONS:
+        return skim(pipeline, follower, passage, end, FEATURE_FUNCTIONS);
+    case FEATURE_SYNCS:
+        return skim(pipeline, follower, passage, end, FEATURE_SYNCS);
+    case FEATURE_SIEVE:
+        return skim(pipeline, follower, passage, end, FEATURE_SIEVE);
+    case FEATURE_PATTERNS:
+        return skim(pipeline, follower, passage, end, FEATURE_PATTERNS);
+    default:
+        return skim(pipeline, follower, passage, end, ALL_FEATURES);
+    }
+}
+
 void follow_passages(struct pipeline *pipeline, struct follower *follower, const uint64_t *words,
                      size_t count)
 {
     const uint64_t *passage = words, *end = words + count;
-    uint64_t instructions = 0;
 
     while (passage < end) {
-        struct plan plan = planner_plan(&pipeline->planner, passage[0]);
+        if (!follower->unresolved && !follower->resolver)
+            passage = skim_as_needed(pipeline, follower, passage, end);
+        if (passage == end)
+            return;
 
-        if (RARELY(plan.words > (size_t)(end - passage)))
-            break;
-        do {
-            if (RARELY(plan.pieces->roles & RARE_ROLES || follower->unresolved ||
-                       follower->resolver))
-                follow_with_care(pipeline, follower, plan.pieces, passage);
-            else
-                follow_plainly(pipeline, follower, plan.pieces, passage);
-        } while (!plan.pieces++->ends_route);
+        struct plan plan = planner_plan(&pipeline->planner, *passage);
+        if (plan.words > (size_t)(end - passage))
+            return;
+        do
+            follow_piece(pipeline, follower, plan.pieces, passage);
+        while (!plan.pieces++->ends_route);
         passage += plan.words;
-        instructions += plan.leg_count;
+        pipeline->instructions += plan.leg_count;
     }
-    pipeline->instructions += instructions;
 }
 
 void follow_into_handler(struct follower *follower, uint64_t rsp)

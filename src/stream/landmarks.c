@@ -74,7 +74,6 @@ static void found_routine(void *user, struct entry_point entry)
 
     landmark->routine = &routines[search->index];
     map_put(&survey->routines, (uintptr_t)symbols_function(survey->module, entry.offset), landmark);
-    search->landmarks->has_routines = true;
 }
 
 static void found_function(void *user, struct entry_point entry)
@@ -144,6 +143,28 @@ bool landmarks_resolve(struct landmarks *landmarks, const struct xtrace_insn *re
 
     chosen->entry_of |= globs;
     return is_new;
+}
+
+static void found_name(void *user, struct entry_point entry)
+{
+    (void)entry;
+    *(bool *)user = true;
+}
+
+bool landmarks_lack_names(const struct landmarks *landmarks)
+{
+    bool stripped = false;
+
+    MAP_FOR_EACH(entry, &landmarks->modules) {
+        const struct survey *survey = entry->value;
+        bool named = !survey->module->inode;
+
+        if (survey->routines.count)
+            return false;
+        symbols_find_entries(survey->module, "*", found_name, &named);
+        stripped |= !named;
+    }
+    return stripped;
 }
 
 static bool has_bytes(const struct xtrace_op *op, const char *bytes)

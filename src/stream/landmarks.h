@@ -49,7 +49,6 @@ struct landmarks {
 
     struct map modules;
     glob_set named, entered; // the globs that match a function; one that has run
-    bool has_routines;       // some module has a pthread routine
 };
 
 // A set of enum probe.
@@ -69,6 +68,9 @@ bool landmarks_is_in_routine(struct landmarks *landmarks, const struct xtrace_mo
 // Makes an entry of the function that a resolver has chosen. False if it was one already.
 bool landmarks_resolve(struct landmarks *landmarks, const struct xtrace_insn *resolver,
                        const struct xtrace_module *module, uint64_t address);
+
+// Whether pthread routines may have run unseen: no module has one, and some file has no symbols.
+bool landmarks_lack_names(const struct landmarks *landmarks);
 
 // The tag that an instruction with ROLE_TAG loads.
 uint32_t landmarks_tag(const struct xtrace_insn *insn);

@@ -89,7 +89,10 @@ static struct piece make_piece(struct planner *planner, const struct route *rout
         .roles = roles,
         .weight = is_accepted(planner, first) ? last - first + 1 : 0,
         .ends_route = last == &route->legs[route->leg_count - 1],
-        .popped = popped_by(last->insn->op),
+        .first_rsp_word = first->rsp.word[0],
+        .last_rsp_word = last->rsp.word[0],
+        .first_rsp_offset = first->rsp.offset,
+        .left_rsp_offset = last->rsp.offset + popped_by(last->insn->op),
         .first = first,
         .last = last,
         .route = route,
@@ -141,11 +144,17 @@ struct plan planner_make(struct planner *planner, uint64_t number)
         return (struct plan){.words = UINT32_MAX};
 
     const struct route *route = all_routes.items[number];
+    struct plan plan = {
+        .pieces = cut_route(planner, route), .words = route->words, .leg_count = route->leg_count};
+    const struct piece *piece = plan.pieces;
+    do {
+        plan.weight += piece->weight;
+        plan.roles |= piece->roles;
+    } while (!piece++->ends_route);
     while (planner->plans.count <= number)
         ARRAY_PUSH(planner->plans, (struct plan){0});
-    planner->plans.items[number] =
-        (struct plan){cut_route(planner, route), route->words, route->leg_count};
-    return planner->plans.items[number];
+    planner->plans.items[number] = plan;
+    return plan;
 }
 
 void planner_forget(struct planner *planner, uint64_t address)

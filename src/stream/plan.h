@@ -26,7 +26,8 @@ struct piece {
     uint16_t weight; // its length; 0 if the code filter rejects its instructions
     uint16_t pattern_count;
     bool ends_route;
-    uint32_t popped;                // what its last instruction adds to rsp, if it has ROLE_LEAVES
+    uint16_t first_rsp_word, last_rsp_word;
+    uint64_t first_rsp_offset, left_rsp_offset; // for piece_first_rsp and piece_left_rsp
     const struct pattern *patterns; // of its events; of one round, for a string instruction
     const struct route_leg *first, *last;
     struct usage recent; // the ledger's
@@ -37,7 +38,9 @@ struct piece {
 struct plan {
     struct piece *pieces; // NULL until it is made
     uint32_t words;       // of a passage
-    uint32_t leg_count;
+    uint8_t leg_count;
+    uint8_t weight; // of all its pieces
+    uint16_t roles; // likewise
 };
 
 struct planner {
@@ -79,6 +82,17 @@ static inline bool piece_is_unfinished(const struct piece *piece)
 static inline uint64_t rsp_before(const struct route_leg *leg, const uint64_t *passage)
 {
     return passage[leg->rsp.word[0]] + leg->rsp.offset;
+}
+
+static inline uint64_t piece_first_rsp(const struct piece *piece, const uint64_t *passage)
+{
+    return passage[piece->first_rsp_word] + piece->first_rsp_offset;
+}
+
+// After a piece with ROLE_LEAVES.
+static inline uint64_t piece_left_rsp(const struct piece *piece, const uint64_t *passage)
+{
+    return passage[piece->last_rsp_word] + piece->left_rsp_offset;
 }
 
 // The values of one of the leg's probes.

@@ -87,6 +87,22 @@ void stacks_rise(struct stacks *stacks, uint64_t rsp)
     }
 }
 
+void stacks_enter(struct stacks *stacks, uint64_t rsp)
+{
+    struct region region = stacks_region(stacks);
+
+    region_enter(&region, stacks, rsp);
+    stacks_set_region(stacks, region);
+}
+
+void stacks_leave(struct stacks *stacks, uint64_t rsp)
+{
+    struct region region = stacks_region(stacks);
+
+    region_leave(&region, stacks, rsp);
+    stacks_set_region(stacks, region);
+}
+
 void stacks_land(struct stacks *stacks, uint64_t to)
 {
     uint64_t from = stacks->current.loaded_from;

@@ -32,25 +32,54 @@ struct stacks {
 // rsp has been found above the top of the current stack, with no load to explain it.
 void stacks_rise(struct stacks *stacks, uint64_t rsp);
 
-// At a chosen function's first instruction.
-static inline void stacks_enter(struct stacks *stacks, uint64_t rsp)
+// A copy of what entries and returns look at, for a loop to keep in registers.
+struct region {
+    uint64_t top, entry;
+    bool inside, outer_open;
+};
+
+static inline struct region stacks_region(const struct stacks *stacks)
 {
-    if (__builtin_expect(rsp > stacks->current.top, false))
+    return (struct region){stacks->current.top, stacks->current.entry, stacks->inside,
+                           stacks->outer_open};
+}
+
+static inline void stacks_set_region(struct stacks *stacks, struct region region)
+{
+    stacks->current.entry = region.entry;
+    stacks->inside = region.inside;
+}
+
+static inline void region_reach(struct region *region, struct stacks *stacks, uint64_t rsp)
+{
+    if (__builtin_expect(rsp > region->top, false)) {
+        stacks_set_region(stacks, *region);
         stacks_rise(stacks, rsp);
-    if (rsp > stacks->current.entry)
-        stacks->current.entry = rsp;
-    stacks->inside = true;
+        *region = stacks_region(stacks);
+    }
+}
+
+// At a chosen function's first instruction.
+static inline void region_enter(struct region *region, struct stacks *stacks, uint64_t rsp)
+{
+    region_reach(region, stacks, rsp);
+    if (rsp > region->entry)
+        region->entry = rsp;
+    region->inside = true;
 }
 
 // With rsp as a return or an indirect jump has left it.
-static inline void stacks_leave(struct stacks *stacks, uint64_t rsp)
+static inline void region_leave(struct region *region, struct stacks *stacks, uint64_t rsp)
 {
-    if (__builtin_expect(rsp > stacks->current.top, false))
-        stacks_rise(stacks, rsp);
-    if (rsp > stacks->current.entry)
-        stacks->current.entry = 0;
-    stacks->inside = stacks->current.entry || stacks->outer_open;
+    region_reach(region, stacks, rsp);
+    if (rsp > region->entry)
+        region->entry = 0;
+    region->inside = region->entry || region->outer_open;
 }
+
+// The same two, with no copy.
+void stacks_enter(struct stacks *stacks, uint64_t rsp);
+void stacks_leave(struct stacks *stacks, uint64_t rsp);
 
 // With the result of the load at `loaded_from`. `inside` follows at the next return or indirect
 // jump.

@@ -1,13 +1,9 @@
 #include "stream/stream.h"
 
+#include "core/wants.h"
 #include "stream/follow.h"
 #include "stream/places.h"
 #include "stream/verdict.h"
-
-#define ACCESS_KINDS                                                      \
-    (XTRACE_WANTS(XTRACE_EVENT_READ) | XTRACE_WANTS(XTRACE_EVENT_WRITE) | \
-     XTRACE_WANTS(XTRACE_EVENT_PREFETCH))
-#define SYNC_KINDS (XTRACE_WANTS(XTRACE_EVENT_SYNC_ENTER) | XTRACE_WANTS(XTRACE_EVENT_SYNC_EXIT))
 
 struct stream {
     struct core *core;
@@ -25,7 +21,7 @@ struct stream {
 static enum detail detail_for(const struct stream_options *options,
                               const struct selection *selection, uint32_t wants)
 {
-    if (options->tap || wants & ACCESS_KINDS)
+    if (options->tap || wants & WANTS_ACCESSES)
         return DETAIL_ADDRESSES;
     if (wants & XTRACE_WANTS(XTRACE_EVENT_INSTRUCTION) || selection_is_partial(selection))
         return DETAIL_PATH;
@@ -44,7 +40,7 @@ struct stream *stream_create(const struct stream_options *options)
     stream->progress = options->progress;
     stream->wants = core_wants(options->core);
     for (size_t i = 0; i < options->listener_count; i++)
-        stream->wants |= options->listeners[i].wants;
+        stream->wants = wants_join(stream->wants, options->listeners[i].wants);
     stream->detail = detail_for(options, selection, stream->wants);
 
     pipeline->selection = selection;
@@ -52,7 +48,7 @@ struct stream *stream_create(const struct stream_options *options)
     pipeline->window = window_at(WINDOW_AHEAD, selection);
     pipeline->landmarks = (struct landmarks){
         .selection = selection,
-        .syncs = stream->wants & SYNC_KINDS,
+        .syncs = stream->wants & WANTS_SYNCS,
         .times = stream->wants & XTRACE_WANTS_TIMES,
         .for_any = options->tap,
     };
@@ -60,6 +56,9 @@ struct stream *stream_create(const struct stream_options *options)
         .wants = stream->wants, .filter = counting->filter, .landmarks = &pipeline->landmarks};
     pipeline->ledger.core = stream->detail >= DETAIL_PATH ? options->core : NULL;
     pipeline->batch.core = options->core;
+    if (stream->wants & XTRACE_WANTS_NEW_LINES &&
+        !(stream->wants & XTRACE_WANTS(XTRACE_EVENT_INSTRUCTION)))
+        pipeline->batch.sieve = xcalloc(1, sizeof *pipeline->batch.sieve);
     pipeline->batch.listeners = options->listeners;
     pipeline->batch.listener_count = options->listener_count;
     if (selection_is_partial(selection) || code_filter_is_set(counting->filter))
@@ -133,6 +132,8 @@ static void begin_delivery(struct stream *stream, struct follower *follower, boo
     struct pipeline *pipeline = &stream->pipeline;
 
     ledger_turn_to(&pipeline->ledger, &follower->account, stepped);
+    if (pipeline->batch.sieve)
+        sieve_turn_to(pipeline->batch.sieve, follower->account.thread);
     pipeline->batch.thread = pipeline->splicer.thread = stream->unfiltered.thread =
         follower->account.thread;
     pipeline->splicer.stepped = stream->unfiltered.stepped = follower->stepped = stepped;
@@ -311,5 +312,6 @@ void stream_destroy(struct stream *stream)
     planner_finish(&pipeline->planner);
     landmarks_finish(&pipeline->landmarks);
     places_finish();
+    free(pipeline->batch.sieve);
     free(stream);
 }

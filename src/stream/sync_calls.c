@@ -4,16 +4,27 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-static void announce(struct batch *batch, enum xtrace_event_kind kind, const struct open_call *call,
-                     uint64_t time)
+// Field by field: copying whole what has just been written in parts would stall the CPU.
+static inline void announce(struct batch *batch, enum xtrace_event_kind kind,
+                            const struct open_call *call, uint64_t time, int32_t result)
 {
     if (batch->sync_count == BATCH_SYNCS || batch->count == BATCH_EVENTS)
         batch_flush(batch);
 
     struct xtrace_sync *sync = &batch->syncs[batch->sync_count++];
-    *sync = call->sync;
-    sync->time = time;
-    batch->events[batch->count++] = (struct xtrace_event){call->entry, .sync = sync, .kind = kind};
+    struct xtrace_event *event = &batch->events[batch->count++];
+    *sync = (struct xtrace_sync){
+        .name = call->routine->name,
+        .routine = call->routine->routine,
+        .result = result,
+        .object = call->object,
+        .third_argument = call->third_argument,
+        .caller = call->caller,
+        .time = time,
+        .futex_waits = call->futex_waits,
+        .waited = call->waited,
+    };
+    *event = (struct xtrace_event){call->entry, .sync = sync, .kind = kind};
 }
 
 static uint64_t time_at(const struct route_leg *leg, const uint64_t *passage)
@@ -21,7 +32,7 @@ static uint64_t time_at(const struct route_leg *leg, const uint64_t *passage)
     return leg->probes & PROBE_TIME ? *probe_values(leg, PROBE_TIME, passage) : 0;
 }
 
-static void close_call(struct sync_calls *calls, size_t index)
+static inline void close_call(struct sync_calls *calls, size_t index)
 {
     calls->count--;
     if (index < calls->count)
@@ -36,7 +47,7 @@ static bool is_nested(const struct sync_calls *calls, struct landmarks *landmark
     const struct open_call *outer = &calls->open[calls->count - 1];
 
     if (rsp == outer->rsp)
-        return caller == outer->sync.caller && entry != outer->entry;
+        return caller == outer->caller && entry != outer->entry;
     return rsp < outer->rsp && landmarks_is_in_routine(landmarks, entry->module,
                                                        caller - 1 - entry->address + entry->offset);
 }
@@ -68,13 +79,12 @@ void sync_calls_enter(struct sync_calls *calls, struct landmarks *landmarks, str
     *call = (struct open_call){
         .entry = piece->first->insn,
         .rsp = rsp,
-        .sync = {.name = piece->routine->name,
-                 .routine = piece->routine->routine,
-                 .object = values[0],
-                 .third_argument = values[1],
-                 .caller = caller},
+        .routine = piece->routine,
+        .object = values[0],
+        .third_argument = values[1],
+        .caller = caller,
     };
-    announce(batch, XTRACE_EVENT_SYNC_ENTER, call, time_at(piece->first, passage));
+    announce(batch, XTRACE_EVENT_SYNC_ENTER, call, time_at(piece->first, passage), 0);
 }
 
 void sync_calls_return(struct sync_calls *calls, struct batch *batch, const struct piece *piece,
@@ -88,9 +98,9 @@ void sync_calls_return(struct sync_calls *calls, struct batch *batch, const stru
 
         if (call->rsp != rsp)
             continue;
-        call->sync.result = (int32_t)*probe_values(leg, PROBE_RESULT, passage);
-        if (passage[leg->target] == call->sync.caller)
-            announce(batch, XTRACE_EVENT_SYNC_EXIT, call, time_at(leg, passage));
+        if (passage[leg->target] == call->caller)
+            announce(batch, XTRACE_EVENT_SYNC_EXIT, call, time_at(leg, passage),
+                     (int32_t)*probe_values(leg, PROBE_RESULT, passage));
         close_call(calls, i);
         return;
     }
@@ -112,10 +122,10 @@ void sync_calls_note_wait(struct sync_calls *calls, const struct piece *piece,
                           const uint64_t *passage)
 {
     const uint64_t *values = probe_values(piece->last, PROBE_CALL, passage);
-    struct xtrace_sync *sync = &calls->open[calls->count - 1].sync;
+    struct open_call *call = &calls->open[calls->count - 1];
 
     if (is_wait(values[0], values[1])) {
-        sync->futex_waits++;
-        sync->waited += values[3] > values[2] ? values[3] - values[2] : 0; // the clock may be set
+        call->futex_waits++;
+        call->waited += values[3] > values[2] ? values[3] - values[2] : 0; // the clock may be set
     }
 }

@@ -6,7 +6,8 @@
 struct open_call {
     const struct xtrace_insn *entry;
     uint64_t rsp;
-    struct xtrace_sync sync;
+    const struct sync_routine *routine;
+    uint64_t object, third_argument, caller, futex_waits, waited; // as in struct xtrace_sync
 };
 
 enum {

@@ -64,7 +64,7 @@ bool verdict_give(const struct pipeline *pipeline)
                       selection->start_tag);
         return false;
     }
-    if (pipeline->landmarks.syncs && !pipeline->landmarks.has_routines)
+    if (pipeline->landmarks.syncs && landmarks_lack_names(&pipeline->landmarks))
         message_warning("no code that ran has a pthread routine among its symbols; the calls of a "
                         "stripped static program cannot be found");
     return judge_window(pipeline);

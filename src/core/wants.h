@@ -1,0 +1,20 @@
+// Sets of XTRACE_WANTS bits.
+#pragma once
+
+#include <xtrace/counter.h>
+
+#define WANTS_ACCESSES                                                    \
+    (XTRACE_WANTS(XTRACE_EVENT_READ) | XTRACE_WANTS(XTRACE_EVENT_WRITE) | \
+     XTRACE_WANTS(XTRACE_EVENT_PREFETCH))
+#define WANTS_SYNCS (XTRACE_WANTS(XTRACE_EVENT_SYNC_ENTER) | XTRACE_WANTS(XTRACE_EVENT_SYNC_EXIT))
+
+// What serves both. Accesses are left out only if neither minds, and both want the same kinds.
+static inline uint32_t wants_join(uint32_t a, uint32_t b)
+{
+    uint32_t concerned = WANTS_ACCESSES | XTRACE_WANTS_NEW_LINES;
+    bool differ = a & WANTS_ACCESSES && b & WANTS_ACCESSES && (a ^ b) & concerned;
+
+    a &= a & WANTS_ACCESSES ? ~0U : ~XTRACE_WANTS_NEW_LINES;
+    b &= b & WANTS_ACCESSES ? ~0U : ~XTRACE_WANTS_NEW_LINES;
+    return (a | b) & (differ ? ~XTRACE_WANTS_NEW_LINES : ~0U);
+}

@@ -1,0 +1,1 @@
+unit_tests += {'stream': files('../decode/hex.c', 'scene.c', 'test_stream.c')}
