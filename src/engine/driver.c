@@ -149,19 +149,13 @@ static enum sink_wish sinks_wish(const struct driver *driver)
 // Polls for requests from the cache, and for stops, for as long as they keep coming.
 static bool keep_vigil(struct driver *driver, struct stop *stop)
 {
-    enum {
-        POLLS_PER_WAIT = 64
-    };
-
     serve_announce(true);
     for (uint64_t now = clock_now(), until = now + VIGIL; now < until && now < driver->next_tick;) {
-        bool served = false;
+        bool served = serve_poll();
 
-        for (int i = 0; i < POLLS_PER_WAIT; i++)
-            served |= serve_poll();
         if (stop_next(stop, false))
             return true;
-        if (sinks_wish(driver))
+        if (sinks_wish(driver) || !serve_is_worthwhile())
             break;
         now = clock_now();
         if (served)

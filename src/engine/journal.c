@@ -11,7 +11,6 @@ static struct {
     uint64_t first_count, first_time;
     double nanoseconds_per_count;
 } scale;
-static bool any_timed_route;
 
 static void update_scale(void)
 {
@@ -53,11 +52,12 @@ static void convert_times(struct thread *thread, uint64_t *passage, const uint64
     }
 }
 
-static void deliver(struct thread *thread, uint64_t *words, size_t count, bool stepped)
+static void deliver(struct thread *thread, uint64_t *words, size_t count, bool has_times,
+                    bool stepped)
 {
     const struct sink *sink = thread->process->run->sink;
 
-    if (any_timed_route)
+    if (has_times)
         convert_times(thread, words, words + count);
     sink->passages(sink->user, thread->record, words, count, stepped);
 }
@@ -77,13 +77,8 @@ const struct route *journal_route(const struct run *run, const struct route_leg 
 
     for (size_t i = 0; i < count && !wanted; i++)
         wanted = legs[i].probes;
-    if (!wanted)
-        return NULL;
-
-    const struct route *route =
-        route_intern(legs, count, unfinished, run->sink->detail == DETAIL_ADDRESSES);
-    any_timed_route |= route->is_timed;
-    return route;
+    return wanted ? route_intern(legs, count, unfinished, run->sink->detail == DETAIL_ADDRESSES)
+                  : NULL;
 }
 
 static const struct route *route_of_one(const struct thread *thread, bool taken, bool unfinished)
@@ -221,16 +216,16 @@ void journal_flush(struct thread *thread)
         const struct route *route = route_of_one(thread, outcome->taken, !outcome->completed);
 
         fill_after(journal, route);
-        deliver(thread, journal->words, route->words, journal->stepped);
+        deliver(thread, journal->words, route->words, route->is_timed, journal->stepped);
     }
     journal->code = NULL;
     journal->outcome = (struct outcome){0};
 }
 
-void journal_passages(struct thread *thread, uint64_t *words, size_t count)
+void journal_passages(struct thread *thread, uint64_t *words, size_t count, bool has_times)
 {
     if (count)
-        deliver(thread, words, count, false);
+        deliver(thread, words, count, has_times, false);
 }
 
 void journal_notice(struct thread *thread, enum notice_kind kind, struct thread *parent,

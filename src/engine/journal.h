@@ -27,7 +27,7 @@ void journal_call(struct thread *thread, struct code *code, uint64_t number, uin
 void journal_flush(struct thread *thread);
 
 // Delivers passages from the cache. Their times are time stamp counts, and are converted in place.
-void journal_passages(struct thread *thread, uint64_t *words, size_t count);
+void journal_passages(struct thread *thread, uint64_t *words, size_t count, bool has_times);
 
 // `parent` is NULL except at the start of a thread that a traced one has made.
 void journal_notice(struct thread *thread, enum notice_kind kind, struct thread *parent,

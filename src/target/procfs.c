@@ -185,3 +185,13 @@ int procfs_yama_scope(void)
     read_line("/proc/sys/kernel/yama/ptrace_scope", line, sizeof line);
     return (int)strtol(line, NULL, 10);
 }
+
+long procfs_runnable_threads(void)
+{
+    char line[128] = "", *field = line;
+
+    read_line("/proc/loadavg", line, sizeof line);
+    for (int averages = 0; averages < 3; averages++)
+        strtod(field, &field);
+    return strtol(field, NULL, 10);
+}

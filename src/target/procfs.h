@@ -45,3 +45,6 @@ void procfs_return_to_ipc_namespace(int home);
 
 // 0 without Yama.
 int procfs_yama_scope(void);
+
+// How many threads of the whole machine are running or waiting for a CPU; 0 if that is hidden.
+long procfs_runnable_threads(void);

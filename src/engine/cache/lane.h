@@ -32,7 +32,8 @@ struct lane_memory {
 
     // For recording.
     uint64_t fs_base, call_number, call_time;
-    uint64_t head; // the slot at which the next passage goes
+    uint64_t head;      // the slot at which the next passage goes
+    uint32_t has_times; // some passage in the block has
     bool is_past_block[8];
 
     // We poll these, so they keep clear of what the thread writes all the time.

@@ -89,6 +89,8 @@ void record_passage(struct emitter *emitter, const struct route *route, enum gen
 {
     struct stream *out = emitter->out;
 
+    if (route->is_timed)
+        x86_store_u32(out, SLOT(has_times), true);
     x86_load(out, RCX, SLOT(head));
     X86(out, 0x65, 0x48, 0xc7, 0x01); // mov qword gs:[rcx], ...
     x86_u32(out, route->number);

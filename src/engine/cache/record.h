@@ -24,5 +24,5 @@ void record_time(struct stream *out, uint32_t slot);
 // The most that record_passage writes.
 static inline uint32_t record_most_bytes(const struct route *route)
 {
-    return route ? 64 + 17 * route->words : 0;
+    return route ? 80 + 17 * route->words : 0;
 }

@@ -8,6 +8,7 @@ static uint32_t start_of(unsigned block)
 static void start_block(struct lane *lane, unsigned block)
 {
     lane->block = block;
+    lane->memory->has_times = false;
     lane->memory->head = lane->taken = start_of(block);
 }
 
@@ -26,7 +27,8 @@ bool ring_is_full(const struct lane *lane)
 struct passages ring_take(struct lane *lane)
 {
     uint64_t head = __atomic_load_n(&lane->memory->head, __ATOMIC_ACQUIRE);
-    struct passages taken = {(uint64_t *)((char *)lane->memory + lane->taken), 0};
+    struct passages taken = {(uint64_t *)((char *)lane->memory + lane->taken), 0,
+                             lane->memory->has_times};
 
     if (head > lane->taken && head <= start_of(lane->block) + 2 * RING_BLOCK_BYTES) {
         taken.count = (head - lane->taken) / sizeof *taken.words;

@@ -6,6 +6,7 @@
 struct passages {
     uint64_t *words;
     size_t count;
+    bool has_times;
 };
 
 void ring_init(struct lane *lane);

@@ -1,10 +1,13 @@
 #include "engine/cache/serve.h"
 
+#include <unistd.h>
+
 #include "engine/cache/harvest.h"
 #include "engine/cache/link.h"
 #include "engine/cache/profile.h"
 #include "engine/cache/ring.h"
 #include "engine/journal.h"
+#include "target/procfs.h"
 #include "util/clock.h"
 
 // Where the thread and we keep each other from the CPU, spinning only wastes it. Answers earn
@@ -13,6 +16,7 @@ enum {
     MOST_CREDIT = 256,
     TIMEOUT_COST = 16
 };
+#define CROWD_CHECK (2 * MILLISECOND)
 #define REST (20 * MILLISECOND)
 
 static ARRAY(struct lane *) running;
@@ -22,12 +26,26 @@ static uint64_t rest_until;
 
 static bool has_cpu_to_spare(void)
 {
-    static int cpus;
+    static long allowed, online;
+    static uint64_t known_until;
+    static bool has_one;
+    uint64_t now = clock_now();
     cpu_set_t ours;
 
-    if (!cpus)
-        cpus = sched_getaffinity(0, sizeof ours, &ours) == 0 ? CPU_COUNT(&ours) : CPU_SETSIZE;
-    return cpus > 1;
+    if (!allowed) {
+        online = sysconf(_SC_NPROCESSORS_ONLN);
+        allowed = sched_getaffinity(0, sizeof ours, &ours) == 0 ? CPU_COUNT(&ours) : online;
+    }
+    if (allowed > 1 && now >= known_until) {
+        // One crowded moment may be the kernel's own doing, so it takes two in a row.
+        static bool was_crowded;
+        bool is_crowded = procfs_runnable_threads() > online;
+
+        has_one = !(is_crowded && was_crowded);
+        was_crowded = is_crowded;
+        known_until = now + CROWD_CHECK;
+    }
+    return has_one;
 }
 
 bool serve_is_worthwhile(void)
@@ -62,7 +80,7 @@ uint64_t serve_request(struct lane *lane)
            (exit ? link_exit(cache, exit) : link_lookup(cache, lane->memory->target));
 }
 
-bool serve_poll(void)
+static bool poll_once(void)
 {
     bool served = false;
 
@@ -80,10 +98,22 @@ bool serve_poll(void)
 
         struct passages full = ring_is_full(*lane) ? ring_turn(*lane) : (struct passages){0};
         __atomic_store_n(answer, address, __ATOMIC_RELEASE);
-        journal_passages((*lane)->thread, full.words, full.count);
+        journal_passages((*lane)->thread, full.words, full.count, full.has_times);
         credit += credit < MOST_CREDIT;
         served = true;
     }
+    return served;
+}
+
+bool serve_poll(void)
+{
+    enum {
+        LANES_PER_POLL = 64
+    };
+    bool served = false;
+
+    for (size_t seen = 0; running.count && seen < LANES_PER_POLL; seen += running.count)
+        served |= poll_once();
     return served;
 }
 
@@ -108,7 +138,7 @@ void serve_drain(void)
     ARRAY_FOR_EACH(lane, running) {
         struct passages written = ring_take(*lane);
 
-        journal_passages((*lane)->thread, written.words, written.count);
+        journal_passages((*lane)->thread, written.words, written.count, written.has_times);
     }
 }
 
@@ -136,7 +166,7 @@ void serve_remove(struct lane *lane)
     struct passages written = ring_take(lane);
 
     ARRAY_REMOVE(running, lane);
-    journal_passages(lane->thread, written.words, written.count);
+    journal_passages(lane->thread, written.words, written.count, written.has_times);
 }
 
 void serve_note_timeout(void)

@@ -8,7 +8,7 @@
 bool serve_is_worthwhile(void);
 // Tells the threads whether serve_poll is being called.
 void serve_announce(bool polling);
-// Answers the threads that are waiting. False if none was.
+// Watches for a moment, and answers the threads that ask. False if none did.
 bool serve_poll(void);
 
 // Spends a few microseconds on making their code faster. Returns when there is more to do.

@@ -32,7 +32,7 @@ static void deliver(struct thread *thread, const struct route *route)
     if (!route)
         return;
     words[0] = route->number;
-    journal_passages(thread, words, route->words);
+    journal_passages(thread, words, route->words, route->is_timed);
 }
 
 static void pass_along(struct thread *thread, const struct fragment *fragment, unsigned done,
