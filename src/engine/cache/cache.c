@@ -121,6 +121,10 @@ bool cache_prepare(struct thread *thread)
     if (fragment->declined)
         return decline(thread, fragment->declined_for);
 
+    // Where each miss costs a stop, a guess that is right half of the time pays.
+    if (!serve_is_polling())
+        link_ahead(lane->cache, fragment);
+
     lane->gs_base = thread->regs.gs_base;
     journal_flush(thread);
     lane->memory->fs_base = thread->regs.fs_base;

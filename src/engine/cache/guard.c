@@ -4,9 +4,13 @@
 static bool covers_next(const struct fragment *fragment, unsigned index)
 {
     const struct leg *leg = &fragment->legs[index];
+    const struct shape *shape = code_shape(leg->code);
 
+    // A hot path usually goes on past a branch.
     return index + 1 < fragment->leg_count && leg[0].changeable && leg[1].changeable &&
-           code_shape(leg->code)->kind == SHAPE_PLAIN && !code_shape(leg->code)->stores;
+           (shape->kind == SHAPE_PLAIN ? !shape->stores
+                                       : shape->kind == SHAPE_CONDITIONAL && fragment->origin &&
+                                             !leg->taken && !leg->often_left);
 }
 
 unsigned guard_size(const struct fragment *fragment, unsigned index)

@@ -8,6 +8,7 @@
 enum {
 
     HOT_ALIGNMENT = 16,
+    MOST_AHEAD = 8,
     MOST_NEW_COUNTERS = 4 * MOST_LEGS + 2 * COUNTER_BLOCK
 };
 
@@ -147,6 +148,29 @@ uint32_t link_lookup(struct cache *cache, uint64_t key)
     }
     lookup_insert(cache, fragment);
     return fragment->entry;
+}
+
+void link_ahead(struct cache *cache, const struct fragment *fragment)
+{
+    const struct fragment *queue[MOST_AHEAD] = {fragment};
+
+    for (size_t next = 0, count = 1; next < count; next++) {
+        fragment = queue[next];
+        for (unsigned i = 0; i < fragment->leg_count && count < MOST_AHEAD; i++) {
+            const struct leg *leg = &fragment->legs[i];
+            enum shape_kind kind = code_shape(leg->code)->kind;
+            uint64_t key = code_next(leg->code);
+
+            if ((kind != SHAPE_CALL && kind != SHAPE_INDIRECT_CALL) || leg->changeable ||
+                !link_has_room(cache))
+                continue;
+
+            bool is_new = !map_get(&cache->fragments, key);
+            link_lookup(cache, key);
+            if (is_new)
+                queue[count++] = map_get(&cache->fragments, key);
+        }
+    }
 }
 
 static void cut(struct cache *cache, struct exit *exit)

@@ -14,6 +14,9 @@ uint32_t link_exit(struct cache *cache, struct exit *exit);
 // For a thread whose lookup has failed.
 uint32_t link_lookup(struct cache *cache, uint64_t key);
 
+// Translates the places to which a new fragment's calls will return, as far as there is room.
+void link_ahead(struct cache *cache, const struct fragment *fragment);
+
 // Replaces a first translation with a second, along the path that the profile has seen it take.
 void link_promote(struct cache *cache, struct fragment *origin);
 

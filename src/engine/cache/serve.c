@@ -69,6 +69,11 @@ void serve_announce(bool polling)
         set_patience(*lane, polling);
 }
 
+bool serve_is_polling(void)
+{
+    return announced;
+}
+
 uint64_t serve_request(struct lane *lane)
 {
     struct cache *cache = lane->cache;

@@ -8,6 +8,7 @@
 bool serve_is_worthwhile(void);
 // Tells the threads whether serve_poll is being called.
 void serve_announce(bool polling);
+bool serve_is_polling(void);
 // Watches for a moment, and answers the threads that ask. False if none did.
 bool serve_poll(void);
 
