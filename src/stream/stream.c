@@ -65,7 +65,7 @@ struct stream *stream_create(const struct stream_options *options)
         pipeline->splicer.tap = options->tap;
     else
         stream->unfiltered.tap = options->tap;
-    stream->tap_only = options->tap_only && stream->unfiltered.tap;
+    stream->tap_only = options->tap_only;
     return stream;
 }
 
@@ -162,7 +162,7 @@ static void on_passages(void *user, const struct xtrace_thread *thread, const ui
     begin_delivery(stream, follower, stepped);
     if (stream->unfiltered.tap && count)
         splicer_add_passages(&stream->unfiltered, words, count);
-    if (stream->tap_only)
+    if (stream->tap_only && stream->unfiltered.tap)
         stream->pipeline.instructions = *stream->unfiltered.tap->instructions;
     else if (stream->pipeline.window.phase != WINDOW_PASSED)
         follow_passages(&stream->pipeline, follower, words, count);

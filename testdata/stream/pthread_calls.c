@@ -52,8 +52,8 @@ int main(void)
     pthread_mutex_unlock(&guard);
 
     // Only the first of these three gets it.
-    pthread_mutex_trylock(&tried);
-    pthread_mutex_trylock(&tried);
+    (void)pthread_mutex_trylock(&tried);
+    (void)pthread_mutex_trylock(&tried);
     pthread_mutex_timedlock(&tried, &past);
     pthread_mutex_unlock(&tried);
 
