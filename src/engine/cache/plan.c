@@ -79,10 +79,10 @@ static bool goes_on(const struct cache *cache, const struct fragment *fragment,
 // Whether the leg must be stepped, and why.
 static bool declines(const struct cache *cache, const struct leg *leg, enum decline *reason)
 {
-    const struct shape *shape = leg->code ? code_shape(leg->code) : NULL;
+    const struct shape *shape = code_shape(leg->code);
 
-    if (!shape || shape->pinned || (shape->kind == SHAPE_SYSCALL && leg->changeable))
-        *reason = shape && shape->uses_gs ? DECLINE_GS : DECLINE_INSTRUCTION;
+    if (shape->pinned || (shape->kind == SHAPE_SYSCALL && leg->changeable))
+        *reason = shape->uses_gs ? DECLINE_GS : DECLINE_INSTRUCTION;
     else if (journal_probes(cache->run, leg->code) & PROBE_FENCE)
         *reason = DECLINE_FENCE;
     else if (cache->run->sink->detail == DETAIL_ADDRESSES &&
@@ -109,7 +109,7 @@ static enum exit_kind walk(struct cache *cache, struct fragment *fragment, struc
         bool is_made = !fragment->leg_count && key_is_after_call(fragment->key);
         enum decline reason = DECLINE_INSTRUCTION;
 
-        if (declines(cache, &leg, &reason) || (is_made && !is_call)) {
+        if (!shape || declines(cache, &leg, &reason) || (is_made && !is_call)) {
             fragment->declined = !fragment->leg_count;
             fragment->declined_for = reason;
             break;
@@ -147,10 +147,9 @@ struct plan plan_finish(struct cache *cache, struct fragment *fragment, const st
 
 struct plan plan_path(struct cache *cache, struct fragment *fragment)
 {
-    struct leg legs[MOST_LEGS];
+    static struct leg legs[MOST_LEGS];
 
     pages_begin();
     fragment->end = key_address(fragment->key);
-    fragment->leg_count = 0;
     return plan_finish(cache, fragment, legs, walk(cache, fragment, legs));
 }
