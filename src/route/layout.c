@@ -124,7 +124,7 @@ static void add_probes(struct builder *builder, unsigned probes)
     }
 }
 
-// For the commonest ways to move a 64-bit register by a constant: push, pop, call, add and sub.
+// For the commonest ways to move a 64-bit register by a constant: push, pop, call, ret, add, sub.
 static bool moves_by_constant(const struct xtrace_op *op, unsigned number, int64_t *amount)
 {
     const uint8_t *bytes = op->bytes, last = bytes[op->length - 1];
@@ -133,8 +133,8 @@ static bool moves_by_constant(const struct xtrace_op *op, unsigned number, int64
         *amount = last & 8 ? 8 : -8;
         return number == RSP && bytes[0] != 0x5c; // pop rsp
     }
-    if (op->length == 5 && bytes[0] == 0xe8) {
-        *amount = -8;
+    if ((op->length == 5 && bytes[0] == 0xe8) || (op->length == 1 && last == 0xc3)) {
+        *amount = op->length == 1 ? 8 : -8;
         return true;
     }
     if (op->length < 4 || (bytes[0] & 0xfe) != 0x48 || (bytes[1] | 2) != 0x83 ||
