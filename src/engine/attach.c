@@ -27,9 +27,13 @@ bool attach_check(pid_t pid)
     return false;
 }
 
-static int compare_ids(const void *one, const void *other)
+// Ids count up from the process's own, and wrap round.
+static int oldest_first(const void *one, const void *other, void *pid)
 {
-    return *(const pid_t *)one - *(const pid_t *)other;
+    unsigned first = *(const pid_t *)one - *(pid_t *)pid;
+    unsigned second = *(const pid_t *)other - *(pid_t *)pid;
+
+    return (first > second) - (first < second);
 }
 
 // Threads that a seized one creates are ours already, and their parent's stop will tell of them.
@@ -50,8 +54,8 @@ static bool seize_threads(struct run *run, pid_t pid, struct process **process, 
         tracee_interrupt(tid);
         ARRAY_PUSH(seized, tid);
     }
-    // Their numbers follow their ids, which mostly follow the order of creation.
-    ARRAY_SORT(seized, compare_ids);
+    if (seized.count)
+        qsort_r(seized.items, seized.count, sizeof(pid_t), oldest_first, &pid);
     ARRAY_FOR_EACH(tid, seized) {
         if (!*process)
             *process = process_create(run, pid, space_create(*tid));

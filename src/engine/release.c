@@ -122,11 +122,26 @@ void release_park(struct thread *thread)
     detach_if_all_parked(thread->process);
 }
 
+// A main thread is reaped last, but one that had ended before we came was of no use for this.
+static void hand_over_maps(const struct thread *thread)
+{
+    const struct process *process = thread->process;
+    struct maps *maps = process->space ? &process->space->memory.maps : NULL;
+
+    if (!maps || maps->tid != thread->tid || thread->tid == process->record->pid)
+        return;
+    ARRAY_FOR_EACH(sibling, process->threads) {
+        if (*sibling != thread && maps_reopen(maps, (*sibling)->tid))
+            return;
+    }
+}
+
 void release_forget(struct thread *thread)
 {
     struct process *process = thread->process;
     bool others_wait = process->leaving && process->threads.count > 1;
 
+    hand_over_maps(thread);
     destroy(thread);
     if (others_wait)
         detach_if_all_parked(process);

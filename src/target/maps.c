@@ -76,8 +76,20 @@ static struct mapping parse_line(char *line)
 
 bool maps_init(struct maps *maps, pid_t tid)
 {
-    *maps = (struct maps){.fd = procfs_open(tid, "maps", O_RDONLY)};
+    *maps = (struct maps){.fd = procfs_open(tid, "maps", O_RDONLY), .tid = tid};
     return maps->fd >= 0;
+}
+
+bool maps_reopen(struct maps *maps, pid_t tid)
+{
+    int fd = procfs_open(tid, "maps", O_RDONLY);
+
+    if (fd < 0)
+        return false;
+    close(maps->fd);
+    maps->fd = fd;
+    maps->tid = tid;
+    return true;
 }
 
 void maps_finish(struct maps *maps)

@@ -28,13 +28,17 @@ struct mapping {
 };
 
 struct maps {
-    int fd; // kept open, since a process that turns non-dumpable refuses new opens
+    int fd;    // kept open, since a process that turns non-dumpable refuses new opens
+    pid_t tid; // it was opened through this thread, and can be read until that is reaped
     ARRAY(struct mapping) known;
 };
 
 // Sets errno on failure.
 bool maps_init(struct maps *maps, pid_t tid);
 void maps_finish(struct maps *maps);
+
+// Opens it anew through another thread. False, with nothing changed, if that is not possible.
+bool maps_reopen(struct maps *maps, pid_t tid);
 
 // Reads the layout anew. Pointers to mappings last until the next call of any function here.
 void maps_refresh(struct maps *maps);

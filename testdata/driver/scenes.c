@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -142,6 +143,35 @@ static void children_end(void)
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     pthread_join(waiter, NULL);
+}
+
+static void *read_input(void *unused)
+{
+    await_end_of_input();
+    return unused;
+}
+
+static void *outlast(void *elder)
+{
+    say("ready");
+    pthread_join(*(pthread_t *)elder, NULL);
+    usleep(10000); // until it is wholly gone
+
+    char *code = mmap(NULL, 1, PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(code, "\x0f\xc8\xc3", 3); // bswap eax; ret
+    ((void (*)(void))code)();
+    say("ok");
+    _exit(0);
+}
+
+// The threads end oldest first, and the last one runs new code.
+static void elders_end(void)
+{
+    static pthread_t elder, younger;
+
+    CHECK(pthread_create(&elder, NULL, read_input, NULL) == 0);
+    CHECK(pthread_create(&younger, NULL, outlast, &elder) == 0);
+    syscall(SYS_exit, 0);
 }
 
 static void spin(void)
@@ -280,17 +310,29 @@ static const struct {
     const char *name;
     void (*play)(void);
 } scenes[] = {
-    SCENE(in_nanosleep),  SCENE(in_read),
-    SCENE(in_poll),       SCENE(in_ppoll),
-    SCENE(in_epoll_wait), SCENE(in_vfork),
-    SCENE(spin),          SCENE(outlive),
-    SCENE(killed),        SCENE(non_dumpable),
-    SCENE(other_user),    SCENE(ipc_namespace),
-    SCENE(filtered),      SCENE(filtered_spin),
-    SCENE(affinity),      SCENE(stack_address),
-    SCENE(run_family),    SCENE(handles_interrupt),
-    SCENE(wild_jump),     SCENE(bad_bytes),
-    SCENE(children_end),  SCENE(in_read_with_trap_pending),
+    SCENE(in_nanosleep),
+    SCENE(in_read),
+    SCENE(in_poll),
+    SCENE(in_ppoll),
+    SCENE(in_epoll_wait),
+    SCENE(in_vfork),
+    SCENE(spin),
+    SCENE(outlive),
+    SCENE(killed),
+    SCENE(non_dumpable),
+    SCENE(other_user),
+    SCENE(ipc_namespace),
+    SCENE(filtered),
+    SCENE(filtered_spin),
+    SCENE(affinity),
+    SCENE(stack_address),
+    SCENE(run_family),
+    SCENE(handles_interrupt),
+    SCENE(wild_jump),
+    SCENE(bad_bytes),
+    SCENE(elders_end),
+    SCENE(children_end),
+    SCENE(in_read_with_trap_pending),
 };
 
 int main(int argc, char **argv)

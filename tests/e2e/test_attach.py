@@ -7,7 +7,7 @@ import signal
 import time
 
 import pytest
-from harness import build, wait_until, xtrace
+from harness import XTRACE, build, start, wait_until, xtrace
 from watch import attached, detach, finish, marks_of_tracing, ready, scene, state, status
 
 ROUNDS = int(os.environ.get("XTRACE_ROUNDS", 15))
@@ -120,6 +120,17 @@ def test_a_process_that_is_killed_still_gets_its_report(engine):
         process.kill()
         report = json.loads(tracer.communicate(timeout=20)[0])
     assert report["exit"] == {"signal": signal.SIGKILL}
+
+
+def test_a_process_whose_oldest_threads_end(engine):
+    with ready(scene("elders_end")) as process:
+        wait_until(lambda: state(process.pid) == "Z")
+        threads = set(os.listdir(f"/proc/{process.pid}/task")) - {str(process.pid)}
+        options = f"--engine={engine}", "--opcodes", "-o-", "--top=0"
+        with start([XTRACE, *options, "-p", str(process.pid)]) as tracer:
+            wait_until(lambda: all(status(tid)["TracerPid"] != "0" for tid in threads))
+            finish(process)
+            assert "bswap" in tracer.communicate(timeout=20)[0]
 
 
 def test_a_second_tracer_is_refused():

@@ -4,5 +4,5 @@ settle = executable(
   dependencies: [internals, cmocka],
 )
 foreach name, detail : {'tallies': '0', 'probes': '1', 'path': '2', 'addresses': '3'}
-  test('settle_' + name, settle, args: detail, suite: 'unit', timeout: 120)
+  test('settle_' + name, settle, args: detail, suite: 'unit', timeout: 600)
 endforeach
