@@ -2,6 +2,8 @@
 
 #include <Zydis/Zydis.h>
 
+#include "decode/knights_corner.h"
+
 enum {
     INC_FLAGS = ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_AF |
                 ZYDIS_CPUFLAG_PF,
@@ -199,7 +201,6 @@ static bool is_pinned(const struct shape *shape, const ZydisDecodedInstruction *
     case SHAPE_PLAIN:
     case SHAPE_PUSH_FLAGS:
         return insn->mnemonic == ZYDIS_MNEMONIC_WRFSBASE ||
-               insn->encoding == ZYDIS_INSTRUCTION_ENCODING_MVEX ||
                (shape->rip_relative && shape->short_addresses);
     case SHAPE_JUMP:
     case SHAPE_CONDITIONAL:
@@ -279,7 +280,9 @@ struct shape shape_of(const uint8_t *bytes, size_t size)
     const ZydisDecodedInstruction *insn = &decoded.insn;
 
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded.insn, decoded.operands)))
+    if (ZYAN_FAILED(
+            ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded.insn, decoded.operands)) ||
+        is_knights_corner(insn))
         return (struct shape){.kind = SHAPE_UNKNOWN, .pinned = true};
 
     struct shape shape = {

@@ -3,6 +3,7 @@
 #include <Zydis/Zydis.h>
 #include <ctype.h>
 
+#include "decode/knights_corner.h"
 #include "decode/registers.h"
 #include "util/alloc.h"
 #include "util/array.h"
@@ -22,12 +23,7 @@ static bool decode_fully(const uint8_t *bytes, size_t size, struct decoded *deco
     if (!ZYAN_SUCCESS(
             ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded->insn, decoded->operands)))
         return false;
-
-    // Knights Corner gave meanings to bytes that are invalid on every x86-64 processor.
-    ZydisISAExt extension = decoded->insn.meta.isa_ext;
-
-    return extension != ZYDIS_ISA_EXT_KNC && extension != ZYDIS_ISA_EXT_KNCE &&
-           extension != ZYDIS_ISA_EXT_KNCV;
+    return !is_knights_corner(&decoded->insn);
 }
 
 // XTRACE_REG_NONE for the registers of the operating system, which no program can name.

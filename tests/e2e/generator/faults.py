@@ -12,7 +12,8 @@ def attempt(out, *lines):
 
 
 def bad_instruction(out):
-    attempt(out, out.choice(["ud2", "hlt", "int3", "int 4", ".byte 0x06"]))
+    jkzd = ".byte 0xc5, 0xf8, 0x84, 0, 0, 0, 0"  # a branch, but only on Knights Corner
+    attempt(out, out.choice(["ud2", "hlt", "int3", "int 4", ".byte 0x06", jkzd]))
 
 
 def bad_division(out):
