@@ -104,6 +104,7 @@ struct xtrace_op {
 struct xtrace_module {
     const char *path;
     uint64_t device, inode; // 0 unless it is a file
+    uint64_t change_time;   // the file's ctime in nanoseconds, or 0: inodes get reused
 };
 
 // One instruction of the program. Equal addresses, modules and bytes give the same record, in

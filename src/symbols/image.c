@@ -15,6 +15,7 @@
 
 #include "util/alloc.h"
 #include "util/array.h"
+#include "util/clock.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
@@ -66,7 +67,7 @@ static bool is_file_of(int fd, const struct xtrace_module *module)
 {
     struct stat status;
 
-    return fstat(fd, &status) == 0 &&
+    return fstat(fd, &status) == 0 && clock_change_time(&status) == module->change_time &&
            ((status.st_dev == module->device && status.st_ino == module->inode) ||
             is_listed_as(fd, module));
 }

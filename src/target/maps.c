@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "target/procfs.h"
+#include "util/clock.h"
 #include "util/map.h"
 
 struct known_module {
@@ -15,24 +17,50 @@ struct known_module {
 
 static const struct xtrace_module anonymous = {.path = "[anonymous]"}, vdso = {.path = "[vdso]"};
 
-static const struct xtrace_module *file_module(const char *path, uint64_t device, uint64_t inode)
+// The kernel writes a newline as \012, but leaves a backslash as it is. So a name may really have
+// those four characters.
+static void restore_newlines(char *path)
+{
+    static const char escape[] = "\\012";
+
+    if (!strstr(path, escape) || access(path, F_OK) == 0)
+        return;
+    for (char *at = path; (at = strstr(at, escape));) {
+        *at++ = '\n';
+        memmove(at, at + strlen(escape) - 1, strlen(at + strlen(escape) - 1) + 1);
+    }
+}
+
+static bool is_listed_alike(const struct xtrace_module *one, const struct xtrace_module *other)
+{
+    return one->inode == other->inode && one->device == other->device &&
+           !strcmp(one->path, other->path);
+}
+
+// A file that can no longer be examined is taken for the latest that was listed like it.
+static const struct xtrace_module *file_module(struct xtrace_module wanted, bool is_deleted)
 {
     static struct map by_inode;
-    struct known_module *first = map_get(&by_inode, inode);
+    struct known_module *first = map_get(&by_inode, wanted.inode);
+    struct stat status;
 
+    if (!is_deleted && stat(wanted.path, &status) == 0)
+        wanted.change_time = clock_change_time(&status);
     for (struct known_module *known = first; known; known = known->next) {
-        if (known->module.device == device && !strcmp(known->module.path, path))
+        if (is_listed_alike(&known->module, &wanted) &&
+            (!wanted.change_time || known->module.change_time == wanted.change_time))
             return &known->module;
     }
+    wanted.path = xstrdup(wanted.path);
 
-    struct known_module fresh = {{.path = xstrdup(path), .device = device, .inode = inode}, first};
-    struct known_module *kept = xmemdup(&fresh, sizeof fresh);
-    map_put(&by_inode, inode, kept);
+    struct known_module *kept = xmemdup(&(struct known_module){wanted, first}, sizeof *kept);
+    map_put(&by_inode, wanted.inode, kept);
     return &kept->module;
 }
 
-// `rest` is the end of a line: "OFFSET MAJOR:MINOR INODE PATH".
-static void find_module(struct mapping *mapping, char *rest)
+// `rest` is the end of a line: "OFFSET MAJOR:MINOR INODE PATH". A mapping that has stayed
+// since the `earlier` layout keeps its module.
+static void find_module(struct mapping *mapping, char *rest, const struct maps *earlier)
 {
     static const char deleted[] = " (deleted)";
     uint64_t offset = strtoull(rest, &rest, 16);
@@ -40,13 +68,21 @@ static void find_module(struct mapping *mapping, char *rest)
     uint64_t inode = strtoull(rest, &rest, 10);
     char *path = rest + strspn(rest, " ");
     size_t length = strlen(path);
+    bool is_deleted = length >= sizeof deleted && !strcmp(path + length - strlen(deleted), deleted);
 
-    if (length >= sizeof deleted && !strcmp(path + length - strlen(deleted), deleted))
+    if (is_deleted)
         path[length - strlen(deleted)] = '\0';
+    restore_newlines(path);
     if (!strcmp(path, vdso.path)) {
         mapping->module = &vdso;
     } else if (path[0] == '/' && strcmp(path, "/dev/zero") != 0) {
-        mapping->module = file_module(path, makedev(major, minor), inode);
+        struct xtrace_module listed = {
+            .path = path, .device = makedev(major, minor), .inode = inode};
+        const struct mapping *before = maps_find(earlier, mapping->start);
+
+        mapping->module = before && before->executable && is_listed_alike(before->module, &listed)
+                              ? before->module
+                              : file_module(listed, is_deleted);
         mapping->offset = offset;
     } else {
         mapping->module = &anonymous;
@@ -54,7 +90,7 @@ static void find_module(struct mapping *mapping, char *rest)
     }
 }
 
-static struct mapping parse_line(char *line)
+static struct mapping parse_line(char *line, const struct maps *earlier)
 {
     struct mapping mapping = {.start = strtoull(line, &line, 16)};
 
@@ -70,7 +106,7 @@ static struct mapping parse_line(char *line)
     else if (strstr(line, " [stack]"))
         mapping.backing = BACKING_FIRST_STACK;
     if (mapping.executable)
-        find_module(&mapping, line + strlen(" rwxp"));
+        find_module(&mapping, line + strlen(" rwxp"), earlier);
     return mapping;
 }
 
@@ -116,10 +152,12 @@ static char *read_whole(int fd)
 void maps_refresh(struct maps *maps)
 {
     char *text = read_whole(maps->fd), *rest = text;
+    struct maps fresh = {.fd = maps->fd};
 
-    maps->known.count = 0;
     for (char *line; (line = strsep(&rest, "\n")) && rest;)
-        ARRAY_PUSH(maps->known, parse_line(line));
+        ARRAY_PUSH(fresh.known, parse_line(line, maps));
+    ARRAY_FINISH(maps->known);
+    *maps = fresh;
     free(text);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #define MICROSECOND UINT64_C(1000)
@@ -19,4 +20,10 @@ static inline uint64_t clock_nanoseconds(clockid_t clock)
 static inline uint64_t clock_now(void)
 {
     return clock_nanoseconds(CLOCK_MONOTONIC);
+}
+
+// A file's ctime, in nanoseconds.
+static inline uint64_t clock_change_time(const struct stat *status)
+{
+    return (uint64_t)status->st_ctim.tv_sec * SECOND + status->st_ctim.tv_nsec;
 }

@@ -3,6 +3,7 @@
 import shutil
 from collections import Counter
 
+import pytest
 from harness import build, run, tool, trace
 
 
@@ -37,3 +38,19 @@ def test_a_deleted_file_keeps_its_counts(engine, tmp_path):
     shutil.copy(build("symbols/places.c"), program)
     total = trace("--count", program, "delete", engine=engine).report["instructions"]
     assert sum(named.values()) == total
+
+
+@pytest.mark.parametrize("name", ["two\nlines\n", "not\\012escaped"])
+def test_a_path_may_have_a_newline(name, tmp_path):
+    program = shutil.copy(build("symbols/places.c"), tmp_path / name)
+    assert instructions_by_function(program, engine="cache")["run_generated_code"] > 0
+
+
+def test_a_rebuilt_file_does_not_name_its_predecessor(tmp_path):
+    """`cp` writes over the file, which therefore keeps its inode."""
+    first = build("symbols/places.c")
+    second = build("symbols/places.c", "-Drun_generated_code=renamed")
+    program = shutil.copy(first, tmp_path)
+    script = f"{program}; cp {second} {program}; {program}"
+    functions = instructions_by_function("sh", "-c", script, engine="cache")
+    assert functions["renamed"] == instructions_by_function(second, engine="cache")["renamed"] > 0

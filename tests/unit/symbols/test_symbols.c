@@ -12,6 +12,7 @@
 #include "scratch.h"
 #include "symbols/symbols.h"
 #include "util/array.h"
+#include "util/clock.h"
 
 enum {
     LINK_ADDRESS = 0x200000 // of the library's first byte; see meson.build
@@ -25,8 +26,9 @@ static const struct xtrace_module *module_of(const char *path)
     struct stat status = {0};
 
     stat(path, &status);
-    return xmemdup(&(struct xtrace_module){path, status.st_dev, status.st_ino},
-                   sizeof(struct xtrace_module));
+    return xmemdup(
+        &(struct xtrace_module){path, status.st_dev, status.st_ino, clock_change_time(&status)},
+        sizeof(struct xtrace_module));
 }
 
 // Linkers lay out a library's code as it is in the file.
@@ -140,9 +142,9 @@ static void expect_description(const struct xtrace_module *module, uint64_t offs
 
 static void describes_places(void **state)
 {
-    static const struct xtrace_module anonymous = {"[anonymous]", 0, 0};
-    static const struct xtrace_module memfd = {"/memfd:code", 1, 99};
-    static const struct xtrace_module gone = {"/no/such/file", 1, 99};
+    static const struct xtrace_module anonymous = {.path = "[anonymous]"};
+    static const struct xtrace_module memfd = {"/memfd:code", 1, 99, 0};
+    static const struct xtrace_module gone = {"/no/such/file", 1, 99, 0};
 
     (void)state;
     expect_description(module_of("whole.so"), EXPORTED("probe") + 4, "probe+0x4 (whole.so)");
@@ -193,7 +195,7 @@ static void finds_entry_points(void **state)
 
 static void names_the_vdso(void **state)
 {
-    static const struct xtrace_module vdso = {"[vdso]", 0, 0};
+    static const struct xtrace_module vdso = {.path = "[vdso]"};
     void *handle = dlopen("linux-vdso.so.1", RTLD_NOW | RTLD_NOLOAD);
 
     (void)state;
