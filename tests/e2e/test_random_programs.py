@@ -2,6 +2,7 @@
 
 XTRACE_SEEDS picks the programs: a count (10000) or a range (4711:4712). XTRACE_PROGRAM_SIZE is
 about how many instructions each executes. A failing one stays in pytest's temporary directory.
+XTRACE_HOT_SEEDS picks those that run for long enough to be translated a second time.
 """
 
 import os
@@ -12,8 +13,13 @@ import pytest
 from harness import ENGINES, counts, cpu_has, run, trace
 
 SEEDS = range(*map(int, os.environ.get("XTRACE_SEEDS", "100").split(":")))
+HOT_SEEDS = range(*map(int, os.environ.get("XTRACE_HOT_SEEDS", "12").split(":")))
 SIZE = int(os.environ.get("XTRACE_PROGRAM_SIZE", "800"))
 AVX2 = cpu_has("avx2")
+HOT_SIZE = 200
+REPORTS = ["--regs", "--branches", "--mem"]
+# Options and periods, for each level of recording: none, the path, and addresses too.
+LEVELS = [(REPORTS, 40000), ([*REPORTS, "--skip=1"], 10000), ([*REPORTS, "--footprint"], 10000)]
 
 
 def differing_words(got, expected):
@@ -37,4 +43,32 @@ def test_random_program(seed, tmp_path_factory):
         reports[engine] = traced.report
         assert counts(traced.report) == counts(reports["step"]), f"{program} on {engine}"
         assert engine == "step" or traced.report["stepped"] < traced.report["instructions"] / 2
+    shutil.rmtree(folder)
+
+
+def extrapolated(first, second, steps):
+    """The report that lies that many steps after `first`, if `second` lies one after it."""
+    if isinstance(first, dict):
+        return {key: extrapolated(first[key], second[key], steps) for key in first | second}
+    return first if first == second else first + (second - first) * steps
+
+
+@pytest.mark.parametrize("seed", HOT_SEEDS)
+def test_hot_random_program(seed, tmp_path_factory):
+    """All periods but the last do the same, so stepping a few gives the counts of many."""
+    folder = tmp_path_factory.mktemp(f"hot{seed}", numbered=False)
+    program = generator.build(seed, HOT_SIZE, AVX2, folder, is_hot=True)
+    options, periods = LEVELS[seed % len(LEVELS)]
+
+    def running(count):
+        return {"input": count.to_bytes(8, "little"), "text": False}
+
+    native = run([program], **running(periods))
+    assert native.returncode == 0 and native.stdout, f"{program} fails even untraced"
+    cached = trace(*options, program, engine="cache", **running(periods))
+    assert not differing_words(cached.stdout, native.stdout), program
+
+    two, three = (trace(*options, program, engine="step", **running(n)).report for n in (2, 3))
+    assert counts(cached.report) == extrapolated(counts(two), counts(three), periods - 2), program
+    assert cached.report["stepped"] < periods
     shutil.rmtree(folder)

@@ -6,17 +6,20 @@ A program does the same on every run: all its addresses are fixed, and it has it
 import subprocess
 from pathlib import Path
 
-from . import control, faults, plain, vectors
+from . import control, faults, hot, plain, vectors
 from .writer import AREA, LOW, Writer
 
 LINK_ADDRESSES = [0x400000, 0x555555554000]
 FUNCTIONS = 4
 
 
-def source(seed, size, avx2):
-    """The assembly text of a program that executes about `size` instructions."""
+def source(seed, size, avx2, is_hot):
+    """The assembly text of a program that executes about `size` instructions, once or, if
+    it is hot, in each round."""
     kinds = plain.KINDS | control.KINDS | faults.KINDS | vectors.SSE_KINDS
     out = Writer(seed, kinds | (vectors.AVX2_KINDS if avx2 else {}))
+    if is_hot:
+        hot.adapt(out)
     for _ in range(FUNCTIONS):
         control.define_function(out, size // 30)
     out.emit("body:")
@@ -29,6 +32,7 @@ def source(seed, size, avx2):
         "AVX2": int(avx2),
         "COPIED": int(out.copied),
         "WRITABLE": int(out.writable),
+        "ROUNDS": hot.ROUNDS if is_hot else 0,
         "SLOTS": out.slots,
     }
     words = ", ".join(str(out.immediate(64)) for _ in range(AREA // 8))
@@ -37,11 +41,11 @@ def source(seed, size, avx2):
     return header + frame.replace("@CODE@", "\n".join(out.lines)).replace("@WORDS@", words)
 
 
-def build(seed, size, avx2, folder):
+def build(seed, size, avx2, folder, is_hot=False):
     """Leaves program.s and program in the folder, and returns the latter's path."""
     program = folder / "program"
     text, code = program.with_suffix(".s"), program.with_suffix(".o")
-    text.write_text(source(seed, size, avx2))
+    text.write_text(source(seed, size, avx2, is_hot))
     address = LINK_ADDRESSES[seed % len(LINK_ADDRESSES)]
     subprocess.run(["as", "--fatal-warnings", text, "-o", code], check=True)
     subprocess.run(["ld", f"-Ttext-segment={address:#x}", code, "-o", program], check=True)

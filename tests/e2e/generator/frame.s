@@ -1,5 +1,7 @@
 # What every random program has around its random code. All of it is position-independent, so that
 # it can run from a copy. It prints `state` to `state_end`, and then the area at LOW.
+# Unless ROUNDS is 0, it reads a number of periods. Each runs the code ROUNDS times, from the same
+# state.
     .intel_syntax noprefix
     .set PAGE, 4096
     .set FAR_ADDRESS, 0x7e0000000000
@@ -31,6 +33,19 @@
     mov r8, -1
     xor r9d, r9d
     system 9, \address, \size, \protection
+    .endm
+
+    # Adds memory to the checksum, and fills it as for the first period.
+    .macro renew place, size
+    .set at, 0
+    .rept (\size + 15) / 16
+    movdqu xmm0, [\place + at]
+    paddq xmm0, [rip + checksum + at % 256]
+    movdqa [rip + checksum + at % 256], xmm0
+    movdqa xmm0, [rip + words + at % AREA]
+    movdqu [\place + at], xmm0
+    .set at, at + 16
+    .endr
     .endm
 
     .text
@@ -80,6 +95,20 @@ setup:
     system 13, \signal, , 0
     .endr
 
+    .if ROUNDS
+    lea rsi, [rip + periods_after]
+    system 0, 0, , 8                # read
+period:
+    dec qword ptr [rip + periods_after]
+    setnz [rip + goes_on]
+    mov qword ptr [rip + round], ROUNDS
+    renew "rip + area", AREA
+    renew LOW, AREA
+    renew "rip + final_vectors", 16*32+16*8
+    renew "rip + slots", 8*SLOTS+8
+    renew "rip + stack_top - 256", 256
+    .endif
+
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
     .if AVX2
     vmovdqu ymm\n, [rip + area + 24 * \n]
@@ -122,6 +151,16 @@ restorer:
 @CODE@
 
 finish:
+    .if ROUNDS
+    dec qword ptr [rip + round]
+    jz 1f
+    .irp register, rax, rcx, rdx, rbx, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+    xor \register, [rip + words + 8 * n]
+    .set n, n + 1
+    .endr
+    jmp body
+1:
+    .endif
     mov [rip + final_rsp], rsp
     lea rsp, [rip + final_rsp]
     pushfq
@@ -135,6 +174,10 @@ finish:
     movdqu [rip + final_vectors + 32 * \n], xmm\n
     .endif
     .endr
+    .if ROUNDS
+    cmp qword ptr [rip + periods_after], 0
+    jne period
+    .endif
     lea rsi, [rip + state]
     mov edx, offset STATE_SIZE
     system 1, 1
@@ -153,9 +196,15 @@ final_rsp:      .quad 0
 fault_count:    .quad 0
 records:        .zero RECORDS * RECORD
 slots:          .zero 8 * SLOTS + 8
+                .balign 16
+checksum:       .zero 256
 stack:          .fill 1024, 1, 0x5a
 stack_top:      .fill 128, 1, 0xa5
 state_end:
+words:          .quad @WORDS@
+periods_after:  .quad 0
+goes_on:        .quad 0             # 1 in every period but the last
+round:          .quad 0             # from ROUNDS down to 1
 resume:         .quad 0
 no_name:        .quad 0
 signal_stack_t: .quad 0, 0, 4 * PAGE

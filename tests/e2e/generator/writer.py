@@ -43,6 +43,7 @@ class Writer:
         self.kinds = {kind: weight * self.choice([0.2, 1, 1, 4]) for kind, weight in kinds.items()}
         self.copied = self.chance(1 / 3)  # to a far address, before it runs
         self.writable = self.chance(1 / 4)
+        self.address_forms = "rip rip rip base sib index absolute stack addr32 fs fs_sib"
         self.lines = []
         self.functions = []
         self.cost = 0  # an estimate of the instructions that the text so far executes
@@ -97,7 +98,7 @@ class Writer:
         shift = self.choice([0, self.between(-128, 127), self.between(-(2**20), 2**20)])
         junk = self.between(0, 2**31) << 32
 
-        match self.choice("rip rip rip base sib index absolute stack addr32 fs fs_sib"):
+        match self.choice(self.address_forms):
             case "rip":
                 return f"[rip + area + {offset}]"
             case "base":

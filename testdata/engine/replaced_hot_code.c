@@ -1,0 +1,92 @@
+// Threads call generated code until it is hot, and then it is replaced, in the way that the
+// argument names. Version n is n times `inc eax`, and then a jump to a `ret` on another page that
+// stays. The program prints the sum of all results.
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    PAGE = 4096,
+    THREADS = 2,
+    VERSIONS = 4,
+    CALLS = 3000000,
+    RW = PROT_READ | PROT_WRITE,
+    RX = PROT_READ | PROT_EXEC,
+    FRESH = MAP_PRIVATE | MAP_ANONYMOUS
+};
+
+static unsigned char *code;
+static pthread_barrier_t barrier;
+static long total;
+
+static void write_version(unsigned char *at, int version)
+{
+    int distance = PAGE - (2 + 2 * version + 5);
+
+    at = mempcpy(at, "\x31\xc0", 2); // xor eax, eax
+    for (int i = 0; i < version; i++)
+        at = mempcpy(at, "\xff\xc0", 2);
+    *at = 0xe9;
+    memcpy(at + 1, &distance, sizeof distance);
+}
+
+static void replace(const char *way, int version)
+{
+    static unsigned char *alias;
+
+    if (!strcmp(way, "store")) {
+        if (version == 1)
+            mprotect(code, PAGE, RW | RX);
+        write_version(code, version);
+    } else if (!strcmp(way, "alias")) {
+        if (version == 1) {
+            int file = memfd_create("code", 0);
+
+            if (ftruncate(file, PAGE) == 0)
+                alias = mmap(NULL, PAGE, RW, MAP_SHARED, file, 0);
+            mmap(code, PAGE, RX, MAP_SHARED | MAP_FIXED, file, 0);
+        }
+        write_version(alias, version);
+    } else {
+        if (!strcmp(way, "munmap"))
+            munmap(code, PAGE);
+        if (!strcmp(way, "mprotect"))
+            mprotect(code, PAGE, RW);
+        else
+            mmap(code, PAGE, RW, FRESH | MAP_FIXED, -1, 0);
+        write_version(code, version);
+        mprotect(code, PAGE, RX);
+    }
+}
+
+static void *work(void *way)
+{
+    for (int version = 1; version <= VERSIONS; version++) {
+        long sum = 0;
+
+        if (pthread_barrier_wait(&barrier) == PTHREAD_BARRIER_SERIAL_THREAD)
+            replace(way, version);
+        pthread_barrier_wait(&barrier);
+        for (int i = 0; i < CALLS; i++)
+            sum += ((int (*)(void))code)();
+        __atomic_add_fetch(&total, sum, __ATOMIC_RELAXED);
+    }
+    return NULL;
+}
+
+int main(int argc, char **argv)
+{
+    pthread_t other;
+
+    code = mmap(NULL, 2 * PAGE, RW, FRESH, -1, 0);
+    code[PAGE] = 0xc3;
+    mprotect(code, 2 * PAGE, RX);
+    pthread_barrier_init(&barrier, NULL, THREADS);
+    pthread_create(&other, NULL, work, argv[argc - 1]);
+    work(argv[argc - 1]);
+    pthread_join(other, NULL);
+    printf("%ld\n", total);
+}
