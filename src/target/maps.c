@@ -152,12 +152,13 @@ static char *read_whole(int fd)
 void maps_refresh(struct maps *maps)
 {
     char *text = read_whole(maps->fd), *rest = text;
-    struct maps fresh = {.fd = maps->fd};
+    struct maps earlier = *maps;
 
+    maps->known.items = NULL;
+    maps->known.count = maps->known.capacity = 0;
     for (char *line; (line = strsep(&rest, "\n")) && rest;)
-        ARRAY_PUSH(fresh.known, parse_line(line, maps));
-    ARRAY_FINISH(maps->known);
-    *maps = fresh;
+        ARRAY_PUSH(maps->known, parse_line(line, &earlier));
+    ARRAY_FINISH(earlier.known);
     free(text);
 }
 
