@@ -124,6 +124,11 @@ static void note_memory(struct shape *shape, const struct decoded *decoded,
         return;
     shape->may_fault = true;
     shape->stores |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
+    // Zydis lists the pointers of `movs` as written, but not those of `cmps`, `scas`, `ins` or
+    // `outs`.
+    if (decoded->insn.meta.category == ZYDIS_CATEGORY_STRINGOP ||
+        decoded->insn.meta.category == ZYDIS_CATEGORY_IOSTRINGOP)
+        shape->written |= general_bit(operand->mem.base);
     shape->uses_fs |= operand->mem.segment == ZYDIS_REGISTER_FS;
 }
 
@@ -295,6 +300,9 @@ struct shape shape_of(const uint8_t *bytes, size_t size)
         .short_addresses = insn->address_width == 32,
         .uses_gs = has_prefix(insn, 0x65) || insn->mnemonic == ZYDIS_MNEMONIC_RDGSBASE ||
                    insn->mnemonic == ZYDIS_MNEMONIC_WRGSBASE,
+        // Zydis does not always list what these write.
+        .stores =
+            insn->mnemonic == ZYDIS_MNEMONIC_CLZERO || insn->mnemonic == ZYDIS_MNEMONIC_MOVDIR64B,
         .may_fault = !is_harmless(insn),
         .reads_flags = insn->cpu_flags && (insn->cpu_flags->tested & INC_FLAGS),
         .replaces_flags = replaces_flags(insn),

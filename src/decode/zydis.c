@@ -161,7 +161,8 @@ static void add_memory(const struct decoded *decoded, const ZydisDecodedOperand 
         .prefetch = only_prefetches(insn),
     };
 
-    if (operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN && memory.base == REGISTER_RSP) {
+    if (operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN && memory.base == REGISTER_RSP &&
+        insn->mnemonic != ZYDIS_MNEMONIC_MOVDIR64B) {
         draft_add_stack(draft, memory.size, access);
         return;
     }

@@ -4,6 +4,7 @@
 #include "../../differential/sweep.h"
 #include "../unit.h"
 #include "decode/decode.h"
+#include "decode/registers.h"
 #include "decode/stencil.h"
 #include "describe.h"
 
@@ -99,9 +100,65 @@ static void agrees_with_decoding(void **state)
     assert_true(variants > ENCODINGS / 10);
 }
 
+static unsigned general_bits(const xtrace_reg *registers, unsigned count)
+{
+    unsigned bits = 0;
+
+    for (unsigned i = 0; i < count; i++) {
+        const struct xtrace_register *reg = xtrace_register(registers[i]);
+
+        if (reg->kind == XTRACE_REGISTER_GENERAL)
+            bits |= 1U << (reg->family - REGISTER_RAX);
+    }
+    return bits;
+}
+
+// Translated code keeps its own values in registers that a shape does not name, and compares
+// changeable code again only after a shape that stores.
+static bool covers(const struct shape *shape, const struct xtrace_op *op)
+{
+    unsigned read = general_bits(op->reads, op->read_count);
+    unsigned written = general_bits(op->writes, op->write_count);
+    bool stores = false;
+
+    for (unsigned i = 0; i < op->memory_count; i++)
+        stores |= op->memory[i].written;
+    return !((read | written) & ~shape->used) && !(written & ~shape->written) &&
+           !(read & shape->replaced) && (shape->stores || !stores);
+}
+
+static void shapes_cover_what_records_say(void **state)
+{
+    uint64_t seed = 2;
+    unsigned faults = 0;
+
+    (void)state;
+    for (unsigned i = 0; i < 3 * ENCODINGS; i++) {
+        uint8_t bytes[XTRACE_MAX_LENGTH];
+        char text[DESCRIPTION_SIZE];
+
+        sweep_generate(&seed, bytes);
+
+        struct shape shape = shape_of(bytes, sizeof bytes);
+        if (shape.pinned || shape.kind == SHAPE_SYSCALL)
+            continue;
+
+        const struct xtrace_op *op = decode(bytes, sizeof bytes);
+        if (!covers(&shape, op)) {
+            fprintf(stderr, "%s: used %#x, written %#x\n", describe(op, text), shape.used,
+                    shape.written);
+            faults++;
+        }
+    }
+    assert_int_equal(faults, 0);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_decoding)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(agrees_with_decoding),
+        cmocka_unit_test(shapes_cover_what_records_say),
+    };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
