@@ -182,7 +182,7 @@ const struct mapping *maps_find(const struct maps *maps, uint64_t address)
 {
     size_t at = first_after(maps, address);
 
-    if (at == maps->known.count || maps->known.items[at].start > address)
+    if (at >= maps->known.count || maps->known.items[at].start > address)
         return NULL;
     return &maps->known.items[at];
 }
