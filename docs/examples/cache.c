@@ -8,19 +8,9 @@
 
 #include <xtrace/counter.h>
 
-enum {
-    LINE_BYTES = 64,
-    LARGEST_ARGUMENT = 1 << 20
-};
-enum {
-    TOTAL,
-    READS,
-    WRITES
-};
-enum {
-    ACCESSES,
-    MISSES
-};
+enum { LINE_BYTES = 64, LARGEST_ARGUMENT = 1 << 20 };
+enum { TOTAL, READS, WRITES };
+enum { ACCESSES, MISSES };
 
 struct cache {
     uint64_t sets, ways;

@@ -6,10 +6,7 @@
 
 #include <xtrace/counter.h>
 
-enum {
-    TOTALS,
-    BY_LENGTH
-};
+enum { TOTALS, BY_LENGTH };
 
 static void count(void *user, struct xtrace_sheet *sheet, const struct xtrace_tally *tally)
 {

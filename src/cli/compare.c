@@ -7,9 +7,7 @@
 #include "saved/read.h"
 #include "util/message.h"
 
-enum {
-    EXIT_GREW = 1
-};
+enum { EXIT_GREW = 1 };
 
 // Where the options name reports or breakdowns, keeps only those, and wants them all.
 static bool select_named(struct saved_report *saved, const struct options *options)

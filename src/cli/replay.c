@@ -11,9 +11,7 @@
 #include "saved/align.h"
 #include "util/message.h"
 
-enum {
-    EXIT_DIFFERENT = 1
-};
+enum { EXIT_DIFFERENT = 1 };
 
 // Opens the recording, and starts an analysis whose report describes the recorded run. Rounds are
 // counted as they were then, unless --rep says otherwise.

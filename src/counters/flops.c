@@ -1,15 +1,8 @@
 // flops: floating-point operations by precision and vector width.
 #include "counters/counters.h"
 
-enum {
-    TOTALS,
-    BY_PRECISION,
-    BY_WIDTH
-};
-enum {
-    FLOPS,
-    INSTRUCTIONS
-};
+enum { TOTALS, BY_PRECISION, BY_WIDTH };
+enum { FLOPS, INSTRUCTIONS };
 
 static void add(uint64_t *cells, const struct xtrace_tally *tally)
 {

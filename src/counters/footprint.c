@@ -14,11 +14,7 @@ enum {
     FIRST_DATA, // enum xtrace_area follows
     KIND_COUNT = FIRST_DATA + XTRACE_OTHER + 1
 };
-enum {
-    LINES,
-    PAGES,
-    BYTES
-};
+enum { LINES, PAGES, BYTES };
 enum {
     LINE_SHIFT = 6,
     PAGE_SHIFT = 12,

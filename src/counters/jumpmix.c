@@ -1,20 +1,8 @@
 // jumpmix: control transfers by class, and how many were taken.
 #include "counters/counters.h"
 
-enum {
-    SEEN,
-    TAKEN
-};
-enum {
-    TOTAL,
-    CALL,
-    INDIRECT_CALL,
-    BRANCH,
-    CONDITIONAL,
-    INDIRECT_BRANCH,
-    SYSCALL,
-    RETURN
-};
+enum { SEEN, TAKEN };
+enum { TOTAL, CALL, INDIRECT_CALL, BRANCH, CONDITIONAL, INDIRECT_BRANCH, SYSCALL, RETURN };
 
 static void add(struct xtrace_sheet *sheet, unsigned row, const struct xtrace_tally *tally)
 {

@@ -4,20 +4,8 @@
 #include "counters/counters.h"
 #include "util/array.h"
 
-enum {
-    TOTALS,
-    BY_SIZE
-};
-enum {
-    READS,
-    WRITES,
-    BYTES_READ,
-    BYTES_WRITTEN,
-    READ2,
-    READ_WRITE,
-    PREFETCHES,
-    REP_ROUNDS
-};
+enum { TOTALS, BY_SIZE };
+enum { READS, WRITES, BYTES_READ, BYTES_WRITTEN, READ2, READ_WRITE, PREFETCHES, REP_ROUNDS };
 
 static uint64_t size_row(uint32_t size)
 {

@@ -3,10 +3,7 @@
 #include "util/array.h"
 #include "util/map.h"
 
-enum {
-    EXTENSIONS,
-    MNEMONICS
-};
+enum { EXTENSIONS, MNEMONICS };
 
 // The state is a map from a name's address to its row, which saves looking the text up.
 static const char *create(void **user, const struct xtrace_argument *arguments, size_t count)

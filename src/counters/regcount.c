@@ -5,20 +5,9 @@
 #include "counters/counters.h"
 #include "util/array.h"
 
-enum {
-    TOTALS,
-    REGISTERS
-};
-enum {
-    READS,
-    WRITES,
-    LOADS,
-    STORES
-};
-enum {
-    STATIC_READS = WRITES + 1,
-    STATIC_WRITES
-};
+enum { TOTALS, REGISTERS };
+enum { READS, WRITES, LOADS, STORES };
+enum { STATIC_READS = WRITES + 1, STATIC_WRITES };
 
 struct regcount {
     uint64_t rows[UINT8_MAX + 1]; // by register; 0 until it is first seen

@@ -25,9 +25,7 @@ enum {
     TOP_CALLER = COUNT_COLUMNS,
     TOP_CALLS,
 };
-enum {
-    RECENT_COUNT = 256
-};
+enum { RECENT_COUNT = 256 };
 
 // The calls of one routine on one object, from one place in one thread. All tables are made from
 // these at the end, so that an event costs one search.

@@ -3,17 +3,8 @@
 
 #include "decode/prefixes.h"
 
-enum scheme {
-    SCHEME_LEGACY,
-    SCHEME_VEX,
-    SCHEME_EVEX
-};
-enum opcode_map {
-    MAP_PRIMARY,
-    MAP_0F,
-    MAP_0F38,
-    MAP_0F3A
-};
+enum scheme { SCHEME_LEGACY, SCHEME_VEX, SCHEME_EVEX };
+enum opcode_map { MAP_PRIMARY, MAP_0F, MAP_0F38, MAP_0F3A };
 
 struct encoding {
     struct prefixes prefixes;

@@ -7,12 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum unit {
-    UNIT_GENERAL,
-    UNIT_X87,
-    UNIT_SSE,
-    UNIT_AVX
-};
+enum unit { UNIT_GENERAL, UNIT_X87, UNIT_SSE, UNIT_AVX };
 
 // What a row cannot say in its columns. corrected.c applies these.
 enum rule {

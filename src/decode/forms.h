@@ -4,11 +4,7 @@
 #include "decode/families.h"
 #include "decode/parsed.h"
 
-enum sizing {
-    SIZED_AS_NAMED,
-    SIZED_AS_OPERAND,
-    SIZED_AS_ADDRESS
-};
+enum sizing { SIZED_AS_NAMED, SIZED_AS_OPERAND, SIZED_AS_ADDRESS };
 
 // A list of these ends with XTRACE_REG_NONE.
 struct implicit_register {
@@ -16,9 +12,7 @@ struct implicit_register {
     uint8_t sizing; // enum sizing
 };
 
-enum {
-    MAX_IMPLICIT = 5
-};
+enum { MAX_IMPLICIT = 5 };
 
 struct form {
     const char *mnemonic;

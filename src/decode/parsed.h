@@ -3,11 +3,7 @@
 
 #include "decode/encoding.h"
 
-enum operand_kind {
-    OPERAND_REGISTER,
-    OPERAND_MEMORY,
-    OPERAND_IMMEDIATE
-};
+enum operand_kind { OPERAND_REGISTER, OPERAND_MEMORY, OPERAND_IMMEDIATE };
 
 struct operand {
     enum operand_kind kind;
@@ -19,10 +15,7 @@ struct operand {
     };
 };
 
-enum {
-    MAX_OPERANDS = 8,
-    MNEMONIC_SIZE = 32
-};
+enum { MAX_OPERANDS = 8, MNEMONIC_SIZE = 32 };
 
 struct parsed {
     char mnemonic[MNEMONIC_SIZE]; // without prefixes

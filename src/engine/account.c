@@ -56,10 +56,7 @@ void account_tally(struct thread *thread, struct code *code, struct xtrace_tally
 void account_explain_steps(const struct run *run)
 {
     // About a tenth of a second of stepping, or a hundredth of a short run.
-    enum {
-        MANY_STEPS = 10000,
-        FEW_STEPS = 1000
-    };
+    enum { MANY_STEPS = 10000, FEW_STEPS = 1000 };
     static const char *const reasons[DECLINE_COUNT] = {
         [DECLINE_INSTRUCTION] = "they cannot run from a copy",
         [DECLINE_GS] = "the program uses the gs register",

@@ -15,14 +15,10 @@ enum call_class {
     CALL_OFFSET_IN_R10,
 };
 
-enum {
-    FILE_OFFSET_BYTES = 5
-};
+enum { FILE_OFFSET_BYTES = 5 };
 
 // All numbers from here up are ordinary calls of other ABIs, or none at all.
-enum {
-    CALL_NUMBERS = 512
-};
+enum { CALL_NUMBERS = 512 };
 
 enum call_class call_class_of(long number);
 

@@ -20,9 +20,7 @@
 #include "util/clock.h"
 #include "util/message.h"
 
-enum {
-    LARGEST_ERRNO = 4095
-};
+enum { LARGEST_ERRNO = 4095 };
 
 static bool is_exposed(const struct call *call)
 {

@@ -6,9 +6,7 @@
 #include "util/pool.h"
 
 // Neighbours are translated together, so a search for one leaves the others in the CPU's cache.
-enum {
-    LINE_BYTES = 32
-};
+enum { LINE_BYTES = 32 };
 
 static struct map lines;     // the latest instruction at each address, chained by line
 static struct map displaced; // earlier ones, by a hash; on a collision, the next key up is tried

@@ -35,9 +35,7 @@ static void settle_outside_call(struct thread *thread, const struct user_regs_st
 // branch, and no longer knows where that was.
 static void check_branch_target(const struct thread *thread)
 {
-    enum {
-        CANONICAL_BITS = 47
-    };
+    enum { CANONICAL_BITS = 47 };
     int64_t high_bits = (int64_t)thread->regs.rip >> CANONICAL_BITS;
 
     if (high_bits == 0 || high_bits == -1)

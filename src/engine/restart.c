@@ -6,12 +6,7 @@
 #include "util/clock.h"
 
 // The kernel's own error numbers, which only a tracer sees.
-enum {
-    ERESTARTSYS = 512,
-    ERESTARTNOINTR,
-    ERESTARTNOHAND,
-    ERESTART_RESTARTBLOCK = 516
-};
+enum { ERESTARTSYS = 512, ERESTARTNOINTR, ERESTARTNOHAND, ERESTART_RESTARTBLOCK = 516 };
 
 bool restart_is_pending(const struct thread *thread)
 {

@@ -5,9 +5,7 @@
 
 #include "target/procfs.h"
 
-enum {
-    RED_ZONE = 128
-};
+enum { RED_ZONE = 128 };
 
 static signal_set without_effect(const struct process *process)
 {

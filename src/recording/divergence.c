@@ -10,9 +10,7 @@
     (XTRACE_WANTS(XTRACE_EVENT_INSTRUCTION) | XTRACE_WANTS(XTRACE_EVENT_READ) | \
      XTRACE_WANTS(XTRACE_EVENT_WRITE) | XTRACE_WANTS(XTRACE_EVENT_PREFETCH))
 
-enum {
-    BLOCK_EVENTS = 1 << 18
-};
+enum { BLOCK_EVENTS = 1 << 18 };
 
 struct digest {
     ARRAY(uint64_t) hashes; // of each block that is begun

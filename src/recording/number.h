@@ -5,9 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum {
-    LONGEST_NUMBER = 9
-};
+enum { LONGEST_NUMBER = 9 };
 
 // Returns the number's end. It may overwrite LONGEST_NUMBER bytes.
 static inline uint8_t *number_store(uint8_t *at, uint64_t number)

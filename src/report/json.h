@@ -7,9 +7,7 @@
 
 #include "report/report.h"
 
-enum {
-    JSON_REPORT_VERSION = 1
-};
+enum { JSON_REPORT_VERSION = 1 };
 
 void json_report_write(FILE *out, const struct report *report);
 

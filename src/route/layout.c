@@ -5,13 +5,7 @@
 
 #include "decode/registers.h"
 
-enum {
-    RAX = 0,
-    RDX = 2,
-    RSP = 4,
-    RSI = 6,
-    RDI = 7
-};
+enum { RAX = 0, RDX = 2, RSP = 4, RSI = 6, RDI = 7 };
 
 // A register's value: a word of the passage, or 0 if there is none yet, plus an offset.
 struct known {

@@ -71,9 +71,7 @@ struct route_leg {
     bool taken;
 };
 
-enum {
-    ROUTE_MOST_LEGS = 96
-};
+enum { ROUTE_MOST_LEGS = 96 };
 
 // Routes are immutable and live until xtrace exits. Equal ones are the same object.
 struct route {

@@ -192,9 +192,7 @@ uint32_t landmarks_tag(const struct xtrace_insn *insn)
 
 static bool is_tag(const struct selection *selection, const struct xtrace_insn *insn)
 {
-    enum {
-        MOV_EBX = 0xbb
-    };
+    enum { MOV_EBX = 0xbb };
 
     return insn->op->bytes[0] == MOV_EBX && (landmarks_tag(insn) == selection->start_tag ||
                                              landmarks_tag(insn) == selection->stop_tag);

@@ -70,9 +70,7 @@ static void add_patterns(struct planner *planner, struct piece *piece)
 
 static uint32_t popped_by(const struct xtrace_op *op)
 {
-    enum {
-        RET_IMMEDIATE = 0xc2
-    };
+    enum { RET_IMMEDIATE = 0xc2 };
 
     if (op->branch != XTRACE_RETURN)
         return 0;

@@ -5,9 +5,7 @@
 #include "symbols/image.h"
 #include "util/map.h"
 
-enum {
-    STUB_ALIGNMENT = 8
-};
+enum { STUB_ALIGNMENT = 8 };
 
 static const char *target_name(const struct table *table, Elf *elf, const GElf_Rela *relocation,
                                size_t symbols)

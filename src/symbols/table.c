@@ -5,9 +5,7 @@
 #include "symbols/image.h"
 #include "symbols/sorted.h"
 
-enum {
-    VERSION_NOT_DEFAULT = 0x8000
-};
+enum { VERSION_NOT_DEFAULT = 0x8000 };
 
 static const char *version_name(Elf *elf, unsigned number)
 {

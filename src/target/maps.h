@@ -9,20 +9,14 @@
 
 #include "util/array.h"
 
-enum {
-    PAGE_BYTES = 4096
-};
+enum { PAGE_BYTES = 4096 };
 
 struct mapping {
     uint64_t start, end;
     bool readable, executable;
     bool changeable; // its bytes can change with no system call
     bool shared;     // with other processes, or with the kernel
-    enum {
-        BACKING_ANONYMOUS,
-        BACKING_FIRST_STACK,
-        BACKING_OTHER
-    } backing;
+    enum { BACKING_ANONYMOUS, BACKING_FIRST_STACK, BACKING_OTHER } backing;
     const struct xtrace_module *module; // of executable mappings only; lives until xtrace exits
     uint64_t offset;                    // of `start` in the module
 };

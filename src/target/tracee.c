@@ -88,13 +88,7 @@ static const uint8_t *component(const struct iovec *image, unsigned number)
 
 bool tracee_get_vectors(pid_t tid, struct vector_state *vectors)
 {
-    enum {
-        XMM_OFFSET = 160,
-        YMM_HIGH = 2,
-        MASKS = 5,
-        ZMM_HIGH = 6,
-        ZMM_16_TO_31 = 7
-    };
+    enum { XMM_OFFSET = 160, YMM_HIGH = 2, MASKS = 5, ZMM_HIGH = 6, ZMM_16_TO_31 = 7 };
     uint8_t bytes[4096];
     struct iovec image = {bytes, sizeof bytes};
 

@@ -17,12 +17,7 @@
 typedef uint64_t signal_set;
 #define SIGNAL_BIT(signal) ((signal_set)1 << ((signal)-1))
 
-enum {
-    TRAP_FLAG = 0x100,
-    DIRECTION_FLAG = 0x400,
-    RESUME_FLAG = 0x10000,
-    CODE_SEGMENT_64 = 0x33
-};
+enum { TRAP_FLAG = 0x100, DIRECTION_FLAG = 0x400, RESUME_FLAG = 0x10000, CODE_SEGMENT_64 = 0x33 };
 
 // Starts tracing a running thread, and all that it creates. Sets errno on failure.
 bool tracee_seize(pid_t tid, bool dies_with_us);

@@ -7,9 +7,7 @@
 #include "util/map.h"
 #include "util/message.h"
 
-enum {
-    SIMPOINT_LINE_LIMIT = 1 << 20
-};
+enum { SIMPOINT_LINE_LIMIT = 1 << 20 };
 
 // A block runs from wherever control arrives to the next branch or system call.
 struct block {

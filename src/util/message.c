@@ -10,9 +10,7 @@
 
 #define ERASE_LINE "\r\033[K"
 
-enum {
-    LONGEST_MESSAGE = 8192
-};
+enum { LONGEST_MESSAGE = 8192 };
 
 static bool is_quiet, progress_shown;
 

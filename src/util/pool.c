@@ -5,10 +5,7 @@
 
 #include "util/array.h"
 
-enum {
-    BLOCK_BYTES = 64 << 10,
-    HUGE_PAGE_BYTES = 2 << 20
-};
+enum { BLOCK_BYTES = 64 << 10, HUGE_PAGE_BYTES = 2 << 20 };
 
 struct pool_block {
     struct pool_block *older;

@@ -4,9 +4,7 @@
 #include "decode/registers.h"
 #include "verify/checks.h"
 
-enum {
-    WIDEST_VALUE = 64
-};
+enum { WIDEST_VALUE = 64 };
 
 // The instructions that move a value between memory and the low end of a register, or within
 // memory, with no change but an extension.

@@ -3,9 +3,7 @@
 // build: gcc -O1 -static-pie
 #include <stdio.h>
 
-enum {
-    ROUNDS = 8
-};
+enum { ROUNDS = 8 };
 
 static char text[ROUNDS];
 static int far;

@@ -15,10 +15,7 @@
 
 #include "check.h"
 
-enum {
-    NAP_MICROSECONDS = 2000,
-    GET_GS = 0x1004
-};
+enum { NAP_MICROSECONDS = 2000, GET_GS = 0x1004 };
 
 static atomic_bool done;
 static bool ignores_trap;

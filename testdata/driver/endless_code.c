@@ -9,9 +9,7 @@
 
 #include "check.h"
 
-enum {
-    PAIRS = 40
-};
+enum { PAIRS = 40 };
 
 static atomic_int done;
 static int ends[2];

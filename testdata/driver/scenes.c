@@ -17,10 +17,7 @@
 
 #include "check.h"
 
-enum {
-    NOBODY = 65534,
-    ROUNDS = 2000
-};
+enum { NOBODY = 65534, ROUNDS = 2000 };
 
 static void *worker(void *unused)
 {

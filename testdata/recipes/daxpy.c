@@ -6,10 +6,7 @@
 #include <mpi.h>
 #include <xtrace/marks.h>
 
-enum {
-    SHARE = 1000,
-    MOST_RANKS = 4
-};
+enum { SHARE = 1000, MOST_RANKS = 4 };
 
 static volatile double x[SHARE * MOST_RANKS], y[SHARE * MOST_RANKS];
 

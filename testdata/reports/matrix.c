@@ -1,9 +1,7 @@
 // A plain matrix multiply that accumulates into its result: 2 N^3 floating-point operations.
 // It has no C library, so that nothing else runs.
 // build: gcc -g -nostdlib -static -fno-stack-protector
-enum {
-    N = 8
-};
+enum { N = 8 };
 
 double a[N][N], b[N][N], c[N][N];
 

@@ -6,9 +6,7 @@
 #define PASSES 1
 #endif
 
-enum {
-    COUNT = 300
-};
+enum { COUNT = 300 };
 
 static volatile unsigned data[COUNT];
 

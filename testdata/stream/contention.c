@@ -4,10 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum {
-    WORKERS = 3,
-    ROUNDS = 5
-};
+enum { WORKERS = 3, ROUNDS = 5 };
 
 static pthread_mutex_t hot = PTHREAD_MUTEX_INITIALIZER, busy[WORKERS];
 static pthread_barrier_t start;

@@ -3,10 +3,7 @@
 #include <pthread.h>
 #include <time.h>
 
-enum {
-    WORKERS = 3,
-    ROUNDS = 10
-};
+enum { WORKERS = 3, ROUNDS = 10 };
 
 static pthread_mutex_t counted = PTHREAD_MUTEX_INITIALIZER, tried = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER, row[2];

@@ -7,10 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    LINE = 64,
-    PAGE = 4096
-};
+enum { LINE = 64, PAGE = 4096 };
 
 static _Alignas(PAGE) char initialised[PAGE] = {1}, zeroed[64 * PAGE];
 

@@ -3,9 +3,7 @@
 // build: gcc -O1 -nostdlib -static -fno-stack-protector -fno-builtin -fcf-protection=none
 #include <stdint.h>
 
-enum {
-    COUNT = 64
-};
+enum { COUNT = 64 };
 
 typedef uint32_t quad __attribute__((vector_size(16)));
 

@@ -13,14 +13,10 @@
 #include "sweep.h"
 #include "util/array.h"
 
-enum {
-    DEFAULT_ENCODINGS = 2000000
-};
+enum { DEFAULT_ENCODINGS = 2000000 };
 
 // Capstone must do the work: a path that left everything to Zydis would show no difference.
-enum {
-    LEAST_PERCENT_COMPARED = 60
-};
+enum { LEAST_PERCENT_COMPARED = 60 };
 
 static bool report(const char *name, const struct totals *totals)
 {

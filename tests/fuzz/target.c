@@ -10,9 +10,7 @@
 #include "cli/replay.h"
 #include "recording/chunk.h"
 
-enum {
-    MOST_ARGUMENTS = 24
-};
+enum { MOST_ARGUMENTS = 24 };
 
 // A few bytes can stand for any number of rounds, so whatever takes events has a limit.
 #define BOUNDED "--rep=each --limit=3k "

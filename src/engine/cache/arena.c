@@ -4,10 +4,7 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 
-enum {
-    FIRST_BYTES = 4 << 20,
-    MOST_NEW_CHUNKS = 12
-};
+enum { FIRST_BYTES = 4 << 20, MOST_NEW_CHUNKS = 12 };
 
 // Linux puts position-independent executables in this range, and nothing in the terabytes below
 // one. Just under it, we move none of the program's mappings, and can reach its data from rip.
@@ -90,10 +87,7 @@ bool arena_grow(struct arena *arena, struct thread *thread)
 
 void arena_use_huge_pages(struct arena *arena)
 {
-    enum {
-        HUGE_PAGE_BYTES = 2 << 20,
-        COLLAPSE = 25
-    }; // MADV_COLLAPSE, of Linux 6.1
+    enum { HUGE_PAGE_BYTES = 2 << 20, COLLAPSE = 25 }; // MADV_COLLAPSE, of Linux 6.1
 
     for (; arena->huge < arena->used; arena->huge += HUGE_PAGE_BYTES)
         madvise(arena->bytes + arena->huge, HUGE_PAGE_BYTES, COLLAPSE);

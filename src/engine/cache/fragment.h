@@ -20,11 +20,7 @@ static inline uint64_t key_address(uint64_t key)
     return key_is_after_call(key) ? key - KEY_AFTER_CALL : key;
 }
 
-enum {
-    MOST_LEGS = ROUTE_MOST_LEGS,
-    NO_COUNTER = 0,
-    COUNTER_BLOCK = 512
-};
+enum { MOST_LEGS = ROUTE_MOST_LEGS, NO_COUNTER = 0, COUNTER_BLOCK = 512 };
 
 // One instruction on the path.
 struct leg {

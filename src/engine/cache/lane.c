@@ -3,9 +3,7 @@
 #include <sys/shm.h>
 
 // A machine has only some thousands of segments, so later ones hold several lanes.
-enum {
-    MOST_PER_SEGMENT = 32
-};
+enum { MOST_PER_SEGMENT = 32 };
 
 static bool add_lanes(struct lanes *lanes, struct thread *thread)
 {

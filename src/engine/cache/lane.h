@@ -8,17 +8,10 @@
 #include "engine/cache/segment.h"
 
 // The third byte of a ring's head tells which block it is in, or that it has run past one.
-enum {
-    LANE_BYTES = 4 << 20,
-    RING_BLOCK_BYTES = 1 << 16
-};
+enum { LANE_BYTES = 4 << 20, RING_BLOCK_BYTES = 1 << 16 };
 
-enum {
-    REQUEST_LOOKUP = 0
-}; // any other request is the number of an exit
-enum {
-    ANSWER_AWAITED = 1
-}; // any other answer but 0 is where to go on
+enum { REQUEST_LOOKUP = 0 }; // any other request is the number of an exit
+enum { ANSWER_AWAITED = 1 }; // any other answer but 0 is where to go on
 
 // The program could overwrite this, so nothing in it is trusted as an index.
 struct lane_memory {

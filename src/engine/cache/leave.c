@@ -3,9 +3,7 @@
 #include "engine/cache/lookup.h"
 #include "engine/cache/record.h"
 
-enum {
-    COUNT_MOST_BYTES = 320
-};
+enum { COUNT_MOST_BYTES = 320 };
 
 // The busy exits of second translations count in blocks of their own, which stay in the thread's
 // CPU cache because they are dense and the profile does not read them.

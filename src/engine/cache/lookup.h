@@ -5,9 +5,7 @@
 
 #include "engine/cache/emitter.h"
 
-enum {
-    PAD_MOST_BYTES = 96
-};
+enum { PAD_MOST_BYTES = 96 };
 
 // Looks up the key in r11. LOOKUP_REGISTERS are borrowed.
 void lookup_emit(struct emitter *emitter);

@@ -7,20 +7,11 @@
 #include "engine/journal.h"
 
 // The farther a path runs past conditional branches, the likelier that the rest never runs.
-enum {
-    MOST_BRANCHES = 6,
-    LOOK_AHEAD = 6
-};
+enum { MOST_BRANCHES = 6, LOOK_AHEAD = 6 };
 // Recording makes a leg's code longer, and a fragment has to fit in a chunk.
-enum {
-    MOST_RECORDED_LEGS = 40
-};
+enum { MOST_RECORDED_LEGS = 40 };
 
-enum flags_fate {
-    FLAGS_UNTOUCHED,
-    FLAGS_DEAD,
-    FLAGS_LIVE
-};
+enum flags_fate { FLAGS_UNTOUCHED, FLAGS_DEAD, FLAGS_LIVE };
 
 // A fault shows the flags to a handler, and changed code may turn out to read them.
 static enum flags_fate fate_of_flags(const struct leg *leg)

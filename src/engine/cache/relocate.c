@@ -1,12 +1,6 @@
 #include "engine/cache/relocate.h"
 
-enum {
-    MODRM_REG = 0x38,
-    MOD_DISP32 = 0x80,
-    NO_BASE_OR_INDEX = 0x25,
-    REX_B = 1,
-    REX_X = 2
-};
+enum { MODRM_REG = 0x38, MOD_DISP32 = 0x80, NO_BASE_OR_INDEX = 0x25, REX_B = 1, REX_X = 2 };
 
 // Writes a rip-relative instruction with another form of that operand.
 static void with_operand(struct stream *out, const struct code *code, const uint8_t *form,

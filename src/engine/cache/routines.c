@@ -7,9 +7,7 @@
 #include "engine/call_class.h"
 
 // A tenth of a millisecond or so, after which we are probably not running at all.
-enum {
-    MOST_SPINS = 4000
-};
+enum { MOST_SPINS = 4000 };
 
 // Asks through the lane, which is much quicker than a stop if we are polling.
 static void write_request(struct emitter *emitter)

@@ -12,10 +12,7 @@
 
 // Where the thread and we keep each other from the CPU, spinning only wastes it. Answers earn
 // credit, timeouts cost it, and with none left we make do with stops for a while.
-enum {
-    MOST_CREDIT = 256,
-    TIMEOUT_COST = 16
-};
+enum { MOST_CREDIT = 256, TIMEOUT_COST = 16 };
 #define CROWD_CHECK (2 * MILLISECOND)
 #define REST (20 * MILLISECOND)
 
@@ -112,9 +109,7 @@ static bool poll_once(void)
 
 bool serve_poll(void)
 {
-    enum {
-        LANES_PER_POLL = 64
-    };
+    enum { LANES_PER_POLL = 64 };
     bool served = false;
 
     for (size_t seen = 0; running.count && seen < LANES_PER_POLL; seen += running.count)

@@ -4,9 +4,7 @@
 #include "engine/cache/harvest.h"
 #include "engine/cache/record.h"
 
-enum {
-    SYSCALL_LENGTH = 2
-};
+enum { SYSCALL_LENGTH = 2 };
 
 static void arrive_at(struct thread *thread, uint64_t key)
 {

@@ -7,9 +7,7 @@
 #include "engine/cache/relocate.h"
 
 // With its guard and its part of an exit.
-enum {
-    LEG_MOST_BYTES = 384
-};
+enum { LEG_MOST_BYTES = 384 };
 
 static struct exit *add_exit(struct fragment *fragment, enum exit_kind kind, unsigned done)
 {

@@ -2,12 +2,7 @@
 
 #include <assert.h>
 
-enum {
-    GS = 0x65,
-    REX = 0x40,
-    REX_W = 0x48,
-    CACHE_LINE = 64
-};
+enum { GS = 0x65, REX = 0x40, REX_W = 0x48, CACHE_LINE = 64 };
 
 static uint8_t modrm(unsigned mod, unsigned reg, unsigned rm)
 {

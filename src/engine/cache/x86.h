@@ -48,11 +48,7 @@ void x86_sum(struct stream *out, enum general reg, enum general base, enum gener
 void x86_address_of(struct stream *out, enum general reg, uint32_t place);
 void x86_push_value(struct stream *out, uint64_t value);
 
-enum {
-    X86_JMP_SHORT = 0xeb,
-    X86_JRCXZ = 0xe3,
-    X86_ALWAYS = -1
-};
+enum { X86_JMP_SHORT = 0xeb, X86_JRCXZ = 0xe3, X86_ALWAYS = -1 };
 
 // A short jump ahead, to where x86_land is called with the result.
 uint32_t x86_skip(struct stream *out, uint8_t opcode);

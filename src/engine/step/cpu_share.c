@@ -1,8 +1,6 @@
 #include "engine/step/cpu_share.h"
 
-enum {
-    STEPS_BEFORE_SHARING = 16
-};
+enum { STEPS_BEFORE_SHARING = 16 };
 
 static struct {
     unsigned steps;

@@ -3,9 +3,7 @@
 
 #include <xtrace/insn.h>
 
-enum {
-    DESCRIPTION_SIZE = 512
-};
+enum { DESCRIPTION_SIZE = 512 };
 
 // Such as "push: rbx rsp -> rsp; r8 [rbx+0x10]; w8 [rsp-0x8]": the mnemonic, the registers read and
 // written, each memory operand, and then the branch class and "rep" where they apply.

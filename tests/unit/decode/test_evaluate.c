@@ -7,19 +7,8 @@
 #include "hex.h"
 #include "util/array.h"
 
-enum {
-    RAX,
-    RCX,
-    RDX,
-    RBX,
-    RSP,
-    RBP,
-    RSI,
-    RDI
-};
-enum {
-    ZF = 0x40
-};
+enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI };
+enum { ZF = 0x40 };
 
 static uint64_t address(const char *hex, unsigned operand, struct cpu_state cpu)
 {

@@ -8,10 +8,7 @@
 #include "decode/stencil.h"
 #include "describe.h"
 
-enum {
-    ENCODINGS = 60000,
-    VARIANTS = 4
-};
+enum { ENCODINGS = 60000, VARIANTS = 4 };
 
 #define SAME(field) (one->field == other->field)
 

@@ -166,10 +166,7 @@ void subject_resume(struct subject *subject, bool use_cache)
 // The weights are steep, so that an exit taken less often than another seems hardly ever taken.
 static void weigh_exits(struct fragment *fragment, const uint64_t *counters)
 {
-    enum {
-        BITS_PER_RUN = 7,
-        VOTES = 8
-    };
+    enum { BITS_PER_RUN = 7, VOTES = 8 };
 
     for (unsigned i = 0; i < fragment->exit_count; i++) {
         struct exit *exit = &fragment->exits[i];
@@ -211,10 +208,7 @@ unsigned subject_make_hot(struct subject *subject, const struct snippet *snippet
 // relies on it too early.
 static void spoil_scratch(struct lane_memory *memory)
 {
-    enum {
-        SPOILT = 0x5a,
-        VALUES = 64
-    };
+    enum { SPOILT = 0x5a, VALUES = 64 };
 
     memset(memory->saved, SPOILT, sizeof memory->saved);
     memset(memory->values, SPOILT, VALUES * sizeof *memory->values);

@@ -8,11 +8,7 @@
 #include "engine/cache/mark.h"
 #include "subject.h"
 
-enum {
-    MOST_STATES = 32,
-    ARITHMETIC_FLAGS = 0x8d5,
-    MESON_SKIP = 77
-};
+enum { MOST_STATES = 32, ARITHMETIC_FLAGS = 0x8d5, MESON_SKIP = 77 };
 
 // The states that the step engine passes through, and the instruction that comes after each.
 struct reference {
@@ -21,13 +17,7 @@ struct reference {
     const struct shape *next[MOST_STATES];
 };
 
-enum warmth {
-    COLD_ANSWERED,
-    COLD_TRAPPING,
-    LINKED,
-    HOT,
-    WARMTHS
-};
+enum warmth { COLD_ANSWERED, COLD_TRAPPING, LINKED, HOT, WARMTHS };
 
 static const char *const warmth_names[WARMTHS] = {"cold", "cold with no answers", "linked", "hot"};
 static enum detail detail;

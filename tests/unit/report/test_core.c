@@ -6,15 +6,8 @@
 #include "report/json.h"
 
 // A counter of things that do not add up.
-enum {
-    TOTALS,
-    LENGTHS
-};
-enum {
-    DISTINCT,
-    LONGEST,
-    NOTE
-};
+enum { TOTALS, LENGTHS };
+enum { DISTINCT, LONGEST, NOTE };
 
 static void note_length(void *user, struct xtrace_sheet *sheet, const struct xtrace_tally *tally)
 {

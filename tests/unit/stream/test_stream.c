@@ -115,11 +115,7 @@ static void marks_leave_themselves_out(void **state)
 
 static void routine_within_a_routine_is_no_call(void **state)
 {
-    enum {
-        FUTEX = 202,
-        WAIT_PRIVATE = 128,
-        WAKE_PRIVATE = 129
-    };
+    enum { FUTEX = 202, WAIT_PRIVATE = 128, WAKE_PRIVATE = 129 };
     static const struct canned_step steps[] = {
         {0x200, "e8 7b 00 00 00", 0x7ff8, 0xa0, .target = 0x15, .taken = true},
         {0x280, RET, 0x7ff0, 16, .target = 0x205, .taken = true},

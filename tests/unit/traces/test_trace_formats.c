@@ -9,9 +9,7 @@
 #include "../decode/hex.h"
 #include "traces/trace.h"
 
-enum {
-    OUTPUT_SIZE = 4096
-};
+enum { OUTPUT_SIZE = 4096 };
 
 struct output {
     char text[OUTPUT_SIZE];

@@ -4,9 +4,7 @@
 
 #include "util/map.h"
 
-enum {
-    KEYS = 500
-};
+enum { KEYS = 500 };
 
 static void agrees_with_a_plain_array(void **state)
 {
