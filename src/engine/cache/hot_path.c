@@ -14,7 +14,7 @@ enum {
 
 struct path {
     struct fragment *fragment;
-    struct leg legs[MOST_LEGS];
+    struct leg *legs;
     uint64_t returns[MOST_LEGS]; // of the calls on the path that have not returned
     unsigned depth;
     struct {
@@ -164,7 +164,8 @@ static enum exit_kind walk(struct cache *cache, struct path *path)
 
 bool hot_path_plan(struct cache *cache, struct fragment *fragment, struct plan *plan)
 {
-    struct path path = {.fragment = fragment, .chance = 1};
+    static struct leg legs[MOST_LEGS];
+    struct path path = {.fragment = fragment, .legs = legs, .chance = 1};
 
     pages_begin();
 
