@@ -35,7 +35,9 @@ STOCK = [
 @pytest.mark.parametrize("name, arguments", STOCK, ids=["gzip", "ls", "lua", "sqlite3"])
 def test_engines_agree(name, arguments):
     command = [tool(name), *arguments]
-    options = {"env": {"LD_PRELOAD": str(build("real/fixed_clock.c"))}, "text": False}
+    # xtrace gets the library too, and a sanitized one would object to its coming first.
+    preload = {"LD_PRELOAD": str(build("real/fixed_clock.c"))}
+    options = {"env": preload | {"ASAN_OPTIONS": "verify_asan_link_order=0"}, "text": False}
     cached = assert_same_as_native(command, **options)
     assert counts(cached) == counts(trace(*command, engine="step", timeout=900, **options).report)
 
