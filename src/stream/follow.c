@@ -195,6 +195,19 @@ static void follow_piece(struct pipeline *pipeline, struct follower *follower, s
         follower->unresolved = ROLE_LOADS_RSP;
 }
 
+// How many passages in a row, `most` at most, are the same as the one before `passage`.
+HOT uint64_t count_repeats(const uint64_t *passage, const uint64_t *end, size_t words,
+                           uint64_t most)
+{
+    const uint64_t *word = passage;
+
+    if (most < (size_t)(end - passage) / words)
+        end = passage + most * words;
+    while (word < end && *word == *(word - words))
+        word++;
+    return (word - passage) / words;
+}
+
 // Follows passages for as long as they are plain: they cannot reach an edge of the window, and have
 // only PLAIN_ROLES. This is where the time goes, so it keeps what it can in
 // registers. Returns where it has stopped.
@@ -207,6 +220,7 @@ HOT const uint64_t *skim(struct pipeline *pipeline, struct follower *follower,
     struct stacks *stacks = &follower->stacks;
     struct region region = stacks_region(stacks);
     uint64_t left = pipeline->window.left, instructions = 0;
+    uint64_t steady = UINT64_MAX; // the last passage's route, if it left the region as it was
 
     while (passage < end && *passage < plan_count) {
         struct plan plan = plans[*passage];
@@ -214,21 +228,33 @@ HOT const uint64_t *skim(struct pipeline *pipeline, struct follower *follower,
         if (RARELY(!plan.pieces || plan.roles & ~PLAIN_ROLES || plan.weight >= left ||
                    plan.words > (size_t)(end - passage)))
             break;
+
+        // A loop that calls a chosen function gives the same passage again and again. With no
+        // events to make, they can be followed as one.
+        struct region before = region;
+        uint64_t times = 1;
+        if (features == FEATURE_FUNCTIONS && *passage == steady) {
+            times = count_repeats(passage, end, plan.words, (left - 1) / ROUTE_MOST_LEGS);
+            times += !times;
+        }
         for (struct piece *piece = plan.pieces;; piece++) {
             if (features & FEATURE_FUNCTIONS && piece->roles & ROLE_ENTRY)
                 region_enter(&region, stacks, piece_first_rsp(piece, passage));
             if (region.inside && marked && piece->weight) {
-                left -= piece->weight;
-                if (open)
+                left -= times * piece->weight;
+                if (open) {
                     take(pipeline, follower, piece, passage, features);
+                    piece->recent.passages += times - 1;
+                }
             }
             if (features & FEATURE_FUNCTIONS && piece->roles & ROLE_LEAVES)
                 region_leave(&region, stacks, piece_left_rsp(piece, passage));
             if (piece->ends_route)
                 break;
         }
-        passage += plan.words;
-        instructions += plan.leg_count;
+        steady = region_equals(&region, &before) ? *passage : UINT64_MAX;
+        passage += times * plan.words;
+        instructions += times * plan.leg_count;
     }
     stacks_set_region(stacks, region);
     pipeline->window.left = left;

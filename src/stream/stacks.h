@@ -44,6 +44,11 @@ static inline struct region stacks_region(const struct stacks *stacks)
                            stacks->outer_open};
 }
 
+static inline bool region_equals(const struct region *one, const struct region *other)
+{
+    return one->top == other->top && one->entry == other->entry && one->inside == other->inside;
+}
+
 static inline void stacks_set_region(struct stacks *stacks, struct region region)
 {
     stacks->current.entry = region.entry;

@@ -160,3 +160,16 @@ def test_empty_or_wrong_choice_is_an_error(options, complaint):
     result = xtrace(*options.split(), build("stream/regions.s"))
     assert result.returncode == 125
     assert complaint in result.stderr and result.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    "window, instructions, returns",
+    [
+        ([], 30_000_000, 10_000_000),
+        (["--skip=10000001", "--limit=15000001"], 15_000_001, 5_000_001),
+    ],
+)
+def test_a_loop_of_calls_is_counted_to_the_last_one(window, instructions, returns):
+    program = build("stream/many_calls.s")
+    report = trace("--only-function=leaf", *window, program, engine="cache").report
+    assert (report["instructions"], report["jumpmix"]["return"]["seen"]) == (instructions, returns)
