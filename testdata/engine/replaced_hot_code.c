@@ -4,6 +4,7 @@
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -45,9 +46,10 @@ static void replace(const char *way, int version)
         if (version == 1) {
             int file = memfd_create("code", 0);
 
-            if (ftruncate(file, PAGE) == 0)
-                alias = mmap(NULL, PAGE, RW, MAP_SHARED, file, 0);
-            mmap(code, PAGE, RX, MAP_SHARED | MAP_FIXED, file, 0);
+            if (ftruncate(file, PAGE) != 0)
+                abort();
+            alias = mmap(NULL, PAGE, RW, MAP_SHARED, file, 0);
+            code = mmap(code, PAGE, RX, MAP_SHARED | MAP_FIXED, file, 0);
         }
         write_version(alias, version);
     } else {
@@ -56,7 +58,7 @@ static void replace(const char *way, int version)
         if (!strcmp(way, "mprotect"))
             mprotect(code, PAGE, RW);
         else
-            mmap(code, PAGE, RW, FRESH | MAP_FIXED, -1, 0);
+            code = mmap(code, PAGE, RW, FRESH | MAP_FIXED, -1, 0);
         write_version(code, version);
         mprotect(code, PAGE, RX);
     }
@@ -67,7 +69,7 @@ static void *work(void *way)
     for (int version = 1; version <= VERSIONS; version++) {
         long sum = 0;
 
-        if (pthread_barrier_wait(&barrier) == PTHREAD_BARRIER_SERIAL_THREAD)
+        if (pthread_barrier_wait(&barrier) != 0) // in one of the threads
             replace(way, version);
         pthread_barrier_wait(&barrier);
         for (int i = 0; i < CALLS; i++)
