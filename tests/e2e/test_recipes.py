@@ -56,7 +56,7 @@ def test_gate_ci_on_instruction_counts(follow):
 def test_find_the_function_that_regressed(follow):
     *_, diff, opcodes = follow(two_builds("-DSLIP"))
     assert re.search(r"by function\n\n.*\n.* sum \(app\)\n", diff.stdout)
-    assert re.search(r"by line\n\n.*\n.* stages.c:26 \(app\)\n", diff.stdout)
+    assert re.search(r"by line\n\n.*\n.* stages.c:24 \(app\)\n", diff.stdout)
     assert re.search(r"^  ret +1 ", opcodes.stderr, re.M)
 
 
