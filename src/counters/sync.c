@@ -5,6 +5,7 @@
 
 #include "counters/counters.h"
 #include "util/array.h"
+#include "util/hash.h"
 #include "util/map.h"
 
 enum {
@@ -42,7 +43,7 @@ struct source {
 };
 
 struct state {
-    struct map sources; // by a hash; on a collision, the next key up is tried
+    struct map sources; // by a hash
     struct source *recent[RECENT_COUNT];
 };
 
@@ -94,20 +95,16 @@ static bool is_source(const struct source *source, const struct xtrace_sheet *sh
            source->space == space;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-    return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15U + value;
-}
-
 static struct source *find_source(struct state *state, struct xtrace_sheet *sheet,
                                   const struct xtrace_thread *thread, uint32_t space,
                                   const struct xtrace_event *event)
 {
     const struct xtrace_sync *sync = event->sync;
-    uint64_t key = mix(mix(mix(sync->object, sync->caller), thread->number), space);
+    uint64_t key = hash_mix(hash_mix(HASH_START, sync->object), sync->caller);
     struct source *source;
 
-    for (; (source = map_get(&state->sources, key)); key++) {
+    key = hash_mix(key, (uint64_t)thread->number << 32 | space);
+    MAP_FOR_EACH_CANDIDATE(source, &state->sources, key) {
         if (is_source(source, sheet, thread, space, event))
             return source;
     }

@@ -9,6 +9,7 @@
 #include "decode/registers.h"
 #include "util/alloc.h"
 #include "util/array.h"
+#include "util/hash.h"
 #include "util/map.h"
 
 // All that a form depends on. It has no padding, so that it can be hashed and compared as bytes.
@@ -58,12 +59,12 @@ static struct key key_of(const struct parsed *parsed)
 static uint64_t hash_of(const struct key *key)
 {
     uint64_t words[sizeof(*key) / sizeof(uint64_t)];
-    uint64_t hash = 0;
+    uint64_t hash = HASH_START;
 
     _Static_assert(sizeof(words) == sizeof(*key), "a key is whole words");
     memcpy(words, key, sizeof(words));
     for (size_t i = 0; i < COUNT_OF(words); i++)
-        hash = (hash ^ hash >> 29 ^ words[i]) * 0x9e3779b97f4a7c15;
+        hash = hash_mix(hash, words[i]);
     return hash;
 }
 
@@ -121,8 +122,10 @@ const struct form *form_find(const struct parsed *parsed)
     uint64_t slot = hash_of(&key);
     struct entry *entry;
 
-    while ((entry = map_get(&entries, slot)) && memcmp(&entry->key, &key, sizeof(key)) != 0)
-        slot++;
+    MAP_FOR_EACH_CANDIDATE(entry, &entries, slot) {
+        if (!memcmp(&entry->key, &key, sizeof(key)))
+            break;
+    }
     if (!entry) {
         entry = xcalloc(1, sizeof(*entry));
         entry->key = key;

@@ -3,24 +3,20 @@
 #include <string.h>
 
 #include "decode/decode.h"
+#include "util/hash.h"
 #include "util/map.h"
 #include "util/pool.h"
 
-// By a hash of their heads, none of which begins another. On a collision, the next key up is tried.
+// By a hash of their heads, none of which begins another.
 static struct map known, unknown;
 static struct pool pool;
 
-static uint64_t extend_key(uint64_t key, uint8_t byte)
-{
-    return (key ^ key >> 31) * 0xbf58476d1ce4e5b9U + (uint64_t)(byte + 1) * 0x10001;
-}
-
 static uint64_t key_of(const uint8_t *bytes, size_t size)
 {
-    uint64_t key = 0;
+    uint64_t key = HASH_START;
 
     for (size_t i = 0; i < size; i++)
-        key = extend_key(key, bytes[i]);
+        key = hash_mix(key, bytes[i]);
     return key;
 }
 
@@ -35,9 +31,10 @@ static struct stencil *look_up(const struct map *map, uint64_t *key, const uint8
 {
     struct stencil *stencil;
 
-    while ((stencil = map_get(map, *key)) &&
-           (head_size(stencil) != size || memcmp(stencil->bytes, head, size) != 0))
-        ++*key;
+    MAP_FOR_EACH_CANDIDATE(stencil, map, *key) {
+        if (head_size(stencil) == size && !memcmp(stencil->bytes, head, size))
+            break;
+    }
     return stencil;
 }
 
@@ -61,12 +58,12 @@ static struct stencil *add(const uint8_t *bytes, size_t size)
 
 struct stencil *stencil_find(const uint8_t *bytes, size_t size)
 {
-    uint64_t hash = 0;
+    uint64_t hash = HASH_START;
 
     if (size > XTRACE_MAX_LENGTH)
         size = XTRACE_MAX_LENGTH;
     for (size_t head = 1; head <= size; head++) {
-        uint64_t key = hash = extend_key(hash, bytes[head - 1]);
+        uint64_t key = hash = hash_mix(hash, bytes[head - 1]);
         struct stencil *stencil = look_up(&known, &key, bytes, head);
 
         if (stencil && stencil->size <= size)

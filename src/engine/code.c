@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "util/hash.h"
 #include "util/map.h"
 #include "util/pool.h"
 
@@ -9,7 +10,7 @@
 enum { LINE_BYTES = 32 };
 
 static struct map lines;     // the latest instruction at each address, chained by line
-static struct map displaced; // earlier ones, by a hash; on a collision, the next key up is tried
+static struct map displaced; // earlier ones, by a hash
 static struct pool pool;
 static uint32_t record_count;
 
@@ -30,11 +31,13 @@ static struct code *find_displaced(const struct code *wanted, uint64_t *key)
 {
     struct code *code;
 
-    *key = wanted->insn.address ^ (uintptr_t)wanted->insn.module << 20;
+    *key = hash_mix(hash_mix(HASH_START, wanted->insn.address), (uintptr_t)wanted->insn.module);
     for (size_t i = 0; i < wanted->stencil->size; i++)
-        *key = (*key ^ wanted->bytes[i]) * 0x100000001b3U;
-    while ((code = map_get(&displaced, *key)) && !same_code(code, wanted))
-        ++*key;
+        *key = hash_mix(*key, wanted->bytes[i]);
+    MAP_FOR_EACH_CANDIDATE(code, &displaced, *key) {
+        if (same_code(code, wanted))
+            break;
+    }
     return code;
 }
 

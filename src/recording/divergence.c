@@ -4,6 +4,7 @@
 #include "recording/divergence.h"
 
 #include "util/array.h"
+#include "util/hash.h"
 #include "util/message.h"
 
 #define COMPARED_KINDS                                                          \
@@ -43,11 +44,10 @@ static bool are_equal(const struct xtrace_event *a, const struct xtrace_event *b
            traits_of(a) == traits_of(b);
 }
 
-// One to one in each argument, so that a single difference always shows.
-static uint64_t mix(uint64_t hash, uint64_t value)
+static uint64_t hash_of(const struct xtrace_event *event)
 {
-    hash = (hash ^ value) * 0xbf58476d1ce4e5b9U;
-    return hash ^ hash >> 29;
+    return hash_mix(hash_mix(hash_mix(HASH_START, traits_of(event)), event->insn->address),
+                    event->address);
 }
 
 static struct digest *digest_of(digest_list *digests, uint32_t thread)
@@ -66,11 +66,10 @@ static bool add_to_digest(void *user, const struct xtrace_thread *thread,
         if (!is_compared(event))
             continue;
         if (digest->events++ % BLOCK_EVENTS == 0)
-            ARRAY_PUSH(digest->hashes, 1);
+            ARRAY_PUSH(digest->hashes, HASH_START);
 
         uint64_t *hash = &digest->hashes.items[digest->hashes.count - 1];
-        *hash =
-            mix(*hash, mix(mix(mix(1, traits_of(event)), event->insn->address), event->address));
+        *hash = hash_mix(*hash, hash_of(event));
         digest->instructions += event->kind == XTRACE_EVENT_INSTRUCTION;
     }
     return true;

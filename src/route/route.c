@@ -4,12 +4,13 @@
 
 #include "route/layout.h"
 #include "util/array.h"
+#include "util/hash.h"
 #include "util/map.h"
 #include "util/pool.h"
 
 struct route_table all_routes;
 
-static struct map interned; // by a hash of the legs; on a collision, the next key up is tried
+static struct map interned; // by a hash of the legs
 static struct pool pool;
 
 static const void *keep(const void *items, size_t count, size_t size)
@@ -45,11 +46,11 @@ const struct route *route_intern(const struct route_leg *legs, size_t count, boo
 {
     static struct layout layout;
     const struct route *route;
-    uint64_t key = with_addresses;
+    uint64_t key = hash_mix(HASH_START, with_addresses);
 
     for (size_t i = 0; i < count; i++)
-        key = (key ^ key >> 29) * 0xbf58476d1ce4e5b9U + (uintptr_t)legs[i].insn + legs[i].taken;
-    for (; (route = map_get(&interned, key)); key++) {
+        key = hash_mix(key, (uintptr_t)legs[i].insn + legs[i].taken);
+    MAP_FOR_EACH_CANDIDATE(route, &interned, key) {
         if (route->unfinished == unfinished && is_along(route, legs, count))
             return route;
     }

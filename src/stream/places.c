@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "symbols/sorted.h"
 #include "symbols/symbols.h"
 #include "util/array.h"
 #include "util/map.h"
+#include "util/sorted.h"
 
 typedef ARRAY(struct area) area_list;
 
@@ -74,14 +74,14 @@ static struct layout *first_layout(const struct notice *start)
 
 static struct area area_at(const struct layout *layout, uint64_t address)
 {
-    const struct area *area = LAST_STARTING_BY(layout->areas, address);
+    const struct area *area = sorted_last_up_to(SORTED_BY(layout->areas, start), address);
 
     return area && address < area->end ? *area : (struct area){.kind = XTRACE_HEAP};
 }
 
 static void add_area(struct layout *layout, const struct area *added)
 {
-    const struct area *last = LAST_STARTING_BY(layout->areas, added->end - 1);
+    const struct area *last = sorted_last_up_to(SORTED_BY(layout->areas, start), added->end - 1);
     area_list areas = {0};
 
     if (added->start >= added->end ||

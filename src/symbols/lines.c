@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "symbols/image.h"
-#include "symbols/sorted.h"
 #include "util/array.h"
 #include "util/map.h"
+#include "util/sorted.h"
 
 struct unit_range {
     uint64_t start, end;
@@ -101,7 +101,7 @@ static const char *full_path(struct lines *lines, Dwarf_Die *unit, const char *n
 
 struct source_line lines_find(struct lines *lines, uint64_t address)
 {
-    struct unit_range *range = LAST_STARTING_BY(lines->ranges, address);
+    struct unit_range *range = sorted_last_up_to(SORTED_BY(lines->ranges, start), address);
     if (!range || address >= range->end)
         return (struct source_line){0};
 

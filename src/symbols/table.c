@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "symbols/image.h"
-#include "symbols/sorted.h"
+#include "util/sorted.h"
 
 enum { VERSION_NOT_DEFAULT = 0x8000 };
 
@@ -177,12 +177,12 @@ void table_index(struct table *table)
 
 const struct span *table_span_before(const struct table *table, uint64_t address)
 {
-    return LAST_STARTING_BY(table->spans, address);
+    return sorted_last_up_to(SORTED_BY(table->spans, start), address);
 }
 
 const struct symbol *table_object_at(const struct table *table, uint64_t address)
 {
-    const struct symbol *object = LAST_STARTING_BY(table->objects, address);
+    const struct symbol *object = sorted_last_up_to(SORTED_BY(table->objects, start), address);
 
     while (object && object > table->objects.items && object[-1].start == object->start)
         object--;

@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <string.h>
 
-#include "symbols/sorted.h"
+#include "util/sorted.h"
 
 // The layout in which every linker writes the table for x86-64.
 static const uint8_t usual_encodings[] = {
@@ -39,7 +39,7 @@ void function_starts_read(struct function_starts *starts, Elf *elf, const GElf_P
 
 uint64_t function_starts_before(const struct function_starts *starts, uint64_t address)
 {
-    const uint64_t *start = LAST_STARTING_BY(starts->addresses, address);
+    const uint64_t *start = sorted_last_up_to(SORTED(starts->addresses), address);
 
     return start ? *start : 0;
 }

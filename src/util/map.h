@@ -29,3 +29,9 @@ struct map_entry *map_next(const struct map *map, struct map_entry *previous);
 // Visits the entries in no particular order. The body must not add or remove keys.
 #define MAP_FOR_EACH(entry, map) \
     for (struct map_entry * (entry) = map_next(map, NULL); entry; (entry) = map_next(map, entry))
+
+// For a map whose keys are hashes: a value whose hash is taken goes under the next free key up.
+// Sets `value` to each that may have the hash in `key`, and moves `key` along with it. A loop that
+// runs out leaves `value` NULL, and `key` where a new value belongs. Remove nothing from such a
+// map.
+#define MAP_FOR_EACH_CANDIDATE(value, map, key) for (; ((value) = map_get(map, key)); (key)++)

@@ -38,9 +38,35 @@ static void agrees_with_a_plain_array(void **state)
     map_finish(&map);
 }
 
+static void keeps_values_of_one_hash_apart(void **state)
+{
+    static int values[3];
+    struct map map = {0};
+
+    (void)state;
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < 3; i++) {
+            uint64_t key = UINT64_MAX;
+            int *value;
+
+            MAP_FOR_EACH_CANDIDATE(value, &map, key) {
+                if (value == &values[i])
+                    break;
+            }
+            assert_ptr_equal(value, round ? &values[i] : NULL);
+            map_put(&map, key, &values[i]);
+        }
+    }
+    assert_int_equal(map.count, 3);
+    map_finish(&map);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_a_plain_array)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(agrees_with_a_plain_array),
+        cmocka_unit_test(keeps_values_of_one_hash_apart),
+    };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
