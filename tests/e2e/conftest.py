@@ -1,4 +1,4 @@
-"""Session set-up, and the `engine` fixture."""
+"""Session set-up, and the fixtures that several files use."""
 
 import ctypes
 import os
@@ -39,6 +39,18 @@ def pytest_configure(config):
 def engine(request):
     """Runs the test once for each engine."""
     return request.param
+
+
+@pytest.fixture
+def loop():
+    """A program of 46 instructions."""
+    return harness.build("counts/register_loop.s")
+
+
+@pytest.fixture
+def probe():
+    """A program that shows what it was started with, or ends as it is told."""
+    return harness.build("reports/probe.c")
 
 
 def differences(left, right, path=""):

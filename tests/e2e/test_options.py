@@ -9,16 +9,6 @@ import pytest
 from harness import ROOT, XTRACE, build, cpu_has, run, start, trace, xtrace
 
 
-@pytest.fixture
-def loop():
-    return build("counts/register_loop.s")
-
-
-@pytest.fixture
-def probe():
-    return build("reports/probe.c")
-
-
 @pytest.mark.parametrize(
     "options, reports",
     [

@@ -12,19 +12,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
-from harness import XTRACE, build, run, start, wait_until, xtrace
+from harness import XTRACE, run, start, wait_until, xtrace
 
 COUNT = "46 instructions\n"
-
-
-@pytest.fixture
-def loop():
-    return build("counts/register_loop.s")
-
-
-@pytest.fixture
-def probe():
-    return build("reports/probe.c")
 
 
 def test_file_names_expand(probe, tmp_path):

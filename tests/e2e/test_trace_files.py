@@ -17,11 +17,6 @@ PIPE_PAGE = 4096
 
 
 @pytest.fixture
-def loop():
-    return build("counts/register_loop.s")
-
-
-@pytest.fixture
 def fifo(tmp_path):
     os.mkfifo(tmp_path / "fifo")
     return tmp_path / "fifo"
