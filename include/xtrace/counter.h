@@ -247,8 +247,8 @@ uint64_t *xtrace_next_row(const struct xtrace_sheet *sheet, uint32_t table, size
 // one. These functions know its contents only if some counter or trace asks for events.
 struct xtrace_space {
     uint32_t number; // from 0
-    uint64_t
-        version; // never 0; the same for as long as the answers below are, and in no other space
+    // Never 0. The same for as long as the answers below are, and in no other space.
+    uint64_t version;
 };
 
 struct xtrace_space xtrace_space(const struct xtrace_thread *thread);

@@ -54,12 +54,9 @@ static bool add_plugin(struct options *options, const struct option_use *use)
         return false;
     options->reports_named = true;
     ARRAY_PUSH(options->plugins, counter);
-    if (arguments) {
-        char *text = xasprintf("--plugin=%s%s", counter_plugin_name(counter), arguments);
-
-        ARRAY_PUSH(options->filters, intern(text));
-        free(text);
-    }
+    if (arguments)
+        ARRAY_PUSH(options->filters,
+                   intern_printf("--plugin=%s%s", counter_plugin_name(counter), arguments));
     return true;
 }
 
@@ -71,10 +68,7 @@ static bool add_key(struct options *options, const struct option_use *use)
 
 static void record_filter(struct options *options, const struct option_use *use)
 {
-    char *text = xasprintf("--%s=%s", use->spec->name, use->value);
-
-    ARRAY_PUSH(options->filters, intern(text));
-    free(text);
+    ARRAY_PUSH(options->filters, intern_printf("--%s=%s", use->spec->name, use->value));
 }
 
 static bool add_function(struct options *options, const struct option_use *use)
@@ -177,12 +171,8 @@ static bool add_gate(struct options *options, const struct option_use *use)
 
     if (!parse_percent(colon ? colon + 1 : use->value, &gate.percent) || colon == use->value)
         return refuse(use, "a percentage, such as 0.5 or memaccess.reads:2");
-    if (colon) {
-        char *metric = must_have(strndup(use->value, colon - use->value));
-
-        gate.metric = intern(metric);
-        free(metric);
-    }
+    if (colon)
+        gate.metric = intern_printf("%.*s", (int)(colon - use->value), use->value);
     ARRAY_PUSH(options->gates, gate);
     return true;
 }

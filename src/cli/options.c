@@ -2,7 +2,6 @@
 
 #include <getopt.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <string.h>
 
 #include "cli/option_table.h"
@@ -294,29 +293,18 @@ static void settle_counters(struct options *options)
     ARRAY_FINISH(named);
 }
 
-__attribute__((format(printf, 2, 3))) static void list_filter(struct options *options,
-                                                              const char *format, ...)
-{
-    char text[64];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    ARRAY_PUSH(options->filters, intern(text));
-}
-
 // In one order, so that two runs' lists can be compared.
 static void settle_filters(struct options *options)
 {
     const struct selection *selection = &options->selection;
 
     if (selection->marks)
-        list_filter(options, "--marks=%x,%x", selection->start_tag, selection->stop_tag);
+        ARRAY_PUSH(options->filters,
+                   intern_printf("--marks=%x,%x", selection->start_tag, selection->stop_tag));
     if (selection->skip)
-        list_filter(options, "--skip=%lu", selection->skip);
+        ARRAY_PUSH(options->filters, intern_printf("--skip=%lu", selection->skip));
     if (selection->limit)
-        list_filter(options, "--limit=%lu", selection->limit);
+        ARRAY_PUSH(options->filters, intern_printf("--limit=%lu", selection->limit));
     if (options->rep_each)
         ARRAY_PUSH(options->filters, REP_EACH_FILTER);
     if (options->no_follow)

@@ -1,7 +1,6 @@
 #include "cli/progress.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -9,15 +8,14 @@
 #include "symbols/symbols.h"
 #include "util/clock.h"
 #include "util/message.h"
+#include "util/terminal.h"
 
 static uint64_t started;
 
 bool progress_begin(void)
 {
-    const char *kind = getenv("TERM");
-
     started = clock_now();
-    return isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0);
+    return isatty(STDERR_FILENO) && !terminal_is_dumb();
 }
 
 // Not while another job has the terminal, nor while the program runs it as a screen or edits a

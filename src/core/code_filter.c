@@ -4,35 +4,15 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "decode/names.h"
+#include "decode/patterns.h"
+
 void code_filter_add_module(struct code_filter *filter, const char *glob)
 {
     // Modules go by their real paths, which ./app and a symbolic link are not.
     char *real = strchr(glob, '/') ? realpath(glob, NULL) : NULL;
 
     ARRAY_PUSH(filter->modules.globs, real ? real : xstrdup(glob));
-}
-
-// The name that records give a conditional instruction, if this is another; or NULL.
-static char *usual_name(const char *mnemonic)
-{
-    static const char *const stems[] = {"j", "set", "cmov"};
-    static const char *const conditions[][2] = {
-        {"e", "z"},   {"ne", "nz"}, {"a", "nbe"}, {"ae", "nb"}, {"na", "be"},
-        {"nae", "b"}, {"c", "b"},   {"nc", "nb"}, {"g", "nle"}, {"ge", "nl"},
-        {"ng", "le"}, {"nge", "l"}, {"pe", "p"},  {"po", "np"},
-    };
-
-    for (size_t stem = 0; stem < COUNT_OF(stems); stem++) {
-        size_t length = strlen(stems[stem]);
-
-        if (strncmp(mnemonic, stems[stem], length) != 0)
-            continue;
-        for (size_t i = 0; i < COUNT_OF(conditions); i++) {
-            if (strcmp(mnemonic + length, conditions[i][0]) == 0)
-                return xasprintf("%s%s", stems[stem], conditions[i][1]);
-        }
-    }
-    return NULL;
 }
 
 void code_filter_add_opcode(struct code_filter *filter, const char *glob)
@@ -43,9 +23,9 @@ void code_filter_add_opcode(struct code_filter *filter, const char *glob)
         *at = (char)tolower((unsigned char)*at);
     ARRAY_PUSH(filter->opcodes.globs, lower);
 
-    char *usual = usual_name(lower);
-    if (usual)
-        ARRAY_PUSH(filter->opcodes.globs, usual);
+    // Not other synonyms: `movabs` would count every `mov`.
+    if (patterns_match("j* set* cmov*", lower))
+        ARRAY_PUSH(filter->opcodes.globs, xstrdup(names_canonical(lower)));
 }
 
 static bool matches(const char *glob, const char *name)

@@ -116,9 +116,8 @@ static void count(struct core *core, const struct xtrace_tally *tally)
         site_keeper_end(&core->keeper, site, counts);
 }
 
-void core_tally(void *user, const struct xtrace_tally *tally, bool stepped)
+void core_tally(struct core *core, const struct xtrace_tally *tally, bool stepped)
 {
-    struct core *core = user;
     struct xtrace_tally counted = *tally;
 
     if (!(tally->executions || tally->rounds || tally->idle || tally->lanes))

@@ -17,8 +17,8 @@ struct core;
 // outlive the core. On failure, prints why and returns NULL.
 struct core *core_create(struct report *report, const struct core_options *options);
 
-// The `tally` of a struct sink whose `user` is a core.
-void core_tally(void *user, const struct xtrace_tally *tally, bool stepped);
+// Counts a tally if it passes the code filter. `stepped` says that it was single-stepped.
+void core_tally(struct core *core, const struct xtrace_tally *tally, bool stepped);
 
 const struct core_options *core_options(const struct core *core);
 

@@ -113,9 +113,7 @@ void part_finder_finish(struct part_finder *finder)
         map_finish(&finder->parts[key]);
         ARRAY_FINISH(finder->threads[key]);
     }
-    MAP_FOR_EACH(entry, &finder->files) {
+    MAP_FOR_EACH(entry, &finder->files)
         map_finish(entry->value);
-        free(entry->value);
-    }
-    map_finish(&finder->files);
+    map_finish_and_free(&finder->files);
 }

@@ -32,8 +32,7 @@ struct memo {
 
 static const char *create(void **user, const struct xtrace_argument *arguments, size_t count)
 {
-    (void)arguments;
-    (void)count;
+    (void)arguments, (void)count;
     *user = xcalloc(MEMO_COUNT, sizeof(struct memo));
     return NULL;
 }

@@ -1,6 +1,8 @@
 // opcodes: executions by mnemonic and by extension of the instruction set.
+#include <stdlib.h>
+
 #include "counters/counters.h"
-#include "util/array.h"
+#include "util/alloc.h"
 #include "util/map.h"
 
 enum { EXTENSIONS, MNEMONICS };
@@ -17,9 +19,7 @@ static void destroy(void *user)
 {
     struct map *rows = user;
 
-    MAP_FOR_EACH(entry, rows)
-        free(entry->value);
-    map_finish(rows);
+    map_finish_and_free(rows);
     free(rows);
 }
 

@@ -2,9 +2,10 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "counters/counters.h"
-#include "util/array.h"
+#include "util/alloc.h"
 #include "util/hash.h"
 #include "util/map.h"
 
@@ -49,8 +50,7 @@ struct state {
 
 static const char *create(void **user, const struct xtrace_argument *arguments, size_t count)
 {
-    (void)arguments;
-    (void)count;
+    (void)arguments, (void)count;
     *user = xcalloc(1, sizeof(struct state));
     return NULL;
 }
@@ -59,9 +59,7 @@ static void destroy(void *user)
 {
     struct state *state = user;
 
-    MAP_FOR_EACH(entry, &state->sources)
-        free(entry->value);
-    map_finish(&state->sources);
+    map_finish_and_free(&state->sources);
     free(state);
 }
 

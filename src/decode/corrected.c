@@ -2,6 +2,7 @@
 
 #include "decode/capstone.h"
 #include "decode/forms.h"
+#include "decode/op.h"
 #include "decode/registers.h"
 #include "decode/repairs.h"
 
@@ -138,7 +139,7 @@ static void classify_branch(const struct parsed *parsed, enum rule rule, struct 
     else if (rule == RULE_RETURN || rule == RULE_SYSCALL)
         op->branch = rule == RULE_RETURN ? XTRACE_RETURN : XTRACE_SYSCALL;
     op->conditional = rule == RULE_CONDITIONAL_JUMP;
-    if (op->branch == XTRACE_BRANCH || op->branch == XTRACE_CALL) {
+    if (op_is_direct_branch(op)) {
         op->branch_displacement = parsed->operands[0].immediate - parsed->length;
         draft_add_register(draft, REGISTER_RIP, ACCESS_READ);
     }

@@ -1,35 +1,10 @@
 #include "decode/draft.h"
 
 #include <assert.h>
-#include <stdalign.h>
 #include <string.h>
 
 #include "decode/registers.h"
-#include "util/alloc.h"
-
-// Records are cut from chunks, which are chained so that a leak checker sees them in use.
-struct chunk {
-    struct chunk *previous;
-    size_t used;
-    alignas(struct xtrace_op) uint8_t bytes[64 * 1024];
-};
-
-static void *allocate(size_t size)
-{
-    static struct chunk *current;
-
-    if (!current || current->used + size > sizeof(current->bytes)) {
-        struct chunk *chunk = xreallocarray(NULL, 1, sizeof(*chunk));
-
-        chunk->previous = current;
-        chunk->used = 0;
-        current = chunk;
-    }
-    void *memory = current->bytes + current->used;
-
-    current->used += (size + alignof(struct xtrace_op) - 1) & -alignof(struct xtrace_op);
-    return memory;
-}
+#include "util/pool.h"
 
 static void add_once(xtrace_reg *list, uint8_t *count, xtrace_reg reg)
 {
@@ -91,9 +66,10 @@ void draft_add_stack(struct draft *draft, uint32_t size, enum access access)
 
 const struct xtrace_op *draft_publish(const struct draft *draft)
 {
+    static struct pool records;
     size_t memory_size = draft->op.memory_count * sizeof(*draft->memory);
-    struct xtrace_op *op =
-        allocate(sizeof(*op) + memory_size + draft->op.read_count + draft->op.write_count);
+    struct xtrace_op *op = pool_take(&records, sizeof(*op) + memory_size + draft->op.read_count +
+                                                   draft->op.write_count);
     uint8_t *lists = (uint8_t *)(op + 1);
 
     *op = draft->op;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "decode/op.h"
 #include "decode/prefixes.h"
 #include "decode/registers.h"
 
@@ -58,9 +59,9 @@ static bool condition_holds(unsigned code, uint64_t flags)
 bool evaluate_taken(const struct xtrace_op *op, const struct cpu_state *cpu)
 {
     if (!op->conditional)
-        return op->branch != XTRACE_NO_BRANCH && op->branch != XTRACE_SYSCALL;
+        return op_transfers_control(op);
 
-    const uint8_t *opcode = op->bytes + prefixes_read(op->bytes, op->length).length;
+    const uint8_t *opcode = op_opcode(op);
 
     switch (opcode[0]) {
     case 0x0f:

@@ -4,7 +4,6 @@
 // is read and written is often wrong and differs between its versions, so these rows replace it.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum unit { UNIT_GENERAL, UNIT_X87, UNIT_SSE, UNIT_AVX };

@@ -1,4 +1,4 @@
-// The numbers behind xtrace_reg. Recordings may hold them, so new ones go at the end.
+// The numbers behind xtrace_reg. ChampSim traces hold them, so new ones go at the end.
 #pragma once
 
 #include <xtrace/insn.h>
@@ -13,7 +13,6 @@ enum {
     REGISTER_RBP,
     REGISTER_RSI,
     REGISTER_RDI,
-    REGISTER_R8,
     REGISTER_EAX = REGISTER_RAX + 16,
     REGISTER_AX = REGISTER_EAX + 16,
     REGISTER_AL = REGISTER_AX + 16,

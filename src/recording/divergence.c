@@ -3,13 +3,12 @@
 // events, and then the first block that differs is fetched from both.
 #include "recording/divergence.h"
 
+#include "core/wants.h"
 #include "util/array.h"
 #include "util/hash.h"
 #include "util/message.h"
 
-#define COMPARED_KINDS                                                          \
-    (XTRACE_WANTS(XTRACE_EVENT_INSTRUCTION) | XTRACE_WANTS(XTRACE_EVENT_READ) | \
-     XTRACE_WANTS(XTRACE_EVENT_WRITE) | XTRACE_WANTS(XTRACE_EVENT_PREFETCH))
+#define COMPARED_KINDS (WANTS_INSTRUCTIONS | WANTS_ACCESSES)
 
 enum { BLOCK_EVENTS = 1 << 18 };
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "decode/decode.h"
-#include "recording/format.h"
+#include "decode/op.h"
 #include "report/json.h"
 #include "symbols/symbols.h"
 
@@ -34,11 +34,6 @@ static const char *const event_names[] = {
 static bool is_access(const struct xtrace_event *event)
 {
     return event->insn && event->kind != XTRACE_EVENT_INSTRUCTION;
-}
-
-static bool has_target(const struct xtrace_event *event)
-{
-    return is_direct_branch(event->insn->op) || is_indirect_branch(event->insn->op);
 }
 
 static enum difference difference_of(const struct xtrace_event events[2])
@@ -74,7 +69,7 @@ static void add_line(struct columns *columns, const char *path, const struct xtr
                      event->address);
     else if (insn->op->conditional)
         columns_left(columns, INK_BAD, "%s", event->taken ? "taken" : "not taken");
-    else if (has_target(event))
+    else if (op_transfers_control(insn->op))
         columns_left(columns, INK_BAD, "to 0x%" PRIx64, event->address);
     free(place);
 }
@@ -128,7 +123,7 @@ static void describe_event(json_t *side, const struct xtrace_event *event)
     if (is_access(event)) {
         json_object_set_new(side, "address", json_address(event->address));
         json_object_set_new(side, "size", json_integer(event->size));
-    } else if (has_target(event)) {
+    } else if (op_transfers_control(insn->op)) {
         json_object_set_new(side, "taken", json_boolean(event->taken));
         json_object_set_new(side, "target", json_address(event->address));
     }

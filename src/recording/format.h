@@ -3,6 +3,7 @@
 
 #include <assert.h>
 
+#include "decode/op.h"
 #include "route/notice.h"
 #include "route/route.h"
 
@@ -75,19 +76,8 @@ static_assert((int)MOST_LEGS == ROUTE_MOST_LEGS, "longer routes need a new versi
 static_assert(SOURCE_TARGET == 11 && PROBE_FENCE == 16 && XTRACE_RETURN == 6 && NOTICE_HANDLER == 3,
               "recordings hold these numbers, so new ones go at the end");
 
-static inline bool is_direct_branch(const struct xtrace_op *op)
-{
-    return op->branch == XTRACE_BRANCH || op->branch == XTRACE_CALL;
-}
-
-static inline bool is_indirect_branch(const struct xtrace_op *op)
-{
-    return op->branch == XTRACE_INDIRECT_BRANCH || op->branch == XTRACE_INDIRECT_CALL ||
-           op->branch == XTRACE_RETURN;
-}
-
 // Whether its leg has a word for lanes or rounds.
 static inline bool has_work(const struct xtrace_op *op)
 {
-    return op->repeats || (op->memory_count && op->memory->lanes);
+    return op->repeats || op_has_lanes(op);
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "decode/op.h"
+
 static struct junction *junction_at(struct model *model, uint64_t address)
 {
     struct junction *junction = map_get(&model->junctions, address);
@@ -46,7 +48,7 @@ static void find_end(struct model *model, struct track *track, const struct rout
 
     track->last_address = last->insn->address;
     track->next = last->insn->address + op->length;
-    if (last->taken && is_direct_branch(op))
+    if (last->taken && op_is_direct_branch(op))
         track->next += op->branch_displacement;
     if (!track->has_target)
         track->next_junction = junction_at(model, track->next);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "decode/decode.h"
+#include "decode/op.h"
 #include "recording/definitions.h"
 #include "recording/draft.h"
 
@@ -43,7 +44,7 @@ void read_encoding(struct code_reader *reader, struct cursor *record)
     struct xtrace_op op = take_decoded(record);
 
     op.branch = take_below(record, XTRACE_RETURN + 1);
-    op.branch_displacement = is_direct_branch(&op) ? take_signed(record) : 0;
+    op.branch_displacement = op_is_direct_branch(&op) ? take_signed(record) : 0;
 
     unsigned count = take_below(record, MOST_OPERANDS + 1), accesses = 0;
     struct xtrace_memory_operand *memory = count ? pool_take(&kept, count * sizeof *memory) : NULL;
@@ -110,12 +111,6 @@ static struct formula take_formula(struct cursor *record, const struct route *ro
     return formula;
 }
 
-static unsigned probed_words(unsigned probes)
-{
-    return (probes & PROBE_ENTRY ? 3 : 0) + (probes & PROBE_RESULT ? 1 : 0) +
-           (probes & PROBE_TIME ? 1 : 0) + (probes & PROBE_CALL ? 4 : 0);
-}
-
 static void take_leg(struct cursor *record, struct route_draft *draft,
                      const struct xtrace_insn *insn)
 {
@@ -127,11 +122,11 @@ static void take_leg(struct cursor *record, struct route_draft *draft,
                             .probes = flags >> 1,
                             .taken = flags & 1};
 
-    if (probed_words(leg.probes))
-        leg.probed = take_word(record, route, probed_words(leg.probes));
+    if (probe_words(leg.probes))
+        leg.probed = take_word(record, route, probe_words(leg.probes));
     if (has_work(op))
         leg.work = take_word(record, route, op->repeats ? 2 : 1);
-    if (is_indirect_branch(op))
+    if (op_is_indirect_branch(op))
         leg.target = take_word(record, route, 1);
     leg.rsp = take_formula(record, route, insn->address);
     for (unsigned operand = 0; operand < op->memory_count; operand++) {

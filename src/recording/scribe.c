@@ -55,24 +55,24 @@ static void put_record(struct scribe *scribe, enum record_kind kind, size_t star
     scribe->record.size = start;
 }
 
-static void end_batch(struct scribe *scribe)
+static void record_pending(struct scribe *scribe)
 {
     size_t start = scribe->record.size;
 
-    if (!scribe->batch.count)
+    if (!scribe->pending.count)
         return;
-    put_number(&scribe->record, scribe->batch.thread);
-    put_number(&scribe->record, scribe->batch.stepped);
-    put_number(&scribe->record, scribe->batch.count);
+    put_number(&scribe->record, scribe->pending.thread);
+    put_number(&scribe->record, scribe->pending.stepped);
+    put_number(&scribe->record, scribe->pending.count);
     put_record(scribe, RECORD_PASSAGES, start);
-    scribe->batch.count = 0;
+    scribe->pending.count = 0;
 }
 
 void scribe_flush(struct scribe *scribe)
 {
     struct buffer *packed = &scribe->packed;
 
-    end_batch(scribe);
+    record_pending(scribe);
     chunk_pack(&scribe->chunk, packed);
     scribe->failed = scribe->failed || (!scribe->outlet->begun && !outlet_begin(scribe->outlet)) ||
                      !outlet_write(scribe->outlet, packed->bytes, packed->size);
@@ -96,7 +96,7 @@ void scribe_define(struct scribe *scribe, enum record_kind kind)
 
 void scribe_event(struct scribe *scribe, enum record_kind kind)
 {
-    end_batch(scribe);
+    record_pending(scribe);
     scribe_define(scribe, kind);
 }
 
@@ -105,15 +105,15 @@ const uint64_t *scribe_passages(struct scribe *scribe, uint32_t thread, bool ste
 {
     size_t taken;
 
-    if (scribe->batch.thread != thread || scribe->batch.stepped != stepped) {
-        end_batch(scribe);
-        scribe->batch = (struct batch){thread, stepped, 0};
+    if (scribe->pending.thread != thread || scribe->pending.stepped != stepped) {
+        record_pending(scribe);
+        scribe->pending = (struct pending){thread, stepped, 0};
     }
     do {
         flush_if_full(scribe);
         taken = squeeze(&scribe->squeezer, &scribe->chunk, &words,
                         end - words > WORDS_AT_ONCE ? words + WORDS_AT_ONCE : end);
-        scribe->batch.count += taken;
+        scribe->pending.count += taken;
     } while (taken && words < end);
     return words;
 }

@@ -13,11 +13,11 @@ struct scribe {
     struct buffer packed;
     struct squeezer squeezer;
     // The passages that no record stands for yet.
-    struct batch {
+    struct pending {
         uint32_t thread;
         bool stepped;
         uint64_t count;
-    } batch;
+    } pending;
 };
 
 // The outlet stays the caller's, and is left alone until the first chunk is written.

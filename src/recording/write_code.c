@@ -1,5 +1,6 @@
 #include "recording/write_code.h"
 
+#include "decode/op.h"
 #include "recording/numbering.h"
 
 static void write_encoding(struct scribe *scribe, const struct xtrace_op *op)
@@ -11,7 +12,7 @@ static void write_encoding(struct scribe *scribe, const struct xtrace_op *op)
     put_number(record, op->undecoded * ENCODING_UNDECODED | op->conditional * ENCODING_CONDITIONAL |
                            op->repeats * ENCODING_REPEATS);
     put_number(record, op->branch);
-    if (is_direct_branch(op))
+    if (op_is_direct_branch(op))
         put_signed(record, op->branch_displacement);
     put_number(record, op->memory_count);
     for (unsigned i = 0; i < op->memory_count; i++) {
@@ -74,7 +75,7 @@ static void put_leg(struct buffer *record, const struct route *route, unsigned i
         put_number(record, leg->probed);
     if (has_work(leg->insn->op))
         put_number(record, leg->work);
-    if (is_indirect_branch(leg->insn->op))
+    if (op_is_indirect_branch(leg->insn->op))
         put_number(record, leg->target);
     put_formula(record, &leg->rsp, leg->insn->address);
     for (unsigned i = leg->first_access; i < end; i++)

@@ -42,13 +42,6 @@ static void write_name(FILE *out, const char *key, struct map *numbers, const ch
     write_text(out, name);
 }
 
-static void forget(struct map *numbers)
-{
-    MAP_FOR_EACH(entry, numbers)
-        free(entry->value);
-    map_finish(numbers);
-}
-
 static void move_to(struct writer *writer, const struct site *site)
 {
     const char *file = file_of(&site->at);
@@ -142,8 +135,8 @@ void callgrind_report_write(FILE *out, const struct report *report)
     }
     fputc('\n', out);
     write_totals(out, "totals", report, &headlines);
-    forget(&writer.modules);
-    forget(&writer.files);
-    forget(&writer.functions);
+    map_finish_and_free(&writer.modules);
+    map_finish_and_free(&writer.files);
+    map_finish_and_free(&writer.functions);
     ARRAY_FINISH(headlines);
 }

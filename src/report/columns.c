@@ -4,14 +4,13 @@
 #include <locale.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/ioctl.h>
 
 #include "util/escape.h"
+#include "util/terminal.h"
 
 enum {
     GAP = 2, // before each column
     BAR_WIDTH = 16,
-    USUAL_WIDTH = 80,
 };
 
 static bool locale_is_utf8(void)
@@ -28,16 +27,14 @@ static bool locale_is_utf8(void)
 
 struct text_style text_style_for(int terminal, size_t top)
 {
-    const char *no_colour = getenv("NO_COLOR"), *kind = getenv("TERM");
-    struct winsize window;
+    const char *no_colour = getenv("NO_COLOR");
 
     if (terminal < 0)
         return (struct text_style){.top = top};
     return (struct text_style){
         .top = top,
-        .width =
-            !ioctl(terminal, TIOCGWINSZ, &window) && window.ws_col ? window.ws_col : USUAL_WIDTH,
-        .colour = !(no_colour && *no_colour) && !(kind && strcmp(kind, "dumb") == 0),
+        .width = terminal_width(terminal),
+        .colour = !(no_colour && *no_colour) && !terminal_is_dumb(),
         .unicode = locale_is_utf8(),
     };
 }
@@ -86,9 +83,9 @@ static void add_cell(struct columns *columns, struct column_cell cell, const cha
 static void add_cell(struct columns *columns, struct column_cell cell, const char *format,
                      va_list arguments)
 {
-    char *text;
+    char *text = xvasprintf(format, arguments);
 
-    cell.text = escape_controls(must_have(vasprintf(&text, format, arguments) < 0 ? NULL : text));
+    cell.text = escape_controls(text);
     free(text);
     ARRAY_PUSH(columns->lines.items[columns->lines.count - 1], cell);
 }

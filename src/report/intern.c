@@ -49,3 +49,16 @@ const char *intern(const char *text)
 {
     return text ? interned_text(xtrace_name(text)) : NULL;
 }
+
+const char *intern_printf(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    char *text = xvasprintf(format, arguments);
+    va_end(arguments);
+
+    const char *stored = intern(text);
+    free(text);
+    return stored;
+}

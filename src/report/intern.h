@@ -12,3 +12,4 @@ const char *interned_text(uint64_t name);
 
 // The stored copy of `text`; NULL for NULL. Equal texts give the same pointer.
 const char *intern(const char *text);
+const char *intern_printf(const char *format, ...) __attribute__((format(printf, 1, 2)));

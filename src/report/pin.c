@@ -141,13 +141,9 @@ const char *pin_file_name(const struct xtrace_counter *counter)
 {
     const struct pin_file *file = find_file(counter);
 
-    if (file || !counter_plugin_name(counter))
-        return file ? file->name : NULL;
-
-    char *name = xasprintf("%s.out", counter->name);
-    const char *kept = intern(name);
-    free(name);
-    return kept;
+    if (file)
+        return file->name;
+    return counter_plugin_name(counter) ? intern_printf("%s.out", counter->name) : NULL;
 }
 
 void pin_file_write(FILE *out, const struct counts *counts, const struct xtrace_counter *counter)

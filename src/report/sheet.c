@@ -36,9 +36,7 @@ void sheet_destroy(struct xtrace_sheet *sheet)
             free(sheet->tables[i].cells);
             continue;
         }
-        MAP_FOR_EACH(entry, &sheet->tables[i].rows)
-            free(entry->value);
-        map_finish(&sheet->tables[i].rows);
+        map_finish_and_free(&sheet->tables[i].rows);
     }
     free(sheet);
 }

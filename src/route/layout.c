@@ -3,9 +3,9 @@
 #include <assert.h>
 #include <string.h>
 
+#include "decode/op.h"
 #include "decode/registers.h"
-
-enum { RAX = 0, RDX = 2, RSP = 4, RSI = 6, RDI = 7 };
+#include "decode/shape.h"
 
 // A register's value: a word of the passage, or 0 if there is none yet, plus an offset.
 struct known {
@@ -16,7 +16,7 @@ struct known {
 struct builder {
     struct layout *layout;
     struct route route;
-    struct known registers[LAYOUT_REGISTERS], fs_base;
+    struct known registers[GENERAL_COUNT], fs_base;
 };
 
 static uint16_t add_word(struct builder *builder, enum source_kind kind, unsigned which,
@@ -175,14 +175,13 @@ static void add_leg(struct builder *builder, const struct route_leg *given, bool
     if (leg.probes & ~PROBE_FENCE)
         leg.probed = route->words;
     add_probes(builder, leg.probes);
-    if (op->memory_count && op->memory->lanes)
+    if (op_has_lanes(op))
         leg.work = add_word(builder, SOURCE_LANES, 0, 0);
     if (op->repeats)
         leg.work = add_word(builder, SOURCE_ROUNDS, 0, 0);
     if (op->repeats && with_addresses)
         add_word(builder, SOURCE_DOWNWARD, 0, 0);
-    if (op->branch == XTRACE_INDIRECT_CALL || op->branch == XTRACE_INDIRECT_BRANCH ||
-        op->branch == XTRACE_RETURN)
+    if (op_is_indirect_branch(op))
         leg.target = add_word(builder, SOURCE_TARGET, 0, 0);
     follow_writes(builder, op);
     route->is_probed |= leg.probes != 0;

@@ -4,7 +4,7 @@
 
 #include "route/route.h"
 
-enum { LEG_MOST_ACCESSES = 16, LEG_MOST_WORDS = 32, LAYOUT_REGISTERS = 16 };
+enum { LEG_MOST_ACCESSES = 16, LEG_MOST_WORDS = 32 };
 
 // Room for the arrays of one route.
 struct layout {

@@ -14,10 +14,9 @@ enum notice_kind {
 // A stretch of addresses. It takes the place of what was there; what none covers is heap.
 struct area {
     uint64_t start, end;
-    uint32_t kind; // enum xtrace_area
-    const struct xtrace_module
-        *module;   // the program, library or vDSO that is loaded there, or NULL
-    uint64_t bias; // what is added to the addresses in that file
+    uint32_t kind;                      // enum xtrace_area
+    const struct xtrace_module *module; // the program, library or vDSO there, or NULL
+    uint64_t bias;                      // what is added to the addresses in that file
 };
 
 struct notice {

@@ -18,6 +18,13 @@ enum probe {
     PROBE_FENCE = 1 << 4,  // no value: what all threads did before it is delivered before it
 };
 
+// How many words of a passage a set of probes takes.
+static inline unsigned probe_words(unsigned probes)
+{
+    return (probes & PROBE_ENTRY ? 3 : 0) + (probes & PROBE_RESULT ? 1 : 0) +
+           (probes & PROBE_TIME ? 1 : 0) + (probes & PROBE_CALL ? 4 : 0);
+}
+
 enum source_kind {
     // As they are before the leg runs.
     SOURCE_REGISTER, // general register `which`, numbered as in an encoding

@@ -23,8 +23,7 @@ enum {
 
 static unsigned features_of(const struct pipeline *pipeline)
 {
-    bool patterns =
-        pipeline->planner.wants & (WANTS_ACCESSES | XTRACE_WANTS(XTRACE_EVENT_INSTRUCTION));
+    bool patterns = pipeline->planner.wants & (WANTS_ACCESSES | WANTS_INSTRUCTIONS);
 
     return (pipeline->selection->functions.count ? FEATURE_FUNCTIONS : 0) |
            (pipeline->landmarks.syncs ? FEATURE_SYNCS : 0) |

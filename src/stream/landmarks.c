@@ -4,6 +4,7 @@
 
 #include <xtrace/counter.h>
 
+#include "decode/op.h"
 #include "decode/registers.h"
 #include "symbols/symbols.h"
 
@@ -198,22 +199,16 @@ static bool is_tag(const struct selection *selection, const struct xtrace_insn *
                                              landmarks_tag(insn) == selection->stop_tag);
 }
 
-static bool lists(const xtrace_reg *registers, size_t count, xtrace_reg reg)
-{
-    return count && memchr(registers, reg, count);
-}
-
 // Whether rsp gets a value that owes nothing to its last one, nor to the frame pointer.
 static bool loads_rsp(const struct xtrace_op *op)
 {
-    if (!lists(op->writes, op->write_count, REGISTER_RSP))
+    if (!op_writes(op, REGISTER_RSP))
         return false;
     if (has_bytes(op, "\x5c") || strcmp(op->mnemonic, "xchg") == 0) // pop rsp
         return true;
     if (strcmp(op->mnemonic, "mov") == 0 && op->memory_count)
         return true;
-    return !lists(op->reads, op->read_count, REGISTER_RSP) &&
-           !lists(op->reads, op->read_count, REGISTER_RBP);
+    return !op_reads(op, REGISTER_RSP) && !op_reads(op, REGISTER_RBP);
 }
 
 unsigned landmarks_probes(struct landmarks *landmarks, const struct xtrace_insn *insn)
@@ -272,21 +267,14 @@ unsigned landmarks_roles(struct landmarks *landmarks, const struct route_leg *le
     return roles;
 }
 
-static void free_values(struct map *map)
-{
-    MAP_FOR_EACH(entry, map)
-        free(entry->value);
-    map_finish(map);
-}
-
 void landmarks_finish(struct landmarks *landmarks)
 {
     MAP_FOR_EACH(entry, &landmarks->modules) {
         struct survey *survey = entry->value;
 
         map_finish(&survey->routines);
-        free_values(&survey->by_offset);
-        free_values(&survey->by_address);
+        map_finish_and_free(&survey->by_offset);
+        map_finish_and_free(&survey->by_address);
     }
-    free_values(&landmarks->modules);
+    map_finish_and_free(&landmarks->modules);
 }

@@ -1,7 +1,6 @@
 #include "stream/places.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "symbols/symbols.h"
 #include "util/array.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "decode/prefixes.h"
+#include "decode/op.h"
 
 typedef ARRAY(struct pattern) pattern_list;
 
@@ -12,7 +12,7 @@ static struct formula target_of(const struct route_leg *leg)
 
     if (leg->target)
         return (struct formula){.word = {leg->target}, .scale = {1}};
-    if (op->branch == XTRACE_CALL || op->branch == XTRACE_BRANCH)
+    if (op_is_direct_branch(op))
         return (struct formula){.offset =
                                     leg->insn->address + op->length + op->branch_displacement};
     return (struct formula){0};
@@ -75,7 +75,7 @@ static uint32_t popped_by(const struct xtrace_op *op)
     if (op->branch != XTRACE_RETURN)
         return 0;
 
-    const uint8_t *opcode = op->bytes + prefixes_read(op->bytes, op->length).length;
+    const uint8_t *opcode = op_opcode(op);
     return sizeof(uint64_t) + (*opcode == RET_IMMEDIATE ? opcode[1] | opcode[2] << 8 : 0);
 }
 

@@ -99,8 +99,5 @@ static inline uint64_t piece_left_rsp(const struct piece *piece, const uint64_t 
 static inline const uint64_t *probe_values(const struct route_leg *leg, enum probe probe,
                                            const uint64_t *passage)
 {
-    unsigned earlier = leg->probes & (probe - 1);
-
-    return passage + leg->probed + (earlier & PROBE_ENTRY ? 3 : 0) + !!(earlier & PROBE_RESULT) +
-           !!(earlier & PROBE_TIME);
+    return passage + leg->probed + probe_words(leg->probes & (probe - 1));
 }

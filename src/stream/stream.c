@@ -23,7 +23,7 @@ static enum detail detail_for(const struct stream_options *options,
 {
     if (options->tap || wants & WANTS_ACCESSES)
         return DETAIL_ADDRESSES;
-    if (wants & XTRACE_WANTS(XTRACE_EVENT_INSTRUCTION) || selection_is_partial(selection))
+    if (wants & WANTS_INSTRUCTIONS || selection_is_partial(selection))
         return DETAIL_PATH;
     return wants ? DETAIL_PROBES : DETAIL_TALLIES;
 }
@@ -56,8 +56,7 @@ struct stream *stream_create(const struct stream_options *options)
         .wants = stream->wants, .filter = counting->filter, .landmarks = &pipeline->landmarks};
     pipeline->ledger.core = stream->detail >= DETAIL_PATH ? options->core : NULL;
     pipeline->batch.core = options->core;
-    if (stream->wants & XTRACE_WANTS_NEW_LINES &&
-        !(stream->wants & XTRACE_WANTS(XTRACE_EVENT_INSTRUCTION)))
+    if (stream->wants & XTRACE_WANTS_NEW_LINES && !(stream->wants & WANTS_INSTRUCTIONS))
         pipeline->batch.sieve = xcalloc(1, sizeof *pipeline->batch.sieve);
     pipeline->batch.listeners = options->listeners;
     pipeline->batch.listener_count = options->listener_count;
@@ -302,12 +301,10 @@ void stream_destroy(struct stream *stream)
         ledger_settle(&pipeline->ledger, &((struct follower *)entry->value)->account);
         destroy_follower(entry->value);
     }
-    MAP_FOR_EACH(entry, &stream->families) {
+    MAP_FOR_EACH(entry, &stream->families)
         ARRAY_FINISH(((struct family *)entry->value)->suspended);
-        free(entry->value);
-    }
     map_finish(&stream->followers);
-    map_finish(&stream->families);
+    map_finish_and_free(&stream->families);
     ledger_finish(&pipeline->ledger);
     planner_finish(&pipeline->planner);
     landmarks_finish(&pipeline->landmarks);

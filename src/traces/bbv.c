@@ -62,28 +62,29 @@ static void write_interval(struct trace_file *file, struct state *state)
     state->intervals++;
 }
 
-static void write_events(struct trace_writer *writer, const struct xtrace_thread *thread,
-                         const struct xtrace_event *events, size_t count)
+static void count_instruction(struct trace_writer *writer, const struct xtrace_insn *insn)
 {
     struct state *state = writer->state;
 
-    (void)thread;
-    for (const struct xtrace_event *event = events; event < events + count; event++) {
-        const struct xtrace_insn *insn = event->insn;
+    // A signal or a filter breaks a block too. The rounds of a string instruction do not.
+    if (!state->current ||
+        (insn->address != state->next_address && insn->address != state->last_address))
+        state->current = block_at(state, insn);
+    state->current->count++;
+    state->last_address = insn->address;
+    state->next_address = insn->address + insn->op->length;
+    if (insn->op->branch != XTRACE_NO_BRANCH)
+        state->current = NULL;
+    if (++state->instructions == writer->common->setting)
+        write_interval(&writer->file, state);
+}
 
-        if (event->kind != XTRACE_EVENT_INSTRUCTION)
-            continue;
-        // A signal or a filter breaks a block too. The rounds of a string instruction do not.
-        if (!state->current ||
-            (insn->address != state->next_address && insn->address != state->last_address))
-            state->current = block_at(state, insn);
-        state->current->count++;
-        state->last_address = insn->address;
-        state->next_address = insn->address + insn->op->length;
-        if (insn->op->branch != XTRACE_NO_BRANCH)
-            state->current = NULL;
-        if (++state->instructions == writer->common->setting)
-            write_interval(&writer->file, state);
+static void write_events(struct trace_writer *writer, const struct xtrace_event *events,
+                         size_t count)
+{
+    for (const struct xtrace_event *event = events; event < events + count; event++) {
+        if (event->kind == XTRACE_EVENT_INSTRUCTION)
+            count_instruction(writer, event->insn);
     }
 }
 

@@ -1,6 +1,7 @@
 // ChampSim's traces: a binary record for each instruction.
 #include <string.h>
 
+#include "decode/op.h"
 #include "traces/champsim_registers.h"
 #include "traces/format.h"
 #include "util/array.h"
@@ -45,8 +46,8 @@ static void start_record(struct trace_writer *writer, const struct xtrace_event 
     state->insn = insn;
     state->record = (struct record){
         .ip = insn->address,
-        .is_branch = transfers_control(insn->op),
-        .branch_taken = transfers_control(insn->op) && event->taken,
+        .is_branch = op_transfers_control(insn->op),
+        .branch_taken = op_transfers_control(insn->op) && event->taken,
         .registers = *(const struct champsim_registers *)known.bytes,
     };
 }
@@ -62,13 +63,12 @@ static void add_address(uint64_t *slots, size_t count, uint64_t address)
     }
 }
 
-static void write_events(struct trace_writer *writer, const struct xtrace_thread *thread,
-                         const struct xtrace_event *events, size_t count)
+static void write_events(struct trace_writer *writer, const struct xtrace_event *events,
+                         size_t count)
 {
     struct state *state = writer->state;
     struct record *record = &state->record;
 
-    (void)thread;
     for (const struct xtrace_event *event = events; event < events + count; event++) {
         if (event->kind == XTRACE_EVENT_INSTRUCTION) {
             write_record(writer);
@@ -85,7 +85,7 @@ const struct trace_format champsim_format = {
     .name = "champsim",
     .default_file = "champsim.trace.xz",
     .refused_endings = {".zst", ".bz2"},
-    .wants = WANTS_INSTRUCTIONS | WANTS_ACCESSES,
+    .wants = WANTS_INSTRUCTIONS | WANTS_READS_AND_WRITES,
     .per_thread = true,
     .state_size = sizeof(struct state),
     .events = write_events,

@@ -3,6 +3,7 @@
 
 #include <xtrace/counter.h>
 
+#include "core/wants.h"
 #include "traces/file.h"
 #include "traces/memo.h"
 
@@ -18,8 +19,9 @@ struct trace_common {
 struct trace_writer {
     struct trace_file file;
     struct trace_common *common;
-    void *state; // the format's own, zeroed at first
-    bool first;  // the first thread's file, which ends after all the others
+    const struct xtrace_thread *thread; // whose events it has in hand
+    void *state;                        // the format's own, zeroed at first
+    bool first;                         // the first thread's file, which ends after all the others
 };
 
 struct trace_format {
@@ -37,8 +39,7 @@ struct trace_format {
     // `begin` and `end` may be NULL. A batch may end between an instruction and its accesses, and
     // may hold kinds of event that the format did not ask for.
     void (*begin)(struct trace_writer *writer);
-    void (*events)(struct trace_writer *writer, const struct xtrace_thread *thread,
-                   const struct xtrace_event *events, size_t count);
+    void (*events)(struct trace_writer *writer, const struct xtrace_event *events, size_t count);
     void (*end)(struct trace_writer *writer);
 };
 
@@ -51,19 +52,7 @@ extern const struct trace_format xtr_format;
 // All of them, and then NULL.
 extern const struct trace_format *const trace_formats[];
 
-#define WANTS_INSTRUCTIONS XTRACE_WANTS(XTRACE_EVENT_INSTRUCTION)
-#define WANTS_ACCESSES (XTRACE_WANTS(XTRACE_EVENT_READ) | XTRACE_WANTS(XTRACE_EVENT_WRITE))
-#define WANTS_TIMED_SYNC                                                            \
-    (XTRACE_WANTS(XTRACE_EVENT_SYNC_ENTER) | XTRACE_WANTS(XTRACE_EVENT_SYNC_EXIT) | \
-     XTRACE_WANTS_TIMES)
-
-static inline bool is_access(const struct xtrace_event *event)
+static inline bool is_read_or_write(const struct xtrace_event *event)
 {
     return event->kind == XTRACE_EVENT_READ || event->kind == XTRACE_EVENT_WRITE;
-}
-
-// A jump, a call or a return.
-static inline bool transfers_control(const struct xtrace_op *op)
-{
-    return op->branch != XTRACE_NO_BRANCH && op->branch != XTRACE_SYSCALL;
 }

@@ -17,14 +17,13 @@ static inline void write_line(struct trace_file *file, const char *tag, uint64_t
     trace_file_commit(file, PUT_LITERAL(at, "\n"));
 }
 
-static void write_events(struct trace_writer *writer, const struct xtrace_thread *thread,
-                         const struct xtrace_event *events, size_t count)
+static void write_events(struct trace_writer *writer, const struct xtrace_event *events,
+                         size_t count)
 {
-    (void)thread;
     for (const struct xtrace_event *event = events; event < events + count; event++) {
         if (event->kind == XTRACE_EVENT_INSTRUCTION)
             write_line(&writer->file, "I  ", event->insn->address, event->insn->op->length);
-        if (!is_access(event))
+        if (!is_read_or_write(event))
             continue;
 
         // The write of an operand that is modified stands for its read too.
@@ -39,7 +38,7 @@ static void write_events(struct trace_writer *writer, const struct xtrace_thread
 const struct trace_format lackey_format = {
     .name = "lackey",
     .default_file = "lackey.out",
-    .wants = WANTS_INSTRUCTIONS | WANTS_ACCESSES,
+    .wants = WANTS_INSTRUCTIONS | WANTS_READS_AND_WRITES,
     .per_thread = true,
     .events = write_events,
 };

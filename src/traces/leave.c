@@ -18,30 +18,28 @@ static bool is_leave(const struct xtrace_op *op)
     return op->bytes[op->length - 1] == LEAVE_OPCODE && strcmp(op->mnemonic, "leave") == 0;
 }
 
-static void write_read(struct trace_writer *writer, const struct xtrace_thread *thread,
-                       const struct xtrace_event *event)
+static void write_read(struct trace_writer *writer, const struct xtrace_event *event)
 {
     struct state *state = writer->state;
     char *at = trace_file_room(&writer->file);
 
-    if (!map_get(&state->seen, event->insn->number)) {
-        map_put(&state->seen, event->insn->number, state);
+    if (map_add_key(&state->seen, event->insn->number)) {
         at = put_aligned_hex(PUT_LITERAL(at, "INSTRUMENT: "), event->insn->address, ADDRESS_WIDTH);
         at = PUT_LITERAL(at, " leave\n");
     }
     at = put_aligned_hex(at, event->insn->address, ADDRESS_WIDTH);
-    at = put_aligned_hex(PUT_LITERAL(at, " TID: "), thread->number, THREAD_WIDTH);
+    at = put_aligned_hex(PUT_LITERAL(at, " TID: "), writer->thread->number, THREAD_WIDTH);
     at = put_aligned_hex(PUT_LITERAL(at, " LEAVE memea: "), event->address, ADDRESS_WIDTH);
     at = put_hex(PUT_LITERAL(at, " length "), event->size);
     trace_file_commit(&writer->file, PUT_LITERAL(at, "\n"));
 }
 
-static void write_events(struct trace_writer *writer, const struct xtrace_thread *thread,
-                         const struct xtrace_event *events, size_t count)
+static void write_events(struct trace_writer *writer, const struct xtrace_event *events,
+                         size_t count)
 {
     for (const struct xtrace_event *event = events; event < events + count; event++) {
         if (event->kind == XTRACE_EVENT_READ && is_leave(event->insn->op))
-            write_read(writer, thread, event);
+            write_read(writer, event);
     }
 }
 

@@ -2,12 +2,11 @@
 #include "traces/format.h"
 #include "traces/put.h"
 
-static void write_events(struct trace_writer *writer, const struct xtrace_thread *thread,
-                         const struct xtrace_event *events, size_t count)
+static void write_events(struct trace_writer *writer, const struct xtrace_event *events,
+                         size_t count)
 {
-    (void)thread;
     for (const struct xtrace_event *event = events; event < events + count; event++) {
-        if (!is_access(event))
+        if (!is_read_or_write(event))
             continue;
 
         char *at = PUT_LITERAL(trace_file_room(&writer->file), "0x");
@@ -27,7 +26,7 @@ static void end(struct trace_writer *writer)
 const struct trace_format pinatrace_format = {
     .name = "pinatrace",
     .default_file = "pinatrace.out",
-    .wants = WANTS_ACCESSES,
+    .wants = WANTS_READS_AND_WRITES,
     .per_thread = true,
     .events = write_events,
     .end = end,

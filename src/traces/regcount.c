@@ -49,24 +49,22 @@ static void write_uses(struct trace_file *file, uint64_t address, char direction
     }
 }
 
-static void write_events(struct trace_writer *writer, const struct xtrace_thread *thread,
-                         const struct xtrace_event *events, size_t count)
+static void write_instruction(struct trace_writer *writer, const struct xtrace_insn *insn)
 {
     struct state *state = writer->state;
 
-    (void)thread;
-    for (const struct xtrace_event *event = events; event < events + count; event++) {
-        const struct xtrace_insn *insn = event->insn;
+    if (map_add_key(&state->seen, insn->number))
+        introduce(&writer->file, insn, &state->listed);
+    write_uses(&writer->file, insn->address, 'R', insn->op->read_count, &state->executed.reads);
+    write_uses(&writer->file, insn->address, 'W', insn->op->write_count, &state->executed.writes);
+}
 
-        if (event->kind != XTRACE_EVENT_INSTRUCTION)
-            continue;
-        if (!map_get(&state->seen, insn->number)) {
-            map_put(&state->seen, insn->number, state);
-            introduce(&writer->file, insn, &state->listed);
-        }
-        write_uses(&writer->file, insn->address, 'R', insn->op->read_count, &state->executed.reads);
-        write_uses(&writer->file, insn->address, 'W', insn->op->write_count,
-                   &state->executed.writes);
+static void write_events(struct trace_writer *writer, const struct xtrace_event *events,
+                         size_t count)
+{
+    for (const struct xtrace_event *event = events; event < events + count; event++) {
+        if (event->kind == XTRACE_EVENT_INSTRUCTION)
+            write_instruction(writer, event->insn);
     }
 }
 

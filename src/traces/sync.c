@@ -1,6 +1,7 @@
 // Thread starts, and the entries and exits of pthread routines, as Tejas's front end logs them.
 #include <inttypes.h>
 
+#include "decode/op.h"
 #include "traces/format.h"
 #include "traces/put.h"
 #include "traces/tejas_codes.h"
@@ -37,8 +38,7 @@ static char *put_routine(char *at, const struct xtrace_sync *sync)
     return stpcpy(at, names[sync->routine]);
 }
 
-static void write_call(struct trace_writer *writer, const struct xtrace_thread *thread,
-                       const struct xtrace_event *event)
+static void write_call(struct trace_writer *writer, const struct xtrace_event *event)
 {
     const struct xtrace_sync *sync = event->sync;
     struct state *state = writer->state;
@@ -53,22 +53,22 @@ static void write_call(struct trace_writer *writer, const struct xtrace_thread *
     if (code != TEJAS_NO_CODE)
         state->checksum += TEJAS_TIMER + code;
 
-    char *at = put_decimal(trace_file_room(&writer->file), thread->number);
+    char *at = put_decimal(trace_file_room(&writer->file), writer->thread->number);
     at = stpcpy(put_routine(PUT_LITERAL(at, " "), sync), moment);
     at = put_hex(PUT_LITERAL(at, " with first arg 0x"), sync->object);
     at = put_decimal(PUT_LITERAL(at, " --"), sync->time);
     trace_file_commit(&writer->file, PUT_LITERAL(at, "\n"));
 }
 
-static void write_events(struct trace_writer *writer, const struct xtrace_thread *thread,
-                         const struct xtrace_event *events, size_t count)
+static void write_events(struct trace_writer *writer, const struct xtrace_event *events,
+                         size_t count)
 {
     struct state *state = writer->state;
 
     for (const struct xtrace_event *event = events; event < events + count; event++) {
         switch (event->kind) {
         case XTRACE_EVENT_INSTRUCTION:
-            state->checksum += transfers_control(event->insn->op) ? TEJAS_TIMER : 0;
+            state->checksum += op_transfers_control(event->insn->op) ? TEJAS_TIMER : 0;
             break;
         case XTRACE_EVENT_READ:
             state->checksum += TEJAS_TIMER + TEJAS_MEMREAD;
@@ -77,11 +77,11 @@ static void write_events(struct trace_writer *writer, const struct xtrace_thread
             state->checksum += TEJAS_TIMER + TEJAS_MEMWRITE;
             break;
         case XTRACE_EVENT_THREAD_START:
-            trace_file_print(&writer->file, "threads till now %u\n", thread->number + 1);
+            trace_file_print(&writer->file, "threads till now %u\n", writer->thread->number + 1);
             break;
         case XTRACE_EVENT_SYNC_ENTER:
         case XTRACE_EVENT_SYNC_EXIT:
-            write_call(writer, thread, event);
+            write_call(writer, event);
             break;
         default:
             break;
@@ -98,7 +98,7 @@ static void end(struct trace_writer *writer)
 
 const struct trace_format sync_format = {
     .name = "sync",
-    .wants = WANTS_INSTRUCTIONS | WANTS_ACCESSES | WANTS_TIMED_SYNC,
+    .wants = WANTS_INSTRUCTIONS | WANTS_READS_AND_WRITES | WANTS_SYNCS | XTRACE_WANTS_TIMES,
     .state_size = sizeof(struct state),
     .events = write_events,
     .end = end,

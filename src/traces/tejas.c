@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "decode/decode.h"
+#include "decode/op.h"
 #include "decode/patterns.h"
 #include "traces/format.h"
 #include "traces/put.h"
@@ -112,7 +113,7 @@ static void write_instruction(struct trace_writer *writer, const struct xtrace_e
     tick(writer, false);
     trace_file_write(&writer->file, line.bytes, line.size);
     writer->common->instructions++;
-    if (transfers_control(event->insn->op))
+    if (op_transfers_control(event->insn->op))
         write_packet(writer, event, event->taken ? TEJAS_TAKEN : TEJAS_NOTTAKEN);
 }
 
@@ -133,14 +134,13 @@ static void write_sync(struct trace_writer *writer, const struct xtrace_event *e
     }
 }
 
-static void write_events(struct trace_writer *writer, const struct xtrace_thread *thread,
-                         const struct xtrace_event *events, size_t count)
+static void write_events(struct trace_writer *writer, const struct xtrace_event *events,
+                         size_t count)
 {
-    (void)thread;
     for (const struct xtrace_event *event = events; event < events + count; event++) {
         if (event->kind == XTRACE_EVENT_INSTRUCTION)
             write_instruction(writer, event);
-        else if (is_access(event))
+        else if (is_read_or_write(event))
             write_packet(writer, event,
                          event->kind == XTRACE_EVENT_READ ? TEJAS_MEMREAD : TEJAS_MEMWRITE);
         else if (event->kind == XTRACE_EVENT_SYNC_ENTER || event->kind == XTRACE_EVENT_SYNC_EXIT)
@@ -167,7 +167,7 @@ const struct trace_format tejas_format = {
     .name = "tejas",
     .default_file = "tejas_%t.gz",
     .key = {"timer", .preset = 50},
-    .wants = WANTS_INSTRUCTIONS | WANTS_ACCESSES | WANTS_TIMED_SYNC,
+    .wants = WANTS_INSTRUCTIONS | WANTS_READS_AND_WRITES | WANTS_SYNCS | XTRACE_WANTS_TIMES,
     .per_thread = true,
     .state_size = sizeof(struct state),
     .begin = begin,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "decode/decode.h"
+#include "decode/op.h"
 #include "symbols/symbols.h"
 #include "traces/format.h"
 #include "traces/put.h"
@@ -62,15 +63,16 @@ static void close_line(struct trace_writer *writer)
 }
 
 // A line for further accesses has the thread's number and nothing else before its notes.
-static void open_line(struct trace_writer *writer, const struct xtrace_thread *thread,
-                      const struct xtrace_insn *insn, struct memo_entry head)
+static void open_line(struct trace_writer *writer, const struct xtrace_insn *insn,
+                      struct memo_entry head)
 {
     struct state *state = writer->state;
 
     close_line(writer);
-    trace_file_commit(&writer->file, put_decimal(trace_file_room(&writer->file), thread->number));
+    trace_file_commit(&writer->file,
+                      put_decimal(trace_file_room(&writer->file), writer->thread->number));
     trace_file_write(&writer->file, head.bytes, head.size);
-    *state = (struct state){thread, insn, accesses_of(insn->op),
+    *state = (struct state){writer->thread, insn, accesses_of(insn->op),
                             head.size < NOTES_COLUMN ? NOTES_COLUMN - head.size : 0};
 }
 
@@ -86,13 +88,12 @@ static char *put_note(struct trace_writer *writer, const char *words, uint64_t a
     return put_hex(PUT_LITERAL(stpcpy(at, words), " 0x"), address);
 }
 
-static void write_instruction(struct trace_writer *writer, const struct xtrace_thread *thread,
-                              const struct xtrace_event *event)
+static void write_instruction(struct trace_writer *writer, const struct xtrace_event *event)
 {
     const struct xtrace_op *op = event->insn->op;
 
-    open_line(writer, thread, event->insn, describe(&writer->common->memo, event->insn));
-    if (transfers_control(op)) {
+    open_line(writer, event->insn, describe(&writer->common->memo, event->insn));
+    if (op_transfers_control(op)) {
         const char *outcome = event->taken ? "taken to" : "not taken to";
 
         trace_file_commit(&writer->file,
@@ -100,8 +101,7 @@ static void write_instruction(struct trace_writer *writer, const struct xtrace_t
     }
 }
 
-static void write_access(struct trace_writer *writer, const struct xtrace_thread *thread,
-                         const struct xtrace_event *event)
+static void write_access(struct trace_writer *writer, const struct xtrace_event *event)
 {
     static const char *const verbs[] = {
         [XTRACE_EVENT_READ] = "read",
@@ -110,24 +110,24 @@ static void write_access(struct trace_writer *writer, const struct xtrace_thread
     };
     struct state *state = writer->state;
 
-    if (state->thread != thread || state->insn != event->insn)
-        open_line(writer, thread, event->insn, (struct memo_entry){0});
+    if (state->thread != writer->thread || state->insn != event->insn)
+        open_line(writer, event->insn, (struct memo_entry){0});
 
     char *at = put_note(writer, verbs[event->kind], event->address);
     trace_file_commit(&writer->file, put_decimal(PUT_LITERAL(at, ":"), event->size));
     state->accesses_due--;
 }
 
-static void write_events(struct trace_writer *writer, const struct xtrace_thread *thread,
-                         const struct xtrace_event *events, size_t count)
+static void write_events(struct trace_writer *writer, const struct xtrace_event *events,
+                         size_t count)
 {
     const struct state *state = writer->state;
 
     for (const struct xtrace_event *event = events; event < events + count; event++) {
         if (event->kind == XTRACE_EVENT_INSTRUCTION)
-            write_instruction(writer, thread, event);
-        else if (is_access(event) || event->kind == XTRACE_EVENT_PREFETCH)
-            write_access(writer, thread, event);
+            write_instruction(writer, event);
+        else if (is_read_or_write(event) || event->kind == XTRACE_EVENT_PREFETCH)
+            write_access(writer, event);
         if (!state->accesses_due)
             close_line(writer);
     }
@@ -135,7 +135,7 @@ static void write_events(struct trace_writer *writer, const struct xtrace_thread
 
 const struct trace_format text_format = {
     .name = "text",
-    .wants = WANTS_INSTRUCTIONS | WANTS_ACCESSES | XTRACE_WANTS(XTRACE_EVENT_PREFETCH),
+    .wants = WANTS_INSTRUCTIONS | WANTS_ACCESSES,
     .state_size = sizeof(struct state),
     .events = write_events,
     .end = close_line,

@@ -127,7 +127,8 @@ static bool take_events(void *user, const struct xtrace_thread *thread,
 
     if (!writer)
         return !trace->failed;
-    trace->request.format->events(writer, thread, events, count);
+    writer->thread = thread;
+    trace->request.format->events(writer, events, count);
     if (writer->file.prompt)
         trace_file_flush(&writer->file);
     trace->failed = writer->file.failed;

@@ -1,6 +1,5 @@
 #include "util/alloc.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,10 +41,16 @@ char *xstrdup(const char *text)
 char *xasprintf(const char *format, ...)
 {
     va_list arguments;
-    char *text;
 
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = xvasprintf(format, arguments);
     va_end(arguments);
-    return must_have(length < 0 ? NULL : text);
+    return text;
+}
+
+char *xvasprintf(const char *format, va_list arguments)
+{
+    char *text;
+
+    return must_have(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }

@@ -1,6 +1,7 @@
 // Allocation that never returns NULL: without memory, xtrace says so and exits with status 125.
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 // Zeroed memory.
@@ -9,6 +10,8 @@ void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns
 void *xmemdup(const void *data, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) __attribute__((returns_nonnull, format(printf, 1, 2)));
+char *xvasprintf(const char *format, va_list arguments)
+    __attribute__((returns_nonnull, format(printf, 1, 0)));
 
 // For allocations made elsewhere: ends xtrace if `memory` is NULL, and returns it otherwise.
 void *must_have(void *memory) __attribute__((returns_nonnull));

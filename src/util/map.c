@@ -48,6 +48,14 @@ void map_put(struct map *map, uint64_t key, void *value)
     *entry = (struct map_entry){key, value};
 }
 
+bool map_add_key(struct map *map, uint64_t key)
+{
+    if (map_get(map, key))
+        return false;
+    map_put(map, key, map);
+    return true;
+}
+
 void map_remove(struct map *map, uint64_t key)
 {
     if (!map_get(map, key))
@@ -69,6 +77,13 @@ void map_finish(struct map *map)
 {
     free(map->entries);
     *map = (struct map){0};
+}
+
+void map_finish_and_free(struct map *map)
+{
+    MAP_FOR_EACH(entry, map)
+        free(entry->value);
+    map_finish(map);
 }
 
 struct map_entry *map_next(const struct map *map, struct map_entry *previous)

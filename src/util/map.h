@@ -2,6 +2,7 @@
 // A zeroed map is empty. It does not own its values, which are never NULL.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -20,8 +21,12 @@ void *map_get(const struct map *map, uint64_t key);
 // Adds the key, or replaces its value.
 void map_put(struct map *map, uint64_t key, void *value);
 void map_remove(struct map *map, uint64_t key);
+// For a map that serves as a set. Returns whether the key is new to it.
+bool map_add_key(struct map *map, uint64_t key);
 // Leaves the map empty and ready for use.
 void map_finish(struct map *map);
+// The same, and frees each value.
+void map_finish_and_free(struct map *map);
 
 // The first entry in use after `previous` (NULL to begin), or NULL at the end.
 struct map_entry *map_next(const struct map *map, struct map_entry *previous);

@@ -1,1 +1,1 @@
-sources += files('alloc.c', 'escape.c', 'map.c', 'message.c', 'pool.c')
+sources += files('alloc.c', 'escape.c', 'map.c', 'message.c', 'pool.c', 'terminal.c')

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "util/escape.h"
+#include "util/terminal.h"
 
 #define ERASE_LINE "\r\033[K"
 
@@ -67,7 +67,6 @@ void message_set_quiet(bool quiet)
 void message_progress(const char *format, ...)
 {
     char text[256], safe[ESCAPED_SIZE(sizeof text)];
-    struct winsize window;
     va_list arguments;
 
     va_start(arguments, format);
@@ -76,8 +75,7 @@ void message_progress(const char *format, ...)
     escape_into(safe, text, true);
 
     // A line that wrapped could not be erased.
-    int columns = !ioctl(STDERR_FILENO, TIOCGWINSZ, &window) && window.ws_col ? window.ws_col : 80;
-    fprintf(stderr, ERASE_LINE "%.*s\r", columns - 1, safe);
+    fprintf(stderr, ERASE_LINE "%.*s\r", (int)terminal_width(STDERR_FILENO) - 1, safe);
     progress_shown = true;
 }
 

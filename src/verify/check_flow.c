@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "decode/op.h"
 #include "decode/patterns.h"
 #include "decode/prefixes.h"
 #include "verify/checks.h"
@@ -16,8 +17,7 @@ static bool goes_on(const struct execution *execution)
     const struct cpu_state *after = &execution->machine[AFTER].cpu;
 
     if (!op->repeats)
-        return op->memory_count && op->memory->lanes && !op->memory->prefetch &&
-               evaluate_active_lanes(op, after);
+        return op_has_lanes(op) && !op->memory->prefetch && evaluate_active_lanes(op, after);
     if (!evaluate_rounds_left(op, after))
         return false;
     return !patterns_match("cmps? scas?", op->mnemonic) ||
@@ -45,7 +45,7 @@ void check_flow(const struct execution *execution, struct verdict *verdict)
     uint64_t predicted = before->rip + op->length, actual = execution->machine[AFTER].cpu.rip;
     const struct touch *source = NULL;
 
-    if (op->branch == XTRACE_CALL || op->branch == XTRACE_BRANCH) {
+    if (op_is_direct_branch(op)) {
         if (evaluate_taken(op, before))
             predicted += op->branch_displacement;
     } else if (op->branch != XTRACE_NO_BRANCH) {

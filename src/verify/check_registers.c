@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "decode/op.h"
 #include "decode/patterns.h"
 #include "decode/registers.h"
 #include "verify/checks.h"
@@ -22,11 +23,6 @@ struct audit {
     struct verdict *verdict;
 };
 
-static bool lists(const struct xtrace_op *op, xtrace_reg reg)
-{
-    return op->write_count && memchr(op->writes, reg, op->write_count);
-}
-
 static void judge(const struct audit *audit, xtrace_reg reg, bool listed, const void *before,
                   const void *after, size_t size)
 {
@@ -39,7 +35,7 @@ static void judge(const struct audit *audit, xtrace_reg reg, bool listed, const 
 static void judge_number(const struct audit *audit, xtrace_reg reg, uint64_t before, uint64_t after)
 {
     if (before != after)
-        judge(audit, reg, lists(audit->op, reg), &before, &after, sizeof before);
+        judge(audit, reg, op_writes(audit->op, reg), &before, &after, sizeof before);
 }
 
 // Whether a listed write accounts for a byte's new value. One of 32 bits or more may clear what
@@ -105,8 +101,8 @@ static void check_x87_stack(const struct audit *audit)
 
         if (memcmp(before, after, X87_BYTES) != 0)
             judge(audit, place,
-                  lists(audit->op, place) || lists(audit->op, REGISTER_MM0 + physical), before,
-                  after, X87_BYTES);
+                  op_writes(audit->op, place) || op_writes(audit->op, REGISTER_MM0 + physical),
+                  before, after, X87_BYTES);
     }
 }
 

@@ -1,7 +1,7 @@
 #include <string.h>
 
+#include "decode/op.h"
 #include "decode/patterns.h"
-#include "decode/registers.h"
 #include "verify/checks.h"
 
 enum { WIDEST_VALUE = 64 };

@@ -2,8 +2,8 @@
 
 #include <assert.h>
 
+#include "decode/op.h"
 #include "decode/patterns.h"
-#include "decode/prefixes.h"
 #include "decode/registers.h"
 
 enum {
@@ -85,11 +85,6 @@ const uint8_t *machine_register(const struct machine *machine, xtrace_reg reg)
     }
 }
 
-const uint8_t *op_opcode(const struct xtrace_op *op)
-{
-    return op->bytes + prefixes_read(op->bytes, op->length).length;
-}
-
 bool op_is_far(const struct xtrace_op *op)
 {
     const uint8_t *opcode = op_opcode(op);
@@ -115,7 +110,7 @@ bool op_uses_kind(const struct xtrace_op *op, enum xtrace_register_kind kind)
 
 bool op_is_masked(const struct xtrace_op *op)
 {
-    if (op->memory_count && op->memory->lanes)
+    if (op_has_lanes(op))
         return false; // only the active lanes are accesses
     if (*op_opcode(op) == EVEX)
         return has_kind(op->reads, op->read_count, XTRACE_REGISTER_MASK);

@@ -57,8 +57,6 @@ const uint8_t *machine_register(const struct machine *machine, xtrace_reg reg);
 unsigned machine_x87_top(const struct machine *machine);
 const uint8_t *machine_x87_register(const struct machine *machine, unsigned physical);
 
-// The first byte after the legacy prefixes, and those that follow it.
-const uint8_t *op_opcode(const struct xtrace_op *op);
 // Whether it is a far call, jump or return, whose operands hold a selector too.
 bool op_is_far(const struct xtrace_op *op);
 // Whether a mask may keep it from some bytes of a memory operand.

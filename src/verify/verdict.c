@@ -12,14 +12,12 @@ bool verdict_passes(struct verdict *verdict, enum check check, bool holds)
 struct mismatch *verdict_fail(struct verdict *verdict, enum check check, const struct touch *touch,
                               const char *format, ...)
 {
-    char *text;
     va_list arguments;
 
     va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        text = NULL;
+    char *text = xvasprintf(format, arguments);
     va_end(arguments);
-    ARRAY_PUSH(verdict->mismatches, (struct mismatch){check, {touch}, must_have(text)});
+    ARRAY_PUSH(verdict->mismatches, (struct mismatch){check, {touch}, text});
     return &verdict->mismatches.items[verdict->mismatches.count - 1];
 }
 

@@ -131,7 +131,7 @@ static void take_mismatches(struct verifier *verifier, const struct thread *thre
         verifier->mismatches++;
         if (is_news) {
             show(insn, mismatch);
-            map_put(&verifier->faulty, insn->number, thread->stepping);
+            map_add_key(&verifier->faulty, insn->number);
         }
     }
     verdict_clear(&verifier->verdict);
@@ -164,21 +164,14 @@ struct step_observer *verifier_create(void)
     return &verifier->observer;
 }
 
-static void free_values(struct map *map)
-{
-    MAP_FOR_EACH(entry, map)
-        free(entry->value);
-    map_finish(map);
-}
-
 void verifier_destroy(struct step_observer *observer)
 {
     if (!observer)
         return;
 
     struct verifier *verifier = observer->user;
-    free_values(&verifier->steps);
-    free_values(&verifier->subjects);
+    map_finish_and_free(&verifier->steps);
+    map_finish_and_free(&verifier->subjects);
     map_finish(&verifier->faulty);
     free(verifier);
 }

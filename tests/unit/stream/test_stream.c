@@ -4,7 +4,6 @@
 #include "core/wants.h"
 #include "counters/counters.h"
 
-#define INSTRUCTIONS XTRACE_WANTS(XTRACE_EVENT_INSTRUCTION)
 #define NOP "90"
 #define RET "c3"
 #define SYSCALL "0f 05"
@@ -41,7 +40,7 @@ static void accesses_follow_their_instruction(void **state)
     };
 
     (void)state;
-    expect((struct scene){.wants = INSTRUCTIONS | WANTS_ACCESSES}, NULL, steps,
+    expect((struct scene){.wants = WANTS_INSTRUCTIONS | WANTS_ACCESSES}, NULL, steps,
            "10 W7ff8,8 11 R508,4 W508,4 14|18 16 Rf00,8 1b R700,4 R720,4 21>40 R7ff8,8 ", 6);
 }
 
@@ -55,7 +54,7 @@ static const struct canned_step fills[] = {
 
 static void rounds_count_once_or_each(void **state)
 {
-    struct scene setup = {.wants = INSTRUCTIONS | WANTS_ACCESSES};
+    struct scene setup = {.wants = WANTS_INSTRUCTIONS | WANTS_ACCESSES};
 
     (void)state;
     expect(setup, NULL, fills, "W500,4 10 W504,4 W508,4 12 14 W600,4 W5fc,4 ", 3);
@@ -65,7 +64,7 @@ static void rounds_count_once_or_each(void **state)
 
 static void window_cuts_between_rounds(void **state)
 {
-    struct scene setup = {.wants = INSTRUCTIONS | WANTS_ACCESSES,
+    struct scene setup = {.wants = WANTS_INSTRUCTIONS | WANTS_ACCESSES,
                           .selection = {.skip = 2, .limit = 3}};
 
     (void)state;
@@ -88,10 +87,10 @@ static const struct canned_step recursion[] = {
 static void region_ends_at_the_outermost_return(void **state)
 {
     (void)state;
-    expect((struct scene){.wants = INSTRUCTIONS}, "chosen", recursion,
+    expect((struct scene){.wants = WANTS_INSTRUCTIONS}, "chosen", recursion,
            "100|107 102>100 100>107 107>107 107>15 ", 5);
-    expect((struct scene){.wants = INSTRUCTIONS, .selection = {.skip = 1, .limit = 2}}, "chosen",
-           recursion, "102>100 100>107 ", 2);
+    expect((struct scene){.wants = WANTS_INSTRUCTIONS, .selection = {.skip = 1, .limit = 2}},
+           "chosen", recursion, "102>100 100>107 ", 2);
 }
 
 static void marks_leave_themselves_out(void **state)
@@ -109,8 +108,8 @@ static void marks_leave_themselves_out(void **state)
     };
 
     (void)state;
-    expect((struct scene){.wants = INSTRUCTIONS, .selection = {.marks = true, 1, 2}}, NULL, steps,
-           "18 1d 1e ", 3);
+    expect((struct scene){.wants = WANTS_INSTRUCTIONS, .selection = {.marks = true, 1, 2}}, NULL,
+           steps, "18 1d 1e ", 3);
 }
 
 static void routine_within_a_routine_is_no_call(void **state)
@@ -180,7 +179,7 @@ static void footprint_misses_no_line(void **state)
     };
 
     (void)state;
-    for (uint32_t wants = 0; wants <= INSTRUCTIONS; wants++) {
+    for (uint32_t wants = 0; wants <= WANTS_INSTRUCTIONS; wants++) {
         struct scene scene = {.wants = wants, .counter = &footprint_counter};
         uint64_t lines, pages;
 
