@@ -4,6 +4,8 @@
 #include "core/sites.h"
 #include "core/wants.h"
 #include "plugin/registry.h"
+#include "report/layout.h"
+#include "report/sheet.h"
 #include "util/message.h"
 
 // The tallies that agree in each of the first few --by keys. Those that agree in all share counts.
@@ -218,6 +220,8 @@ static void finish_sheets(const struct core *core, struct counts *counts)
 
         if (counter->finish)
             counter->finish(core->states.items[i], counts->sheets[i]);
+        if (counter_plugin_name(counter))
+            sheet_check(counts->sheets[i]);
     }
 }
 

@@ -42,14 +42,14 @@ void sheet_destroy(struct xtrace_sheet *sheet)
 }
 
 // A plugin's mistake must not pass for ours.
+#define BLAME(sheet, format, ...) \
+    (message_error("%s " format, (sheet)->counter->name, __VA_ARGS__), _exit(EXIT_OWN_FAILURE))
+
 static void require(bool exists, const struct xtrace_sheet *sheet, const char *what,
                     uint64_t number)
 {
-    if (exists)
-        return;
-    message_error("%s has asked for %s %lu, which it does not have", sheet->counter->name, what,
-                  number);
-    _exit(EXIT_OWN_FAILURE);
+    if (!exists)
+        BLAME(sheet, "has asked for %s %lu, which it does not have", what, number);
 }
 
 uint64_t *xtrace_cells(struct xtrace_sheet *sheet, uint32_t table, uint64_t row)
@@ -123,6 +123,43 @@ void sheet_add(struct xtrace_sheet *sum, const struct xtrace_sheet *sheet)
         while ((cells = xtrace_next_row(sheet, i, &cursor, &row)))
             sheet_add_cells(&sheet->counter->tables[i], xtrace_cells(sum, i, row), cells);
     }
+}
+
+static void check_cell(const struct xtrace_sheet *sheet, const struct xtrace_column *column,
+                       uint64_t value)
+{
+    if (column->kind == XTRACE_TEXT && value && !is_interned(value))
+        BLAME(sheet, "has %lu in its text column %s, which is no value of xtrace_name()", value,
+              column->key);
+    if (value > INT64_MAX)
+        BLAME(sheet, "has %lu in its column %s; counts must stay below 2^63", value, column->key);
+}
+
+void sheet_check(const struct xtrace_sheet *sheet)
+{
+    for (uint32_t table = 0; table < sheet->counter->table_count; table++) {
+        const struct xtrace_table *layout = &sheet->counter->tables[table];
+        const uint64_t *cells;
+        size_t cursor = 0;
+        uint64_t row;
+
+        if (layout->shape == XTRACE_WORKING)
+            continue;
+        while ((cells = xtrace_next_row(sheet, table, &cursor, &row))) {
+            for (uint32_t i = 0; i < layout->column_count; i++)
+                check_cell(sheet, &layout->columns[i], cells[i]);
+        }
+    }
+}
+
+uint64_t sheet_group(const struct xtrace_sheet *sheet, const struct xtrace_table *table,
+                     const char *row)
+{
+    uint64_t group = table->group ? table->group(row) : 0;
+
+    if (group && !is_interned(group))
+        BLAME(sheet, "has put %s in group %lu, which is no value of xtrace_name()", row, group);
+    return group;
 }
 
 static int compare_names(const void *left, const void *right)

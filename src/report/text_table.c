@@ -16,6 +16,7 @@ struct entry {
 typedef ARRAY(struct entry) entry_list;
 
 struct view {
+    const struct xtrace_sheet *sheet;
     const struct xtrace_table *table;
     const struct text_style *style;
     uint64_t *whole; // what shares are shares of
@@ -165,7 +166,7 @@ static size_t add_named_rows(struct view *view, const sheet_row_list *rows)
                                 .name = row->name,
                                 .cells = row->cells,
                                 .rank = rank_of(table, row->cells),
-                                .group = table->group ? table->group(row->name) : 0,
+                                .group = sheet_group(view->sheet, table, row->name),
                             });
         sheet_add_cells(table, view->whole, row->cells);
     }
@@ -186,7 +187,7 @@ static size_t add_named_rows(struct view *view, const sheet_row_list *rows)
 void text_table_write(FILE *out, const struct text_style *style, const struct xtrace_sheet *sheet,
                       uint32_t table)
 {
-    struct view view = {.table = &sheet->counter->tables[table], .style = style};
+    struct view view = {.sheet = sheet, .table = &sheet->counter->tables[table], .style = style};
     sheet_row_list rows = sheet_rows(sheet, table);
     size_t left_out = 0;
 

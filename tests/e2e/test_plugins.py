@@ -167,6 +167,25 @@ def test_a_row_that_does_not_exist_is_the_plugins_fault(sweep):
     assert result.returncode == 125 and "plugins.echo has asked for row 1" in result.stderr
 
 
+@pytest.mark.parametrize(
+    "flag, complaint",
+    [
+        ("-DTEXT=99999", "has 99999 in its text column label"),
+        ("-DCOUNT=1UL << 63", f"has {2**63} in its column count"),
+        ("-DGROUP=99999", "has put row in group 99999"),
+    ],
+)
+def test_so_is_a_value_that_no_report_can_hold(sweep, tmp_path, flag, complaint):
+    file = tmp_path / "report"
+    assert xtrace(f"--plugin={plugin('plugins/forger.c')}", "-o", file, sweep).returncode == 0
+    good = file.read_text()
+    assert re.search(rf"row +text +{2**63 - 1:,}", good)
+
+    result = xtrace(f"--plugin={plugin('plugins/forger.c', flag)}", "-o", file, sweep)
+    assert result.returncode == 125 and f"plugins.forger {complaint}" in result.stderr
+    assert file.read_text() == good
+
+
 def assert_refused(tmp_path, complaint, *options):
     result = xtrace(*options, "touch", "ran", cwd=tmp_path)
     assert result.returncode == 125 and not (tmp_path / "ran").exists()
