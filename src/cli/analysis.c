@@ -45,6 +45,29 @@ void analysis_listen(struct analysis *analysis, const struct listener *listeners
     });
 }
 
+static bool traces_stand_apart(const struct analysis *analysis)
+{
+    const char *recording = analysis->options->recording;
+
+    // By default, a new recording has the name of the one that is replayed.
+    if (recording && traces_replace(&analysis->traces, recording)) {
+        message_error("a trace would replace %s, from which it is made; name another file, as in "
+                      "--trace=xtr:part.xtr",
+                      recording);
+        return false;
+    }
+    ARRAY_FOR_EACH(file, analysis->destination.files) {
+        const char *path = output_file(file->output);
+
+        if (path && traces_replace(&analysis->traces, path)) {
+            message_error("the report would replace the trace in %s; -o names only the report",
+                          path);
+            return false;
+        }
+    }
+    return true;
+}
+
 bool analysis_open(struct analysis *analysis, pid_t pid, uint64_t start_time)
 {
     struct options *options = analysis->options;
@@ -52,7 +75,8 @@ bool analysis_open(struct analysis *analysis, pid_t pid, uint64_t start_time)
 
     if (!destination_open(&analysis->destination, options, &analysis->report.counters, pid) ||
         !traces_open(traces, &options->traces, pid ? pid : getpid(), options->append_pid,
-                     start_time))
+                     start_time) ||
+        !traces_stand_apart(analysis))
         return false;
     if (traces->recording)
         analysis->recorder = recorder_create(traces->recording, &analysis->report, start_time);

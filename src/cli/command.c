@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include <paths.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>

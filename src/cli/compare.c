@@ -12,8 +12,6 @@ enum { EXIT_GREW = 1 };
 // Where the options name reports or breakdowns, keeps only those, and wants them all.
 static bool select_named(struct saved_report *saved, const struct options *options)
 {
-    bool keys_named = false;
-
     if (options->reports_named) {
         ARRAY_FOR_EACH(counter, options->counters) {
             if (!counter_list_has(&saved->report.counters, *counter)) {
@@ -26,9 +24,7 @@ static bool select_named(struct saved_report *saved, const struct options *optio
         }
         report_keep_counters(&saved->report, &options->counters);
     }
-    for (int key = 0; key < BY_KEY_COUNT; key++)
-        keys_named |= options->by[key];
-    for (int key = 0; keys_named && key < BY_KEY_COUNT; key++) {
+    for (int key = 0; options_name_breakdown(options) && key < BY_KEY_COUNT; key++) {
         if (!options->by[key]) {
             report_drop_breakdown(&saved->report, key);
         } else if (!saved->report.by[key].present) {

@@ -11,6 +11,7 @@
 #include "report/pin.h"
 #include "report/text.h"
 #include "saved/diff_formats.h"
+#include "util/file.h"
 #include "util/message.h"
 
 static struct output *open_output(const struct options *options, const char *pattern, pid_t pid)
@@ -28,6 +29,20 @@ static struct output *open_output(const struct options *options, const char *pat
     return output;
 }
 
+// The sum of --merge may take the place of a part, but nothing else stands for what was read.
+static bool spares_inputs(const struct options *options, const char *path)
+{
+    bool replaces = options->recording && is_same_file(path, options->recording);
+
+    if (options->mode == MODE_DIFF || options->mode == MODE_DIFF_RECORDINGS) {
+        ARRAY_FOR_EACH(input, options->operands)
+            replaces |= is_same_file(path, *input);
+    }
+    if (replaces)
+        message_error("the report would replace %s, from which it is made", path);
+    return !replaces;
+}
+
 static bool add_file(struct destination *destination, const struct xtrace_counter *counter,
                      pid_t pid)
 {
@@ -36,9 +51,10 @@ static bool add_file(struct destination *destination, const struct xtrace_counte
     struct output *output =
         open_output(options, has_pins_name ? pin_file_name(counter) : options->output, pid);
 
-    if (output)
-        ARRAY_PUSH(destination->files, (struct destination_file){output, counter});
-    return output;
+    if (!output)
+        return false;
+    ARRAY_PUSH(destination->files, (struct destination_file){output, counter});
+    return !output_file(output) || spares_inputs(options, output_file(output));
 }
 
 static bool open_pin_files(struct destination *destination, const counter_list *counters, pid_t pid)

@@ -8,6 +8,7 @@
 #include <jansson.h>
 
 #include "cli/compare.h"
+#include "cli/help.h"
 #include "cli/options.h"
 #include "cli/replay.h"
 #include "cli/run.h"
@@ -60,7 +61,7 @@ static int act(struct options *options)
 {
     switch (options->mode) {
     case MODE_HELP:
-        return print(options_write_help);
+        return print(help_write);
     case MODE_VERSION:
         return print(write_version);
     case MODE_REPLAY:

@@ -1,6 +1,7 @@
 #include "cli/option_table.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "cli/trace_option.h"
@@ -263,12 +264,12 @@ const struct option_spec option_table[] = {
      .apply = name_report, .counter = &opcodes_counter},
     {"flops", .help = "floating-point operations; with --mem, per byte",
      .apply = name_report, .counter = &flops_counter},
-    {"plugin", .value = "FILE[,KEY=VALUE...]", .help = "a counter from a shared object; repeatable",
-     .apply = add_plugin},
     {"sync", .help = "pthread calls: which lock is contended, and by whom",
      .apply = name_report, .counter = &sync_counter},
     {"footprint", .help = "distinct cache lines and pages touched",
      .apply = name_report, .counter = &footprint_counter},
+    {"plugin", .value = "FILE[,KEY=VALUE...]", .help = "a counter from a shared object; repeatable",
+     .apply = add_plugin},
     {"by", .value = "KEY", .help = "break the reports down; repeatable",
      .apply = add_key, .choices = by_key_names},
 
@@ -301,9 +302,9 @@ const struct option_spec option_table[] = {
      .apply = set_top},
     {"trace", .value = "KIND[,KEY=VALUE...][:FILE]",
      .help = "write a trace; repeatable\n"
-             "                        KIND is text, regcount, leave, sync, tejas, champsim,\n"
-             "                        pinatrace, lackey, bbv,\n"
-             "                        or xtr: a recording for --replay and --diff",
+             "KIND is text, regcount, leave, sync, tejas, champsim,\n"
+             "pinatrace, lackey, bbv,\n"
+             "or xtr: a recording for --replay and --diff",
      .apply = add_trace, .needs = NEEDS_COURSE},
     {"quiet", 'q', .help = "no progress line and no notes",
      FLAG(quiet)},
@@ -318,7 +319,7 @@ const struct option_spec option_table[] = {
     {"merge", .help = "sum JSON reports",
      .apply = set_mode, .mode = MODE_MERGE},
     {"diff", .help = "compare two JSON reports, largest change first; or find\n"
-                     "                        where two recordings first differ",
+                     "where two recordings first differ",
      .apply = set_mode, .mode = MODE_DIFF},
     {"fail-above", .value = "[METRIC:]PCT",
      .help = "exit 1 if METRIC (default: instructions) grew more",

@@ -13,8 +13,8 @@ struct option_use {
 struct option_spec {
     const char *name; // may be NULL if there is a letter
     char letter;
-    const char *value; // what --help calls it; NULL if it takes none
-    const char *help;
+    const char *value;          // what --help calls it; NULL if it takes none
+    const char *help;           // one line or more; completions show the first
     const char *implied;        // the value if none is given; NULL if one must be
     const char *heading;        // makes this no option, but a line over those that follow
     const char *const *choices; // the only values that it takes, and then NULL; or NULL

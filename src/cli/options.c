@@ -4,7 +4,8 @@
 #include <limits.h>
 #include <string.h>
 
-#include "cli/option_table.h"
+#include "cli/option_checks.h"
+#include "cli/values.h"
 #include "counters/counters.h"
 #include "recording/player.h"
 #include "report/intern.h"
@@ -13,7 +14,6 @@
 enum {
     DEFAULT_TOP = 20,
     FIRST_LONG_CODE = UCHAR_MAX + 1, // getopt's code for an option with no letter is this + index
-    HELP_COLUMN = 24,
 };
 
 // The option table in getopt's terms.
@@ -60,20 +60,6 @@ static struct syntax make_syntax(void)
     return syntax;
 }
 
-// "a, b or c", which the caller frees.
-static char *list_choices(const char *const *choices)
-{
-    char *list = xstrdup(*choices);
-
-    while (*++choices) {
-        char *longer = xasprintf("%s%s%s", list, choices[1] ? ", " : " or ", *choices);
-
-        free(list);
-        list = longer;
-    }
-    return list;
-}
-
 static bool find_choice(struct option_use *use)
 {
     const char *const *choices = use->spec->choices;
@@ -83,7 +69,7 @@ static bool find_choice(struct option_use *use)
             return true;
     }
 
-    char *list = list_choices(choices);
+    char *list = describe_choices(choices);
     message_error("%s takes %s, not '%s'", option_name(use->spec), list, use->value);
     free(list);
     return false;
@@ -115,8 +101,6 @@ static void complain(int code, const char *word)
     else
         message_error("unknown option '%s'; try 'xtrace --help'", word);
 }
-
-typedef ARRAY(const struct option_spec *) spec_list;
 
 static bool read_options(struct options *options, int argc, char **argv, spec_list *given)
 {
@@ -150,61 +134,6 @@ static bool read_options(struct options *options, int argc, char **argv, spec_li
     return good;
 }
 
-static bool suits_mode(const struct options *options, const struct option_spec *spec)
-{
-    bool runs = options->mode == MODE_RUN || options->mode == MODE_ATTACH;
-    bool replays = options->mode == MODE_REPLAY || options->mode == MODE_DIFF_RECORDINGS;
-    bool needs_run = spec->needs == NEEDS_RUN || spec->needs == NEEDS_LAUNCH ||
-                     (spec->needs == NEEDS_COURSE && !replays);
-
-    if (spec->needs == NEEDS_DIFF && options->mode != MODE_DIFF)
-        message_error("%s works only with --diff%s", option_name(spec),
-                      replays ? " of JSON reports" : "");
-    else if (needs_run && !runs)
-        message_error("%s is for a program that runs, not for %s", option_name(spec),
-                      replays ? "a recording" : "saved reports");
-    else if (spec->needs == NEEDS_LAUNCH && options->mode == MODE_ATTACH)
-        message_error("%s is for a program that xtrace starts, not for -p", option_name(spec));
-    else
-        return true;
-    return false;
-}
-
-static bool check_operands(const struct options *options)
-{
-    if (options->mode == MODE_RUN && !options->operands.count)
-        message_error("no program to run; try 'xtrace --help'");
-    else if (options->mode == MODE_ATTACH && options->operands.count)
-        message_error("give either -p or a program to run, not both");
-    else if (options->mode == MODE_REPLAY && options->operands.count)
-        message_error("--replay takes one recording, and runs no program");
-    else if (options->mode == MODE_MERGE && !options->operands.count)
-        message_error("--merge needs the JSON reports to sum");
-    else if (options->mode == MODE_DIFF && options->operands.count != 2)
-        message_error("--diff needs two JSON reports or two recordings, the old and the new");
-    else
-        return true;
-    return false;
-}
-
-static bool settle_engine(struct options *options)
-{
-    if (options->verify && options->engine == ENGINE_CACHE) {
-        message_error("--verify single-steps, so it cannot be used with --engine=cache");
-        return false;
-    }
-    if (options->verify)
-        options->engine = ENGINE_STEP;
-    return true;
-}
-
-static bool check_limit(const struct selection *selection)
-{
-    if (selection->kill_at_limit && !selection->limit)
-        message_error("--at-limit needs --limit");
-    return !selection->kill_at_limit || selection->limit;
-}
-
 static bool names_recording(const char *path)
 {
     const char *ending = strrchr(path, '.');
@@ -219,57 +148,6 @@ static void settle_mode(struct options *options)
     if (options->mode == MODE_DIFF && options->operands.count == 2 &&
         (names_recording(paths[0]) || names_recording(paths[1])))
         options->mode = MODE_DIFF_RECORDINGS;
-}
-
-static bool check_recordings_diff(const struct options *options)
-{
-    if (options->reports_named || options->traces.count ||
-        memchr(options->by, true, sizeof options->by))
-        message_error("--diff of recordings makes no report or trace; --replay does");
-    else if (options->format > FORMAT_JSON)
-        message_error("--diff of recordings writes text or json");
-    else
-        return true;
-    return false;
-}
-
-static bool check_format(const struct options *options)
-{
-    if (options->mode == MODE_DIFF_RECORDINGS)
-        return check_recordings_diff(options);
-    if (options->mode == MODE_DIFF && options->format >= FORMAT_PIN) {
-        message_error("--diff writes text, json or csv");
-        return false;
-    }
-    if (options->mode == MODE_MERGE && options->format == FORMAT_CALLGRIND) {
-        message_error("--format=callgrind needs a run: saved reports have no costs by instruction");
-        return false;
-    }
-    for (int key = 0; key < BY_KEY_COUNT; key++) {
-        if (options->by[key] && options->format == FORMAT_PIN) {
-            message_error("Pin's files have no room for --by; use --format=text, json or csv");
-            return false;
-        }
-        if (key >= BY_THREAD && options->by[key] && options->format == FORMAT_CALLGRIND) {
-            message_error("--format=callgrind has no room for --by=%s; use text, json or csv",
-                          by_key_names[key]);
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool check_traces(const struct options *options)
-{
-    ARRAY_FOR_EACH(trace, options->traces) {
-        if (trace->file && options->output && strcmp(trace->file, options->output) == 0 &&
-            strcmp(trace->file, "-") != 0 && strncmp(trace->file, "/dev/", strlen("/dev/")) != 0) {
-            message_error("the report would replace the trace in %s; -o names only the report",
-                          trace->file);
-            return false;
-        }
-    }
-    return true;
 }
 
 // Each once, in the order of reports.
@@ -319,13 +197,10 @@ bool options_parse(struct options *options, int argc, char **argv)
     *options = (struct options){.top = DEFAULT_TOP};
     bool good = read_options(options, argc, argv, &given);
     settle_mode(options);
-    if (options->mode != MODE_HELP && options->mode != MODE_VERSION) {
-        ARRAY_FOR_EACH(spec, given)
-            good = good && suits_mode(options, *spec);
-        good = good && check_operands(options) && check_limit(&options->selection) &&
-               check_format(options) && check_traces(options) && settle_engine(options);
-    }
+    good = good && options_go_together(options, &given);
     ARRAY_FINISH(given);
+    if (options->verify)
+        options->engine = ENGINE_STEP;
     settle_counters(options);
     settle_filters(options);
     return good;
@@ -347,50 +222,5 @@ void options_finish(struct options *options)
 bool options_want_report(const struct options *options)
 {
     return !options->traces.count || options->reports_named || options->output ||
-           options->format != FORMAT_TEXT || memchr(options->by, true, sizeof options->by);
-}
-
-static void write_option_help(FILE *out, const struct option_spec *spec)
-{
-    int width = fprintf(out, "  ");
-
-    if (spec->letter)
-        width += fprintf(out, "-%c%s", spec->letter, spec->name ? ", " : "");
-    if (spec->name)
-        width += fprintf(out, "--%s", spec->name);
-    if (spec->value)
-        width += fprintf(out, spec->implied ? "[=%s]" : "=%s", spec->value);
-    if (width >= HELP_COLUMN) {
-        fputc('\n', out);
-        width = 0;
-    }
-    fprintf(out, "%*s%s\n", HELP_COLUMN - width, "", spec->help);
-    if (spec->choices) {
-        char *list = list_choices(spec->choices);
-
-        fprintf(out, "%*s%s is %s\n", HELP_COLUMN, "", spec->value, list);
-        free(list);
-    }
-}
-
-void options_write_help(FILE *out)
-{
-    fputs("Usage: xtrace [OPTION...] [--] PROGRAM [ARGUMENT...]\n"
-          "       xtrace [OPTION...] -p PID\n"
-          "       xtrace [OPTION...] --replay FILE.xtr\n"
-          "       xtrace [OPTION...] --merge FILE.json...\n"
-          "       xtrace [OPTION...] --diff OLD.json NEW.json\n"
-          "       xtrace [OPTION...] --diff OLD.xtr NEW.xtr\n"
-          "\n"
-          "Count exactly what an x86-64 Linux program does, and report it on stderr.\n",
-          out);
-    for (size_t i = 0; i < option_count; i++) {
-        if (option_table[i].heading)
-            fprintf(out, "\n%s:\n", option_table[i].heading);
-        else
-            write_option_help(out, &option_table[i]);
-    }
-    fputs("\nThe exit status is the program's; 125 if xtrace fails, 126 if the program\n"
-          "cannot be run, 127 if it is not found. See xtrace(1) for the counting rules.\n",
-          out);
+           options->format != FORMAT_TEXT || options_name_breakdown(options);
 }

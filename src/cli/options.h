@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sched.h>
-#include <stdio.h>
+#include <string.h>
 
 #include "core/code_filter.h"
 #include "engine/driver.h"
@@ -66,7 +66,11 @@ struct options {
 bool options_parse(struct options *options, int argc, char **argv);
 void options_finish(struct options *options);
 
+// Whether there is a --by.
+static inline bool options_name_breakdown(const struct options *options)
+{
+    return memchr(options->by, true, sizeof options->by);
+}
+
 // False if traces are all that is asked for.
 bool options_want_report(const struct options *options);
-
-void options_write_help(FILE *out);

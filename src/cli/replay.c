@@ -76,26 +76,11 @@ static void play_until_signal(struct player *player, struct stream *stream)
         sigaction(signals[i], &before[i], NULL);
 }
 
-// Both have the same name by default.
-static bool spares_input(const struct analysis *analysis, const char *path)
-{
-    const struct outlet *output = analysis->traces.recording;
-    struct stat input;
-
-    if (!output || output->kind != OUTLET_FILE || stat(path, &input) ||
-        input.st_dev != output->device || input.st_ino != output->inode)
-        return true;
-    message_error("the new recording would replace %s; name another, as in --trace=xtr:part.xtr",
-                  path);
-    return false;
-}
-
 int replay_and_report(struct options *options)
 {
     struct analysis analysis;
     struct player *player = begin(&analysis, options, options->recording);
-    bool good = player && analysis_open(&analysis, 0, player_start_time(player)) &&
-                spares_input(&analysis, options->recording);
+    bool good = player && analysis_open(&analysis, 0, player_start_time(player));
 
     if (good) {
         play_until_signal(player, analysis.stream);

@@ -5,23 +5,27 @@
 #include "cli/values.h"
 #include "util/message.h"
 
-static const struct trace_format *find_format(const char *kind)
+static void refuse_kind(const char *kind)
 {
-    char *kinds = xstrdup("");
+    ARRAY(const char *) names = {0};
 
-    for (const struct trace_format *const *format = trace_formats; *format; format++) {
-        if (strcmp((*format)->name, kind) == 0) {
-            free(kinds);
-            return *format;
-        }
+    for (const struct trace_format *const *format = trace_formats; *format; format++)
+        ARRAY_PUSH(names, (*format)->name);
+    ARRAY_PUSH(names, NULL);
 
-        const char *separator = format[1] ? ", " : " or ";
-        char *longer = xasprintf("%s%s%s", kinds, *kinds ? separator : "", (*format)->name);
-        free(kinds);
-        kinds = longer;
-    }
+    char *kinds = describe_choices(names.items);
     message_error("--trace takes %s, not '%s'", kinds, kind);
     free(kinds);
+    ARRAY_FINISH(names);
+}
+
+static const struct trace_format *find_format(const char *kind)
+{
+    for (const struct trace_format *const *format = trace_formats; *format; format++) {
+        if (strcmp((*format)->name, kind) == 0)
+            return *format;
+    }
+    refuse_kind(kind);
     return NULL;
 }
 

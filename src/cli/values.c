@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/alloc.h"
+
 // Moves *text past the number.
 static bool take_number(const char **text, uint64_t largest, uint64_t *number)
 {
@@ -103,4 +105,17 @@ static bool parse_tag(const char **text, char follower, uint32_t *tag)
 bool parse_tags(const char *text, uint32_t *first, uint32_t *second)
 {
     return parse_tag(&text, ',', first) && parse_tag(&text, '\0', second);
+}
+
+char *describe_choices(const char *const *choices)
+{
+    char *list = xstrdup(*choices);
+
+    while (*++choices) {
+        char *longer = xasprintf("%s%s%s", list, choices[1] ? ", " : " or ", *choices);
+
+        free(list);
+        list = longer;
+    }
+    return list;
 }

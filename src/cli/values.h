@@ -1,4 +1,4 @@
-// Options' values. Each function returns false, and prints nothing, if the text is wrong.
+// Options' values. Each parser returns false, and prints nothing, if the text is wrong.
 #pragma once
 
 #include <sched.h>
@@ -19,3 +19,6 @@ bool parse_cpus(const char *text, cpu_set_t *cpus);
 
 // "111,222": two 32-bit numbers in hex.
 bool parse_tags(const char *text, uint32_t *first, uint32_t *second);
+
+// "a, b or c", from a list that ends with NULL. The caller frees it.
+char *describe_choices(const char *const *choices);

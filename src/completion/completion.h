@@ -1,6 +1,8 @@
 // Shell completion scripts, which the build writes from the option table.
 #pragma once
 
+#include <stdio.h>
+
 #include "cli/option_table.h"
 
 enum value_kind {

@@ -139,6 +139,11 @@ struct output *output_open(const char *path)
     return NULL;
 }
 
+const char *output_file(const struct output *output)
+{
+    return output->method == STREAM ? NULL : output->path;
+}
+
 int output_terminal(const struct output *output)
 {
     return isatty(output->descriptor) ? output->descriptor : -1;

@@ -17,6 +17,9 @@ struct output *output_standard(int descriptor);
 // Our stdout or stderr if it is this file, or -1.
 int output_standard_descriptor(const struct stat *file);
 
+// The file whose contents it will replace, or NULL if it is a stream.
+const char *output_file(const struct output *output);
+
 // The descriptor if it is a terminal, or -1.
 int output_terminal(const struct output *output);
 

@@ -81,8 +81,6 @@ bool outlet_open(struct outlet *outlet, const char *path)
         return false;
     }
     fstat(outlet->descriptor, &file);
-    outlet->device = file.st_dev;
-    outlet->inode = file.st_ino;
     if (!S_ISREG(file.st_mode))
         outlet->kind = S_ISFIFO(file.st_mode) ? OUTLET_PIPE : OUTLET_DEVICE;
     return true;

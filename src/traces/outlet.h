@@ -6,7 +6,6 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <sys/types.h>
 
 struct outlet {
     char *name; // the path, if it has one
@@ -17,8 +16,6 @@ struct outlet {
         OUTLET_STANDARD, // the program may share it, so its flags are not ours to change
     } kind;
     int descriptor; // -1 while a file rests
-    dev_t device;
-    ino_t inode;
     bool may_block; // a write of more than PIPE_BUF could
     bool created, begun;
 };

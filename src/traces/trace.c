@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "report/file_name.h"
+#include "util/file.h"
 #include "util/map.h"
 #include "util/message.h"
 
@@ -206,20 +207,15 @@ static bool open_first(struct trace *trace)
     return true;
 }
 
-static bool has_file_to_itself(const struct traces *traces, const struct trace *trace)
+bool traces_replace(const struct traces *traces, const char *path)
 {
-    const struct outlet *outlet = &trace->outlet;
-
     ARRAY_FOR_EACH(listener, traces->listeners) {
-        const struct trace *other = listener->user;
+        const struct outlet *outlet = &((const struct trace *)listener->user)->outlet;
 
-        if (other != trace && outlet->kind == OUTLET_FILE && other->outlet.inode == outlet->inode &&
-            other->outlet.device == outlet->device) {
-            message_error("two traces cannot both be written to %s", outlet->name);
-            return false;
-        }
+        if (outlet->kind == OUTLET_FILE && is_same_file(outlet->name, path))
+            return true;
     }
-    return true;
+    return false;
 }
 
 bool traces_open(struct traces *traces, const trace_request_list *requests, pid_t pid,
@@ -240,10 +236,15 @@ bool traces_open(struct traces *traces, const trace_request_list *requests, pid_
             free(trace);
             return false;
         }
+
+        bool is_taken =
+            trace->outlet.kind == OUTLET_FILE && traces_replace(traces, trace->outlet.name);
         ARRAY_PUSH(traces->listeners,
                    (struct listener){trace, request->format->wants | lifetimes, take_events});
-        if (!has_file_to_itself(traces, trace))
+        if (is_taken) {
+            message_error("two traces cannot both be written to %s", trace->outlet.name);
             return false;
+        }
         if (request->format == &xtr_format && traces->recording) {
             message_error("--trace=xtr can be given only once");
             return false;

@@ -27,6 +27,9 @@ struct traces {
 bool traces_open(struct traces *traces, const trace_request_list *requests, pid_t pid,
                  bool append_pid, uint64_t start_time);
 
+// Whether some trace's first file is the one at `path`, whose contents it will replace.
+bool traces_replace(const struct traces *traces, const char *path);
+
 // Ends the traces, and leaves `traces` empty. Returns false, having said why, if any could not be
 // written. No format can say that its run was incomplete, so that brings a warning.
 bool traces_close(struct traces *traces, bool run_is_complete);

@@ -113,6 +113,18 @@ def test_help_and_manual_list_the_same_options():
     assert in_help == {f"-{name}" for name in re.findall(r"Fl (\S+)", items)}
 
 
+def test_help_manual_and_docs_list_the_same_traces():
+    def kinds(pattern, text):
+        return re.split(r",?\s+or\s+|,\s+", re.search(pattern, text, re.S)[1])
+
+    accepted = kinds("takes (.*), not", xtrace("--trace=none").stderr)
+    assert kinds("KIND is (.*?):", xtrace("--help").stdout) == accepted
+    manual = (ROOT / "man/xtrace.1").read_text()
+    assert re.findall(r"^\.It Cm (\w+) Pq", manual, re.M) == accepted
+    docs = (ROOT / "docs/traces.md").read_text()
+    assert re.findall(r"^\| \[`(\w+)`\]", docs, re.M) == accepted
+
+
 def test_version_names_the_libraries():
     result = xtrace("-V")
     assert result.returncode == 0

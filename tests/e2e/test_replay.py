@@ -167,3 +167,22 @@ def test_wrong_use(arguments, complaint, tmp_path):
     result = xtrace(*arguments.split(), cwd=tmp_path)
     assert result.returncode == 125 and complaint in result.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--replay xtrace.xtr --trace=xtr",
+        "--replay xtrace.xtr --trace=lackey:link",
+        "--replay xtrace.xtr -o ./xtrace.xtr",
+        "--replay xtrace.xtr -o link",
+        "--diff xtrace.xtr xtrace.xtr -o link",
+    ],
+)
+def test_no_output_replaces_the_recording(arguments, tmp_path):
+    sample = TESTDATA / "recordings/version1.xtr"
+    shutil.copy(sample, tmp_path / "xtrace.xtr")
+    (tmp_path / "link").symlink_to("xtrace.xtr")
+    result = xtrace(*arguments.split(), cwd=tmp_path)
+    assert result.returncode == 125 and "would replace" in result.stderr
+    assert (tmp_path / "xtrace.xtr").read_bytes() == sample.read_bytes()

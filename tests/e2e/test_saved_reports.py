@@ -177,3 +177,11 @@ def test_unreadable_and_oversized_files_are_named(tmp_path):
     for name, complaint in (("huge", "over 256 MiB"), ("absent", "No such"), (".", "directory")):
         result = xtrace("--diff", name, SAMPLE, cwd=tmp_path)
         assert result.returncode == 125 and name in result.stderr and complaint in result.stderr
+
+
+def test_a_sum_may_replace_a_report_but_a_diff_may_not(save):
+    old, new = save("old.json"), save("new.json")
+    result = xtrace("--diff", old, new, "--format=json", "-o", new)
+    assert result.returncode == 125 and "would replace" in result.stderr
+    assert xtrace("--merge", old, new, "--format=json", "-o", new).returncode == 0
+    assert json.loads(new.read_text())["instructions"] == 2 * 46

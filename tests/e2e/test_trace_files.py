@@ -71,6 +71,7 @@ def test_a_report_can_be_asked_for_too(loop):
         ("champsim:a.zst", "cannot be a .zst file"),
         ("text:./old", "two traces cannot both be written to ./old"),
         ("text:report", "the report would replace the trace"),
+        ("xtr:./report", "the report would replace the trace"),
     ],
 )
 def test_a_wrong_option_runs_nothing_and_changes_nothing(option, complaint, tmp_path):

@@ -1,0 +1,6 @@
+// --help, from the option table.
+#pragma once
+
+#include <stdio.h>
+
+void help_write(FILE *out);

@@ -1,0 +1,104 @@
+#include "cli/option_checks.h"
+
+#include "util/message.h"
+
+static bool suits_mode(const struct options *options, const struct option_spec *spec)
+{
+    bool runs = options->mode == MODE_RUN || options->mode == MODE_ATTACH;
+    bool replays = options->mode == MODE_REPLAY || options->mode == MODE_DIFF_RECORDINGS;
+    bool needs_run = spec->needs == NEEDS_RUN || spec->needs == NEEDS_LAUNCH ||
+                     (spec->needs == NEEDS_COURSE && !replays);
+
+    if (spec->needs == NEEDS_DIFF && options->mode != MODE_DIFF)
+        message_error("%s works only with --diff%s", option_name(spec),
+                      replays ? " of JSON reports" : "");
+    else if (needs_run && !runs)
+        message_error("%s is for a program that runs, not for %s", option_name(spec),
+                      replays ? "a recording" : "saved reports");
+    else if (spec->needs == NEEDS_LAUNCH && options->mode == MODE_ATTACH)
+        message_error("%s is for a program that xtrace starts, not for -p", option_name(spec));
+    else
+        return true;
+    return false;
+}
+
+static bool check_operands(const struct options *options)
+{
+    if (options->mode == MODE_RUN && !options->operands.count)
+        message_error("no program to run; try 'xtrace --help'");
+    else if (options->mode == MODE_ATTACH && options->operands.count)
+        message_error("give either -p or a program to run, not both");
+    else if (options->mode == MODE_REPLAY && options->operands.count)
+        message_error("--replay takes one recording, and runs no program");
+    else if (options->mode == MODE_MERGE && !options->operands.count)
+        message_error("--merge needs the JSON reports to sum");
+    else if (options->mode == MODE_DIFF && options->operands.count != 2)
+        message_error("--diff needs two JSON reports or two recordings, the old and the new");
+    else
+        return true;
+    return false;
+}
+
+static bool check_limit(const struct selection *selection)
+{
+    if (selection->kill_at_limit && !selection->limit)
+        message_error("--at-limit needs --limit");
+    return !selection->kill_at_limit || selection->limit;
+}
+
+static bool check_recordings_diff(const struct options *options)
+{
+    if (options->reports_named || options->traces.count || options_name_breakdown(options))
+        message_error("--diff of recordings makes no report or trace; --replay does");
+    else if (options->format > FORMAT_JSON)
+        message_error("--diff of recordings writes text or json");
+    else
+        return true;
+    return false;
+}
+
+static bool check_format(const struct options *options)
+{
+    if (options->mode == MODE_DIFF_RECORDINGS)
+        return check_recordings_diff(options);
+    if (options->mode == MODE_DIFF && options->format >= FORMAT_PIN) {
+        message_error("--diff writes text, json or csv");
+        return false;
+    }
+    if (options->mode == MODE_MERGE && options->format == FORMAT_CALLGRIND) {
+        message_error("--format=callgrind needs a run: saved reports have no costs by instruction");
+        return false;
+    }
+    for (int key = 0; key < BY_KEY_COUNT; key++) {
+        if (options->by[key] && options->format == FORMAT_PIN) {
+            message_error("Pin's files have no room for --by; use --format=text, json or csv");
+            return false;
+        }
+        if (key >= BY_THREAD && options->by[key] && options->format == FORMAT_CALLGRIND) {
+            message_error("--format=callgrind has no room for --by=%s; use text, json or csv",
+                          by_key_names[key]);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_engine(const struct options *options)
+{
+    if (!options->verify || options->engine != ENGINE_CACHE)
+        return true;
+    message_error("--verify single-steps, so it cannot be used with --engine=cache");
+    return false;
+}
+
+bool options_go_together(const struct options *options, const spec_list *given)
+{
+    if (options->mode == MODE_HELP || options->mode == MODE_VERSION)
+        return true;
+    ARRAY_FOR_EACH(spec, *given) {
+        if (!suits_mode(options, *spec))
+            return false;
+    }
+    return check_operands(options) && check_limit(&options->selection) && check_format(options) &&
+           check_engine(options);
+}
