@@ -103,21 +103,20 @@ def test_only_module_gives_that_modules_row(engine):
     assert report["filters"] == ["--only-module=libc.*"]
 
 
-def test_only_module_takes_a_relative_path():
-    loop = build("counts/register_loop.s")
+def test_only_module_takes_a_relative_path(loop):
     report = trace(f"--only-module=./{loop.name}", loop, cwd=loop.parent).report
     assert report["instructions"] == 46
 
 
-def test_opcodes_are_the_sources():
-    report = trace("--opcodes", "--only-opcode=mov,JNE", build("counts/register_loop.s")).report
+def test_opcodes_are_the_sources(loop):
+    report = trace("--opcodes", "--only-opcode=mov,JNE", loop).report
     mnemonics = report["opcodes"]["mnemonics"]
     assert mnemonics == {"jnz": {"instructions": 10}, "mov": {"instructions": 5}}
 
 
 @pytest.mark.parametrize("option", ["--only-module", "--only-opcode"])
-def test_a_filter_that_never_matches_is_an_error(option, tmp_path):
-    result = xtrace(f"{option}=nothing", "-o", tmp_path / "r", build("counts/register_loop.s"))
+def test_a_filter_that_never_matches_is_an_error(option, tmp_path, loop):
+    result = xtrace(f"{option}=nothing", "-o", tmp_path / "r", loop)
     assert result.returncode == 125 and f"{option} matched no" in result.stderr
     assert not (tmp_path / "r").exists()
 

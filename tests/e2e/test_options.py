@@ -26,6 +26,15 @@ def test_reports_are_those_named(loop, options, reports):
     assert report["instructions"] == 46
 
 
+@pytest.mark.parametrize("format", ["text", "json", "csv", "callgrind"])
+def test_all_reports_go_together(loop, format):
+    section = xtrace("--help").stdout.split("\nWhat to ")[1]
+    reports = re.findall(r"^  (--\w+) ", section, re.M)
+    assert {"--regs", "--footprint"} < set(reports)
+    result = xtrace(*reports, f"--format={format}", "-o-", loop)
+    assert (result.returncode, result.stderr) == (0, "") and "46" in result.stdout
+
+
 def test_text_goes_to_stderr(loop):
     result = xtrace(loop)
     assert (result.returncode, result.stdout) == (0, "")

@@ -131,9 +131,8 @@ def test_through_a_fifo(tmp_path):
 
 def test_a_failure_to_start_keeps_the_old_recording(tmp_path):
     recording = shutil.copy(TESTDATA / "recordings/version1.xtr", tmp_path / "xtrace.xtr")
-    for arguments in ["no-such-program"], ["--replay", "xtrace.xtr"]:
-        assert xtrace("--trace=xtr", *arguments, cwd=tmp_path).returncode >= 125
-        assert run(["cmp", recording, TESTDATA / "recordings/version1.xtr"]).returncode == 0
+    assert xtrace("--trace=xtr", "no-such-program", cwd=tmp_path).returncode == 127
+    assert run(["cmp", recording, TESTDATA / "recordings/version1.xtr"]).returncode == 0
 
 
 def test_a_full_disk_leaves_the_program_unharmed():

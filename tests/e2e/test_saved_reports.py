@@ -7,7 +7,7 @@ import re
 import pytest
 from harness import TESTDATA, build, trace, xtrace
 
-SAMPLE = TESTDATA / "reports/version1.json"  # of counts/register_loop.s, with every report
+SAMPLE = TESTDATA / "reports/version1.json"  # of counts/register_loop.s
 
 
 @pytest.fixture
@@ -121,6 +121,15 @@ def test_version_1_reports_are_summed():
     assert merged["opcodes"]["mnemonics"]["jnz"] == {"instructions": 30}
     [function] = merged["by"]["function"]
     assert (function["name"], function["regcount"]["reads"]) == ("_start", 3 * 70)
+
+
+def test_so_are_their_sync_footprint_and_plugin_tables():
+    sample = TESTDATA / "reports/version1_events.json"  # of recordings/sample.s
+    merged = as_json("--merge", sample, sample)
+    assert merged["sync"]["locks"]["guard"]["calls"] == 2
+    assert merged["footprint"]["code"]["pages"] == 2 * 2  # one in the parent, one in its child
+    lengths = merged["plugins"]["lengths"]["by_length"].values()
+    assert sum(row["instructions"] for row in lengths) == 2 * 90
 
 
 def test_a_merged_report_reads_as_the_run_did(save):

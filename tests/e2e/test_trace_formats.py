@@ -59,8 +59,8 @@ def test_text_cannot_steer_a_terminal(tmp_path):
     assert "_start+0x0 (a\\x1b[2Jb)" in output("text", program)
 
 
-def test_regcount_ends_at_pins_published_numbers(engine):
-    lines = output("regcount", build("counts/register_loop.s"), engine=engine).splitlines()
+def test_regcount_ends_at_pins_published_numbers(engine, loop):
+    lines = output("regcount", loop, engine=engine).splitlines()
     assert lines[:4] == [
         "mov eax, 0x1 -- (WRITE):0 -- eax : 0",
         "",
@@ -112,9 +112,9 @@ def test_lackey_equals_valgrinds(engine):
     assert output("lackey", program, engine=engine).splitlines() == expected
 
 
-def test_bbv(engine):
+def test_bbv(engine, loop):
     # Seven instructions up to the first jnz, nine more rounds of four, and three to exit.
-    written = output("bbv,interval=15", build("counts/register_loop.s"), engine=engine)
+    written = output("bbv,interval=15", loop, engine=engine)
     assert written.splitlines() == [
         "T:1:7 :2:8",
         "T:2:15",
@@ -124,8 +124,8 @@ def test_bbv(engine):
     ]
 
 
-def test_bbv_warns_when_it_has_no_vector():
-    result = xtrace("--trace=bbv:-", build("counts/register_loop.s"))
+def test_bbv_warns_when_it_has_no_vector(loop):
+    result = xtrace("--trace=bbv:-", loop)
     assert "(Interval Size 100000000)" in result.stdout
     assert "its 46 instructions do not fill an interval" in result.stderr
 
