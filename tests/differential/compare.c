@@ -107,9 +107,8 @@ static void print_difference(const uint8_t *bytes, const struct xtrace_op *capst
 {
     static struct map printed;
 
-    if (map_get(&printed, (uintptr_t)zydis->mnemonic))
+    if (!map_add_key(&printed, (uintptr_t)zydis->mnemonic))
         return;
-    map_put(&printed, (uintptr_t)zydis->mnemonic, &printed);
     for (unsigned i = 0; i < zydis->length; i++)
         printf("%02x", bytes[i]);
     putchar('\n');

@@ -4,10 +4,10 @@
 
 #include "../unit.h"
 #include "decode/evaluate.h"
+#include "decode/shape.h"
 #include "hex.h"
 #include "util/array.h"
 
-enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI };
 enum { ZF = 0x40 };
 
 static uint64_t address(const char *hex, unsigned operand, struct cpu_state cpu)

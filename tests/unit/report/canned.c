@@ -2,30 +2,17 @@
 
 #include <string.h>
 
-#include "decode/decode.h"
+#include "../decode/hex.h"
 
 const struct canned small_loop[] = {
-    {"b903000000", .executions = 1},       {"50", .executions = 3},
-    {"488b1c24", .executions = 3},         {"ffc9", .executions = 3},
-    {"75f7", .executions = 3, .taken = 2}, {0},
+    {"b9 03 00 00 00", .executions = 1},    {"50", .executions = 3},
+    {"48 8b 1c 24", .executions = 3},       {"ff c9", .executions = 3},
+    {"75 f7", .executions = 3, .taken = 2}, {0},
 };
 
 static const struct xtrace_module modules[] = {{.path = "/bin/app"}, {.path = "/lib/libm.so"}};
 static const struct xtrace_process process = {0, 100, "/bin/app"};
 static const struct xtrace_thread threads[] = {{0, 100, &process}, {1, 101, &process}};
-
-// Records live until the end, as an engine's do.
-static const struct xtrace_op *decode_hex(const char *hex)
-{
-    static ARRAY(const struct xtrace_op *) kept;
-    uint8_t bytes[XTRACE_MAX_LENGTH];
-    size_t size = strlen(hex) / 2;
-
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = strtoul((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
-    ARRAY_PUSH(kept, decode(bytes, size));
-    return kept.items[kept.count - 1];
-}
 
 void canned_count(struct report *report, const struct canned_run *run, const struct canned *stream)
 {

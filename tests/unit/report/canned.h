@@ -9,7 +9,7 @@
 
 // An instruction's bytes, and what was done with it.
 struct canned {
-    const char *bytes; // in hex
+    const char *bytes; // as in "48 01 d8"
     uint64_t executions, taken, rounds, idle, lanes;
     unsigned thread; // 0 or 1, of one process
     unsigned module; // 0 for /bin/app, 1 for /lib/libm.so; neither is a file

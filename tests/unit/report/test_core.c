@@ -53,9 +53,9 @@ static const struct xtrace_counter lengths = {
 
 static const struct canned two_by_two[] = {
     {"90", .executions = 1},
-    {"7400", .executions = 2, .thread = 1},
+    {"74 00", .executions = 2, .thread = 1},
     {"50", .executions = 4, .module = 1},
-    {"b903000000", .executions = 8, .thread = 1, .module = 1},
+    {"b9 03 00 00 00", .executions = 8, .thread = 1, .module = 1},
     {"51", .executions = 16, .thread = 1, .module = 1},
     {0},
 };

@@ -46,11 +46,11 @@ static void registers_of_a_loop(void **state)
 static void loads_and_stores_leave_out_addresses_rip_and_flags(void **state)
 {
     static const struct canned stream[] = {
-        {"48011c08", .executions = 1}, // add [rax+rcx], rbx
-        {"5a", .executions = 10},      // pop rdx
-        {"c3", .executions = 100},     // ret
-        {"e800000000", .executions = 1000},
-        {"488d3408", .executions = 7}, // lea rsi, [rax+rcx]
+        {"48 01 1c 08", .executions = 1}, // add [rax+rcx], rbx
+        {"5a", .executions = 10},         // pop rdx
+        {"c3", .executions = 100},        // ret
+        {"e8 00 00 00 00", .executions = 1000},
+        {"48 8d 34 08", .executions = 7}, // lea rsi, [rax+rcx]
         {0},
     };
 
@@ -73,8 +73,8 @@ static void loads_and_stores_leave_out_addresses_rip_and_flags(void **state)
 static void an_instruction_is_instrumented_once(void **state)
 {
     static const struct canned stream[] = {
-        {"4889d8", .executions = 2}, // mov rax, rbx
-        {"4889d8", .executions = 5, .thread = 1},
+        {"48 89 d8", .executions = 2}, // mov rax, rbx
+        {"48 89 d8", .executions = 5, .thread = 1},
         {0},
     };
 
@@ -86,12 +86,12 @@ static void an_instruction_is_instrumented_once(void **state)
 static void branches_by_class(void **state)
 {
     static const struct canned stream[] = {
-        {"e800000000", .executions = 1, .taken = 1},
-        {"ffd0", .executions = 2, .taken = 2},   // call rax
-        {"eb00", .executions = 4, .taken = 4},   // jmp
-        {"7400", .executions = 8, .taken = 3},   // jz
-        {"ffe0", .executions = 16, .taken = 16}, // jmp rax
-        {"0f05", .executions = 32},
+        {"e8 00 00 00 00", .executions = 1, .taken = 1},
+        {"ff d0", .executions = 2, .taken = 2},   // call rax
+        {"eb 00", .executions = 4, .taken = 4},   // jmp
+        {"74 00", .executions = 8, .taken = 3},   // jz
+        {"ff e0", .executions = 16, .taken = 16}, // jmp rax
+        {"0f 05", .executions = 32},
         {"c3", .executions = 64, .taken = 64},
         {"90", .executions = 128},
         {0},
@@ -119,11 +119,11 @@ static void branches_by_class(void **state)
 static void accesses_of_every_kind(void **state)
 {
     static const struct canned stream[] = {
-        {"ff00", .executions = 1},                     // inc dword [rax]
-        {"66a7", .executions = 10},                    // cmpsw
-        {"0f1808", .executions = 100},                 // prefetcht0 [rax]
-        {"c4e2e9910cd8", .executions = 3, .lanes = 5}, // vpgatherqq xmm1, [rax+xmm3*8], xmm2
-        {"0f1f00", .executions = 1000},                // nop [rax]
+        {"ff 00", .executions = 1},                         // inc dword [rax]
+        {"66 a7", .executions = 10},                        // cmpsw
+        {"0f 18 08", .executions = 100},                    // prefetcht0 [rax]
+        {"c4 e2 e9 91 0c d8", .executions = 3, .lanes = 5}, // vpgatherqq xmm1, [rax+xmm3*8], xmm2
+        {"0f 1f 00", .executions = 1000},                   // nop [rax]
         {0},
     };
 
@@ -148,8 +148,8 @@ static void rep_counts_once_or_each_round(void **state)
 {
     // rep movsq: 7 rounds and none; then 3 rounds of one that was interrupted.
     static const struct canned stream[] = {
-        {"f348a5", .executions = 2, .rounds = 7, .idle = 1},
-        {"f348a5", .rounds = 3},
+        {"f3 48 a5", .executions = 2, .rounds = 7, .idle = 1},
+        {"f3 48 a5", .rounds = 3},
         {0},
     };
 
@@ -172,11 +172,11 @@ static void rep_counts_once_or_each_round(void **state)
 }
 
 static const struct canned arithmetic[] = {
-    {"f20f5800", .executions = 1},     // addsd xmm0, [rax]
-    {"0f58c1", .executions = 10},      // addps xmm0, xmm1
-    {"0f58c2", .executions = 10},      // addps xmm0, xmm2
-    {"c4e2f5b8c2", .executions = 100}, // vfmadd231pd ymm0, ymm1, ymm2
-    {"0f28c1", .executions = 1000},    // movaps xmm0, xmm1
+    {"f2 0f 58 00", .executions = 1},      // addsd xmm0, [rax]
+    {"0f 58 c1", .executions = 10},        // addps xmm0, xmm1
+    {"0f 58 c2", .executions = 10},        // addps xmm0, xmm2
+    {"c4 e2 f5 b8 c2", .executions = 100}, // vfmadd231pd ymm0, ymm1, ymm2
+    {"0f 28 c1", .executions = 1000},      // movaps xmm0, xmm1
     {0},
 };
 

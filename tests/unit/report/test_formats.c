@@ -33,10 +33,10 @@ static const char *as_text(const struct canned_run *run, const struct canned *st
 }
 
 static const struct canned widths[] = {
-    {"4889d8", .executions = 1000000}, // mov rax, rbx
-    {"89d8", .executions = 3000000},   // mov eax, ebx
-    {"b001", .executions = 1},         // mov al, 1
-    {"0f57c9", .executions = 500000},  // xorps xmm1, xmm1
+    {"48 89 d8", .executions = 1000000}, // mov rax, rbx
+    {"89 d8", .executions = 3000000},    // mov eax, ebx
+    {"b0 01", .executions = 1},          // mov al, 1
+    {"0f 57 c9", .executions = 500000},  // xorps xmm1, xmm1
     {0},
 };
 

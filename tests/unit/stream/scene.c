@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "../decode/hex.h"
+#include "decode/shape.h"
 #include "route/layout.h"
 #include "symbols/facts.h"
 
@@ -126,11 +127,6 @@ void scene_open(struct scene *scene)
 
 static uint64_t value_of(const struct source *source, const struct canned_step *step)
 {
-    enum {
-        RSP = 4,
-        RSI = 6,
-    };
-
     switch (source->kind) {
     case SOURCE_REGISTER:
         if (source->which == RSI && strcmp(step->bytes, "0f 05") == 0)
