@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "decode/decode.h"
-#include "util/hash.h"
 #include "util/map.h"
 #include "util/pool.h"
 
@@ -11,13 +10,24 @@
 static struct map known, unknown;
 static struct pool pool;
 
+// A bit for each size of head that is known to begin like this, so that few need be tried.
+static uint16_t *head_sizes(const uint8_t *bytes, size_t size)
+{
+    enum { REX = 0x40, ESCAPE = 0x0f };
+    static uint16_t sizes[3][UINT8_MAX + 1];
+
+    if (size > 1 && ((bytes[0] & 0xf0) == REX || bytes[0] == ESCAPE))
+        return &sizes[bytes[0] == ESCAPE ? 2 : 1][bytes[1]];
+    return &sizes[0][bytes[0]];
+}
+
 static uint64_t key_of(const uint8_t *bytes, size_t size)
 {
-    uint64_t key = HASH_START;
+    uint64_t key = size;
 
     for (size_t i = 0; i < size; i++)
-        key = hash_mix(key, bytes[i]);
-    return key;
+        key = key * 257 + bytes[i];
+    return key << 8; // with room for the candidates that collide
 }
 
 static size_t head_size(const struct stencil *stencil)
@@ -51,6 +61,9 @@ static struct stencil *add(const uint8_t *bytes, size_t size)
     if (!stencil) {
         stencil = pool_take(&pool, sizeof *stencil);
         *stencil = fresh;
+        stencil->number = known.count + unknown.count;
+        if (map == &known)
+            *head_sizes(bytes, size) |= 1U << fresh.shape.head;
         map_put(map, key, stencil);
     }
     return stencil;
@@ -58,12 +71,11 @@ static struct stencil *add(const uint8_t *bytes, size_t size)
 
 struct stencil *stencil_find(const uint8_t *bytes, size_t size)
 {
-    uint64_t hash = HASH_START;
-
     if (size > XTRACE_MAX_LENGTH)
         size = XTRACE_MAX_LENGTH;
-    for (size_t head = 1; head <= size; head++) {
-        uint64_t key = hash = hash_mix(hash, bytes[head - 1]);
+    for (unsigned left = *head_sizes(bytes, size) % (2U << size); left; left &= left - 1) {
+        size_t head = __builtin_ctz(left);
+        uint64_t key = key_of(bytes, head);
         struct stencil *stencil = look_up(&known, &key, bytes, head);
 
         if (stencil && stencil->size <= size)

@@ -10,6 +10,7 @@ struct stencil {
     struct shape shape;
     uint8_t size; // of `bytes`: the length, or all that could be read of SHAPE_UNKNOWN
     uint8_t bytes[XTRACE_MAX_LENGTH]; // of the first instruction that had it
+    uint32_t number;                  // dense, from 0
     const struct xtrace_op *op;       // that one's, once stencil_op has needed it
 };
 
