@@ -42,6 +42,7 @@ static const struct xtrace_ratio ratios[] = {
 };
 
 const struct xtrace_counter xtrace_plugin = {
-    XTRACE_COUNTER_VERSION, .name = "lengths",     .summary = "bytes of executed code",
-    XTRACE_TABLES(tables),  XTRACE_RATIOS(ratios), .tally = count,
+    XTRACE_COUNTER_VERSION,     .name = "lengths",     .summary = "bytes of executed code",
+    XTRACE_TABLES(tables),      XTRACE_RATIOS(ratios), .tally = count,
+    .wants = XTRACE_WANTS_SUMS,
 };

@@ -46,6 +46,8 @@ struct xtrace_tally {
     uint64_t rounds;     // of a string instruction with a rep prefix
     uint64_t idle;       // executions of such an instruction that had no round to make
     uint64_t lanes;      // active lanes of a gather or scatter
+    // 1 for an instruction's first execution in the whole run; more only with XTRACE_WANTS_SUMS.
+    uint64_t firsts;
 };
 
 enum xtrace_event_kind {
@@ -73,6 +75,10 @@ enum xtrace_event_kind {
 // Lets xtrace leave out an access to 64-byte lines of which the same sheet has already had one, in
 // the same version of the address space. That is much faster.
 #define XTRACE_WANTS_NEW_LINES (UINT32_C(1) << 30)
+
+// Lets xtrace add up the tallies of instructions that differ only in their place, a displacement or
+// an immediate. The sum names any one of them. That shortens the run of a large program.
+#define XTRACE_WANTS_SUMS (UINT32_C(1) << 29)
 
 // Try and timed forms are the same routine, with their own `name`.
 enum xtrace_sync_routine {
@@ -213,7 +219,7 @@ struct xtrace_counter {
     void (*finish)(void *user, struct xtrace_sheet *sheet);
 
     // Order and addresses cost time while the program runs, so ask only for what is needed.
-    uint32_t wants; // XTRACE_WANTS() of each kind
+    uint32_t wants; // XTRACE_WANTS() of each kind, and any of the other XTRACE_WANTS bits
     // Called with the next events of one thread that pass the filters. Kinds that others have asked
     // for may be among them. The batches of different threads come in no exact order.
     void (*events)(void *user, struct xtrace_sheet *sheet, const struct xtrace_thread *thread,

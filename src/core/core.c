@@ -34,6 +34,7 @@ struct core {
     uint32_t wants;
     bool by_code;             // some key depends on the instruction
     ARRAY(struct memo) memos; // by instruction
+    ARRAY(bool) executed;     // likewise
 };
 
 struct core *core_create(struct report *report, const struct core_options *options)
@@ -62,7 +63,8 @@ struct core *core_create(struct report *report, const struct core_options *optio
             return NULL;
         }
         ARRAY_PUSH(core->states, state);
-        core->wants = wants_join(core->wants, (*counter)->events ? (*counter)->wants : 0);
+        core->wants = wants_join(core->wants,
+                                 (*counter)->events ? (*counter)->wants & ~XTRACE_WANTS_SUMS : 0);
     }
     return core;
 }
@@ -100,7 +102,7 @@ static struct counts *counts_for(struct core *core, const struct xtrace_tally *t
     return &combination->counts;
 }
 
-static void count(struct core *core, const struct xtrace_tally *tally)
+void core_sum(struct core *core, const struct xtrace_tally *tally, bool stepped)
 {
     struct counts *counts = counts_for(core, tally);
     struct site *site = NULL;
@@ -108,6 +110,7 @@ static void count(struct core *core, const struct xtrace_tally *tally)
     if (core->options.sites)
         site = site_keeper_begin(&core->keeper, core->report, tally, counts);
     counts->instructions += tally->executions;
+    core->report->stepped += stepped ? tally->executions : 0;
     for (size_t i = 0; i < counts->sheet_count; i++) {
         const struct xtrace_counter *counter = core->report->counters.items[i];
 
@@ -116,6 +119,16 @@ static void count(struct core *core, const struct xtrace_tally *tally)
     }
     if (site)
         site_keeper_end(&core->keeper, site, counts);
+}
+
+static bool is_first_execution(struct core *core, const struct xtrace_insn *insn)
+{
+    while (core->executed.count <= insn->number)
+        ARRAY_PUSH(core->executed, false);
+
+    bool first = !core->executed.items[insn->number];
+    core->executed.items[insn->number] = true;
+    return first;
 }
 
 void core_tally(struct core *core, const struct xtrace_tally *tally, bool stepped)
@@ -128,11 +141,20 @@ void core_tally(struct core *core, const struct xtrace_tally *tally, bool steppe
         return;
     if (core->options.rep_each && tally->insn->op->repeats)
         counted.executions = tally->rounds + tally->idle;
-    if (stepped)
-        core->report->stepped += counted.executions;
+    counted.firsts = counted.executions && is_first_execution(core, tally->insn);
     if (tally->insn->op->undecoded)
         core->report->undecoded += counted.executions;
-    count(core, &counted);
+    core_sum(core, &counted, stepped);
+}
+
+bool core_takes_sums(const struct core *core)
+{
+    ARRAY_FOR_EACH(counter, core->report->counters) {
+        if ((*counter)->tally && !((*counter)->wants & XTRACE_WANTS_SUMS))
+            return false;
+    }
+    return !core->by_code && !core->options.sites &&
+           !(core->options.filter && code_filter_is_set(core->options.filter));
 }
 
 const struct core_options *core_options(const struct core *core)
@@ -266,6 +288,7 @@ void core_destroy(struct core *core)
     ARRAY_FINISH(core->combinations);
     ARRAY_FINISH(core->keys);
     ARRAY_FINISH(core->memos);
+    ARRAY_FINISH(core->executed);
     ARRAY_FINISH(core->states);
     free(core);
 }

@@ -20,6 +20,12 @@ struct core *core_create(struct report *report, const struct core_options *optio
 // Counts a tally if it passes the code filter. `stepped` says that it was single-stepped.
 void core_tally(struct core *core, const struct xtrace_tally *tally, bool stepped);
 
+// Whether nothing depends on where an instruction lies, so that core_sum may be used.
+bool core_takes_sums(const struct core *core);
+
+// Counts a tally that has its `firsts`. String instructions and undecoded ones need core_tally.
+void core_sum(struct core *core, const struct xtrace_tally *tally, bool stepped);
+
 const struct core_options *core_options(const struct core *core);
 
 // The kinds of events that its counters ask for.

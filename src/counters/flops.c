@@ -66,6 +66,7 @@ static const struct xtrace_ratio ratios[] = {
 };
 
 const struct xtrace_counter flops_counter = {
-    XTRACE_COUNTER_VERSION, .name = "flops",       .summary = "floating-point operations",
-    XTRACE_TABLES(tables),  XTRACE_RATIOS(ratios), .tally = count_tally,
+    XTRACE_COUNTER_VERSION,     .name = "flops",       .summary = "floating-point operations",
+    XTRACE_TABLES(tables),      XTRACE_RATIOS(ratios), .tally = count_tally,
+    .wants = XTRACE_WANTS_SUMS,
 };

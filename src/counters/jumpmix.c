@@ -58,5 +58,5 @@ static const struct xtrace_table tables[] = {
 
 const struct xtrace_counter jumpmix_counter = {
     XTRACE_COUNTER_VERSION, .name = "jumpmix",    .summary = "jumps, calls and returns",
-    XTRACE_TABLES(tables),  .tally = count_tally,
+    XTRACE_TABLES(tables),  .tally = count_tally, .wants = XTRACE_WANTS_SUMS,
 };

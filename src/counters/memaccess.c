@@ -95,5 +95,5 @@ static const struct xtrace_table tables[] = {
 
 const struct xtrace_counter memaccess_counter = {
     XTRACE_COUNTER_VERSION, .name = "memaccess",  .summary = "memory reads and writes",
-    XTRACE_TABLES(tables),  .tally = count_tally,
+    XTRACE_TABLES(tables),  .tally = count_tally, .wants = XTRACE_WANTS_SUMS,
 };

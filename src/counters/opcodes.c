@@ -54,7 +54,7 @@ static const struct xtrace_table tables[] = {
 };
 
 const struct xtrace_counter opcodes_counter = {
-    XTRACE_COUNTER_VERSION, .name = "opcodes", .summary = "the instruction mix",
-    XTRACE_TABLES(tables),  .create = create,  .destroy = destroy,
-    .tally = count_tally,
+    XTRACE_COUNTER_VERSION, .name = "opcodes",          .summary = "the instruction mix",
+    XTRACE_TABLES(tables),  .create = create,           .destroy = destroy,
+    .tally = count_tally,   .wants = XTRACE_WANTS_SUMS,
 };

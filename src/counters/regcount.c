@@ -12,7 +12,6 @@ enum { STATIC_READS = WRITES + 1, STATIC_WRITES };
 struct regcount {
     uint64_t rows[UINT8_MAX + 1]; // by register; 0 until it is first seen
     bool carries_data[UINT8_MAX + 1];
-    ARRAY(bool) executed; // by instruction number
 };
 
 static uint64_t family_row(const struct xtrace_register *reg)
@@ -54,14 +53,6 @@ static const char *create(void **user, const struct xtrace_argument *arguments, 
     return NULL;
 }
 
-static void destroy(void *user)
-{
-    struct regcount *state = user;
-
-    ARRAY_FINISH(state->executed);
-    free(state);
-}
-
 static uint64_t *cells_of(struct regcount *state, struct xtrace_sheet *sheet, xtrace_reg number)
 {
     if (!state->rows[number]) {
@@ -83,16 +74,6 @@ static bool is_data(const struct regcount *state, const struct xtrace_op *op, xt
     return state->carries_data[reg];
 }
 
-static bool is_first_execution(struct regcount *state, const struct xtrace_insn *insn)
-{
-    while (state->executed.count <= insn->number)
-        ARRAY_PUSH(state->executed, false);
-
-    bool first = !state->executed.items[insn->number];
-    state->executed.items[insn->number] = true;
-    return first;
-}
-
 static void count_tally(void *user, struct xtrace_sheet *sheet, const struct xtrace_tally *tally)
 {
     const struct xtrace_op *op = tally->insn->op;
@@ -105,10 +86,8 @@ static void count_tally(void *user, struct xtrace_sheet *sheet, const struct xtr
     uint64_t *totals = xtrace_cells(sheet, TOTALS, 0);
     totals[READS] += executions * op->read_count;
     totals[WRITES] += executions * op->write_count;
-    if (is_first_execution(user, tally->insn)) {
-        totals[STATIC_READS] += op->read_count;
-        totals[STATIC_WRITES] += op->write_count;
-    }
+    totals[STATIC_READS] += tally->firsts * op->read_count;
+    totals[STATIC_WRITES] += tally->firsts * op->write_count;
 
     for (unsigned i = 0; i < op->memory_count; i++) {
         loads |= op->memory[i].read;
@@ -157,7 +136,7 @@ static const struct xtrace_table tables[] = {
 };
 
 const struct xtrace_counter regcount_counter = {
-    XTRACE_COUNTER_VERSION, .name = "regcount", .summary = "register reads and writes",
-    XTRACE_TABLES(tables),  .create = create,   .destroy = destroy,
-    .tally = count_tally,
+    XTRACE_COUNTER_VERSION, .name = "regcount",         .summary = "register reads and writes",
+    XTRACE_TABLES(tables),  .create = create,           .destroy = free,
+    .tally = count_tally,   .wants = XTRACE_WANTS_SUMS,
 };

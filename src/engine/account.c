@@ -1,5 +1,6 @@
 #include "engine/account.h"
 
+#include "engine/sums.h"
 #include "symbols/symbols.h"
 #include "util/message.h"
 
@@ -23,11 +24,13 @@ static void deliver(struct thread *thread, struct code *code, struct xtrace_tall
 {
     struct run *run = thread->process->run;
 
+    run->instructions += tally->executions;
+    if (run->sink->detail < DETAIL_PATH && sums_add(run, code, tally))
+        return;
     tally->insn = code_record(code);
     tally->thread = thread->record;
     if (tally->insn->op->undecoded)
         warn_of_undecoded(tally->insn);
-    run->instructions += tally->executions;
     if (run->sink->detail < DETAIL_PATH)
         run->sink->tally(run->sink->user, tally, stepped);
 }
@@ -44,6 +47,7 @@ void account_step(struct thread *thread, struct code *code, const struct outcome
 
     if (tally.executions || tally.rounds || tally.lanes)
         deliver(thread, code, &tally, true);
+    sums_deliver(thread, true);
     journal_end(thread, outcome);
 }
 
@@ -51,6 +55,11 @@ void account_tally(struct thread *thread, struct code *code, struct xtrace_tally
 {
     if (tally->executions || tally->rounds || tally->idle || tally->lanes)
         deliver(thread, code, tally, false);
+}
+
+void account_flush(struct thread *thread)
+{
+    sums_deliver(thread, false);
 }
 
 void account_explain_steps(const struct run *run)

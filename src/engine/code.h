@@ -11,7 +11,8 @@ struct code {
     struct stencil *stencil;
     struct code *next_in_line;
     uint8_t bytes[XTRACE_MAX_LENGTH];
-    uint8_t probes : 7; // see journal_probes
+    uint8_t probes : 6; // see journal_probes
+    bool is_summed : 1; // an execution of it has gone into a sum
     bool probes_known : 1;
 };
 

@@ -14,6 +14,7 @@ sources += files(
   'rseq.c',
   'signals.c',
   'stops.c',
+  'sums.c',
   'task.c',
   'vacate.c',
 )

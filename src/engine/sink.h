@@ -28,6 +28,8 @@ struct sink {
     // A `rep` instruction is one execution here, whatever --rep says. `stepped` tells whether the
     // executions were single-stepped.
     void (*tally)(void *user, const struct xtrace_tally *tally, bool stepped);
+    // Unless NULL, it takes sums of tallies, as XTRACE_WANTS_SUMS allows them, in place of most.
+    void (*sum)(void *user, const struct xtrace_tally *sum, bool stepped);
     // Called a few times a second, unless NULL. `instructions` is approximate; `where` is an
     // instruction that ran lately, or NULL.
     void (*progress)(void *user, uint64_t instructions, const struct xtrace_insn *where);

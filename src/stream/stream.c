@@ -244,6 +244,11 @@ static void on_tally(void *user, const struct xtrace_tally *tally, bool stepped)
     core_tally(((struct stream *)user)->core, tally, stepped);
 }
 
+static void on_sum(void *user, const struct xtrace_tally *tally, bool stepped)
+{
+    core_sum(((struct stream *)user)->core, tally, stepped);
+}
+
 static void on_progress(void *user, uint64_t instructions, const struct xtrace_insn *where)
 {
     const struct stream *stream = user;
@@ -265,6 +270,7 @@ struct sink stream_sink(struct stream *stream)
     return (struct sink){
         .user = stream,
         .tally = on_tally,
+        .sum = core_takes_sums(stream->core) ? on_sum : NULL,
         .progress = stream->progress ? on_progress : NULL,
         .detail = stream->detail,
         .probes = probes_for,

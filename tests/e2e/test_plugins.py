@@ -47,6 +47,16 @@ def test_the_example_on_tallies(engine, lengths, sweep):
     }
 
 
+@pytest.mark.parametrize(
+    "wants, options, most_at_once",
+    [("0", [], 1), ("XTRACE_WANTS_SUMS", [], 3), ("XTRACE_WANTS_SUMS", ["--by=function"], 1)],
+)
+def test_tallies_are_summed_only_where_no_place_matters(wants, options, most_at_once):
+    firsts = plugin("plugins/firsts.c", f"-DWANTS={wants}")
+    traced = trace(f"--plugin={firsts}", *options, build("plugins/alike.s"), engine="cache")
+    assert traced.report["plugins"]["firsts"] == {"distinct": 9, "most_at_once": most_at_once}
+
+
 # With 17 ways, the 16 lines and the stack's stay: the first sweep misses, and the first call, and
 # the second half of the last write. With 16, each line has gone just before it is wanted again,
 # and only a call after a return, and the first half of the last write, find theirs.

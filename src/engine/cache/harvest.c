@@ -58,6 +58,7 @@ void harvest_lane(struct lane *lane)
         if (lane->memory->counters[counter] && cache->counter_owners.items[counter])
             harvest_fragment(lane, cache->counter_owners.items[counter]);
     }
+    account_flush(lane->thread);
 }
 
 void harvest_part(struct thread *thread, const struct fragment *fragment, unsigned done, bool taken)

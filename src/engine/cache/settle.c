@@ -162,4 +162,5 @@ void settle_at(struct thread *thread, const struct mark *mark)
     case MARK_KINDS:
         break;
     }
+    account_flush(thread);
 }

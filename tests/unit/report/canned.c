@@ -48,8 +48,13 @@ void canned_count(struct report *report, const struct canned_run *run, const str
             address += insns[i].op->length;
         }
         core_tally(core,
-                   &(struct xtrace_tally){&insns[first], &threads[item->thread], item->executions,
-                                          item->taken, item->rounds, item->idle, item->lanes},
+                   &(struct xtrace_tally){.insn = &insns[first],
+                                          .thread = &threads[item->thread],
+                                          .executions = item->executions,
+                                          .taken = item->taken,
+                                          .rounds = item->rounds,
+                                          .idle = item->idle,
+                                          .lanes = item->lanes},
                    true);
     }
     core_conclude(core);
