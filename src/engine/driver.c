@@ -18,6 +18,8 @@
 #define TICK (100 * MILLISECOND)
 // How long we keep polling for requests from the cache after the last one.
 #define VIGIL MILLISECOND
+// A request waits while we ask the kernel for stops, and those from the cache are much rarer.
+#define LOOK_FOR_STOPS (20 * MICROSECOND)
 // How long an interrupted program may take to end before the reports are written without its
 // status.
 #define GRACE SECOND
@@ -150,14 +152,18 @@ static enum sink_wish sinks_wish(const struct driver *driver)
 static bool keep_vigil(struct driver *driver, struct stop *stop)
 {
     serve_announce(true);
-    for (uint64_t now = clock_now(), until = now + VIGIL; now < until && now < driver->next_tick;) {
+    for (uint64_t now = clock_now(), until = now + VIGIL, looked = now;
+         now < until && now < driver->next_tick;) {
         bool served = serve_poll();
 
-        if (stop_next(stop, false))
-            return true;
-        if (sinks_wish(driver) || !serve_is_worthwhile())
-            break;
         now = clock_now();
+        if (now - looked >= LOOK_FOR_STOPS || serve_count() < driver->run.threads.count) {
+            if (stop_next(stop, false))
+                return true;
+            if (sinks_wish(driver) || !serve_is_worthwhile())
+                break;
+            looked = now;
+        }
         if (served)
             until = now + VIGIL;
         else

@@ -66,6 +66,11 @@ void serve_announce(bool polling)
         set_patience(*lane, polling);
 }
 
+size_t serve_count(void)
+{
+    return running.count;
+}
+
 bool serve_is_polling(void)
 {
     return announced;

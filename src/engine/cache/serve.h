@@ -6,6 +6,8 @@
 
 // Whether some thread is in a cache, and polling for its requests has been paying off.
 bool serve_is_worthwhile(void);
+// How many threads are in a cache.
+size_t serve_count(void);
 // Tells the threads whether serve_poll is being called.
 void serve_announce(bool polling);
 bool serve_is_polling(void);
