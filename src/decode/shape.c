@@ -123,7 +123,7 @@ static void note_memory(struct shape *shape, const struct decoded *decoded,
     if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN && decoded->insn.mnemonic == ZYDIS_MNEMONIC_LEA)
         return;
     shape->may_fault = true;
-    shape->stores |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
+    shape->may_change_code |= (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
     // Zydis lists the pointers of `movs` as written, but not those of `cmps`, `scas`, `ins` or
     // `outs`.
     if (decoded->insn.meta.category == ZYDIS_CATEGORY_STRINGOP ||
@@ -168,6 +168,21 @@ static bool replaces_flags(const ZydisDecodedInstruction *insn)
     case ZYDIS_MNEMONIC_OR:
     case ZYDIS_MNEMONIC_XOR:
     case ZYDIS_MNEMONIC_TEST:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool has_hidden_say_in_code(const ZydisDecodedInstruction *insn)
+{
+    switch (insn->mnemonic) {
+    // Zydis does not always list what these write.
+    case ZYDIS_MNEMONIC_CLZERO:
+    case ZYDIS_MNEMONIC_MOVDIR64B:
+    // The manuals have a thread run one of these before code that another has changed.
+    case ZYDIS_MNEMONIC_CPUID:
+    case ZYDIS_MNEMONIC_SERIALIZE:
         return true;
     default:
         return false;
@@ -300,12 +315,11 @@ struct shape shape_of(const uint8_t *bytes, size_t size)
         .short_addresses = insn->address_width == 32,
         .uses_gs = has_prefix(insn, 0x65) || insn->mnemonic == ZYDIS_MNEMONIC_RDGSBASE ||
                    insn->mnemonic == ZYDIS_MNEMONIC_WRGSBASE,
-        // Zydis does not always list what these write.
-        .stores =
-            insn->mnemonic == ZYDIS_MNEMONIC_CLZERO || insn->mnemonic == ZYDIS_MNEMONIC_MOVDIR64B,
+        .may_change_code = has_hidden_say_in_code(insn),
         .may_fault = !is_harmless(insn),
         .reads_flags = insn->cpu_flags && (insn->cpu_flags->tested & INC_FLAGS),
         .replaces_flags = replaces_flags(insn),
+        .keeps_carry = insn->mnemonic == ZYDIS_MNEMONIC_INC || insn->mnemonic == ZYDIS_MNEMONIC_DEC,
     };
     for (unsigned i = 0; i < insn->operand_count; i++) {
         if (decoded.operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER)

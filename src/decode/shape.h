@@ -70,12 +70,19 @@ struct shape {
     bool loads_address : 1; // a 64-bit lea
     bool short_addresses : 1;
     bool uses_fs : 1, uses_gs : 1;
-    bool pinned : 1; // cannot be run from a copy
-    bool stores : 1;
+    bool pinned : 1;          // cannot be run from a copy
+    bool may_change_code : 1; // it stores, or makes the code that other threads have stored count
     bool may_fault : 1;
     // Of the flags that `inc` changes: whether it reads any, and whether it always sets all.
     bool reads_flags : 1, replaces_flags : 1;
+    bool keeps_carry : 1; // it is `inc` or `dec`
 };
+
+// Whether it sets the flags that `inc` changes, with no way for anything to see their old values.
+static inline bool shape_kills_flags(const struct shape *shape)
+{
+    return shape->replaces_flags && !shape->may_fault && !shape->pinned;
+}
 
 static inline int32_t shape_displacement(const struct shape *shape, const uint8_t *bytes)
 {

@@ -1,11 +1,10 @@
 #include "engine/cache/cache.h"
 
-#include <string.h>
-
 #include "engine/cache/harvest.h"
 #include "engine/cache/link.h"
 #include "engine/cache/pages.h"
 #include "engine/cache/profile.h"
+#include "engine/cache/returns.h"
 #include "engine/cache/routines.h"
 #include "engine/cache/serve.h"
 #include "engine/cache/settle.h"
@@ -21,16 +20,14 @@ static void drop_translations(struct cache *cache)
     pool_finish(&cache->pool);
     profile_finish(&cache->profile);
     ARRAY_FINISH(cache->requests);
-    ARRAY_FINISH(cache->counter_owners);
+    counters_finish(&cache->counters);
 }
 
 static void start_empty(struct cache *cache)
 {
     arena_reset(&cache->arena);
-    ARRAY_PUSH(cache->requests, NULL);       // REQUEST_LOOKUP
-    ARRAY_PUSH(cache->counter_owners, NULL); // NO_COUNTER
-    cache->next_hot_counter = 0;
-    memset(cache->is_hot_block, 0, sizeof cache->is_hot_block);
+    ARRAY_PUSH(cache->requests, NULL); // REQUEST_LOOKUP
+    counters_init(&cache->counters);
     cache->flushing = false;
 }
 
@@ -75,11 +72,13 @@ static bool provide_lane(struct thread *thread)
             space->cache = create(thread);
         thread->lane = space->cache ? lanes_take(&space->cache->lanes, thread) : NULL;
         thread->cache_refused = !thread->lane;
+        if (thread->lane) {
+            thread->lane->cache = space->cache;
+            returns_reset(thread->lane);
+        }
     }
-    if (!thread->lane)
-        return decline(thread, thread->process->own_seccomp ? DECLINE_SECCOMP : DECLINE_NO_MEMORY);
-    thread->lane->cache = space->cache;
-    return true;
+    return thread->lane ||
+           decline(thread, thread->process->own_seccomp ? DECLINE_SECCOMP : DECLINE_NO_MEMORY);
 }
 
 bool cache_flush(struct cache *cache)
@@ -92,8 +91,10 @@ bool cache_flush(struct cache *cache)
             return false;
     }
     ARRAY_FOR_EACH(lane, cache->lanes.all) {
-        if ((*lane)->thread)
+        if ((*lane)->thread) {
             harvest_lane(*lane);
+            returns_reset(*lane);
+        }
     }
     drop_translations(cache);
     start_empty(cache);
@@ -128,6 +129,7 @@ bool cache_prepare(struct thread *thread)
     lane->gs_base = thread->regs.gs_base;
     journal_flush(thread);
     lane->memory->fs_base = thread->regs.fs_base;
+    lane->memory->saved[R11] = thread->regs.r11; // the fragment may have it borrowed
     lane->memory->in_call = 0;
     thread->regs.gs_base = lane->address;
     thread->regs.rip = lane->cache->arena.address + fragment->entry;

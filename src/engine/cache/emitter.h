@@ -2,7 +2,7 @@
 // its registers are borrowed. A borrowed register is given back only when the program needs it.
 #pragma once
 
-#include "engine/cache/fragment.h"
+#include "engine/cache/state.h"
 #include "engine/cache/x86.h"
 
 #define BIT(reg) ((uint16_t)(1U << (reg)))
@@ -15,6 +15,7 @@ struct emitter {
     struct stream *out;
     struct mark mark;   // the one that holds
     uint16_t mirrored;  // registers that are the program's, and that the lane still has too
+    uint32_t meter;     // the counter of the latest one
     unsigned next_word; // of the passage, to be put aside
 };
 

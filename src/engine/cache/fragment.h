@@ -1,10 +1,10 @@
 // A fragment is the translation of one path through the program's code: one way in, many exits.
-// Only exits are counted. An instruction's count is the sum of the exits that lie after it.
+// An instruction's count is the sum of the exits that lie after it.
 #pragma once
 
-#include "engine/cache/arena.h"
-#include "engine/cache/lane.h"
-#include "util/pool.h"
+#include "engine/cache/counters.h"
+#include "engine/code.h"
+#include "route/route.h"
 
 // A fragment's key is the address at which it begins, perhaps with this in its top bits: the
 // system call there has been made already, and has only to be counted.
@@ -20,42 +20,72 @@ static inline uint64_t key_address(uint64_t key)
     return key_is_after_call(key) ? key - KEY_AFTER_CALL : key;
 }
 
-enum { MOST_LEGS = ROUTE_MOST_LEGS, NO_COUNTER = 0, COUNTER_BLOCK = 512 };
+enum { MOST_LEGS = ROUTE_MOST_LEGS, MOST_EXITS = 3 * MOST_LEGS + 1 };
 
 // One instruction on the path.
 struct leg {
     struct code *code;
-    uint32_t counter; // of its rounds or lanes; a string instruction's idle runs are in the next
-    bool taken;       // the path takes this branch
-    bool often_left;  // the profile has seen this branch go the other way
-    bool changeable;  // its bytes are checked each time, before it runs
+    // Of its meter, its rounds or its lanes; a string instruction's idle runs are in the next.
+    uint32_t counter;
+    uint8_t leaving;      // the profile's chance that this branch goes the other way
+    bool exit_is_metered; // that way has no counter of its own: see meter.h
+    bool has_meter : 1;
+    bool taken : 1;      // the path takes this branch
+    bool inlined : 1;    // a call whose return is on the path too, or that return
+    bool changeable : 1; // its bytes are checked each time, before it runs: see guard.h
+    bool has_guard : 1, begins_stretch : 1;
 };
 
+enum { LEAVING_ALWAYS = UINT8_MAX };
+
+static inline bool leg_is_often_left(const struct leg *leg)
+{
+    return leg->leaving >= LEAVING_ALWAYS / 64;
+}
+
+// See returns.h. The CPU knows that a call of the next instruction only fetches its address.
+static inline bool leg_is_paired_call(const struct leg *leg)
+{
+    enum shape_kind kind = code_shape(leg->code)->kind;
+
+    return !leg->inlined &&
+           (kind == SHAPE_INDIRECT_CALL ||
+            (kind == SHAPE_CALL && code_target(leg->code) != code_next(leg->code)));
+}
+
+static inline bool leg_is_paired_return(const struct leg *leg)
+{
+    const struct shape *shape = code_shape(leg->code);
+
+    return !leg->inlined && shape->kind == SHAPE_RETURN && !shape->popped;
+}
+
 enum exit_kind {
-    EXIT_SIDE,     // a conditional branch leaves the path; it gets a counter when it is linked
+    EXIT_SIDE,     // a conditional branch leaves the path
     EXIT_STALE,    // the code has changed since it was translated
     EXIT_FINAL,    // the path ends at a known address
-    EXIT_INDIRECT, // a lookup: at the path's end, or where a branch did not lead where it was
-                   // expected to
+    EXIT_INDIRECT, // an indirect branch ends the path, or has not led where it was expected to
+    EXIT_LANDING,  // a return has come back to a call on the path; it counts nothing
     EXIT_CALL,     // the path ends at a system call
 };
 
 struct exit {
     struct fragment *from;
-    uint64_t target;            // for an indirect one, the profile's guess
-    uint64_t weight;            // how often the profile has seen it taken
-    const struct route *route;  // NULL if it records nothing
+    uint64_t target;           // for an indirect one, the profile's guess
+    int64_t weight;            // how often the profile has seen it taken; in mid-scan, even below 0
+    const struct route *route; // NULL if it records nothing
     struct exit *next_incoming; // linked to the same fragment
     uint32_t site;              // of the jump that links it, or 0
-    uint32_t onward;            // the site of the jump that follows a side exit's count, or 0
     uint32_t unlinked;          // where that jump goes until then
-    uint32_t counter;
-    uint16_t borrowed; // registers, as it is taken
-    uint8_t votes;     // for the guess
-    uint8_t kind;      // enum exit_kind
-    uint8_t done;      // legs before it
-    bool taken;        // whether the last of those was a branch that was taken
+    uint32_t onward;            // the site of the jump that ends its stub, or 0
+    uint32_t counter;           // a side exit with no meter gets one when it is linked
+    uint16_t borrowed, kept;    // registers: as it is taken, and as it reaches its target
+    uint8_t votes;              // for the guess
+    uint8_t kind;               // enum exit_kind
+    uint8_t done;               // legs before it
+    bool taken;                 // whether the last of those was a branch that was taken
     bool linked;
+    bool is_metered; // its counter is a meter's
 };
 
 struct heat {
@@ -75,6 +105,7 @@ struct fragment {
     const struct route *route; // along all its legs, if any exit records
     uint32_t entry;
     uint32_t pad, pad_next, pad_switch; // its part of a lookup chain, or 0: see lookup.h
+    uint16_t borrowed;                  // registers, at its entry: see entry.h
     uint16_t used;                      // the general registers of its legs
     uint16_t exit_count;
     uint8_t leg_count;
@@ -85,79 +116,38 @@ struct fragment {
     bool dead : 1;
 };
 
-struct routines {
-    uint32_t request; // with the number of an exit in the lane
-    uint32_t call;    // with its address in the lane, and rcx saved
-};
-
-struct profile {
-    struct lane *lanes[4]; // the ones that this scan reads
-    unsigned lane_count;
-    ARRAY(uint64_t) seen; // by counter
-    ARRAY(struct fragment *) hot;
-    uint32_t next_counter, changes;
-    uint8_t scan;
-    bool is_warming;
-    uint32_t hot_legs; // of all second translations
-    uint64_t pause, due;
-};
-
-struct cache {
-    const struct run *run;
-    struct space *space;
-    struct arena arena;
-    struct lanes lanes;
-    struct routines routines;
-    bool flushing; // all links are cut, and we wait for the threads to come out
-
-    // What a flush empties.
-    struct pool pool;
-    struct profile profile;
-    struct map fragments;                    // the live ones, by key
-    struct map pages;                        // see pages.h
-    ARRAY(struct exit *) requests;           // by the number with which they ask to be linked
-    ARRAY(struct fragment *) counter_owners; // by counter
-    uint32_t next_hot_counter;
-    bool is_hot_block[LANE_COUNTERS / COUNTER_BLOCK + 1];
-};
-
-static inline bool cache_tallies(const struct cache *cache)
+// Whether all counting and recording is over by the time that its jump is taken.
+static inline bool exit_has_left(const struct exit *exit)
 {
-    return cache->run->sink->detail < DETAIL_PATH;
+    return exit->kind == EXIT_FINAL || exit->kind == EXIT_LANDING;
 }
 
-// A first translation counts its exits even if only for the profile.
-static inline bool cache_counts(const struct cache *cache, const struct fragment *fragment)
+static inline bool exit_counts_itself(const struct exit *exit)
 {
-    return cache_tallies(cache) || !fragment->origin;
+    return exit->counter != NO_COUNTER && !exit->is_metered;
 }
 
 static inline bool exit_is_hot(const struct exit *exit)
 {
     return exit->from->origin && exit->kind != EXIT_STALE &&
-           (exit->kind != EXIT_SIDE || exit->from->legs[exit->done - 1].often_left);
+           (exit->kind != EXIT_SIDE || leg_is_often_left(&exit->from->legs[exit->done - 1]));
 }
 
-// Whether the counter after the exit's own holds its last target, for the profile.
+// Whether the counter after that of an indirect branch's exit holds its last target, for the
+// profile.
+static inline bool leg_is_sampled(const struct fragment *fragment, const struct leg *branch)
+{
+    return !fragment->origin && code_shape(branch->code)->kind != SHAPE_RETURN;
+}
+
 static inline bool exit_is_sampled(const struct exit *exit)
 {
-    return exit->kind == EXIT_INDIRECT && !exit->from->origin;
-}
-
-static inline uint32_t fragment_add_counter(struct cache *cache, struct fragment *fragment)
-{
-    ARRAY_PUSH(cache->counter_owners, fragment);
-    return cache->counter_owners.count - 1;
+    return exit->kind == EXIT_INDIRECT &&
+           leg_is_sampled(exit->from, &exit->from->legs[exit->done - 1]);
 }
 
 // The address of the program's next instruction when `done` legs have completed.
 static inline uint64_t fragment_address(const struct fragment *fragment, unsigned done)
 {
     return done < fragment->leg_count ? fragment->legs[done].code->insn.address : fragment->end;
-}
-
-// The exit that a lane's request names, or NULL.
-static inline struct exit *cache_requested_exit(const struct cache *cache, uint32_t request)
-{
-    return request < cache->requests.count ? cache->requests.items[request] : NULL;
 }

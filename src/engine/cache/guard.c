@@ -1,83 +1,172 @@
 #include "engine/cache/guard.h"
 
-// Whether the leg after this one is compared together with it.
-static bool covers_next(const struct fragment *fragment, unsigned index)
+// Legs, by index. `killer` is `end` if none kills the flags.
+struct stretch {
+    unsigned first, killer, end;
+};
+
+// Bytes that are compared in one go, and the first leg that is not compared without them.
+struct piece {
+    uint64_t address, value;
+    uint8_t size, leg;
+};
+
+struct pieces {
+    unsigned count;
+    struct piece items[2 * MOST_LEGS];
+};
+
+// What has been compared, with no store since, need not be compared again.
+static void skip_repeats(struct leg *legs, unsigned count)
 {
-    const struct leg *leg = &fragment->legs[index];
-    const struct shape *shape = code_shape(leg->code);
-
-    // A hot path usually goes on past a branch.
-    return index + 1 < fragment->leg_count && leg[0].changeable && leg[1].changeable &&
-           (shape->kind == SHAPE_PLAIN ? !shape->stores
-                                       : shape->kind == SHAPE_CONDITIONAL && fragment->origin &&
-                                             !leg->taken && !leg->often_left);
-}
-
-unsigned guard_size(const struct fragment *fragment, unsigned index)
-{
-    unsigned last = index;
-
-    if (!fragment->legs[index].changeable || (index > 0 && covers_next(fragment, index - 1)))
-        return 0;
-    while (covers_next(fragment, last))
-        last++;
-    return code_next(fragment->legs[last].code) - fragment_address(fragment, index);
-}
-
-// Leaves 0 in rcx if the `size` bytes at r11 + `at` are the expected ones.
-static void compare(struct stream *out, uint32_t at, const uint8_t *expected, unsigned size,
-                    enum general scratch)
-{
-    enum general loaded = size == 8 ? scratch : RCX;
-    uint64_t value = 0;
-
-    memcpy(&value, expected, size);
-    // mov or movzx loaded, [r11 + at]
-    X86(out, (size == 8 ? 0x49 : 0x41) | (loaded >> 3) << 2);
-    if (size < 4)
-        X86(out, 0x0f, size == 1 ? 0xb6 : 0xb7);
-    else
-        X86(out, 0x8b);
-    X86(out, (at <= INT8_MAX ? 0x43 : 0x83) | (loaded & 7) << 3);
-    x86_bytes(out, &at, at <= INT8_MAX ? 1 : sizeof at);
-    if (size == 8) {
-        x86_set(out, RCX, -value);
-        x86_sum(out, RCX, RCX, loaded);
-    } else {
-        X86(out, 0x8d, 0x89); // lea ecx, [rcx + ...]
-        x86_u32(out, -value);
+    for (unsigned i = 0, since = 0; i < count; i++) {
+        for (unsigned earlier = since; legs[i].changeable && earlier < i; earlier++)
+            legs[i].changeable = legs[earlier].code != legs[i].code;
+        if (code_shape(legs[i].code)->may_change_code)
+            since = i + 1;
     }
 }
 
-void guard_borrow(struct emitter *emitter, struct fragment *fragment, unsigned index)
+static bool ends_stretch(const struct fragment *fragment, const struct leg *leg)
 {
-    emit_state_in(emitter, MARK_BEFORE, fragment, index);
-    emit_borrow(emitter, LOOKUP_REGISTERS);
-    if (guard_size(fragment, index) >= sizeof(uint64_t))
-        emit_borrow_any(emitter, LOOKUP_REGISTERS, fragment->used);
+    const struct shape *shape = code_shape(leg->code);
+
+    if (shape->kind == SHAPE_JUMP || shape->kind == SHAPE_CONDITIONAL)
+        return !fragment->origin;
+    return shape->kind != SHAPE_PLAIN || shape->may_change_code;
 }
 
-void guard_emit(struct emitter *emitter, struct fragment *fragment, unsigned index, uint32_t stale)
+static bool kills_all_flags(const struct leg *leg)
+{
+    return shape_kills_flags(code_shape(leg->code)) && !code_shape(leg->code)->keeps_carry;
+}
+
+static struct stretch stretch_from(const struct fragment *fragment, unsigned first)
+{
+    struct stretch stretch = {first, first, first + 1};
+
+    while (stretch.end < fragment->leg_count &&
+           !ends_stretch(fragment, &fragment->legs[stretch.end - 1]))
+        stretch.end++;
+    while (stretch.killer < stretch.end && !kills_all_flags(&fragment->legs[stretch.killer]))
+        stretch.killer++;
+    return stretch;
+}
+
+// For legs that follow each other in memory. Returns the first that does not, or `end`.
+static unsigned cut_row(struct pieces *pieces, const struct leg *legs, unsigned first, unsigned end)
+{
+    uint8_t bytes[MOST_LEGS * XTRACE_MAX_LENGTH], owners[sizeof bytes];
+    uint64_t address = legs[first].code->insn.address;
+    unsigned size = 0, step = sizeof(uint64_t), i = first;
+
+    for (; i < end && legs[i].changeable && legs[i].code->insn.address == address + size; i++) {
+        memcpy(bytes + size, legs[i].code->bytes, code_shape(legs[i].code)->length);
+        memset(owners + size, (int)i, code_shape(legs[i].code)->length);
+        size += code_shape(legs[i].code)->length;
+    }
+    while (step > size && step > 1)
+        step /= 2;
+    for (unsigned next = 0; next < size; next += step) {
+        // The last piece overlaps the one before, since what follows the code may be data.
+        unsigned at = next + step > size ? size - step : next;
+        struct piece *piece = &pieces->items[pieces->count++];
+
+        *piece = (struct piece){.address = address + at, .size = step, .leg = owners[next]};
+        memcpy(&piece->value, bytes + at, step);
+    }
+    return i;
+}
+
+static void cut(struct pieces *pieces, const struct leg *legs, struct stretch stretch)
+{
+    pieces->count = 0;
+    for (unsigned i = stretch.first; i < stretch.end;)
+        i = legs[i].changeable ? cut_row(pieces, legs, i, stretch.end) : i + 1;
+}
+
+void guard_place(struct fragment *fragment)
+{
+    struct leg *legs = fragment->legs;
+    struct pieces pieces;
+
+    if (fragment->origin)
+        skip_repeats(legs, fragment->leg_count);
+    for (unsigned i = 0; i < fragment->leg_count;) {
+        if (!legs[i].changeable) {
+            i++;
+            continue;
+        }
+
+        struct stretch stretch = stretch_from(fragment, i);
+        cut(&pieces, legs, stretch);
+        legs[i].has_guard = legs[i].begins_stretch = true;
+        if (pieces.count && pieces.items[pieces.count - 1].leg > stretch.killer)
+            legs[stretch.killer].has_guard = true;
+        i = stretch.end;
+    }
+}
+
+void guard_borrow(struct emitter *emitter)
+{
+    emit_borrow(emitter, BIT(RCX));
+    emit_borrow(emitter, BIT(R11));
+}
+
+static void compare_without_flags(struct emitter *emitter, const struct piece *piece,
+                                  uint32_t stale)
 {
     struct stream *out = emitter->out;
-    uint8_t expected[MOST_LEGS * XTRACE_MAX_LENGTH];
-    unsigned size = guard_size(fragment, index), piece = sizeof(uint64_t);
 
-    for (unsigned at = 0, i = index; at < size; at += fragment->legs[i++].code->stencil->size)
-        memcpy(expected + at, fragment->legs[i].code->bytes, fragment->legs[i].code->stencil->size);
-    while (piece > size && piece > 1)
-        piece /= 2;
+    x86_set(out, R11, piece->address);
+    // mov or movzx r11, [r11]
+    X86(out, piece->size == sizeof(uint64_t) ? 0x4d : 0x45);
+    if (piece->size < sizeof(uint32_t))
+        X86(out, 0x0f, piece->size == 1 ? 0xb6 : 0xb7, 0x1b);
+    else
+        X86(out, 0x8b, 0x1b);
+    emit_compare_target(emitter, piece->value);
 
-    enum general scratch = piece == 8 ? emit_borrow_any(emitter, LOOKUP_REGISTERS, 0) : RCX;
-    x86_set(out, R11, fragment_address(fragment, index));
-    for (unsigned next = 0; next < size; next += piece) {
-        // The last piece overlaps the one before, since what follows the code may be data.
-        unsigned at = next + piece > size ? size - piece : next;
+    uint32_t same = x86_skip(out, X86_JRCXZ);
+    x86_jump(out, X86_ALWAYS, stale);
+    x86_land(out, same);
+}
 
-        compare(out, at, expected + at, piece, scratch);
+// `base` is what r11 holds, or 0 if nothing of use.
+static void compare(struct stream *out, const struct piece *piece, uint64_t *base, uint32_t stale)
+{
+    if (!*base || !x86_fits_32(piece->address - *base))
+        x86_set(out, R11, *base = piece->address);
 
-        uint32_t same = x86_skip(out, X86_JRCXZ);
-        x86_jump(out, X86_ALWAYS, stale);
-        x86_land(out, same);
+    int32_t distance = (int32_t)(piece->address - *base);
+    bool is_near = distance == (int8_t)distance;
+
+    x86_set(out, RCX, piece->value);
+    // cmp rcx, [r11 + distance], in the piece's size
+    if (piece->size == sizeof(uint16_t))
+        X86(out, 0x66);
+    X86(out, piece->size == sizeof(uint64_t) ? 0x49 : 0x41, piece->size == 1 ? 0x3a : 0x3b,
+        is_near ? 0x4b : 0x8b);
+    x86_bytes(out, &distance, is_near ? 1 : sizeof distance);
+    x86_jump(out, X86_NOT_EQUAL, stale);
+}
+
+void guard_emit(struct emitter *emitter, const struct fragment *fragment, unsigned index,
+                uint32_t stale)
+{
+    struct pieces pieces;
+    unsigned first = index;
+    uint64_t base = 0;
+
+    while (!fragment->legs[first].begins_stretch)
+        first--;
+
+    struct stretch stretch = stretch_from(fragment, first);
+    cut(&pieces, fragment->legs, stretch);
+    for (const struct piece *piece = pieces.items; piece < pieces.items + pieces.count; piece++) {
+        if (piece->leg <= stretch.killer && index == stretch.first)
+            compare_without_flags(emitter, piece, stale);
+        else if (piece->leg > stretch.killer && index == stretch.killer)
+            compare(emitter->out, piece, &base, stale);
     }
 }

@@ -1,15 +1,20 @@
 // Code that can change with no system call compares its own bytes before it runs them.
 // Write-protecting it instead would make the program's own `read` into it fail.
+//
+// A path is compared a stretch at a time: up to where a store could change the next bytes, or to a
+// branch, unless the path is hot. `cmp` is much the cheapest way, but changes the flags. So
+// a stretch has two guards: one at its start, which does without, for the bytes up to an
+// instruction that kills the flags; and one in front of that instruction for the rest.
 #pragma once
 
 #include "engine/cache/emitter.h"
 
-// How many bytes are to be compared before that leg: up to where a store could change the next
-// ones, or a branch could make them irrelevant. 0 if they are compared already, or cannot change.
-unsigned guard_size(const struct fragment *fragment, unsigned index);
+// Marks the legs that have a guard in front.
+void guard_place(struct fragment *fragment);
 
-// Borrows the registers that comparing them takes.
-void guard_borrow(struct emitter *emitter, struct fragment *fragment, unsigned index);
+// Borrows rcx and then r11, each under a mark of its own: see entry.h.
+void guard_borrow(struct emitter *emitter);
 
-// Compares them, and jumps to `stale` if they differ.
-void guard_emit(struct emitter *emitter, struct fragment *fragment, unsigned index, uint32_t stale);
+// Writes that leg's guard, after guard_borrow. It jumps to `stale` if a byte differs.
+void guard_emit(struct emitter *emitter, const struct fragment *fragment, unsigned index,
+                uint32_t stale);

@@ -1,12 +1,15 @@
 // Turning counters into tallies.
 #pragma once
 
-#include "engine/cache/fragment.h"
+#include "engine/cache/state.h"
 
 // Tallies a lane's counters and sets them to 0. Its thread must not be in translated code.
 void harvest_lane(struct lane *lane);
 
-// Tallies one run of a fragment's first legs. `taken` is about the last of them.
+// Takes back the count of a leg's meter, if it has one, for a run that will reach no exit.
+void harvest_undo_meter(struct lane *lane, const struct leg *leg);
+
+// Tallies one run of a fragment's first legs, in place of their meters. `taken` is about the last.
 void harvest_part(struct thread *thread, const struct fragment *fragment, unsigned done,
                   bool taken);
 

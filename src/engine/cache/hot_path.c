@@ -15,17 +15,22 @@ enum {
 struct path {
     struct fragment *fragment;
     struct leg *legs;
-    uint64_t returns[MOST_LEGS]; // of the calls on the path that have not returned
+    uint8_t calls[MOST_LEGS]; // the legs of those that have not returned
     unsigned depth;
     struct {
         const struct fragment *source;
         unsigned depth;
     } pieces[MOST_PIECES]; // since it last went round
     unsigned piece_count;
-    unsigned rounds,
-        whole_rounds; // how often it has come back to its start, and after how many legs
+    unsigned rounds;       // how often it has come back to its start
+    unsigned whole_rounds; // after how many legs it last did
     double chance;
 };
+
+static uint64_t weight_of(const struct exit *exit)
+{
+    return exit->weight > 0 ? exit->weight : 0;
+}
 
 static bool is_taken_loop(const struct exit *exit)
 {
@@ -41,7 +46,7 @@ static const struct exit *likeliest_exit(const struct fragment *source, double *
     for (unsigned i = 0; i < source->exit_count; i++) {
         const struct exit *exit = &source->exits[i];
 
-        total += exit->weight;
+        total += weight_of(exit);
         if (exit->weight > (best ? best->weight : 0) && exit->kind != EXIT_STALE)
             best = exit;
     }
@@ -49,6 +54,21 @@ static const struct exit *likeliest_exit(const struct fragment *source, double *
         return NULL;
     *chance = (double)best->weight / (double)total;
     return best;
+}
+
+// A branch is left by its own exit, or, if the path takes that one, by all that come later.
+static void note_leaving(struct leg *legs, const struct exit *taken)
+{
+    const struct fragment *source = taken->from;
+    uint64_t onward = 0;
+
+    for (const struct exit *exit = source->exits + source->exit_count; exit-- > source->exits;) {
+        uint64_t left = exit == taken ? onward : weight_of(exit);
+
+        onward += weight_of(exit);
+        if (exit <= taken && left && exit->done)
+            legs[exit->done - 1].leaving = LEAVING_ALWAYS * left / onward;
+    }
 }
 
 static void append(struct cache *cache, struct path *path, const struct exit *exit)
@@ -59,25 +79,33 @@ static void append(struct cache *cache, struct path *path, const struct exit *ex
     path->pieces[path->piece_count].source = source;
     path->pieces[path->piece_count++].depth = path->depth;
     for (unsigned i = 0; i < exit->done; i++) {
-        struct leg leg = source->legs[i];
+        const struct leg *old = &source->legs[i];
+        struct leg leg = {.code = old->code, .changeable = old->changeable};
         enum shape_kind kind = code_shape(leg.code)->kind;
 
-        leg.counter = NO_COUNTER;
-        leg.taken = i + 1 < exit->done ? leg.taken : exit->taken;
-        leg.often_left = false;
+        leg.taken = i + 1 < exit->done ? old->taken : exit->taken;
         if (kind == SHAPE_CALL || kind == SHAPE_INDIRECT_CALL)
-            path->returns[path->depth++] = code_next(leg.code);
+            path->calls[path->depth++] = path->fragment->leg_count;
         path->legs[path->fragment->leg_count++] = leg;
         pages_depend(cache, path->fragment, leg.code);
     }
 
-    // A branch is left by its own exit, or, if the path takes that one, by all that come later.
-    struct leg *legs = &path->legs[path->fragment->leg_count - exit->done];
-    for (const struct exit *other = source->exits; other < source->exits + source->exit_count;
-         other++) {
-        if (other != exit && other->weight > exit->weight / 64)
-            legs[(other < exit ? other : exit)->done - 1].often_left = true;
+    note_leaving(&path->legs[path->fragment->leg_count - exit->done], exit);
+}
+
+// A thread that leaves the path inside an inlined call throws the CPU's prediction of returns off,
+// so that has to be rare. Returns the address to go on at, or 0.
+static uint64_t inline_call(struct path *path)
+{
+    struct leg *call = &path->legs[path->calls[--path->depth]];
+    struct leg *last = &path->legs[path->fragment->leg_count - 1];
+
+    for (const struct leg *leg = call; leg < last; leg++) {
+        if (leg_is_often_left(leg))
+            return 0;
     }
+    call->inlined = last->inlined = true;
+    return code_next(call->code);
 }
 
 // Where an indirect exit most likely leads, or 0.
@@ -85,8 +113,8 @@ static uint64_t predict(struct path *path, const struct exit *exit)
 {
     const struct code *branch = exit->from->legs[exit->done - 1].code;
 
-    if (code_shape(branch)->kind == SHAPE_RETURN && path->depth)
-        return path->returns[--path->depth];
+    if (code_shape(branch)->kind == SHAPE_RETURN)
+        return path->depth ? inline_call(path) : 0;
     if (exit->votes < VOTES_FOR_GUESS || key_is_after_call(exit->target))
         return 0;
     path->chance *= CHANCE_OF_GUESS;
@@ -105,28 +133,17 @@ static const struct fragment *next_source(const struct cache *cache, struct path
         path->piece_count = 0;
         return fragment->leg_count + round <= UNROLLED_LEGS ? next : NULL;
     }
-    // Once there is much hot code, copying it pays only for a return that can then be foreseen.
+    // Once there is much hot code, copying it pays only for a call that may then be inlined.
     if (next && next->origin)
         next = (path->depth || cache->profile.hot_legs < MUCH_HOT_CODE) && !next->origin->dead
                    ? next->origin
                    : NULL;
     for (unsigned i = 0; i < path->piece_count; i++) {
         if (path->pieces[i].source == next && path->pieces[i].depth <= path->depth &&
-            next->exits[next->exit_count - 1].kind != EXIT_INDIRECT)
+            !shape_is_indirect(code_shape(next->legs[next->leg_count - 1].code)->kind))
             return NULL;
     }
     return path->piece_count < MOST_PIECES ? next : NULL;
-}
-
-// Changeable code that has been compared, with no store since, need not be compared again.
-static void skip_repeated_guards(struct leg *legs, unsigned count)
-{
-    for (unsigned i = 0, since = 0; i < count; i++) {
-        for (unsigned earlier = since; legs[i].changeable && earlier < i; earlier++)
-            legs[i].changeable = legs[earlier].code != legs[i].code;
-        if (code_shape(legs[i].code)->stores)
-            since = i + 1;
-    }
 }
 
 // A path that is cut short within a later round would leave the loop at each trip.
@@ -172,7 +189,6 @@ bool hot_path_plan(struct cache *cache, struct fragment *fragment, struct plan *
     enum exit_kind ending = walk(cache, &path);
     if (!fragment->leg_count)
         return false;
-    skip_repeated_guards(path.legs, fragment->leg_count);
     *plan = plan_finish(cache, fragment, path.legs, ending);
     return true;
 }

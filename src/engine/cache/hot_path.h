@@ -1,5 +1,5 @@
 // Choosing the path for a second translation of a fragment that runs often. It follows the exits
-// that are taken most, through other fragments, calls, returns and the usual targets of indirect
+// that are taken most, through other fragments, whole calls and the usual targets of indirect
 // branches, and goes round a short loop several times.
 #pragma once
 

@@ -9,6 +9,7 @@
 
 // The third byte of a ring's head tells which block it is in, or that it has run past one.
 enum { LANE_BYTES = 4 << 20, RING_BLOCK_BYTES = 1 << 16 };
+enum { LANE_LANDINGS = 256 };
 
 enum { REQUEST_LOOKUP = 0 }; // any other request is the number of an exit
 enum { ANSWER_AWAITED = 1 }; // any other answer but 0 is where to go on
@@ -34,7 +35,9 @@ struct lane_memory {
     uint32_t request;
     uint32_t patience; // 0 if waiting for an answer is pointless
 
-    alignas(256) uint64_t values[(RING_BLOCK_BYTES - 512) / sizeof(uint64_t)]; // the passage so far
+    alignas(256) uint64_t landings[LANE_LANDINGS]; // by the low byte of a return address
+    uint64_t
+        values[(RING_BLOCK_BYTES - 512) / sizeof(uint64_t) - LANE_LANDINGS]; // the passage so far
     uint8_t blocks[2][2 * RING_BLOCK_BYTES]; // the last passage of one runs on into its spare half
 
     uint64_t counters[];

@@ -2,34 +2,21 @@
 
 #include "engine/cache/lookup.h"
 #include "engine/cache/record.h"
+#include "engine/cache/returns.h"
 
 enum { COUNT_MOST_BYTES = 320 };
 
-// The busy exits of second translations count in blocks of their own, which stay in the thread's
-// CPU cache because they are dense and the profile does not read them.
-static uint32_t add_hot_counter(struct cache *cache, struct fragment *fragment)
-{
-    if (cache->next_hot_counter % COUNTER_BLOCK == 0) {
-        while (cache->counter_owners.count % COUNTER_BLOCK)
-            fragment_add_counter(cache, NULL);
-        cache->next_hot_counter = cache->counter_owners.count;
-        cache->is_hot_block[cache->next_hot_counter / COUNTER_BLOCK] = true;
-        for (unsigned i = 0; i < COUNTER_BLOCK; i++)
-            fragment_add_counter(cache, NULL);
-    }
-    cache->counter_owners.items[cache->next_hot_counter] = fragment;
-    return cache->next_hot_counter++;
-}
-
 uint32_t leave_prepare(struct cache *cache, struct exit *exit)
 {
+    if (exit->kind == EXIT_LANDING)
+        return COUNT_MOST_BYTES;
     if (exit->from->route && !exit->route)
         exit->route = record_route(cache, exit->from, exit->done, exit->taken, false);
     if (exit->counter == NO_COUNTER && exit->done && cache_counts(cache, exit->from)) {
-        exit->counter = exit_is_hot(exit) ? add_hot_counter(cache, exit->from)
-                                          : fragment_add_counter(cache, exit->from);
+        exit->counter = exit_is_hot(exit) ? counters_add_hot(&cache->counters, exit->from)
+                                          : counters_add(&cache->counters, exit->from);
         if (exit_is_sampled(exit))
-            fragment_add_counter(cache, exit->from);
+            counters_add(&cache->counters, exit->from);
     }
     return COUNT_MOST_BYTES + record_most_bytes(exit->route);
 }
@@ -63,14 +50,13 @@ void leave_emit(struct emitter *emitter, struct exit *exit, bool flags_dead, uin
         emit_borrow(emitter, LOOKUP_REGISTERS);
         record(emitter, exit, R11);
     }
-    if (exit->counter != NO_COUNTER && flags_dead)
+    if (exit_counts_itself(exit) && flags_dead)
         x86_increment(emitter->out, COUNTER_SLOT(exit->counter));
-    else if (exit->counter != NO_COUNTER)
+    else if (exit_counts_itself(exit))
         emit_count_through(emitter, exit->counter, emit_borrow_any(emitter, 0, busy));
     emit_state(emitter, MARK_LEFT);
     if (exit->route)
         ask_if_ring_is_full(emitter, exit);
-    emit_give_back(emitter, ALL_REGISTERS);
 }
 
 void leave_emit_indirect(struct emitter *emitter, struct exit *exit)
@@ -81,10 +67,13 @@ void leave_emit_indirect(struct emitter *emitter, struct exit *exit)
         record(emitter, exit, emit_borrow_any(emitter, LOOKUP_REGISTERS, exit->from->used));
     if (exit_is_sampled(exit))
         x86_store(emitter->out, COUNTER_SLOT(exit->counter + 1), R11);
-    if (exit->counter != NO_COUNTER)
+    if (exit_counts_itself(exit))
         emit_count_through(emitter, exit->counter, RCX);
     emit_state(emitter, MARK_LOOKING_UP);
     if (exit->route)
         ask_if_ring_is_full(emitter, exit);
-    lookup_emit(emitter);
+    if (leg_is_paired_return(&exit->from->legs[exit->done - 1]))
+        returns_emit_return(emitter);
+    else
+        lookup_emit(emitter);
 }

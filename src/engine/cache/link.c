@@ -1,21 +1,17 @@
 #include "engine/cache/link.h"
 
+#include "engine/cache/entry.h"
 #include "engine/cache/hot_path.h"
 #include "engine/cache/leave.h"
 #include "engine/cache/lookup.h"
 #include "engine/cache/translate.h"
 
-enum {
-
-    HOT_ALIGNMENT = 16,
-    MOST_AHEAD = 8,
-    MOST_NEW_COUNTERS = 4 * MOST_LEGS + 2 * COUNTER_BLOCK
-};
+enum { HOT_ALIGNMENT = 16, MOST_AHEAD = 8, MOST_NEW_COUNTERS = 4 * MOST_LEGS };
 
 bool link_has_room(const struct cache *cache)
 {
     return !cache->flushing && arena_has_room(&cache->arena) &&
-           cache->counter_owners.count + MOST_NEW_COUNTERS <= LANE_COUNTERS;
+           counters_have_room(&cache->counters, MOST_NEW_COUNTERS);
 }
 
 static void list_link(struct exit *exit, struct fragment *to)
@@ -36,28 +32,42 @@ static void connect(struct cache *cache, struct exit *exit, struct fragment *to,
     }
 }
 
-// Writes the code that counts a side exit, and falls into whatever is written next.
-static uint32_t write_count(struct cache *cache, struct stream *out, struct exit *exit,
-                            const struct fragment *to)
+// A stub does what an exit has left undone as it jumps. Returns its size at most, or 0 for none.
+static uint32_t prepare_stub(struct cache *cache, struct exit *exit)
+{
+    uint32_t most_bytes = leave_prepare(cache, exit);
+    bool is_done = exit_has_left(exit) || !(exit->route || exit_counts_itself(exit));
+
+    return is_done && exit->borrowed == exit->kept ? 0 : most_bytes;
+}
+
+// It falls into whatever is written next.
+static uint32_t write_stub(struct cache *cache, struct stream *out, struct exit *exit,
+                           const struct fragment *to)
 {
     struct emitter emitter = {.cache = cache, .out = out, .mark.saved = exit->borrowed};
     uint32_t start = out->at;
 
-    emit_state_at(&emitter, MARK_LEAVING, exit);
-    leave_emit(&emitter, exit, to->flags_dead, to->used);
+    emit_state_at(&emitter, exit_has_left(exit) ? MARK_LEFT : MARK_LEAVING, exit);
+    emit_borrow(&emitter, exit->kept);
+    if (!exit_has_left(exit))
+        leave_emit(&emitter, exit, to->flags_dead, to->used);
+    emit_give_back(&emitter, ~exit->kept);
     return start;
 }
 
 static uint32_t join(struct cache *cache, struct exit *exit, struct fragment *to)
 {
-    uint32_t place = to->entry;
+    exit->kept = entry_registers(to, exit->borrowed);
+    exit->onward = 0;
 
-    if (exit->kind != EXIT_FINAL) {
+    uint32_t place = entry_place(to, exit->kept), most_bytes = prepare_stub(cache, exit);
+    if (most_bytes) {
         struct stream *out = exit_is_hot(exit) ? &cache->arena.hot : &cache->arena.warm;
 
-        stream_reserve(out, leave_prepare(cache, exit));
-        place = write_count(cache, out, exit, to);
-        exit->onward = x86_jump(out, X86_ALWAYS, to->entry);
+        stream_reserve(out, most_bytes);
+        place = write_stub(cache, out, exit, to);
+        exit->onward = x86_jump(out, X86_ALWAYS, entry_place(to, exit->kept));
     }
     connect(cache, exit, to, place);
     return place;
@@ -72,13 +82,14 @@ static void reserve(struct cache *cache, const struct fragment *fragment, uint32
     stream_reserve(&cache->arena.cold, most_bytes);
 }
 
-static struct fragment *prepare(struct cache *cache, uint64_t key, uint32_t front,
-                                struct plan *plan)
+static struct fragment *prepare(struct cache *cache, uint64_t key, uint16_t borrowed,
+                                uint32_t front, struct plan *plan)
 {
     struct fragment *fragment = pool_take(&cache->pool, sizeof *fragment);
 
     fragment->key = key;
     *plan = plan_path(cache, fragment);
+    entry_choose(fragment, borrowed);
     reserve(cache, fragment, front);
     return fragment;
 }
@@ -102,7 +113,7 @@ struct fragment *link_fragment(struct cache *cache, uint64_t key)
     struct plan plan;
 
     if (!fragment) {
-        fragment = prepare(cache, key, 0, &plan);
+        fragment = prepare(cache, key, LOOKUP_REGISTERS, 0, &plan);
         complete(cache, fragment, &plan);
     }
     return fragment;
@@ -114,15 +125,16 @@ uint32_t link_exit(struct cache *cache, struct exit *exit)
         link_drop(cache, exit->from);
 
     struct fragment *to = map_get(&cache->fragments, exit->target);
-    if (to || exit->kind == EXIT_FINAL)
-        return join(cache, exit, link_fragment(cache, exit->target));
+    if (to)
+        return join(cache, exit, to);
 
     // The first way into a fragment needs no jump of its own.
     struct plan plan;
-    to = prepare(cache, exit->target, leave_prepare(cache, exit), &plan);
-
-    uint32_t place = write_count(cache, &cache->arena.warm, exit, to);
+    to = prepare(cache, exit->target, exit->borrowed, leave_prepare(cache, exit), &plan);
+    exit->kept = to->borrowed;
     exit->onward = 0;
+
+    uint32_t place = write_stub(cache, &cache->arena.warm, exit, to);
     complete(cache, to, &plan);
     connect(cache, exit, to, place);
     return place;
@@ -142,7 +154,7 @@ uint32_t link_lookup(struct cache *cache, uint64_t key)
         lookup_emit_pad(&emitter, fragment);
         x86_jump(emitter.out, X86_ALWAYS, fragment->entry);
     } else {
-        fragment = prepare(cache, key, PAD_MOST_BYTES, &plan);
+        fragment = prepare(cache, key, LOOKUP_REGISTERS, PAD_MOST_BYTES, &plan);
         lookup_emit_pad(&emitter, fragment);
         complete(cache, fragment, &plan);
     }
@@ -156,19 +168,17 @@ void link_ahead(struct cache *cache, const struct fragment *fragment)
 
     for (size_t next = 0, count = 1; next < count; next++) {
         fragment = queue[next];
-        for (unsigned i = 0; i < fragment->leg_count && count < MOST_AHEAD; i++) {
-            const struct leg *leg = &fragment->legs[i];
-            enum shape_kind kind = code_shape(leg->code)->kind;
-            uint64_t key = code_next(leg->code);
+        for (unsigned i = 0; i < fragment->exit_count && count < MOST_AHEAD; i++) {
+            struct exit *exit = &fragment->exits[i];
 
-            if ((kind != SHAPE_CALL && kind != SHAPE_INDIRECT_CALL) || leg->changeable ||
-                !link_has_room(cache))
+            if (exit->kind != EXIT_LANDING || exit->linked ||
+                fragment->legs[exit->done - 1].changeable || !link_has_room(cache))
                 continue;
 
-            bool is_new = !map_get(&cache->fragments, key);
-            link_lookup(cache, key);
+            bool is_new = !map_get(&cache->fragments, exit->target);
+            link_exit(cache, exit);
             if (is_new)
-                queue[count++] = map_get(&cache->fragments, key);
+                queue[count++] = map_get(&cache->fragments, exit->target);
         }
     }
 }
@@ -187,10 +197,10 @@ static void move_links(struct cache *cache, struct fragment *from, struct fragme
     for (struct exit *exit = from->incoming, *next; exit; exit = next) {
         next = exit->next_incoming;
         exit->linked = false;
-        if (exit->onward) {
-            x86_redirect(&cache->arena, exit->onward, to->entry);
+        if (exit->onward && from->borrowed == to->borrowed) {
+            x86_redirect(&cache->arena, exit->onward, entry_place(to, exit->kept));
             list_link(exit, to);
-        } else if (exit->kind == EXIT_FINAL || link_has_room(cache)) {
+        } else if (link_has_room(cache)) {
             join(cache, exit, to);
         } else {
             x86_redirect(&cache->arena, exit->site, exit->unlinked);
@@ -209,6 +219,7 @@ void link_promote(struct cache *cache, struct fragment *origin)
     *fragment = (struct fragment){.origin = origin, .key = origin->key};
     if (!hot_path_plan(cache, fragment, &plan))
         return;
+    entry_choose(fragment, origin->borrowed);
     cache->profile.hot_legs += fragment->leg_count;
     reserve(cache, fragment, PAD_MOST_BYTES);
     lookup_remove(cache, origin);

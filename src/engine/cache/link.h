@@ -2,7 +2,7 @@
 // The functions that make code need link_has_room, and return the place at which to go on.
 #pragma once
 
-#include "engine/cache/fragment.h"
+#include "engine/cache/state.h"
 
 bool link_has_room(const struct cache *cache);
 

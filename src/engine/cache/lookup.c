@@ -26,18 +26,18 @@ void lookup_emit_pad(struct emitter *emitter, struct fragment *fragment)
     struct stream *out = emitter->out;
     uint64_t first = *chain_of(emitter->cache, fragment->key);
 
-    fragment->pad = out->at;
     fragment->pad_next = first ? first - out->arena->address : ARENA_ROUTINES;
     emitter->mark.saved = LOOKUP_REGISTERS;
     emit_state(emitter, MARK_LOOKING_UP);
-    emit_compare_target(emitter, fragment->key);
 
-    uint32_t found = x86_skip(out, X86_JRCXZ);
-    fragment->pad_switch = found - 1;
+    uint32_t onward = out->at;
     x86_jump(out, X86_ALWAYS, fragment->pad_next);
-    x86_land(out, found);
+    fragment->pad = out->at;
+    emit_compare_target(emitter, fragment->key - 1);
+    fragment->pad_switch = out->at;
+    X86(out, X86_LOOP, onward - (out->at + 2));
     emit_state_in(emitter, MARK_ARRIVING, fragment, 0);
-    emit_give_back(emitter, ALL_REGISTERS);
+    emit_give_back(emitter, ~fragment->borrowed);
 }
 
 static void set_first(struct cache *cache, uint64_t key, uint32_t pad)
@@ -55,8 +55,8 @@ void lookup_remove(struct cache *cache, const struct fragment *fragment)
 {
     if (!fragment->pad)
         return;
-    // With no displacement, its jrcxz goes on down the chain whatever it finds.
-    __atomic_store_n(cache->arena.bytes + fragment->pad_switch, 0, __ATOMIC_RELEASE);
+    // As a jump, its `loop` goes on down the chain whatever it finds.
+    __atomic_store_n(cache->arena.bytes + fragment->pad_switch, X86_JMP_SHORT, __ATOMIC_RELEASE);
     if (*chain_of(cache, fragment->key) == cache->arena.address + fragment->pad)
         set_first(cache, fragment->key, fragment->pad_next);
 }

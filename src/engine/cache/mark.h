@@ -7,7 +7,7 @@
 enum mark_kind {
     // Inside `fragment`, of which `done` legs have completed and are not counted yet.
     MARK_BEFORE,  // at the next leg
-    MARK_COPIED,  // at the first of a row of legs that are plain copies
+    MARK_COPIED,  // at the first of a row of legs that are plain copies, past its meter
     MARK_WORKING, // the next leg is a string instruction or a gather, and has perhaps begun
     MARK_WORKED,  // it has completed, but its rounds or lanes are not counted
 
@@ -26,10 +26,19 @@ enum mark_kind {
     MARK_KINDS,
 };
 
+// The stack slot of a return address, which a call or a return borrows for a moment: see returns.h.
+enum stack_state {
+    STACK_EXACT,
+    STACK_CALLED,    // it is at rsp, and lacks the return address of a call that has completed
+    STACK_RETURNING, // it is at rsp, though the program has popped it, and lacks what is in r11
+    STACK_RETURNED,  // it is below rsp, and lacks the same
+};
+
 struct mark {
-    uint32_t offset; // where it begins to hold; it holds until the next
-    uint16_t saved;  // the registers whose values are in the lane, a bit each
-    uint8_t kind;    // enum mark_kind
+    uint32_t offset;   // where it begins to hold; it holds until the next
+    uint16_t saved;    // the registers whose values are in the lane, a bit each
+    uint8_t kind : 4;  // enum mark_kind
+    uint8_t stack : 4; // enum stack_state
     uint8_t done;
     union {
         struct fragment *fragment;

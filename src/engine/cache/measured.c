@@ -52,8 +52,8 @@ static void count_rounds(struct emitter *emitter, struct fragment *fragment, uns
     struct stream *out = emitter->out;
     struct leg *leg = &fragment->legs[index];
 
-    leg->counter = fragment_add_counter(emitter->cache, fragment);
-    fragment_add_counter(emitter->cache, fragment);
+    leg->counter = counters_add(&emitter->cache->counters, fragment);
+    counters_add(&emitter->cache->counters, fragment);
 
     uint32_t idle = x86_skip(out, X86_JRCXZ);
     add_rcx(out, leg->counter);
@@ -120,7 +120,7 @@ void measured_emit_gather(struct emitter *emitter, struct fragment *fragment, un
         x86_store(out, VALUE_SLOT(recorded(fragment, index)->work), RCX);
     emit_work(emitter, leg);
     if (cache_tallies(emitter->cache)) {
-        leg->counter = fragment_add_counter(emitter->cache, fragment);
+        leg->counter = counters_add(&emitter->cache->counters, fragment);
         x86_load(out, RCX, SLOT(before));
         look_up_rcx(out, ROUTINES_BIT_COUNTS);
         add_rcx(out, leg->counter);

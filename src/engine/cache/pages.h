@@ -1,7 +1,7 @@
 // The pages that code was translated from: their bytes, and the fragments that depend on them.
 #pragma once
 
-#include "engine/cache/fragment.h"
+#include "engine/cache/state.h"
 
 // Begins a translation. Pages that can change are read anew for each.
 void pages_begin(void);

@@ -2,12 +2,14 @@
 
 #include <string.h>
 
+#include "engine/cache/guard.h"
+#include "engine/cache/meter.h"
 #include "engine/cache/pages.h"
 #include "engine/cache/record.h"
 #include "engine/journal.h"
 
 // The farther a path runs past conditional branches, the likelier that the rest never runs.
-enum { MOST_BRANCHES = 6, LOOK_AHEAD = 6 };
+enum { MOST_BRANCHES = 3, LOOK_AHEAD = 6 };
 // Recording makes a leg's code longer, and a fragment has to fit in a chunk.
 enum { MOST_RECORDED_LEGS = 40 };
 
@@ -128,11 +130,14 @@ struct plan plan_finish(struct cache *cache, struct fragment *fragment, const st
     struct plan plan = {.ending = ending};
 
     keep_legs(cache, fragment, legs);
+    guard_place(fragment);
     if (fragment->leg_count)
         fragment->route = record_route(cache, fragment, fragment->leg_count,
                                        legs[fragment->leg_count - 1].taken, false);
     plan.flags_dead_at_end = plan.ending == EXIT_FINAL && !fragment->declined &&
                              flags_dead_at(cache, fragment, fragment->end);
+    if (cache_tallies(cache))
+        meter_place(fragment, &plan);
     return plan;
 }
 

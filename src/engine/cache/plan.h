@@ -1,11 +1,12 @@
 // Choosing the path that a fragment covers.
 #pragma once
 
-#include "engine/cache/fragment.h"
+#include "engine/cache/state.h"
 
 struct plan {
     enum exit_kind ending; // EXIT_FINAL, EXIT_INDIRECT or EXIT_CALL
     bool flags_dead_at_end;
+    bool ending_is_metered;
 };
 
 // Gives a new fragment, which has only its key, its legs and all that follows from them.

@@ -1,13 +1,14 @@
 #include "engine/cache/profile.h"
 
 #include "engine/cache/link.h"
+#include "engine/cache/meter.h"
 #include "util/clock.h"
 
 enum {
-    COUNTERS_PER_SLICE = 256,
+    COUNTERS_PER_SLICE = 64,
     HOT_RUNS = 1000,
     HOT_SCANS = 4, // each gives one sample of an indirect branch's target
-    HOT_LEGS_PER_RUN = 8,
+    HOT_LEGS_PER_RUN = 2,
     LEGS_WORTH_HUGE_PAGES = 4000,
     MOST_VOTES = 8,
 };
@@ -15,7 +16,7 @@ enum {
 // Reading a counter takes its cache line from the thread, so scans that find nothing get rarer.
 #define SHORTEST_PAUSE (500 * MICROSECOND)
 #define LONGEST_PAUSE (100 * MILLISECOND)
-#define PAUSE_PER_CHANGE (MICROSECOND / 2)
+#define PAUSE_PER_CHANGE MICROSECOND
 
 static void choose_lanes(struct cache *cache)
 {
@@ -63,14 +64,19 @@ static void note_runs(struct profile *profile, struct fragment *fragment, uint32
         exit++;
     if (exit == end || fragment->dead || fragment->origin || fragment->is_promoted)
         return;
-    exit->weight += runs;
+
+    struct exit *upstream = meter_upstream(exit);
+    exit->weight += (int64_t)runs;
+    if (upstream)
+        upstream->weight -= (int64_t)runs;
+    else
+        fragment->heat.runs += runs;
     if (exit_is_sampled(exit))
         take_sample(profile, exit);
     if (fragment->heat.scan != profile->scan) {
         fragment->heat.scan = profile->scan;
         fragment->heat.scans += fragment->heat.scans < HOT_SCANS;
     }
-    fragment->heat.runs += runs;
     profile->is_warming |= is_hot(profile, fragment);
     if (is_hot(profile, fragment) && fragment->heat.scans == HOT_SCANS &&
         !fragment->heat.is_listed) {
@@ -88,16 +94,16 @@ static bool scan_slice(struct cache *cache)
         uint32_t counter = profile->next_counter;
         uint64_t count = 0;
 
-        if (counter == cache->counter_owners.count)
+        if (counter == cache->counters.owners.count)
             return true;
         if (counter == profile->seen.count)
             ARRAY_PUSH(profile->seen, 0);
-        if (cache->is_hot_block[counter / COUNTER_BLOCK])
+        if (cache->counters.is_hot_block[counter / COUNTER_BLOCK])
             continue;
         for (unsigned i = 0; i < profile->lane_count; i++)
             count += peek(profile->lanes[i], counter);
-        if (count > profile->seen.items[counter] && cache->counter_owners.items[counter]) {
-            note_runs(profile, cache->counter_owners.items[counter], counter,
+        if (count > profile->seen.items[counter] && cache->counters.owners.items[counter]) {
+            note_runs(profile, cache->counters.owners.items[counter], counter,
                       count - profile->seen.items[counter]);
             profile->changes++;
         }

@@ -4,6 +4,7 @@
 
 #include "engine/cache/lookup.h"
 #include "engine/cache/record.h"
+#include "engine/cache/returns.h"
 #include "engine/call_class.h"
 
 // A tenth of a millisecond or so, after which we are probably not running at all.
@@ -19,11 +20,14 @@ static void write_request(struct emitter *emitter)
     emit_state(emitter, MARK_LOOKING_UP);
     x86_store(out, SLOT(target), R11);
     x86_store_u32(out, SLOT(request), REQUEST_LOOKUP);
-    emit_give_back(emitter, ALL_REGISTERS);
+    emit_give_back(emitter, BIT(RCX));
+
+    emitter->cache->routines.request_with_r11 = out->at;
+    emit_state(emitter, MARK_REQUESTING);
+    emit_give_back(emitter, BIT(R11));
 
     emitter->cache->routines.request = out->at;
     emitter->mirrored = 0;
-    emit_state(emitter, MARK_REQUESTING);
     emit_borrow(emitter, BIT(RAX) | BIT(RCX));
     x86_set(out, RCX, ANSWER_AWAITED);
     x86_store(out, SLOT(answer), RCX);
@@ -126,6 +130,7 @@ void routines_write(struct cache *cache)
 
     write_request(&emitter);
     write_call(&emitter);
+    returns_write_routine(&emitter);
     assert(out.at <= out.end);
 
     for (unsigned byte = 0; byte < 256; byte++) {

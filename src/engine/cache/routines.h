@@ -1,7 +1,7 @@
 // The code that all fragments share. It outlasts a flush, so a thread may wait in it.
 #pragma once
 
-#include "engine/cache/fragment.h"
+#include "engine/cache/state.h"
 
 // Tables that work on a byte without touching the flags: how many bits it has set, and its lowest
 // 2, 4 or 8 bits.

@@ -107,10 +107,25 @@ static void stop_requesting(struct thread *thread)
 
     if (!exit)
         arrive_at(thread, lane->memory->target);
-    else if (exit->kind == EXIT_FINAL)
+    else if (exit_has_left(exit))
         arrive_at(thread, exit->target);
     else
         leave_by(thread, exit, exit->target, false);
+}
+
+// Gives the program back the stack slot that a call or a return has borrowed. The registers are
+// still ours.
+static void mend_stack(struct thread *thread, const struct mark *mark)
+{
+    uint64_t address = thread->regs.r11;
+
+    if (mark->stack == STACK_CALLED && mark->kind == MARK_LEAVING)
+        address = thread->regs.rcx; // r11 has the target of an indirect call
+    if (mark->stack == STACK_RETURNING)
+        thread->regs.rsp += sizeof address;
+    memory_write(&thread->process->space->memory,
+                 thread->regs.rsp - (mark->stack == STACK_CALLED ? 0 : sizeof address), &address,
+                 sizeof address);
 }
 
 void settle_at(struct thread *thread, const struct mark *mark)
@@ -120,6 +135,8 @@ void settle_at(struct thread *thread, const struct mark *mark)
 
     uint64_t target = thread->regs.r11;
 
+    if (mark->stack != STACK_EXACT)
+        mend_stack(thread, mark);
     for (unsigned reg = 0; reg < GENERAL_COUNT; reg++) {
         if (mark->saved & 1U << reg)
             *registers_general(&thread->regs, reg) = memory->saved[reg];
@@ -129,6 +146,8 @@ void settle_at(struct thread *thread, const struct mark *mark)
         stop_inside(thread, mark->fragment, mark->done);
         break;
     case MARK_COPIED:
+        if (offset == mark->offset)
+            harvest_undo_meter(thread->lane, &mark->fragment->legs[mark->done]);
         stop_inside(thread, mark->fragment, legs_done_in_copy(mark, offset));
         break;
     case MARK_WORKING:

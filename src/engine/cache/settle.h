@@ -1,7 +1,7 @@
 // From a place in translated code back to the program.
 #pragma once
 
-#include "engine/cache/fragment.h"
+#include "engine/cache/state.h"
 
 // Makes thread->regs, which are those at `mark`, the program's, and tallies what the thread has
 // completed since it last raised a counter.

@@ -1,10 +1,13 @@
 #include "engine/cache/translate.h"
 
+#include "engine/cache/entry.h"
 #include "engine/cache/guard.h"
 #include "engine/cache/leave.h"
 #include "engine/cache/measured.h"
+#include "engine/cache/meter.h"
 #include "engine/cache/record.h"
 #include "engine/cache/relocate.h"
+#include "engine/cache/returns.h"
 
 // With its guard and its part of an exit.
 enum { LEG_MOST_BYTES = 384 };
@@ -21,6 +24,12 @@ static struct exit *add_exit(struct fragment *fragment, enum exit_kind kind, uns
     return exit;
 }
 
+static void use_meter(const struct emitter *emitter, struct exit *exit, bool is_metered)
+{
+    exit->is_metered = is_metered;
+    exit->counter = is_metered ? emitter->meter : NO_COUNTER;
+}
+
 // Writes where an exit goes while it is not linked: it asks us to link it.
 static uint32_t write_unlinked(struct cache *cache, struct exit *exit, uint16_t borrowed)
 {
@@ -28,10 +37,11 @@ static uint32_t write_unlinked(struct cache *cache, struct exit *exit, uint16_t 
 
     exit->unlinked = cold.out->at;
     exit->borrowed = borrowed;
-    emit_state_at(&cold, exit->kind == EXIT_FINAL ? MARK_LEFT : MARK_LEAVING, exit);
-    emit_give_back(&cold, ALL_REGISTERS);
+    emit_state_at(&cold, exit_has_left(exit) ? MARK_LEFT : MARK_LEAVING, exit);
+    emit_give_back(&cold, ~BIT(R11));
     x86_store_u32(cold.out, SLOT(request), cache->requests.count);
-    x86_jump(cold.out, X86_ALWAYS, cache->routines.request);
+    x86_jump(cold.out, X86_ALWAYS,
+             cold.mark.saved ? cache->routines.request_with_r11 : cache->routines.request);
     ARRAY_PUSH(cache->requests, exit);
     return exit->unlinked;
 }
@@ -43,6 +53,7 @@ static struct exit *add_side_exit(struct emitter *emitter, struct fragment *frag
     const struct leg *leg = &fragment->legs[index];
     struct exit *exit = add_exit(fragment, EXIT_SIDE, index + 1);
 
+    use_meter(emitter, exit, leg->exit_is_metered);
     exit->taken = !leg->taken;
     exit->target = exit->taken ? code_target(leg->code) : code_next(leg->code);
     write_unlinked(emitter->cache, exit, emitter->mark.saved);
@@ -79,6 +90,31 @@ static void emit_loop(struct emitter *emitter, struct fragment *fragment, unsign
     x86_land(out, not_taken);
 }
 
+// Afterwards the program stands at `exit` if the call is indirect, and at the next leg otherwise.
+static void emit_call(struct emitter *emitter, struct fragment *fragment, unsigned index,
+                      struct exit *exit)
+{
+    const struct leg *leg = &fragment->legs[index];
+    enum general scratch = exit ? RCX : R11;
+
+    if (!leg_is_paired_call(leg)) {
+        x86_push_value(emitter->out, code_next(leg->code));
+        return;
+    }
+
+    struct exit *landing = add_exit(fragment, EXIT_LANDING, index + 1);
+    landing->target = code_next(leg->code);
+    write_unlinked(emitter->cache, landing, BIT(R11));
+
+    emit_borrow(emitter, BIT(scratch));
+    returns_emit_call(emitter, landing, scratch);
+    if (exit)
+        emit_state_at(emitter, MARK_LEAVING, exit);
+    else
+        emit_state_in(emitter, MARK_BEFORE, fragment, index + 1);
+    returns_finish_call(emitter, scratch);
+}
+
 // The path goes on if the target is the expected one. A lookup for any other lies out of the way.
 static void emit_expectation(struct emitter *emitter, struct exit *exit)
 {
@@ -107,7 +143,7 @@ static void emit_indirect(struct emitter *emitter, struct fragment *fragment, un
     if (shape->kind != SHAPE_RETURN) {
         relocate_branch_target(emitter, code);
         if (shape->kind == SHAPE_INDIRECT_CALL)
-            x86_push_value(out, code_next(code));
+            emit_call(emitter, fragment, index, exit);
     } else if (shape->popped) {
         X86(out, 0x4c, 0x8b, 0x1c, 0x24); // mov r11, [rsp]
         x86_offset(out, RSP, RSP, (int32_t)sizeof(uint64_t) + shape->popped);
@@ -117,10 +153,12 @@ static void emit_indirect(struct emitter *emitter, struct fragment *fragment, un
     emit_state_at(emitter, MARK_LEAVING, exit);
     if (fragment->route)
         x86_store(out, VALUE_SLOT(fragment->route->legs[index].target), R11);
-    if (index + 1 == fragment->leg_count && plan->ending == EXIT_INDIRECT)
+    if (index + 1 == fragment->leg_count && plan->ending == EXIT_INDIRECT) {
+        use_meter(emitter, exit, plan->ending_is_metered);
         leave_emit_indirect(emitter, exit);
-    else
+    } else {
         emit_expectation(emitter, exit);
+    }
 }
 
 static void emit_branch(struct emitter *emitter, struct fragment *fragment, unsigned index,
@@ -140,7 +178,7 @@ static void emit_branch(struct emitter *emitter, struct fragment *fragment, unsi
         emit_loop(emitter, fragment, index);
         break;
     case SHAPE_CALL:
-        x86_push_value(emitter->out, code_next(code));
+        emit_call(emitter, fragment, index, NULL);
         break;
     case SHAPE_JUMP: // the path simply goes on at its target
         break;
@@ -149,21 +187,29 @@ static void emit_branch(struct emitter *emitter, struct fragment *fragment, unsi
     }
 }
 
+static void emit_guard(struct emitter *emitter, struct fragment *fragment, unsigned index)
+{
+    struct exit *stale = add_exit(fragment, EXIT_STALE, index);
+
+    emit_state_in(emitter, MARK_BEFORE, fragment, index);
+    guard_borrow(emitter);
+    guard_emit(emitter, fragment, index,
+               write_unlinked(emitter->cache, stale, emitter->mark.saved));
+}
+
 static void emit_leg(struct emitter *emitter, struct fragment *fragment, unsigned index,
                      const struct plan *plan)
 {
-    if (guard_size(fragment, index)) {
-        struct exit *stale = add_exit(fragment, EXIT_STALE, index);
-
-        guard_borrow(emitter, fragment, index);
-        guard_emit(emitter, fragment, index,
-                   write_unlinked(emitter->cache, stale, emitter->mark.saved));
-    }
+    if (fragment->legs[index].has_guard)
+        emit_guard(emitter, fragment, index);
     record_before_leg(emitter, fragment, index);
     switch (code_shape(fragment->legs[index].code)->kind) {
     case SHAPE_PLAIN:
     case SHAPE_PUSH_FLAGS:
-        relocate_leg(emitter, fragment, index);
+        if (fragment->legs[index].has_meter)
+            meter_emit_leg(emitter, fragment, index);
+        else
+            relocate_leg(emitter, fragment, index);
         break;
     case SHAPE_REPEAT:
         measured_emit_repeat(emitter, fragment, index);
@@ -180,14 +226,23 @@ static void emit_ending(struct emitter *emitter, struct fragment *fragment, cons
 {
     struct stream *out = emitter->out;
     struct exit *exit = add_exit(fragment, plan->ending, fragment->leg_count);
-    const struct fragment *next = map_get(&emitter->cache->fragments, exit->target);
+    const struct fragment *next = exit->target == fragment->key
+                                      ? fragment
+                                      : map_get(&emitter->cache->fragments, exit->target);
+    // Code that is not translated yet is taken to be like this.
+    uint16_t kept = entry_registers(next ? next : fragment, emitter->mark.saved);
 
+    use_meter(emitter, exit, plan->ending_is_metered);
     emit_state_at(emitter, MARK_LEAVING, exit);
-    leave_emit(emitter, exit, plan->flags_dead_at_end, next ? next->used : fragment->used);
+    if (plan->ending == EXIT_FINAL)
+        emit_borrow(emitter, kept);
+    leave_emit(emitter, exit, plan->flags_dead_at_end, (next ? next : fragment)->used);
     if (plan->ending == EXIT_FINAL) {
-        exit->site = x86_jump(out, X86_ALWAYS, write_unlinked(emitter->cache, exit, 0));
+        emit_give_back(emitter, ~kept);
+        exit->site = x86_jump(out, X86_ALWAYS, write_unlinked(emitter->cache, exit, kept));
         return;
     }
+    emit_give_back(emitter, ALL_REGISTERS);
     emit_borrow(emitter, BIT(RCX));
     x86_set(out, RCX, exit->target);
     x86_store(out, SLOT(call_address), RCX);
@@ -203,7 +258,8 @@ static size_t count_exits(const struct fragment *fragment)
 
         count += kind == SHAPE_CONDITIONAL || kind == SHAPE_LOOP ||
                  (fragment->origin && shape_is_indirect(kind));
-        count += guard_size(fragment, i) != 0;
+        count += leg_is_paired_call(&fragment->legs[i]);
+        count += fragment->legs[i].has_guard;
     }
     return count;
 }
@@ -216,8 +272,10 @@ uint32_t translate_most_bytes(const struct fragment *fragment)
 
 void translate(struct cache *cache, struct fragment *fragment, const struct plan *plan)
 {
-    struct emitter emitter = {
-        .cache = cache, .out = translate_stream(cache, fragment), .next_word = 1};
+    struct emitter emitter = {.cache = cache,
+                              .out = translate_stream(cache, fragment),
+                              .mark.saved = fragment->borrowed,
+                              .next_word = 1};
 
     fragment->entry = emitter.out->at;
     if (fragment->declined) {

@@ -138,6 +138,12 @@ uint32_t x86_jump(struct stream *out, int condition, uint32_t place)
     return out->at - sizeof place;
 }
 
+uint32_t x86_call(struct stream *out)
+{
+    X86(out, 0xe8, 0, 0, 0, 0);
+    return out->at - sizeof(uint32_t);
+}
+
 void x86_redirect(struct arena *arena, uint32_t site, uint32_t place)
 {
     typedef uint32_t __attribute__((aligned(1), may_alias)) unaligned_u32;

@@ -30,6 +30,8 @@ static inline bool x86_fits_32(uint64_t value)
     return (int64_t)value == (int32_t)value;
 }
 
+enum { X86_STORE_BYTES = 9 };
+
 void x86_store(struct stream *out, uint32_t slot, enum general reg);
 void x86_load(struct stream *out, enum general reg, uint32_t slot);
 void x86_store_u32(struct stream *out, uint32_t slot, uint32_t value);
@@ -48,7 +50,15 @@ void x86_sum(struct stream *out, enum general reg, enum general base, enum gener
 void x86_address_of(struct stream *out, enum general reg, uint32_t place);
 void x86_push_value(struct stream *out, uint64_t value);
 
-enum { X86_JMP_SHORT = 0xeb, X86_JRCXZ = 0xe3, X86_ALWAYS = -1 };
+// `loop` is the one jump that tests a register, not the flags, and falls through on a single value:
+// 1, where jrcxz jumps on 0.
+enum {
+    X86_JMP_SHORT = 0xeb,
+    X86_JRCXZ = 0xe3,
+    X86_LOOP = 0xe2,
+    X86_NOT_EQUAL = 5,
+    X86_ALWAYS = -1
+};
 
 // A short jump ahead, to where x86_land is called with the result.
 uint32_t x86_skip(struct stream *out, uint8_t opcode);
@@ -56,5 +66,7 @@ void x86_land(struct stream *out, uint32_t skip);
 
 // A jump on a condition code, or X86_ALWAYS. Returns the site by which x86_redirect changes it.
 uint32_t x86_jump(struct stream *out, int condition, uint32_t place);
+// A call of the next instruction, until x86_redirect changes that. Returns its site.
+uint32_t x86_call(struct stream *out);
 // Safe while other threads are running through the jump.
 void x86_redirect(struct arena *arena, uint32_t site, uint32_t place);

@@ -19,7 +19,8 @@ static bool same_shape(const struct shape *one, const struct shape *other)
            SAME(opcode) && SAME(modrm_at) && SAME(rex) && SAME(mask_register) &&
            SAME(displaces_operand) && SAME(rip_relative) && SAME(loads_address) &&
            SAME(short_addresses) && SAME(uses_fs) && SAME(uses_gs) && SAME(pinned) &&
-           SAME(stores) && SAME(may_fault) && SAME(reads_flags) && SAME(replaces_flags);
+           SAME(may_change_code) && SAME(may_fault) && SAME(reads_flags) && SAME(replaces_flags) &&
+           SAME(keeps_carry);
 }
 
 static bool same_operand(const struct xtrace_memory_operand *one,
@@ -121,7 +122,7 @@ static bool covers(const struct shape *shape, const struct xtrace_op *op)
     for (unsigned i = 0; i < op->memory_count; i++)
         stores |= op->memory[i].written;
     return !((read | written) & ~shape->used) && !(written & ~shape->written) &&
-           !(read & shape->replaced) && (shape->stores || !stores);
+           !(read & shape->replaced) && (shape->may_change_code || !stores);
 }
 
 static void shapes_cover_what_records_say(void **state)

@@ -90,6 +90,37 @@ snippet call_and_return
 1:	ret
 2:	ret $8
 
+// The branch keeps a hot path from inlining the call. The last return finds no landing.
+snippet paired_calls
+	lea 3f(%rip), %rax
+	push %rax
+	call 1f
+	call 1f
+1:	xor $1, %edx
+	test $1, %dl
+	jnz 2f
+	ret
+2:	ret
+3:
+
+// The return comes to the call's landing, since the low bytes of the two addresses agree.
+snippet wrong_landing
+	call 1f
+	nop
+	ud2
+1:	addq $TWIN_DISTANCE, (%rsp)
+	ret
+
+// Fragments that use r11 lead to others that have it borrowed, and back.
+snippet r11_changes_hands
+	call 1f
+2:	add $1, %r11
+	jnc 3f
+1:	mov $2, %ecx
+	ret
+3:	dec %ecx
+	jnz 2b
+
 snippet indirect_branches
 	lea 1f(%rip), %rcx
 	mov %rcx, 24(%rbx)
@@ -194,6 +225,34 @@ snippet guarded, WRITABLE
 	jnz 1f
 	nop
 1:	cltq
+
+// What lies past the first eight bytes is compared in front of the `add`: `inc` keeps the carry.
+snippet guarded_with_flags, WRITABLE
+	stc
+	inc %eax
+	adc %r11, %rdx
+	add $1, %ecx
+	movabs $0x1122334455667788, %rsi
+	jmp 1f
+	ud2
+1:	xor %r11d, %r11d
+
+// Each round enters the guard with other registers borrowed.
+snippet guarded_loop, WRITABLE
+	mov $3, %eax
+1:	dec %eax
+	jz 2f
+	test $1, %al
+	jnz 1b
+	mov %eax, %r11d
+	jmp 1b
+2:
+
+snippet changing_far_ahead, WRITABLE
+	incb 1f + 1(%rip)
+	xor %ecx, %ecx
+	movabs $0x1122334455667788, %rsi
+1:	mov $1, %al
 
 snippet changing, WRITABLE
 	incb 1f + 1(%rip)

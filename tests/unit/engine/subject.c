@@ -7,9 +7,10 @@
 
 #include "../unit.h"
 #include "engine/cache/cache.h"
-#include "engine/cache/fragment.h"
 #include "engine/cache/link.h"
+#include "engine/cache/meter.h"
 #include "engine/cache/serve.h"
+#include "engine/cache/state.h"
 #include "engine/calls.h"
 #include "engine/control.h"
 #include "engine/journal.h"
@@ -167,13 +168,15 @@ void subject_resume(struct subject *subject, bool use_cache)
 static void weigh_exits(struct fragment *fragment, const uint64_t *counters)
 {
     enum { BITS_PER_RUN = 7, VOTES = 8 };
+    uint64_t runs[MOST_EXITS];
 
+    meter_read(fragment, counters, runs);
     for (unsigned i = 0; i < fragment->exit_count; i++) {
         struct exit *exit = &fragment->exits[i];
 
-        if (exit->counter == NO_COUNTER || !counters[exit->counter])
+        if (!runs[i])
             continue;
-        exit->weight = UINT64_C(1) << BITS_PER_RUN * counters[exit->counter];
+        exit->weight = INT64_C(1) << BITS_PER_RUN * runs[i];
         if (exit_is_sampled(exit)) {
             exit->target = counters[exit->counter + 1];
             exit->votes = VOTES;
@@ -206,11 +209,14 @@ unsigned subject_make_hot(struct subject *subject, const struct snippet *snippet
 
 // What the last run left there is just what this one is about to store, and would hide a mark that
 // relies on it too early.
-static void spoil_scratch(struct lane_memory *memory)
+static void spoil_scratch(struct lane_memory *memory, uint16_t borrowed)
 {
     enum { SPOILT = 0x5a, VALUES = 64 };
 
-    memset(memory->saved, SPOILT, sizeof memory->saved);
+    for (unsigned reg = 0; reg < GENERAL_COUNT; reg++) {
+        if (!(borrowed & 1U << reg))
+            memory->saved[reg] = SPOILT;
+    }
     memset(memory->values, SPOILT, VALUES * sizeof *memory->values);
     memory->target = memory->before = memory->call_address = memory->call_number = SPOILT;
     memory->request = SPOILT;
@@ -244,7 +250,8 @@ static unsigned run_stretch(struct subject *subject, unsigned instructions, bool
     siginfo_t signal;
     bool quiet = true;
 
-    spoil_scratch(thread->lane->memory);
+    spoil_scratch(thread->lane->memory,
+                  arena_find_mark(&thread->lane->cache->arena, now.rip)->saved);
     serve_announce(answered);
     tracee_set_registers(thread->tid, &now);
     thread->activity = THREAD_IN_CACHE;

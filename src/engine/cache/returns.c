@@ -1,0 +1,89 @@
+#include "engine/cache/returns.h"
+
+#include "engine/cache/lookup.h"
+
+static void emit_stack_state(struct emitter *emitter, enum stack_state state)
+{
+    emitter->mark.stack = state;
+    stream_mark(emitter->out, emitter->mark);
+}
+
+// What lies below the stack pointer is left as the program's own return would leave it.
+static void emit_arrival(struct emitter *emitter)
+{
+    emitter->mark = (struct mark){.kind = MARK_LOOKING_UP, .saved = LOOKUP_REGISTERS};
+    emit_stack_state(emitter, STACK_RETURNED);
+    X86(emitter->out, 0x4c, 0x89, 0x5c, 0x24, 0xf8); // mov [rsp - 8], r11
+    emit_stack_state(emitter, STACK_EXACT);
+}
+
+static void write_landing(struct cache *cache, struct stream *out, struct exit *landing)
+{
+    struct emitter emitter = {.cache = cache, .out = out};
+
+    emit_arrival(&emitter);
+    emit_compare_target(&emitter, landing->target - 1);
+
+    uint32_t other = x86_skip(out, X86_LOOP);
+    emit_state_at(&emitter, MARK_LEFT, landing);
+    emit_give_back(&emitter, ~landing->borrowed);
+    landing->site = x86_jump(out, X86_ALWAYS, landing->unlinked);
+
+    x86_land(out, other);
+    emitter.mark.saved = LOOKUP_REGISTERS;
+    emit_state(&emitter, MARK_LOOKING_UP);
+    x86_jump(out, X86_ALWAYS, cache->routines.lookup);
+}
+
+void returns_emit_call(struct emitter *emitter, struct exit *landing, enum general scratch)
+{
+    struct stream *out = emitter->out;
+
+    x86_address_of(out, scratch, 0);
+
+    uint32_t address_site = out->at - sizeof(uint32_t);
+    x86_store(out, SLOT(landings) + sizeof(uint64_t) * (landing->target % LANE_LANDINGS), scratch);
+    x86_set(out, scratch, landing->target);
+
+    uint32_t call_site = x86_call(out);
+    x86_redirect(out->arena, address_site, out->at);
+    write_landing(emitter->cache, out, landing);
+    x86_redirect(out->arena, call_site, out->at);
+    emitter->mark.stack = STACK_CALLED;
+}
+
+void returns_finish_call(struct emitter *emitter, enum general scratch)
+{
+    // mov [rsp], scratch
+    X86(emitter->out, 0x48 | (scratch >> 3) << 2, 0x89, 0x04 | (scratch & 7) << 3, 0x24);
+    emit_stack_state(emitter, STACK_EXACT);
+}
+
+void returns_emit_return(struct emitter *emitter)
+{
+    struct stream *out = emitter->out;
+
+    emit_state(emitter, MARK_LOOKING_UP);
+    emit_give_back(emitter, ~LOOKUP_REGISTERS);
+    X86(out, 0x41, 0x0f, 0xb6, 0xcb); // movzx ecx, r11b
+    X86(out, 0x65, 0xff, 0x34, 0xcd); // push gs:[8 * rcx + ...]
+    x86_u32(out, SLOT(landings));
+    emit_stack_state(emitter, STACK_RETURNING);
+    X86(out, 0xc3); // ret
+}
+
+void returns_write_routine(struct emitter *emitter)
+{
+    struct routines *routines = &emitter->cache->routines;
+
+    routines->landing = emitter->out->at;
+    emit_arrival(emitter);
+    routines->lookup = emitter->out->at;
+    lookup_emit(emitter);
+}
+
+void returns_reset(struct lane *lane)
+{
+    for (size_t i = 0; i < LANE_LANDINGS; i++)
+        lane->memory->landings[i] = lane->cache->arena.address + lane->cache->routines.landing;
+}

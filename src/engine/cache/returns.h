@@ -1,0 +1,21 @@
+// Calls and returns stay calls and returns, so that the CPU predicts them. A copied call is
+// followed by a landing, which it enters in a small table in the lane; on the stack, the program's
+// own return address takes the landing's place at once. A return goes to the landing that the table
+// has for its target. That checks the target, and falls back on a lookup.
+#pragma once
+
+#include "engine/cache/emitter.h"
+
+// Writes a call, and gives `landing` its site. `scratch` is borrowed. The caller says where the
+// program stands now that the call has completed, and then writes returns_finish_call.
+void returns_emit_call(struct emitter *emitter, struct exit *landing, enum general scratch);
+void returns_finish_call(struct emitter *emitter, enum general scratch);
+
+// Returns to the address in r11, which has just been popped. LOOKUP_REGISTERS are borrowed.
+void returns_emit_return(struct emitter *emitter);
+
+// Writes the landing of returns that have no other.
+void returns_write_routine(struct emitter *emitter);
+
+// Forgets a lane's landings. Its thread must not be in translated code.
+void returns_reset(struct lane *lane);

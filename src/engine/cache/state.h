@@ -1,0 +1,61 @@
+// All that the cache engine keeps for one address space.
+#pragma once
+
+#include "engine/cache/arena.h"
+#include "engine/cache/counters.h"
+#include "engine/cache/fragment.h"
+#include "util/pool.h"
+
+// Places in the arena: see routines.h.
+struct routines {
+    uint32_t request, request_with_r11; // with the number of an exit in the lane
+    uint32_t landing;                   // see returns.h
+    uint32_t lookup;                    // of the key in r11, with LOOKUP_REGISTERS borrowed
+    uint32_t call;                      // with its address in the lane, and rcx saved
+};
+
+struct profile {
+    struct lane *lanes[4]; // the ones that this scan reads
+    unsigned lane_count;
+    ARRAY(uint64_t) seen; // by counter
+    ARRAY(struct fragment *) hot;
+    uint32_t next_counter, changes;
+    uint8_t scan;
+    bool is_warming;
+    uint32_t hot_legs; // of all second translations
+    uint64_t pause, due;
+};
+
+struct cache {
+    const struct run *run;
+    struct space *space;
+    struct arena arena;
+    struct lanes lanes;
+    struct routines routines;
+    bool flushing; // all links are cut, and we wait for the threads to come out
+
+    // What a flush empties.
+    struct pool pool;
+    struct profile profile;
+    struct map fragments;          // the live ones, by key
+    struct map pages;              // see pages.h
+    ARRAY(struct exit *) requests; // by the number with which they ask to be linked
+    struct counters counters;
+};
+
+static inline bool cache_tallies(const struct cache *cache)
+{
+    return cache->run->sink->detail < DETAIL_PATH;
+}
+
+// A first translation counts its exits even if only for the profile.
+static inline bool cache_counts(const struct cache *cache, const struct fragment *fragment)
+{
+    return cache_tallies(cache) || !fragment->origin;
+}
+
+// The exit that a lane's request names, or NULL.
+static inline struct exit *cache_requested_exit(const struct cache *cache, uint32_t request)
+{
+    return request < cache->requests.count ? cache->requests.items[request] : NULL;
+}
