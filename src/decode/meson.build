@@ -8,6 +8,7 @@ sources += files(
   'families.c',
   'flops.c',
   'forms.c',
+  'full.c',
   'names.c',
   'patterns.c',
   'prefixes.c',

@@ -1,17 +1,10 @@
 #include "decode/shape.h"
 
-#include <Zydis/Zydis.h>
-
-#include "decode/knights_corner.h"
+#include "decode/full.h"
 
 enum {
     INC_FLAGS = ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_AF |
                 ZYDIS_CPUFLAG_PF,
-};
-
-struct decoded {
-    ZydisDecodedInstruction insn;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
 static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister reg)
@@ -295,14 +288,10 @@ static void find_tail(struct shape *shape, const ZydisDecodedInstruction *insn)
 
 struct shape shape_of(const uint8_t *bytes, size_t size)
 {
-    ZydisDecoder decoder;
     struct decoded decoded;
     const ZydisDecodedInstruction *insn = &decoded.insn;
 
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (ZYAN_FAILED(
-            ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded.insn, decoded.operands)) ||
-        is_knights_corner(insn))
+    if (!decode_fully(bytes, size, &decoded))
         return (struct shape){.kind = SHAPE_UNKNOWN, .pinned = true};
 
     struct shape shape = {

@@ -1,30 +1,11 @@
 #include "decode/zydis.h"
 
-#include <Zydis/Zydis.h>
 #include <ctype.h>
 
-#include "decode/knights_corner.h"
+#include "decode/full.h"
 #include "decode/registers.h"
 #include "util/alloc.h"
 #include "util/array.h"
-
-struct decoded {
-    ZydisDecodedInstruction insn;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
-
-static bool decode_fully(const uint8_t *bytes, size_t size, struct decoded *decoded)
-{
-    ZydisDecoder decoder;
-
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    // Linux does not enable MPX, so its instructions run as the nops that they are encoded as.
-    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MPX, ZYAN_FALSE);
-    if (!ZYAN_SUCCESS(
-            ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded->insn, decoded->operands)))
-        return false;
-    return !is_knights_corner(&decoded->insn);
-}
 
 // XTRACE_REG_NONE for the registers of the operating system, which no program can name.
 static xtrace_reg convert_register(ZydisRegister reg)

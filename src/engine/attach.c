@@ -99,7 +99,7 @@ bool attach_process(struct run *run, pid_t pid)
     process->had_rseq = true;
     process->own_seccomp = has_own_filter(tid);
     if (!process->space)
-        release_for(process, "we may not read its memory");
+        release_for(process, RELEASE_UNREADABLE);
     return true;
 }
 

@@ -1,8 +1,6 @@
 // Which system calls concern us.
 #pragma once
 
-#include <stdint.h>
-
 enum call_class {
     CALL_ORDINARY, // none of our business
     CALL_WATCHED,  // changes something that we keep track of

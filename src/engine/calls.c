@@ -103,21 +103,13 @@ void call_restart(struct thread *thread)
     run_to_entry(thread);
 }
 
-static uint64_t read_word(const struct thread *thread, uint64_t address)
-{
-    uint64_t word = 0;
-
-    memory_read(&thread->process->space->memory, address, &word, sizeof word);
-    return word;
-}
-
 // Reads what the call may overwrite, or what is needed before it returns.
 static void read_ahead(struct thread *thread)
 {
     struct call *call = &thread->call;
 
     if (call->number == SYS_rt_sigaction && call->arguments[1])
-        call->handler = read_word(thread, call->arguments[1]);
+        call->handler = memory_word(&thread->process->space->memory, call->arguments[1]);
     if (call->number == SYS_clone) {
         call->clone_flags = call->arguments[0];
         call->clone_stack = call->arguments[1];

@@ -1,5 +1,6 @@
 #include "engine/control.h"
 
+#include "engine/areas.h"
 #include "engine/attach.h"
 #include "engine/cache/cache.h"
 #include "engine/cache/serve.h"
@@ -38,7 +39,9 @@ static void check_branch_target(const struct thread *thread)
     enum { CANONICAL_BITS = 47 };
     int64_t high_bits = (int64_t)thread->regs.rip >> CANONICAL_BITS;
 
-    if (high_bits == 0 || high_bits == -1)
+    // With five levels of page tables, a program can ask for higher addresses.
+    if (high_bits == 0 || high_bits == -1 ||
+        maps_find_code(&thread->process->space->memory.maps, thread->regs.rip))
         return;
     message_warning("a branch to %#llx was counted and faults at that address; the CPU, like "
                     "--engine=step, faults at the branch",
@@ -129,7 +132,8 @@ void thread_resume(struct thread *thread)
     } else if (restart_is_pending(thread)) {
         call_restart(thread);
     } else {
-        journal_new_image(thread);
+        if (journal_new_image(thread))
+            areas_describe_image(thread);
         while (!run_next(thread))
             continue;
     }

@@ -7,13 +7,13 @@
 #include "engine/account.h"
 #include "engine/attach.h"
 #include "engine/cache/serve.h"
-#include "engine/own_signals.h"
 #include "engine/release.h"
 #include "engine/step/cpu_share.h"
 #include "engine/stops.h"
 #include "target/procfs.h"
 #include "util/clock.h"
 #include "util/message.h"
+#include "util/own_signals.h"
 
 #define TICK (100 * MILLISECOND)
 // How long we keep polling for requests from the cache after the last one.

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "engine/sink.h"
+#include "route/sink.h"
 #include "target/launch.h"
 
 enum engine_choice {

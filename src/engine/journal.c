@@ -1,5 +1,4 @@
 #include "engine/journal.h"
-#include "engine/areas.h"
 
 #include <x86intrin.h>
 
@@ -94,8 +93,6 @@ static const struct route *route_of_one(const struct thread *thread, bool taken,
 static uint64_t value_before(const struct thread *thread, const struct source *source,
                              const struct cpu_state *cpu)
 {
-    uint64_t value = 0;
-
     switch (source->kind) {
     case SOURCE_REGISTER:
         return cpu->general[source->which];
@@ -104,8 +101,7 @@ static uint64_t value_before(const struct thread *thread, const struct source *s
     case SOURCE_ADDRESS:
         return evaluate_address(thread->journal.code->insn.op, source->which, source->lane, cpu);
     case SOURCE_CALLER:
-        memory_read(&thread->process->space->memory, cpu->general[RSP], &value, sizeof value);
-        return value;
+        return memory_word(&thread->process->space->memory, cpu->general[RSP]);
     case SOURCE_TIME:
     case SOURCE_CALL_TIME:
         return __rdtsc();
@@ -255,18 +251,18 @@ void journal_area(struct thread *thread, struct area area)
     sink->notice(sink->user, &(struct notice){NOTICE_AREA, thread->record, .area = area});
 }
 
-void journal_new_image(struct thread *thread)
+bool journal_new_image(struct thread *thread)
 {
     struct journal *journal = &thread->journal;
     struct maps *maps = &thread->process->space->memory.maps;
 
     if (!journal_is_kept(thread->process->run) || (journal->started && !journal->has_new_image))
-        return;
+        return false;
     journal->has_new_image = false;
     maps_refresh(maps);
 
     const struct mapping *stack = maps_find(maps, thread->regs.rsp);
     journal_notice(thread, journal->started ? NOTICE_EXEC : NOTICE_THREAD_START, NULL,
                    stack ? stack->end : thread->regs.rsp);
-    areas_describe_image(thread);
+    return true;
 }

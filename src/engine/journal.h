@@ -33,5 +33,6 @@ void journal_passages(struct thread *thread, uint64_t *words, size_t count, bool
 void journal_notice(struct thread *thread, enum notice_kind kind, struct thread *parent,
                     uint64_t stack);
 void journal_area(struct thread *thread, struct area area);
-// Gives the notice that is due to a settled thread with a new image, if one is.
-void journal_new_image(struct thread *thread);
+// Gives the notice that is due to a settled thread with a new image, if one is. The maps are then
+// current. False if none was.
+bool journal_new_image(struct thread *thread);

@@ -8,7 +8,7 @@ sources += files(
   'control.c',
   'driver.c',
   'journal.c',
-  'own_signals.c',
+  'own_calls.c',
   'release.c',
   'restart.c',
   'rseq.c',

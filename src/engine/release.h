@@ -8,6 +8,7 @@ void release_begin(struct process *process);
 
 // The same, for a process that ought to have been counted. Warns, giving the reason.
 void release_for(struct process *process, const char *reason);
+#define RELEASE_UNREADABLE "we may not read its memory"
 
 // Parks a settled thread of such a process. With the last one, they are all let go and destroyed.
 void release_park(struct thread *thread);

@@ -55,7 +55,7 @@ void restart_unless_handled(struct thread *thread)
     }
 }
 
-void restart_call(struct thread *thread)
+void restart_anyway(struct thread *thread)
 {
     thread->regs.rax = -ERESTARTNOINTR;
     thread->regs_changed = thread->must_pause = true;

@@ -11,7 +11,7 @@ bool restart_is_pending(const struct thread *thread);
 void restart_unless_handled(struct thread *thread);
 
 // For a thread at the end of a call: has it made again, whatever happens first.
-void restart_call(struct thread *thread);
+void restart_anyway(struct thread *thread);
 
 // At the entry of a restarted call: takes the time that has passed off its timeout.
 void restart_shorten_timeout(struct thread *thread);

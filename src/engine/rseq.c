@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <sys/syscall.h>
 
+#include "engine/own_calls.h"
+
 long rseq_answer(struct thread *thread, const uint64_t arguments[6])
 {
     // A program that once had rseq may abort on a refusal, as glibc's new threads do. It finds no

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "engine/own_calls.h"
 #include "target/procfs.h"
 
 enum { RED_ZONE = 128 };

@@ -1,7 +1,6 @@
 #include "engine/stops.h"
 
 #include <linux/sched.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "engine/areas.h"
@@ -86,7 +85,7 @@ static struct process *create_child(const struct thread *parent, pid_t pid, uint
     } else if (origin->leaving) {
         release_begin(child);
     } else if (!child->space) {
-        release_for(child, "we may not read its memory");
+        release_for(child, RELEASE_UNREADABLE);
     }
     return child;
 }
@@ -175,7 +174,7 @@ static void on_exec(struct run *run, pid_t pid)
     thread->journal.has_new_image = true;
     thread_run(thread, THREAD_IN_CALL, PTRACE_SYSCALL, 0);
     if (!process->space)
-        release_for(process, "we may not read its memory");
+        release_for(process, RELEASE_UNREADABLE);
     else if (!is_first_image && procfs_lost_privileges(pid))
         message_warning("%s is setuid or setgid, but runs without those privileges while traced",
                         process->record->path);

@@ -3,8 +3,6 @@
 #include <assert.h>
 #include <string.h>
 
-#include "engine/restart.h"
-#include "target/inject.h"
 #include "target/procfs.h"
 #include "util/pool.h"
 
@@ -114,23 +112,6 @@ void thread_run(struct thread *thread, enum activity activity, enum __ptrace_req
     thread->regs_changed = false;
     thread->activity = activity;
     tracee_resume(thread->tid, how, signal);
-}
-
-long thread_inject(struct thread *thread, long number, const uint64_t arguments[6])
-{
-    struct injection injection = {
-        .tid = thread->tid,
-        .regs = &thread->regs,
-        .syscall_address = memory_find_syscall(&thread->process->space->memory),
-    };
-
-    thread->kernel_mask = ~(signal_set)0;
-    tracee_set_mask(thread->tid, thread->kernel_mask);
-
-    long result = inject_call(&injection, number, arguments);
-    thread->regs_changed = true;
-    thread->must_pause |= injection.paused || restart_is_pending(thread);
-    return result;
 }
 
 uint32_t thread_active_lanes(const struct thread *thread, struct code *gather)

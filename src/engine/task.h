@@ -6,8 +6,8 @@
 #include <xtrace/counter.h>
 
 #include "engine/code.h"
-#include "engine/sink.h"
 #include "route/layout.h"
+#include "route/sink.h"
 #include "target/memory.h"
 #include "target/tracee.h"
 #include "util/map.h"
@@ -160,7 +160,5 @@ bool thread_fetch_registers(struct thread *thread);
 // Gives the kernel any changed registers, and resumes the thread.
 void thread_run(struct thread *thread, enum activity activity, enum __ptrace_request how,
                 int signal);
-// Runs a call of ours in a settled thread, as inject_call does.
-long thread_inject(struct thread *thread, long number, const uint64_t arguments[6]);
 // A bit for each lane that a stopped thread's gather or scatter has yet to do.
 uint32_t thread_active_lanes(const struct thread *thread, struct code *gather);

@@ -90,7 +90,7 @@ void vacate_if_in_the_way(struct thread *thread)
         process->space->cache && !process->own_seccomp &&
         prlimit(thread->tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
         begin(thread);
-        restart_call(thread);
+        restart_anyway(thread);
     }
 }
 

@@ -1,8 +1,8 @@
 // Feeds a recording to a sink, as the engines fed the run. It trusts nothing in the file.
 #pragma once
 
-#include "engine/sink.h"
 #include "report/report.h"
+#include "route/sink.h"
 
 struct player;
 

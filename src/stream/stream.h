@@ -4,7 +4,7 @@
 
 #include "core/core.h"
 #include "core/listener.h"
-#include "engine/sink.h"
+#include "route/sink.h"
 #include "stream/selection.h"
 #include "stream/tap.h"
 

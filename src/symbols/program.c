@@ -12,6 +12,7 @@
 
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/privileges.h"
 
 enum {
     SCRIPT_LINE_LIMIT = 256, // both as in the kernel
@@ -136,13 +137,6 @@ static char *find_fault(const char *path, int depth)
     return content_fault(path, depth);
 }
 
-// The kernel grants a traced program no privileges that its tracer lacks.
-static bool loses_privileges(const struct stat *status)
-{
-    return geteuid() != 0 && ((status->st_mode & S_ISUID && status->st_uid != geteuid()) ||
-                              (status->st_mode & S_ISGID && status->st_gid != getegid()));
-}
-
 int program_check(const char *path)
 {
     struct stat status;
@@ -160,7 +154,7 @@ int program_check(const char *path)
         free(fault);
         return EXIT_CANNOT_RUN;
     }
-    if (loses_privileges(&status))
+    if (privileges_are_lost(&status))
         message_warning("%s is setuid or setgid, and runs without those privileges when traced",
                         path);
     return 0;

@@ -9,6 +9,7 @@
 #include "target/procfs.h"
 #include "util/clock.h"
 #include "util/map.h"
+#include "util/sorted.h"
 
 struct known_module {
     struct xtrace_module module;
@@ -165,17 +166,7 @@ void maps_refresh(struct maps *maps)
 // The index of the first mapping that ends after the address.
 static size_t first_after(const struct maps *maps, uint64_t address)
 {
-    size_t low = 0, high = maps->known.count;
-
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-
-        if (maps->known.items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return sorted_count_up_to(SORTED_BY(maps->known, end), address);
 }
 
 const struct mapping *maps_find(const struct maps *maps, uint64_t address)

@@ -34,7 +34,7 @@ void maps_finish(struct maps *maps);
 // Opens it anew through another thread. False, with nothing changed, if that is not possible.
 bool maps_reopen(struct maps *maps, pid_t tid);
 
-// Reads the layout anew. Pointers to mappings last until the next call of any function here.
+// Reads the layout anew. Pointers to mappings last until then, which maps_find_code may do too.
 void maps_refresh(struct maps *maps);
 
 // The mapping at an address as of the last refresh, or NULL.

@@ -37,6 +37,14 @@ bool memory_read(const struct memory *memory, uint64_t address, void *bytes, siz
     return memory_read_some(memory, address, bytes, size) == size;
 }
 
+uint64_t memory_word(const struct memory *memory, uint64_t address)
+{
+    uint64_t word = 0;
+
+    memory_read(memory, address, &word, sizeof word);
+    return word;
+}
+
 bool memory_write(const struct memory *memory, uint64_t address, const void *bytes, size_t size)
 {
     return pwrite(memory->fd, bytes, size, (off_t)address) == (ssize_t)size;

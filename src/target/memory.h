@@ -21,6 +21,8 @@ void memory_finish(struct memory *memory);
 // Returns how many bytes could be read.
 size_t memory_read_some(const struct memory *memory, uint64_t address, void *bytes, size_t size);
 bool memory_read(const struct memory *memory, uint64_t address, void *bytes, size_t size);
+// 0 if it cannot be read.
+uint64_t memory_word(const struct memory *memory, uint64_t address);
 bool memory_write(const struct memory *memory, uint64_t address, const void *bytes, size_t size);
 
 // The address of a `syscall` instruction in the program's own code, or 0.

@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/privileges.h"
+
 struct proc_path {
     char text[64];
 };
@@ -145,9 +147,7 @@ bool procfs_lost_privileges(pid_t tid)
     struct proc_path link = path_of(tid, "exe");
     struct stat file;
 
-    return geteuid() != 0 && stat(link.text, &file) == 0 &&
-           (((file.st_mode & S_ISUID) && file.st_uid != geteuid()) ||
-            ((file.st_mode & S_ISGID) && file.st_gid != getegid()));
+    return stat(link.text, &file) == 0 && privileges_are_lost(&file);
 }
 
 int procfs_visit_ipc_namespace(pid_t tid)

@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "engine/own_signals.h"
 #include "report/output.h"
 #include "util/alloc.h"
 #include "util/message.h"
+#include "util/own_signals.h"
 
 enum {
     OPEN_FLAGS = O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,

@@ -1,1 +1,9 @@
-sources += files('alloc.c', 'escape.c', 'map.c', 'message.c', 'pool.c', 'terminal.c')
+sources += files(
+  'alloc.c',
+  'escape.c',
+  'map.c',
+  'message.c',
+  'own_signals.c',
+  'pool.c',
+  'terminal.c',
+)

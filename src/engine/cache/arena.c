@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 
+#include "util/sorted.h"
+
 enum { FIRST_BYTES = 4 << 20, MOST_NEW_CHUNKS = 12 };
 
 // Linux puts position-independent executables in this range, and nothing in the terabytes below
@@ -133,16 +135,5 @@ const struct mark *arena_find_mark(const struct arena *arena, uint64_t address)
 
     if (offset >= arena->used)
         return NULL;
-
-    const struct chunk *chunk = &arena->chunks[offset / CHUNK_BYTES];
-    size_t low = 0, high = chunk->marks.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-
-        if (chunk->marks.items[middle].offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &chunk->marks.items[low - 1] : NULL;
+    return sorted_last_up_to(SORTED_BY(arena->chunks[offset / CHUNK_BYTES].marks, offset), offset);
 }

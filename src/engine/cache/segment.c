@@ -5,6 +5,7 @@
 #include <sys/shm.h>
 #include <sys/syscall.h>
 
+#include "engine/own_calls.h"
 #include "target/procfs.h"
 #include "util/clock.h"
 
@@ -23,12 +24,11 @@ static bool hand_over(int id, pid_t tid)
 // In an IPC namespace that we may not enter, our id may name another segment.
 static bool is_shared(const struct segment *segment, const struct thread *thread)
 {
-    uint64_t *word = segment->ours, seen = 0;
+    uint64_t *word = segment->ours;
 
     *word = clock_now();
-    memory_read(&thread->process->space->memory, segment->theirs, &seen, sizeof seen);
 
-    bool same = seen == *word;
+    bool same = memory_word(&thread->process->space->memory, segment->theirs) == *word;
     *word = 0;
     return same;
 }

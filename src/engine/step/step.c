@@ -3,7 +3,7 @@
 #include "engine/account.h"
 #include "engine/signals.h"
 #include "engine/step/cpu_share.h"
-#include "symbols/symbols.h"
+#include "engine/step/observer.h"
 #include "util/message.h"
 
 static bool has_own_trap_flag(const struct thread *thread)
@@ -83,14 +83,6 @@ static void count_hidden(struct thread *thread, uint64_t address, uint64_t now)
     thread->process->run->complete = false;
 }
 
-static uint64_t word_at(const struct thread *thread, uint64_t address)
-{
-    uint64_t word = 0;
-
-    memory_read(&thread->process->space->memory, address, &word, sizeof word);
-    return word;
-}
-
 static struct outcome find_outcome(struct thread *thread, struct user_regs_struct now, bool trapped)
 {
     struct code *code = thread->stepping;
@@ -120,7 +112,8 @@ static void count_step(struct thread *thread, const struct user_regs_struct *now
 
     if (!code) {
         if (now->rip != thread->regs.rip)
-            count_hidden(thread, word_at(thread, thread->regs.rsp), now->rip);
+            count_hidden(thread, memory_word(&thread->process->space->memory, thread->regs.rsp),
+                         now->rip);
         return;
     }
 

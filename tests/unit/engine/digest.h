@@ -1,7 +1,7 @@
 // A sink that sums up what it is given, the same however the engines cut that into pieces.
 #pragma once
 
-#include "engine/sink.h"
+#include "route/sink.h"
 
 struct progress {
     uint64_t instructions, work; // rounds and lanes are work

@@ -1,4 +1,4 @@
-#include "engine/own_signals.h"
+#include "util/own_signals.h"
 
 #include <stddef.h>
 

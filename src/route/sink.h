@@ -5,9 +5,10 @@
 
 #include <xtrace/counter.h>
 
-#include "engine/step/observer.h"
 #include "route/notice.h"
 #include "route/route.h"
+
+struct step_observer;
 
 // How much the engines record. Each level costs more than the one before.
 enum detail {
