@@ -13,6 +13,7 @@
 #include "engine/areas.h"
 #include "engine/cache/cache.h"
 #include "engine/call_class.h"
+#include "engine/release.h"
 #include "engine/restart.h"
 #include "engine/rseq.h"
 #include "engine/signals.h"
@@ -86,6 +87,8 @@ bool call_start(struct thread *thread, struct code *code)
         answer(thread, code, rseq_answer(thread, thread->call.arguments));
         return false;
     }
+    if (thread->call.number == SYS_execve || thread->call.number == SYS_execveat)
+        release_check_space(thread);
     thread->call.code = code;
     thread->call.began = clock_now();
     run_to_entry(thread);

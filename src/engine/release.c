@@ -44,6 +44,14 @@ void release_space(struct thread *thread, struct space *next)
     process_set_space(thread->process, next);
 }
 
+void release_check_space(const struct thread *thread)
+{
+    const struct process *process = thread->process;
+
+    if (process->space && process->space->users == 1 && process->threads.count == 1)
+        cache_check_code(process->space->cache);
+}
+
 static void destroy(struct thread *thread)
 {
     cpu_share_end();

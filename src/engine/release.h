@@ -13,6 +13,10 @@ void release_for(struct process *process, const char *reason);
 // Parks a settled thread of such a process. With the last one, they are all let go and destroyed.
 void release_park(struct thread *thread);
 
+// For a thread that is about to end, or to leave its address space: a last look at that, if no
+// other thread is left to use it.
+void release_check_space(const struct thread *thread);
+
 // Tallies what a thread has left and destroys it, once it can run no more under our control.
 void release_forget(struct thread *thread);
 

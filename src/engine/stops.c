@@ -188,6 +188,8 @@ static void on_exiting(struct stops *stops, struct thread *thread, pid_t tid)
 
     if (thread && (thread->activity == THREAD_STEPPING || thread->activity == THREAD_IN_CACHE))
         thread_settle(thread, NULL);
+    if (thread)
+        release_check_space(thread);
     tracee_resume(tid, gives_status ? PTRACE_CONT : PTRACE_DETACH, 0);
     if (thread)
         release_forget(thread);

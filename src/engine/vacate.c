@@ -30,6 +30,7 @@ bool vacate_cache(struct thread *thread)
         if (((struct thread *)entry->value)->process->space == space)
             cache_retire(entry->value);
     }
+    cache_check_code(space->cache);
     // Under a filter that may forbid it, our memory stays, unused, for the program to replace.
     if (!thread->process->own_seccomp)
         cache_withdraw(space->cache, thread);

@@ -11,6 +11,7 @@
 #include "engine/journal.h"
 #include "engine/signals.h"
 #include "engine/step/cpu_share.h"
+#include "util/message.h"
 
 static void drop_translations(struct cache *cache)
 {
@@ -210,6 +211,19 @@ void cache_forget(struct cache *cache, uint64_t start, uint64_t end)
 {
     if (cache)
         pages_forget(cache, start, end, link_drop);
+}
+
+void cache_check_code(struct cache *cache)
+{
+    uint64_t address = cache ? pages_find_changed(cache) : 0;
+
+    if (!address)
+        return;
+    message_warning("the read-only code at %#lx was changed through its file or through /proc, and "
+                    "may have run as it was before; --engine=step follows such changes",
+                    address);
+    cache->run->complete = false;
+    cache_forget(cache, 0, UINT64_MAX);
 }
 
 void cache_stop_at_every_call(struct cache *cache)

@@ -87,6 +87,27 @@ void pages_depend(struct cache *cache, struct fragment *fragment, const struct c
     depend_on(cache, fragment, code_next(code) - 1);
 }
 
+uint64_t pages_find_changed(struct cache *cache)
+{
+    uint8_t now[PAGE_BYTES];
+
+    MAP_FOR_EACH(entry, &cache->pages) {
+        const struct page *page = entry->value;
+
+        if (page->fetchable && !page->mapping.changeable &&
+            memory_read(&cache->space->memory, page->address, now, sizeof now) &&
+            memcmp(now, page->bytes, sizeof now) != 0) {
+            // A thread may have been killed in the call that mapped something else there.
+            maps_refresh(&cache->space->memory.maps);
+
+            const struct mapping *mapping = maps_find(&cache->space->memory.maps, page->address);
+            if (mapping && mapping->executable && !mapping->changeable)
+                return page->address;
+        }
+    }
+    return 0;
+}
+
 void pages_forget(struct cache *cache, uint64_t start, uint64_t end,
                   void (*drop)(struct cache *cache, struct fragment *fragment))
 {

@@ -13,6 +13,9 @@ struct leg pages_fetch(struct cache *cache, struct fragment *fragment, uint64_t 
 // For an instruction that another fragment has fetched.
 void pages_depend(struct cache *cache, struct fragment *fragment, const struct code *code);
 
+// The address of a page that was taken to be constant and is no longer as it was read, or 0.
+uint64_t pages_find_changed(struct cache *cache);
+
 // Forgets the pages in a range, and calls `drop`, unless NULL, for each dependent fragment.
 void pages_forget(struct cache *cache, uint64_t start, uint64_t end,
                   void (*drop)(struct cache *cache, struct fragment *fragment));

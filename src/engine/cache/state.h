@@ -27,7 +27,7 @@ struct profile {
 };
 
 struct cache {
-    const struct run *run;
+    struct run *run;
     struct space *space;
     struct arena arena;
     struct lanes lanes;

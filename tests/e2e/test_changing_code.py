@@ -1,7 +1,7 @@
-"""Code that is replaced after it has become part of its callers' hot paths."""
+"""Code that is replaced after the cache engine has translated it."""
 
 import pytest
-from harness import build, trace
+from harness import build, tool, trace
 
 CALLS = 2 * 3_000_000  # of each version, by both threads
 VERSIONS = [1, 2, 3, 4]
@@ -16,3 +16,11 @@ def test_replaced_hot_code(way):
     rows = traced.report["by"]["function"]
     generated = sum(row["instructions"] for row in rows if row["name"] == "[jit]")
     assert generated == CALLS * sum(version + 3 for version in VERSIONS)
+
+
+@pytest.mark.parametrize("ends_with_exec", [False, True])
+def test_code_that_is_changed_in_its_file_is_flagged(ends_with_exec):
+    arguments = [tool("true")] if ends_with_exec else []
+    traced = trace(build("engine/rewritten_file.c"), *arguments, engine="cache")
+    assert traced.stderr.count("was changed through its file") == 1
+    assert not traced.report["complete"]
