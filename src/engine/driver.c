@@ -18,11 +18,13 @@
 #define TICK (100 * MILLISECOND)
 // How long we keep polling for requests from the cache after the last one.
 #define VIGIL MILLISECOND
-// A request waits while we ask the kernel for stops, and those from the cache are much rarer.
-#define LOOK_FOR_STOPS (20 * MICROSECOND)
 // How long an interrupted program may take to end before the reports are written without its
 // status.
 #define GRACE SECOND
+
+// Asking the kernel for stops holds requests up, and threads in a cache stop far less often than
+// they ask.
+enum { POLLS_PER_LOOK = 16 };
 
 struct driver {
     const struct run_options *options;
@@ -152,18 +154,17 @@ static enum sink_wish sinks_wish(const struct driver *driver)
 static bool keep_vigil(struct driver *driver, struct stop *stop)
 {
     serve_announce(true);
-    for (uint64_t now = clock_now(), until = now + VIGIL, looked = now;
-         now < until && now < driver->next_tick;) {
+    for (uint64_t now = clock_now(), until = now + VIGIL, polls = 1;
+         now < until && now < driver->next_tick; polls++) {
         bool served = serve_poll();
 
-        now = clock_now();
-        if (now - looked >= LOOK_FOR_STOPS || serve_count() < driver->run.threads.count) {
+        if (polls % POLLS_PER_LOOK == 0 || serve_count() < driver->run.threads.count) {
             if (stop_next(stop, false))
                 return true;
             if (sinks_wish(driver) || !serve_is_worthwhile())
                 break;
-            looked = now;
         }
+        now = clock_now();
         if (served)
             until = now + VIGIL;
         else
