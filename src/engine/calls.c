@@ -1,6 +1,7 @@
 #include "engine/calls.h"
 
 #include <errno.h>
+#include <linux/membarrier.h>
 #include <linux/sched.h>
 #include <linux/seccomp.h>
 #include <string.h>
@@ -238,6 +239,9 @@ static void follow_success(struct thread *thread)
         follow_sigaction(thread);
     } else if (call->number == SYS_munmap) {
         thread->cache_refused = false; // there may be room for it now
+    } else if (call->number == SYS_membarrier) {
+        if (call->arguments[0] == MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE)
+            cache_refetch(process->space->cache);
     } else if (installs_filter(call)) {
         process->own_seccomp = true;
         cache_stop_at_every_call(process->space->cache);

@@ -1,5 +1,7 @@
 """Code that is replaced after the cache engine has translated it."""
 
+import os
+
 import pytest
 from harness import build, tool, trace
 
@@ -16,6 +18,14 @@ def test_replaced_hot_code(way):
     rows = traced.report["by"]["function"]
     generated = sum(row["instructions"] for row in rows if row["name"] == "[jit]")
     assert generated == CALLS * sum(version + 3 for version in VERSIONS)
+
+
+def test_a_preempted_thread_leaves_code_that_has_been_replaced():
+    def keep_to_one_cpu():
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
+    program = build("engine/waiting_thread.c")
+    assert trace(program, engine="cache", preexec_fn=keep_to_one_cpu).stdout == "ok\n"
 
 
 @pytest.mark.parametrize("ends_with_exec", [False, True])

@@ -209,8 +209,20 @@ bool cache_overlaps(const struct cache *cache, uint64_t address, uint64_t size)
 
 void cache_forget(struct cache *cache, uint64_t start, uint64_t end)
 {
-    if (cache)
-        pages_forget(cache, start, end, link_drop);
+    if (cache && pages_forget(cache, start, end, link_drop))
+        cache_refetch(cache);
+}
+
+// A thread that is running leaves its fragment within moments. One that has lost its CPU there
+// could go on at any later time, but now stops first.
+void cache_refetch(struct cache *cache)
+{
+    if (!cache)
+        return;
+    ARRAY_FOR_EACH(lane, cache->lanes.all) {
+        if (lane_is_in_translated_code(*lane))
+            tracee_interrupt((*lane)->thread->tid);
+    }
 }
 
 void cache_check_code(struct cache *cache)

@@ -27,6 +27,8 @@ bool cache_overlaps(const struct cache *cache, uint64_t address, uint64_t size);
 
 // Drops the translations of code in a range of addresses.
 void cache_forget(struct cache *cache, uint64_t start, uint64_t end);
+// No thread goes on with instructions that it has fetched, or compared, before now.
+void cache_refetch(struct cache *cache);
 // For a cache that is about to go. Warns if code has changed in a way that we cannot see coming.
 void cache_check_code(struct cache *cache);
 // From now on, every system call is made from its own address.

@@ -1,5 +1,5 @@
 // A lane is one thread's part of the cache: its counters, and room for the registers that
-// translated code borrows. The thread reaches it through gs, so its stack is never touched.
+// translated code borrows. The thread reaches it through gs, so nothing is added to its stack.
 #pragma once
 
 #include <stdalign.h>
@@ -36,8 +36,9 @@ struct lane_memory {
     uint32_t patience; // 0 if waiting for an answer is pointless
 
     alignas(256) uint64_t landings[LANE_LANDINGS]; // by the low byte of a return address
-    uint64_t
-        values[(RING_BLOCK_BYTES - 512) / sizeof(uint64_t) - LANE_LANDINGS]; // the passage so far
+    uint64_t landing_addresses[LANE_LANDINGS];     // where the program finds each of those
+    uint64_t values[(RING_BLOCK_BYTES - 512) / sizeof(uint64_t) -
+                    (size_t)2 * LANE_LANDINGS]; // the passage so far
     uint8_t blocks[2][2 * RING_BLOCK_BYTES]; // the last passage of one runs on into its spare half
 
     uint64_t counters[];

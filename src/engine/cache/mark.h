@@ -26,12 +26,12 @@ enum mark_kind {
     MARK_KINDS,
 };
 
-// The stack slot of a return address, which a call or a return borrows for a moment: see returns.h.
+// Calls and returns have a moment in which the stack is not the program's: see returns.h.
 enum stack_state {
     STACK_EXACT,
-    STACK_CALLED,    // it is at rsp, and lacks the return address of a call that has completed
-    STACK_RETURNING, // it is at rsp, though the program has popped it, and lacks what is in r11
-    STACK_RETURNED,  // it is below rsp, and lacks the same
+    STACK_CALLED,          // a landing is at rsp, in place of the return address in r11
+    STACK_CALLED_INDIRECT, // the same with rcx, since r11 has the target
+    STACK_RETURNING,       // the program's rsp is in rcx
 };
 
 struct mark {

@@ -108,14 +108,14 @@ uint64_t pages_find_changed(struct cache *cache)
     return 0;
 }
 
-void pages_forget(struct cache *cache, uint64_t start, uint64_t end,
+bool pages_forget(struct cache *cache, uint64_t start, uint64_t end,
                   void (*drop)(struct cache *cache, struct fragment *fragment))
 {
     ARRAY(struct page *) found = {0};
     uint64_t first = start / PAGE_BYTES, last = (end - 1) / PAGE_BYTES;
 
     if (end <= start)
-        return;
+        return false;
     if (last - first < cache->pages.count) {
         for (uint64_t number = first; number <= last; number++) {
             if (map_get(&cache->pages, number))
@@ -136,5 +136,8 @@ void pages_forget(struct cache *cache, uint64_t start, uint64_t end,
         ARRAY_FINISH((*page)->fragments);
         free(*page);
     }
+
+    bool any = found.count;
     ARRAY_FINISH(found);
+    return any;
 }

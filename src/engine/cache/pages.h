@@ -17,5 +17,6 @@ void pages_depend(struct cache *cache, struct fragment *fragment, const struct c
 uint64_t pages_find_changed(struct cache *cache);
 
 // Forgets the pages in a range, and calls `drop`, unless NULL, for each dependent fragment.
-void pages_forget(struct cache *cache, uint64_t start, uint64_t end,
+// False if there were none.
+bool pages_forget(struct cache *cache, uint64_t start, uint64_t end,
                   void (*drop)(struct cache *cache, struct fragment *fragment));

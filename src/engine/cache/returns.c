@@ -1,19 +1,16 @@
 #include "engine/cache/returns.h"
 
-#include "engine/cache/lookup.h"
-
 static void emit_stack_state(struct emitter *emitter, enum stack_state state)
 {
     emitter->mark.stack = state;
     stream_mark(emitter->out, emitter->mark);
 }
 
-// What lies below the stack pointer is left as the program's own return would leave it.
-static void emit_arrival(struct emitter *emitter)
+void returns_emit_arrival(struct emitter *emitter)
 {
     emitter->mark = (struct mark){.kind = MARK_LOOKING_UP, .saved = LOOKUP_REGISTERS};
-    emit_stack_state(emitter, STACK_RETURNED);
-    X86(emitter->out, 0x4c, 0x89, 0x5c, 0x24, 0xf8); // mov [rsp - 8], r11
+    emit_stack_state(emitter, STACK_RETURNING);
+    X86(emitter->out, 0x48, 0x89, 0xcc); // mov rsp, rcx
     emit_stack_state(emitter, STACK_EXACT);
 }
 
@@ -21,7 +18,7 @@ static void write_landing(struct cache *cache, struct stream *out, struct exit *
 {
     struct emitter emitter = {.cache = cache, .out = out};
 
-    emit_arrival(&emitter);
+    returns_emit_arrival(&emitter);
     emit_compare_target(&emitter, landing->target - 1);
 
     uint32_t other = x86_skip(out, X86_LOOP);
@@ -49,7 +46,7 @@ void returns_emit_call(struct emitter *emitter, struct exit *landing, enum gener
     x86_redirect(out->arena, address_site, out->at);
     write_landing(emitter->cache, out, landing);
     x86_redirect(out->arena, call_site, out->at);
-    emitter->mark.stack = STACK_CALLED;
+    emitter->mark.stack = scratch == R11 ? STACK_CALLED : STACK_CALLED_INDIRECT;
 }
 
 void returns_finish_call(struct emitter *emitter, enum general scratch)
@@ -59,31 +56,25 @@ void returns_finish_call(struct emitter *emitter, enum general scratch)
     emit_stack_state(emitter, STACK_EXACT);
 }
 
+// The table serves as the stack for a moment, so that the program's own is only read.
 void returns_emit_return(struct emitter *emitter)
 {
     struct stream *out = emitter->out;
 
     emit_state(emitter, MARK_LOOKING_UP);
     emit_give_back(emitter, ~LOOKUP_REGISTERS);
-    X86(out, 0x41, 0x0f, 0xb6, 0xcb); // movzx ecx, r11b
-    X86(out, 0x65, 0xff, 0x34, 0xcd); // push gs:[8 * rcx + ...]
-    x86_u32(out, SLOT(landings));
+    X86(out, 0x41, 0x0f, 0xb6, 0xcb);       // movzx ecx, r11b
+    X86(out, 0x65, 0x48, 0x8b, 0x0c, 0xcd); // mov rcx, gs:[8 * rcx + ...]
+    x86_u32(out, SLOT(landing_addresses));
+    X86(out, 0x48, 0x87, 0xcc); // xchg rsp, rcx
     emit_stack_state(emitter, STACK_RETURNING);
     X86(out, 0xc3); // ret
 }
 
-void returns_write_routine(struct emitter *emitter)
-{
-    struct routines *routines = &emitter->cache->routines;
-
-    routines->landing = emitter->out->at;
-    emit_arrival(emitter);
-    routines->lookup = emitter->out->at;
-    lookup_emit(emitter);
-}
-
 void returns_reset(struct lane *lane)
 {
-    for (size_t i = 0; i < LANE_LANDINGS; i++)
+    for (size_t i = 0; i < LANE_LANDINGS; i++) {
         lane->memory->landings[i] = lane->cache->arena.address + lane->cache->routines.landing;
+        lane->memory->landing_addresses[i] = lane->address + SLOT(landings) + sizeof(uint64_t) * i;
+    }
 }

@@ -6,16 +6,16 @@
 
 #include "engine/cache/emitter.h"
 
-// Writes a call, and gives `landing` its site. `scratch` is borrowed. The caller says where the
-// program stands now that the call has completed, and then writes returns_finish_call.
+// Writes a call, and gives `landing` its site. `scratch`, r11 or rcx, is borrowed. The caller says
+// where the program stands now that the call has completed, and then writes returns_finish_call.
 void returns_emit_call(struct emitter *emitter, struct exit *landing, enum general scratch);
 void returns_finish_call(struct emitter *emitter, enum general scratch);
 
 // Returns to the address in r11, which has just been popped. LOOKUP_REGISTERS are borrowed.
 void returns_emit_return(struct emitter *emitter);
 
-// Writes the landing of returns that have no other.
-void returns_write_routine(struct emitter *emitter);
+// Writes how every landing begins. After it, the target is to be looked up.
+void returns_emit_arrival(struct emitter *emitter);
 
 // Forgets a lane's landings. Its thread must not be in translated code.
 void returns_reset(struct lane *lane);

@@ -104,6 +104,14 @@ static void write_call(struct emitter *emitter)
     lookup_emit(emitter);
 }
 
+static void write_lookup(struct emitter *emitter)
+{
+    emitter->cache->routines.landing = emitter->out->at;
+    returns_emit_arrival(emitter);
+    emitter->cache->routines.lookup = emitter->out->at;
+    lookup_emit(emitter);
+}
+
 static uint8_t slot_for_call(enum call_class class)
 {
     switch (class) {
@@ -130,7 +138,7 @@ void routines_write(struct cache *cache)
 
     write_request(&emitter);
     write_call(&emitter);
-    returns_write_routine(&emitter);
+    write_lookup(&emitter);
     assert(out.at <= out.end);
 
     for (unsigned byte = 0; byte < 256; byte++) {

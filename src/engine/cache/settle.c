@@ -113,19 +113,16 @@ static void stop_requesting(struct thread *thread)
         leave_by(thread, exit, exit->target, false);
 }
 
-// Gives the program back the stack slot that a call or a return has borrowed. The registers are
-// still ours.
-static void mend_stack(struct thread *thread, const struct mark *mark)
+// While the borrowed registers are still ours.
+static void mend_stack(struct thread *thread, enum stack_state state)
 {
-    uint64_t address = thread->regs.r11;
+    struct user_regs_struct *regs = &thread->regs;
 
-    if (mark->stack == STACK_CALLED && mark->kind == MARK_LEAVING)
-        address = thread->regs.rcx; // r11 has the target of an indirect call
-    if (mark->stack == STACK_RETURNING)
-        thread->regs.rsp += sizeof address;
-    memory_write(&thread->process->space->memory,
-                 thread->regs.rsp - (mark->stack == STACK_CALLED ? 0 : sizeof address), &address,
-                 sizeof address);
+    if (state == STACK_RETURNING)
+        regs->rsp = regs->rcx;
+    else if (state != STACK_EXACT)
+        memory_write(&thread->process->space->memory, regs->rsp,
+                     state == STACK_CALLED ? &regs->r11 : &regs->rcx, sizeof(uint64_t));
 }
 
 void settle_at(struct thread *thread, const struct mark *mark)
@@ -135,8 +132,7 @@ void settle_at(struct thread *thread, const struct mark *mark)
 
     uint64_t target = thread->regs.r11;
 
-    if (mark->stack != STACK_EXACT)
-        mend_stack(thread, mark);
+    mend_stack(thread, mark->stack);
     for (unsigned reg = 0; reg < GENERAL_COUNT; reg++) {
         if (mark->saved & 1U << reg)
             *registers_general(&thread->regs, reg) = memory->saved[reg];
