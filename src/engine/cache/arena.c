@@ -100,30 +100,30 @@ void arena_reset(struct arena *arena)
     for (size_t i = ARENA_FIXED_BYTES / CHUNK_BYTES; i < arena->used / CHUNK_BYTES; i++)
         arena->chunks[i].marks.count = 0;
     arena->used = ARENA_FIXED_BYTES;
-    arena->hot = arena->warm = arena->cold = arena->literals = (struct stream){.arena = arena};
+    arena->hot = arena->warm = arena->cold = arena->literals = (struct zone){.arena = arena};
 }
 
-void stream_reserve(struct stream *stream, uint32_t size)
+void zone_reserve(struct zone *zone, uint32_t size)
 {
-    struct arena *arena = stream->arena;
+    struct arena *arena = zone->arena;
 
     assert(size <= CHUNK_BYTES);
-    if (stream->at + size <= stream->end)
+    if (zone->at + size <= zone->end)
         return;
-    stream->at = arena->used;
-    stream->end = arena->used += CHUNK_BYTES;
+    zone->at = arena->used;
+    zone->end = arena->used += CHUNK_BYTES;
     assert(arena->used <= arena->size);
     // One call is cheaper than a fault for each page.
-    if (stream == &arena->warm)
-        madvise(arena->bytes + stream->at, CHUNK_BYTES, MADV_POPULATE_WRITE);
+    if (zone == &arena->warm)
+        madvise(arena->bytes + zone->at, CHUNK_BYTES, MADV_POPULATE_WRITE);
 }
 
-void stream_mark(struct stream *stream, struct mark mark)
+void zone_mark(struct zone *zone, struct mark mark)
 {
-    struct chunk *chunk = &stream->arena->chunks[stream->at / CHUNK_BYTES];
+    struct chunk *chunk = &zone->arena->chunks[zone->at / CHUNK_BYTES];
 
-    assert(stream->at < stream->end);
-    mark.offset = stream->at;
+    assert(zone->at < zone->end);
+    mark.offset = zone->at;
     if (chunk->marks.count && chunk->marks.items[chunk->marks.count - 1].offset == mark.offset)
         chunk->marks.count--;
     ARRAY_PUSH(chunk->marks, mark);

@@ -10,14 +10,15 @@ enum {
 
     // The fixed parts, which outlast a flush.
     ARENA_ROUTINES = 0,
-    ARENA_CALL_TABLE = CHUNK_BYTES, // a byte for each value of ax
-    ARENA_FIXED_BYTES = ARENA_CALL_TABLE + CHUNK_BYTES,
+    ARENA_LOOKUP_FAILED = ARENA_ROUTINES, // the first of them
+    ARENA_SYSCALL_TABLE = CHUNK_BYTES,    // a byte for each value of ax
+    ARENA_FIXED_BYTES = ARENA_SYSCALL_TABLE + CHUNK_BYTES,
 
     ARENA_MOST_BYTES = 128 << 20,
 };
 
-// Bytes are added to a stream, which takes a chunk of the arena at a time.
-struct stream {
+// Bytes are added to a zone, which takes a chunk of the arena at a time.
+struct zone {
     struct arena *arena;
     uint32_t at, end;
 };
@@ -33,10 +34,10 @@ struct arena {
     uint32_t huge;                 // bytes for which huge pages have been asked
     ARRAY(struct segment) segments;
     struct chunk chunks[ARENA_MOST_BYTES / CHUNK_BYTES];
-    struct stream hot;      // second translations, of what runs often
-    struct stream warm;     // first translations
-    struct stream cold;     // code that runs once
-    struct stream literals; // addresses that the code loads
+    struct zone hot;      // second translations, of what runs often
+    struct zone warm;     // first translations
+    struct zone cold;     // code that runs once
+    struct zone literals; // addresses that the code loads
 };
 
 // Places it in the thread's address space, with free addresses below it for lanes.
@@ -52,10 +53,10 @@ void arena_use_huge_pages(struct arena *arena);
 // Forgets all but the fixed parts.
 void arena_reset(struct arena *arena);
 
-// Makes sure that the next `size` bytes of a stream are contiguous. The arena must have room.
-void stream_reserve(struct stream *stream, uint32_t size);
-// The mark holds from the stream's current place.
-void stream_mark(struct stream *stream, struct mark mark);
+// Makes sure that the next `size` bytes of a zone are contiguous. The arena must have room.
+void zone_reserve(struct zone *zone, uint32_t size);
+// The mark holds from the zone's current place.
+void zone_mark(struct zone *zone, struct mark mark);
 
 // The mark that holds at an address in the program; NULL if that is not in our code.
 const struct mark *arena_find_mark(const struct arena *arena, uint64_t address);

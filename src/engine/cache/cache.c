@@ -3,6 +3,7 @@
 #include "engine/cache/harvest.h"
 #include "engine/cache/link.h"
 #include "engine/cache/pages.h"
+#include "engine/cache/polling.h"
 #include "engine/cache/profile.h"
 #include "engine/cache/returns.h"
 #include "engine/cache/routines.h"
@@ -131,7 +132,7 @@ bool cache_prepare(struct thread *thread)
     journal_flush(thread);
     lane->memory->fs_base = thread->regs.fs_base;
     lane->memory->saved[R11] = thread->regs.r11; // the fragment may have it borrowed
-    lane->memory->in_call = 0;
+    lane->memory->in_syscall = 0;
     thread->regs.gs_base = lane->address;
     thread->regs.rip = lane->cache->arena.address + fragment->entry;
     thread->regs.orig_rax = -1;
@@ -147,7 +148,7 @@ bool cache_prepare(struct thread *thread)
 static void serve_late(struct lane *lane)
 {
     if (lane->memory->patience && !journal_is_kept(lane->cache->run))
-        serve_note_timeout();
+        polling_note_timeout();
     if (lane->memory->answer == ANSWER_AWAITED)
         serve_request(lane);
 }
@@ -183,7 +184,7 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
         tracee_set_signal(thread->tid, signal);
         return false;
     }
-    thread->step_next = faulted || (trapped && mark.kind == MARK_CALL_STOP);
+    thread->step_next = faulted || (trapped && mark.kind == MARK_SYSCALL_STOP);
     thread->declined_for = DECLINE_INSTRUCTION;
     return trapped || faulted;
 }
@@ -241,7 +242,7 @@ void cache_check_code(struct cache *cache)
 void cache_stop_at_every_call(struct cache *cache)
 {
     if (cache)
-        routines_stop_at_every_call(cache);
+        routines_stop_at_every_syscall(cache);
 }
 
 void cache_withdraw(struct cache *cache, struct thread *thread)

@@ -3,7 +3,7 @@
 void emit_state(struct emitter *emitter, enum mark_kind kind)
 {
     emitter->mark.kind = kind;
-    stream_mark(emitter->out, emitter->mark);
+    zone_mark(emitter->out, emitter->mark);
 }
 
 void emit_state_in(struct emitter *emitter, enum mark_kind kind, struct fragment *fragment,
@@ -29,7 +29,7 @@ void emit_borrow(struct emitter *emitter, uint16_t registers)
         x86_store(emitter->out, SAVED_SLOT(__builtin_ctz(left)), __builtin_ctz(left));
     emitter->mirrored &= ~registers;
     emitter->mark.saved |= registers;
-    stream_mark(emitter->out, emitter->mark);
+    zone_mark(emitter->out, emitter->mark);
 }
 
 enum general emit_borrow_any(struct emitter *emitter, uint16_t forbidden, uint16_t busy)
@@ -61,7 +61,7 @@ void emit_give_back(struct emitter *emitter, uint16_t registers)
         x86_load(emitter->out, __builtin_ctz(left), SAVED_SLOT(__builtin_ctz(left)));
     emitter->mirrored |= registers;
     emitter->mark.saved &= ~registers;
-    stream_mark(emitter->out, emitter->mark);
+    zone_mark(emitter->out, emitter->mark);
 }
 
 void emit_before_running(struct emitter *emitter, const struct shape *shape)

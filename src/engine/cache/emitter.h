@@ -12,10 +12,10 @@
 
 struct emitter {
     struct cache *cache;
-    struct stream *out;
+    struct zone *out;
     struct mark mark;   // the one that holds
     uint16_t mirrored;  // registers that are the program's, and that the lane still has too
-    uint32_t meter;     // the counter of the latest one
+    uint32_t meter;     // the counter of the last meter written
     unsigned next_word; // of the passage, to be put aside
 };
 

@@ -7,20 +7,22 @@
 
 #include "engine/cache/emitter.h"
 
+static inline bool entry_is_guarded(const struct fragment *fragment)
+{
+    return fragment->leg_count && fragment->legs[0].has_guard;
+}
+
 // For a planned fragment, whose first way in has those registers borrowed.
 static inline void entry_choose(struct fragment *fragment, uint16_t borrowed)
 {
-    bool is_guarded = fragment->leg_count && fragment->legs[0].has_guard;
-
-    fragment->borrowed = is_guarded ? 0 : borrowed & BIT(R11) & ~fragment->used;
+    fragment->borrowed = entry_is_guarded(fragment) ? 0 : borrowed & BIT(R11) & ~fragment->used;
 }
 
 // The registers with which to enter, for a way in that has those borrowed.
 static inline uint16_t entry_registers(const struct fragment *fragment, uint16_t borrowed)
 {
-    bool is_guarded = fragment->leg_count && fragment->legs[0].has_guard;
-
-    return is_guarded && (borrowed & BIT(RCX)) ? borrowed & LOOKUP_REGISTERS : fragment->borrowed;
+    return entry_is_guarded(fragment) && (borrowed & BIT(RCX)) ? borrowed & LOOKUP_REGISTERS
+                                                               : fragment->borrowed;
 }
 
 // Where to enter with those.

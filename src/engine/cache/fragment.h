@@ -8,16 +8,16 @@
 
 // A fragment's key is the address at which it begins, perhaps with this in its top bits: the
 // system call there has been made already, and has only to be counted.
-#define KEY_AFTER_CALL (UINT64_C(0xca11) << 48)
+#define KEY_PAST_SYSCALL (UINT64_C(0xca11) << 48)
 
-static inline bool key_is_after_call(uint64_t key)
+static inline bool key_is_past_syscall(uint64_t key)
 {
-    return key >> 48 == KEY_AFTER_CALL >> 48;
+    return key >> 48 == KEY_PAST_SYSCALL >> 48;
 }
 
 static inline uint64_t key_address(uint64_t key)
 {
-    return key_is_after_call(key) ? key - KEY_AFTER_CALL : key;
+    return key_is_past_syscall(key) ? key - KEY_PAST_SYSCALL : key;
 }
 
 enum { MOST_LEGS = ROUTE_MOST_LEGS, MOST_EXITS = 3 * MOST_LEGS + 1 };
@@ -25,22 +25,23 @@ enum { MOST_LEGS = ROUTE_MOST_LEGS, MOST_EXITS = 3 * MOST_LEGS + 1 };
 // One instruction on the path.
 struct leg {
     struct code *code;
-    // Of its meter, its rounds or its lanes; a string instruction's idle runs are in the next.
+    // Of its meter, its rounds or a gather's lanes; a string instruction's idle runs are in the
+    // next.
     uint32_t counter;
-    uint8_t leaving;      // the profile's chance that this branch goes the other way
+    uint8_t exit_chance;  // the profile's chance that this branch goes the other way
     bool exit_is_metered; // that way has no counter of its own: see meter.h
     bool has_meter : 1;
     bool taken : 1;      // the path takes this branch
     bool inlined : 1;    // a call whose return is on the path too, or that return
-    bool changeable : 1; // its bytes are checked each time, before it runs: see guard.h
+    bool changeable : 1; // its bytes have to be compared before it runs: see guard.h
     bool has_guard : 1, begins_stretch : 1;
 };
 
-enum { LEAVING_ALWAYS = UINT8_MAX };
+enum { CERTAIN = UINT8_MAX };
 
 static inline bool leg_is_often_left(const struct leg *leg)
 {
-    return leg->leaving >= LEAVING_ALWAYS / 64;
+    return leg->exit_chance >= CERTAIN / 64;
 }
 
 // See returns.h. The CPU knows that a call of the next instruction only fetches its address.
@@ -66,7 +67,7 @@ enum exit_kind {
     EXIT_FINAL,    // the path ends at a known address
     EXIT_INDIRECT, // an indirect branch ends the path, or has not led where it was expected to
     EXIT_LANDING,  // a return has come back to a call on the path; it counts nothing
-    EXIT_CALL,     // the path ends at a system call
+    EXIT_SYSCALL,  // the path ends at a system call
 };
 
 struct exit {

@@ -17,7 +17,7 @@ struct pieces {
 };
 
 // What has been compared, with no store since, need not be compared again.
-static void skip_repeats(struct leg *legs, unsigned count)
+static void skip_compared(struct leg *legs, unsigned count)
 {
     for (unsigned i = 0, since = 0; i < count; i++) {
         for (unsigned earlier = since; legs[i].changeable && earlier < i; earlier++)
@@ -91,7 +91,7 @@ void guard_place(struct fragment *fragment)
     struct pieces pieces;
 
     if (fragment->origin)
-        skip_repeats(legs, fragment->leg_count);
+        skip_compared(legs, fragment->leg_count);
     for (unsigned i = 0; i < fragment->leg_count;) {
         if (!legs[i].changeable) {
             i++;
@@ -116,7 +116,7 @@ void guard_borrow(struct emitter *emitter)
 static void compare_without_flags(struct emitter *emitter, const struct piece *piece,
                                   uint32_t stale)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
 
     x86_set(out, R11, piece->address);
     // mov or movzx r11, [r11]
@@ -133,7 +133,7 @@ static void compare_without_flags(struct emitter *emitter, const struct piece *p
 }
 
 // `base` is what r11 holds, or 0 if nothing of use.
-static void compare(struct stream *out, const struct piece *piece, uint64_t *base, uint32_t stale)
+static void compare(struct zone *out, const struct piece *piece, uint64_t *base, uint32_t stale)
 {
     if (!*base || !x86_fits_32(piece->address - *base))
         x86_set(out, R11, *base = piece->address);

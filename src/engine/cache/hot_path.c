@@ -9,7 +9,7 @@ enum {
     VOTES_FOR_GUESS = 3,
     UNROLLED_LEGS = 48,
     MUCH_HOT_CODE = 50000, // legs
-    MOST_PIECES = 32
+    MOST_SOURCES = 32
 };
 
 struct path {
@@ -18,10 +18,10 @@ struct path {
     uint8_t calls[MOST_LEGS]; // the legs of those that have not returned
     unsigned depth;
     struct {
-        const struct fragment *source;
+        const struct fragment *fragment;
         unsigned depth;
-    } pieces[MOST_PIECES]; // since it last went round
-    unsigned piece_count;
+    } sources[MOST_SOURCES]; // since it last went round
+    unsigned source_count;
     unsigned rounds;       // how often it has come back to its start
     unsigned whole_rounds; // after how many legs it last did
     double chance;
@@ -57,7 +57,7 @@ static const struct exit *likeliest_exit(const struct fragment *source, double *
 }
 
 // A branch is left by its own exit, or, if the path takes that one, by all that come later.
-static void note_leaving(struct leg *legs, const struct exit *taken)
+static void note_exit_chances(struct leg *legs, const struct exit *taken)
 {
     const struct fragment *source = taken->from;
     uint64_t onward = 0;
@@ -67,7 +67,7 @@ static void note_leaving(struct leg *legs, const struct exit *taken)
 
         onward += weight_of(exit);
         if (exit <= taken && left && exit->done)
-            legs[exit->done - 1].leaving = LEAVING_ALWAYS * left / onward;
+            legs[exit->done - 1].exit_chance = CERTAIN * left / onward;
     }
 }
 
@@ -76,8 +76,8 @@ static void append(struct cache *cache, struct path *path, const struct exit *ex
     const struct fragment *source = exit->from;
 
     exit->from->heat = (struct heat){.is_listed = source->heat.is_listed};
-    path->pieces[path->piece_count].source = source;
-    path->pieces[path->piece_count++].depth = path->depth;
+    path->sources[path->source_count].fragment = source;
+    path->sources[path->source_count++].depth = path->depth;
     for (unsigned i = 0; i < exit->done; i++) {
         const struct leg *old = &source->legs[i];
         struct leg leg = {.code = old->code, .changeable = old->changeable};
@@ -90,7 +90,7 @@ static void append(struct cache *cache, struct path *path, const struct exit *ex
         pages_depend(cache, path->fragment, leg.code);
     }
 
-    note_leaving(&path->legs[path->fragment->leg_count - exit->done], exit);
+    note_exit_chances(&path->legs[path->fragment->leg_count - exit->done], exit);
 }
 
 // A thread that leaves the path inside an inlined call throws the CPU's prediction of returns off,
@@ -115,7 +115,7 @@ static uint64_t predict(struct path *path, const struct exit *exit)
 
     if (code_shape(branch)->kind == SHAPE_RETURN)
         return path->depth ? inline_call(path) : 0;
-    if (exit->votes < VOTES_FOR_GUESS || key_is_after_call(exit->target))
+    if (exit->votes < VOTES_FOR_GUESS || key_is_past_syscall(exit->target))
         return 0;
     path->chance *= CHANCE_OF_GUESS;
     return exit->target;
@@ -130,7 +130,7 @@ static const struct fragment *next_source(const struct cache *cache, struct path
     if (next == fragment->origin && !path->depth) {
         unsigned round = fragment->leg_count / ++path->rounds;
 
-        path->piece_count = 0;
+        path->source_count = 0;
         return fragment->leg_count + round <= UNROLLED_LEGS ? next : NULL;
     }
     // Once there is much hot code, copying it pays only for a call that may then be inlined.
@@ -138,12 +138,12 @@ static const struct fragment *next_source(const struct cache *cache, struct path
         next = (path->depth || cache->profile.hot_legs < MUCH_HOT_CODE) && !next->origin->dead
                    ? next->origin
                    : NULL;
-    for (unsigned i = 0; i < path->piece_count; i++) {
-        if (path->pieces[i].source == next && path->pieces[i].depth <= path->depth &&
+    for (unsigned i = 0; i < path->source_count; i++) {
+        if (path->sources[i].fragment == next && path->sources[i].depth <= path->depth &&
             !shape_is_indirect(code_shape(next->legs[next->leg_count - 1].code)->kind))
             return NULL;
     }
-    return path->piece_count < MOST_PIECES ? next : NULL;
+    return path->source_count < MOST_SOURCES ? next : NULL;
 }
 
 // A path that is cut short within a later round would leave the loop at each trip.
@@ -170,7 +170,7 @@ static enum exit_kind walk(struct cache *cache, struct path *path)
         path->chance *= chance;
         append(cache, path, exit);
         fragment->end = exit->kind == EXIT_INDIRECT ? predict(path, exit) : exit->target;
-        if (exit->kind == EXIT_CALL || !fragment->end)
+        if (exit->kind == EXIT_SYSCALL || !fragment->end)
             return exit->kind;
         if (fragment->end == fragment->key && !path->depth)
             path->whole_rounds = fragment->leg_count;

@@ -16,16 +16,16 @@ enum { ANSWER_AWAITED = 1 }; // any other answer but 0 is where to go on
 
 // The program could overwrite this, so nothing in it is trusted as an index.
 struct lane_memory {
-    uint64_t call_offset; // r10; its high bytes, with the first ones of `zero`, make a slot
-    uint64_t zero, one;   // the table of system calls picks one of these, or a saved argument
+    uint64_t syscall_offset; // r10; its high bytes, with the first ones of `zero`, make a slot
+    uint64_t zero, one;      // the table of system calls picks one of these, or a saved argument
     uint64_t saved[GENERAL_COUNT];
-    uint64_t target;       // of the lookup that the thread asks about
-    uint64_t before;       // rcx before a string instruction, or a gather's active lanes
-    uint64_t call_address; // of the system call that is being made
-    uint32_t in_call;      // set while the thread holds no pointer into translated code
+    uint64_t target;          // of the lookup that the thread asks about
+    uint64_t before;          // rcx before a string instruction, or a gather's active lanes
+    uint64_t syscall_address; // of the system call that is being made
+    uint32_t in_syscall;      // set while the thread holds no pointer into translated code
 
     // For recording.
-    uint64_t fs_base, call_number, call_time;
+    uint64_t fs_base, syscall_number, syscall_time;
     uint64_t head;      // the slot at which the next passage goes
     uint32_t has_times; // some passage in the block has
     bool is_past_block[8];
@@ -72,7 +72,7 @@ struct lane {
 static inline bool lane_is_in_translated_code(const struct lane *lane)
 {
     return lane->thread && lane->thread->activity == THREAD_IN_CACHE &&
-           !__atomic_load_n(&lane->memory->in_call, __ATOMIC_ACQUIRE);
+           !__atomic_load_n(&lane->memory->in_syscall, __ATOMIC_ACQUIRE);
 }
 
 // The lanes of one address space.

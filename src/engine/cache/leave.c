@@ -31,7 +31,7 @@ static void record(struct emitter *emitter, const struct exit *exit, enum genera
 // Every request turns a full ring, so this asks for the target as if its lookup had failed.
 static void ask_if_ring_is_full(struct emitter *emitter, const struct exit *exit)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
 
     emit_give_back(emitter, ~LOOKUP_REGISTERS);
     record_test_ring(out);
@@ -39,7 +39,7 @@ static void ask_if_ring_is_full(struct emitter *emitter, const struct exit *exit
     uint32_t has_room = x86_skip(out, X86_JRCXZ);
     if (exit->kind != EXIT_INDIRECT)
         x86_set(out, R11, exit->target);
-    x86_jump(out, X86_ALWAYS, ARENA_ROUTINES);
+    x86_jump(out, X86_ALWAYS, ARENA_LOOKUP_FAILED);
     x86_land(out, has_room);
 }
 

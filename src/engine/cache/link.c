@@ -42,7 +42,7 @@ static uint32_t prepare_stub(struct cache *cache, struct exit *exit)
 }
 
 // It falls into whatever is written next.
-static uint32_t write_stub(struct cache *cache, struct stream *out, struct exit *exit,
+static uint32_t write_stub(struct cache *cache, struct zone *out, struct exit *exit,
                            const struct fragment *to)
 {
     struct emitter emitter = {.cache = cache, .out = out, .mark.saved = exit->borrowed};
@@ -63,9 +63,9 @@ static uint32_t join(struct cache *cache, struct exit *exit, struct fragment *to
 
     uint32_t place = entry_place(to, exit->kept), most_bytes = prepare_stub(cache, exit);
     if (most_bytes) {
-        struct stream *out = exit_is_hot(exit) ? &cache->arena.hot : &cache->arena.warm;
+        struct zone *out = exit_is_hot(exit) ? &cache->arena.hot : &cache->arena.warm;
 
-        stream_reserve(out, most_bytes);
+        zone_reserve(out, most_bytes);
         place = write_stub(cache, out, exit, to);
         exit->onward = x86_jump(out, X86_ALWAYS, entry_place(to, exit->kept));
     }
@@ -78,8 +78,8 @@ static void reserve(struct cache *cache, const struct fragment *fragment, uint32
 {
     uint32_t most_bytes = translate_most_bytes(fragment);
 
-    stream_reserve(translate_stream(cache, fragment), front + most_bytes);
-    stream_reserve(&cache->arena.cold, most_bytes);
+    zone_reserve(translate_zone(cache, fragment), front + most_bytes);
+    zone_reserve(&cache->arena.cold, most_bytes);
 }
 
 static struct fragment *prepare(struct cache *cache, uint64_t key, uint16_t borrowed,
@@ -149,8 +149,8 @@ uint32_t link_lookup(struct cache *cache, uint64_t key)
     if (fragment && fragment->pad)
         return fragment->entry;
     if (fragment) {
-        emitter.out = translate_stream(cache, fragment);
-        stream_reserve(emitter.out, PAD_MOST_BYTES);
+        emitter.out = translate_zone(cache, fragment);
+        zone_reserve(emitter.out, PAD_MOST_BYTES);
         lookup_emit_pad(&emitter, fragment);
         x86_jump(emitter.out, X86_ALWAYS, fragment->entry);
     } else {

@@ -7,7 +7,7 @@ static uint64_t *chain_of(const struct cache *cache, uint64_t key)
 
 void lookup_emit(struct emitter *emitter)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
 
     emit_state(emitter, MARK_LOOKING_UP);
     emit_give_back(emitter, ~LOOKUP_REGISTERS);
@@ -18,15 +18,15 @@ void lookup_emit(struct emitter *emitter)
     uint32_t empty = x86_skip(out, X86_JRCXZ);
     X86(out, 0xff, 0xe1); // jmp rcx
     x86_land(out, empty);
-    x86_jump(out, X86_ALWAYS, ARENA_ROUTINES);
+    x86_jump(out, X86_ALWAYS, ARENA_LOOKUP_FAILED);
 }
 
 void lookup_emit_pad(struct emitter *emitter, struct fragment *fragment)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
     uint64_t first = *chain_of(emitter->cache, fragment->key);
 
-    fragment->pad_next = first ? first - out->arena->address : ARENA_ROUTINES;
+    fragment->pad_next = first ? first - out->arena->address : ARENA_LOOKUP_FAILED;
     emitter->mark.saved = LOOKUP_REGISTERS;
     emit_state(emitter, MARK_LOOKING_UP);
 
@@ -42,8 +42,8 @@ void lookup_emit_pad(struct emitter *emitter, struct fragment *fragment)
 
 static void set_first(struct cache *cache, uint64_t key, uint32_t pad)
 {
-    __atomic_store_n(chain_of(cache, key), pad == ARENA_ROUTINES ? 0 : cache->arena.address + pad,
-                     __ATOMIC_RELEASE);
+    __atomic_store_n(chain_of(cache, key),
+                     pad == ARENA_LOOKUP_FAILED ? 0 : cache->arena.address + pad, __ATOMIC_RELEASE);
 }
 
 void lookup_insert(struct cache *cache, struct fragment *fragment)

@@ -17,11 +17,11 @@ enum mark_kind {
     MARK_LEFT,     // at the target of `exit`, which is counted
 
     // With everything before counted.
-    MARK_LOOKING_UP, // at the target in r11
-    MARK_REQUESTING, // as for the exit, or the lookup, that the lane's request names
-    MARK_CALLING,    // at the system call whose address is in the lane
-    MARK_CALL_STOP,  // the same, and it is to be made from that address
-    MARK_CALLED,     // after it, and it is not counted
+    MARK_LOOKING_UP,   // at the target in r11
+    MARK_REQUESTING,   // as for the exit, or the lookup, that the lane's request names
+    MARK_AT_SYSCALL,   // at the system call whose address is in the lane
+    MARK_SYSCALL_STOP, // the same, and it is to be made from that address
+    MARK_PAST_SYSCALL, // after it, and it is not counted
 
     MARK_KINDS,
 };

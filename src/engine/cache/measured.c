@@ -20,7 +20,7 @@ static void emit_work(struct emitter *emitter, const struct leg *leg)
 }
 
 // The last instruction commits it.
-static void add_rcx(struct stream *out, uint32_t counter)
+static void add_rcx(struct zone *out, uint32_t counter)
 {
     x86_load(out, RAX, COUNTER_SLOT(counter));
     x86_sum(out, RAX, RAX, RCX);
@@ -28,14 +28,14 @@ static void add_rcx(struct stream *out, uint32_t counter)
 }
 
 // rcx = rax - rcx
-static void subtract(struct stream *out)
+static void subtract(struct zone *out)
 {
     X86(out, 0x48, 0xf7, 0xd1);             // not rcx
     X86(out, 0x48, 0x8d, 0x4c, 0x08, 0x01); // lea rcx, [rax + rcx + 1]
 }
 
 // Only the stack could show the direction flag, so this takes the sign of the pointer's move.
-static void record_direction(struct stream *out, enum general pointer, uint32_t slot)
+static void record_direction(struct zone *out, enum general pointer, uint32_t slot)
 {
     x86_offset(out, RAX, pointer, 0);
     x86_load(out, RCX, slot);
@@ -49,7 +49,7 @@ static void record_direction(struct stream *out, enum general pointer, uint32_t 
 
 static void count_rounds(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
     struct leg *leg = &fragment->legs[index];
 
     leg->counter = counters_add(&emitter->cache->counters, fragment);
@@ -68,7 +68,7 @@ static void count_rounds(struct emitter *emitter, struct fragment *fragment, uns
 
 void measured_emit_repeat(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
     const struct route_leg *record = recorded(fragment, index);
     bool directed = record && emitter->cache->run->sink->detail == DETAIL_ADDRESSES;
     enum general pointer = directed ? record->insn->op->memory->base - REGISTER_RAX : RDI;
@@ -93,13 +93,13 @@ void measured_emit_repeat(struct emitter *emitter, struct fragment *fragment, un
 }
 
 // vmovmskps or vmovmskpd ecx, of the mask as a ymm register.
-static void load_mask_bits(struct stream *out, unsigned mask_register, size_t element_size)
+static void load_mask_bits(struct zone *out, unsigned mask_register, size_t element_size)
 {
     X86(out, 0xc4, mask_register < 8 ? 0xe1 : 0xc1, element_size == 8 ? 0x7d : 0x7c, 0x50,
         0xc8 | (mask_register & 7));
 }
 
-static void look_up_rcx(struct stream *out, uint32_t table)
+static void look_up_rcx(struct zone *out, uint32_t table)
 {
     x86_address_of(out, RAX, table);
     X86(out, 0x0f, 0xb6, 0x0c, 0x08); // movzx ecx, byte [rax + rcx]
@@ -107,7 +107,7 @@ static void look_up_rcx(struct stream *out, uint32_t table)
 
 void measured_emit_gather(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
     struct leg *leg = &fragment->legs[index];
     const struct xtrace_memory_operand *operand = &code_record(leg->code)->op->memory[0];
 

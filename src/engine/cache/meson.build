@@ -14,6 +14,7 @@ sources += files(
   'meter.c',
   'pages.c',
   'plan.c',
+  'polling.c',
   'profile.c',
   'record.c',
   'relocate.c',

@@ -23,12 +23,11 @@ void meter_place(struct fragment *fragment, struct plan *plan)
         const struct shape *shape = code_shape(leg->code);
 
         if (shape->kind == SHAPE_CONDITIONAL) {
-            float leaving =
-                fragment->origin ? (float)leg->leaving / LEAVING_ALWAYS : UNKNOWN_CHANCE;
+            float chance = fragment->origin ? (float)leg->exit_chance / CERTAIN : UNKNOWN_CHANCE;
 
-            gain *= 1 - leaving;
-            if (leaving * SIDE_COST > gain) {
-                gain = leaving * SIDE_COST;
+            gain *= 1 - chance;
+            if (chance * SIDE_COST > gain) {
+                gain = chance * SIDE_COST;
                 is_metered = &leg->exit_is_metered;
             }
         } else if (gain > METER_COST && shape_kills_flags(shape)) {

@@ -98,17 +98,17 @@ static enum exit_kind walk(struct cache *cache, struct fragment *fragment, struc
     for (unsigned branches = 0; fragment->leg_count < most_legs;) {
         struct leg leg = pages_fetch(cache, fragment, fragment->end);
         const struct shape *shape = leg.code ? code_shape(leg.code) : NULL;
-        bool is_call = shape && shape->kind == SHAPE_SYSCALL;
-        bool is_made = !fragment->leg_count && key_is_after_call(fragment->key);
+        bool is_syscall = shape && shape->kind == SHAPE_SYSCALL;
+        bool is_made = !fragment->leg_count && key_is_past_syscall(fragment->key);
         enum decline reason = DECLINE_INSTRUCTION;
 
-        if (!shape || declines(cache, &leg, &reason) || (is_made && !is_call)) {
+        if (!shape || declines(cache, &leg, &reason) || (is_made && !is_syscall)) {
             fragment->declined = !fragment->leg_count;
             fragment->declined_for = reason;
             break;
         }
-        if (is_call && !is_made)
-            return EXIT_CALL;
+        if (is_syscall && !is_made)
+            return EXIT_SYSCALL;
 
         bool is_indirect = shape_is_indirect(shape->kind);
         leg.taken = is_indirect || shape->kind == SHAPE_JUMP || shape->kind == SHAPE_CALL;

@@ -4,7 +4,7 @@
 #include "engine/cache/state.h"
 
 struct plan {
-    enum exit_kind ending; // EXIT_FINAL, EXIT_INDIRECT or EXIT_CALL
+    enum exit_kind ending; // EXIT_FINAL, EXIT_INDIRECT or EXIT_SYSCALL
     bool flags_dead_at_end;
     bool ending_is_metered;
 };

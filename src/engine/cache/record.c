@@ -24,7 +24,7 @@ const struct route *record_route(const struct cache *cache, const struct fragmen
     return journal_route(cache->run, legs, done, unfinished);
 }
 
-void record_time(struct stream *out, uint32_t slot)
+void record_time(struct zone *out, uint32_t slot)
 {
     X86(out, 0x0f, 0x31); // rdtsc
     x86_store(out, slot, RAX);
@@ -50,10 +50,10 @@ static void put_aside(struct emitter *emitter, const struct source *source, uint
         copy_slot(emitter, slot, SLOT(fs_base));
         break;
     case SOURCE_CALL_NUMBER:
-        copy_slot(emitter, slot, SLOT(call_number));
+        copy_slot(emitter, slot, SLOT(syscall_number));
         break;
     case SOURCE_CALL_TIME:
-        copy_slot(emitter, slot, SLOT(call_time));
+        copy_slot(emitter, slot, SLOT(syscall_time));
         break;
     case SOURCE_CALLER:
         emit_borrow(emitter, BIT(RAX));
@@ -78,7 +78,7 @@ void record_before_leg(struct emitter *emitter, struct fragment *fragment, unsig
     if (!route || *word == route->words || route->sources[*word].leg != index)
         return;
     if (code_shape(fragment->legs[index].code)->kind == SHAPE_SYSCALL)
-        emit_state(emitter, MARK_CALLED);
+        emit_state(emitter, MARK_PAST_SYSCALL);
     else
         emit_state_in(emitter, MARK_BEFORE, fragment, index);
     for (; *word < route->words && route->sources[*word].leg == index; ++*word)
@@ -87,7 +87,7 @@ void record_before_leg(struct emitter *emitter, struct fragment *fragment, unsig
 
 void record_passage(struct emitter *emitter, const struct route *route, enum general scratch)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
 
     if (route->is_timed)
         x86_store_u32(out, SLOT(has_times), true);
@@ -106,7 +106,7 @@ void record_passage(struct emitter *emitter, const struct route *route, enum gen
     x86_store(out, SLOT(head), RCX);
 }
 
-void record_test_ring(struct stream *out)
+void record_test_ring(struct zone *out)
 {
     X86(out, 0x65, 0x0f, 0xb6, 0x0c, 0x25); // movzx ecx, byte gs:[...], the head's third
     x86_u32(out, SLOT(head) + 2);

@@ -16,10 +16,10 @@ void record_before_leg(struct emitter *emitter, struct fragment *fragment, unsig
 void record_passage(struct emitter *emitter, const struct route *route, enum general scratch);
 
 // Leaves 0 in rcx unless the ring is full.
-void record_test_ring(struct stream *out);
+void record_test_ring(struct zone *out);
 
 // Stores the time stamp counter, with rax and rdx borrowed.
-void record_time(struct stream *out, uint32_t slot);
+void record_time(struct zone *out, uint32_t slot);
 
 // The most that record_passage writes.
 static inline uint32_t record_most_bytes(const struct route *route)

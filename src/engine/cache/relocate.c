@@ -3,7 +3,7 @@
 enum { MODRM_REG = 0x38, MOD_DISP32 = 0x80, NO_BASE_OR_INDEX = 0x25, REX_B = 1, REX_X = 2 };
 
 // Writes a rip-relative instruction with another form of that operand.
-static void with_operand(struct stream *out, const struct code *code, const uint8_t *form,
+static void with_operand(struct zone *out, const struct code *code, const uint8_t *form,
                          size_t form_size, uint32_t displacement)
 {
     const struct shape *shape = code_shape(code);
@@ -28,7 +28,7 @@ static enum general borrow_base(struct emitter *emitter, const struct shape *sha
 
 static void relocate_operand(struct emitter *emitter, const struct code *code, uint16_t busy)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
     const struct shape *shape = code_shape(code);
     uint64_t address = code_target(code);
     uint64_t distance = address - (out->arena->address + out->at + shape->length);
@@ -70,7 +70,7 @@ void relocate_leg(struct emitter *emitter, struct fragment *fragment, unsigned i
 
 void relocate_branch_target(struct emitter *emitter, const struct code *code)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
     const struct shape *shape = code_shape(code);
 
     if (shape->rip_relative)

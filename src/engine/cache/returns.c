@@ -3,7 +3,7 @@
 static void emit_stack_state(struct emitter *emitter, enum stack_state state)
 {
     emitter->mark.stack = state;
-    stream_mark(emitter->out, emitter->mark);
+    zone_mark(emitter->out, emitter->mark);
 }
 
 void returns_emit_arrival(struct emitter *emitter)
@@ -14,7 +14,7 @@ void returns_emit_arrival(struct emitter *emitter)
     emit_stack_state(emitter, STACK_EXACT);
 }
 
-static void write_landing(struct cache *cache, struct stream *out, struct exit *landing)
+static void write_landing(struct cache *cache, struct zone *out, struct exit *landing)
 {
     struct emitter emitter = {.cache = cache, .out = out};
 
@@ -34,7 +34,7 @@ static void write_landing(struct cache *cache, struct stream *out, struct exit *
 
 void returns_emit_call(struct emitter *emitter, struct exit *landing, enum general scratch)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
 
     x86_address_of(out, scratch, 0);
 
@@ -59,7 +59,7 @@ void returns_finish_call(struct emitter *emitter, enum general scratch)
 // The table serves as the stack for a moment, so that the program's own is only read.
 void returns_emit_return(struct emitter *emitter)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
 
     emit_state(emitter, MARK_LOOKING_UP);
     emit_give_back(emitter, ~LOOKUP_REGISTERS);

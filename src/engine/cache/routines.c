@@ -13,9 +13,9 @@ enum { MOST_SPINS = 4000 };
 // Asks through the lane, which is much quicker than a stop if we are polling.
 static void write_request(struct emitter *emitter)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
 
-    // A failed lookup comes here.
+    assert(out->at == ARENA_LOOKUP_FAILED);
     emitter->mark.saved = LOOKUP_REGISTERS;
     emit_state(emitter, MARK_LOOKING_UP);
     x86_store(out, SLOT(target), R11);
@@ -55,51 +55,51 @@ static void write_request(struct emitter *emitter)
 }
 
 // The table gives a slot for each system call. The call is made here if that slot holds 0.
-static void write_call_check(struct emitter *emitter)
+static void write_syscall_check(struct emitter *emitter)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
 
     emit_borrow(emitter, BIT(RCX) | BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11));
-    x86_store(out, SLOT(call_offset), R10);
+    x86_store(out, SLOT(syscall_offset), R10);
     X86(out, 0x0f, 0xb7, 0xc8); // movzx ecx, ax
-    x86_address_of(out, R11, ARENA_CALL_TABLE);
+    x86_address_of(out, R11, ARENA_SYSCALL_TABLE);
     X86(out, 0x41, 0x0f, 0xb6, 0x0c, 0x0b); // movzx ecx, byte [r11 + rcx]
     X86(out, 0x65, 0x48, 0x8b, 0x09);       // mov rcx, gs:[rcx]
 
     uint32_t ordinary = x86_skip(out, X86_JRCXZ);
-    emit_state(emitter, MARK_CALL_STOP);
+    emit_state(emitter, MARK_SYSCALL_STOP);
     X86(out, 0xcc, 0xcc);
     x86_land(out, ordinary);
-    emit_state(emitter, MARK_CALLING);
+    emit_state(emitter, MARK_AT_SYSCALL);
 }
 
-static void write_call(struct emitter *emitter)
+static void write_syscall(struct emitter *emitter)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
 
-    emitter->cache->routines.call = out->at;
+    emitter->cache->routines.syscall = out->at;
     emitter->mark.saved = BIT(RCX);
     emitter->mirrored = 0;
-    emit_state(emitter, MARK_CALLING);
+    emit_state(emitter, MARK_AT_SYSCALL);
     if (emitter->cache->run->sink->probes) {
-        x86_store(out, SLOT(call_number), RAX);
+        x86_store(out, SLOT(syscall_number), RAX);
         emit_borrow(emitter, BIT(RAX) | BIT(RDX));
-        record_time(out, SLOT(call_time));
+        record_time(out, SLOT(syscall_time));
         emit_give_back(emitter, ALL_REGISTERS);
     }
-    write_call_check(emitter);
-    x86_store_u32(out, SLOT(in_call), 1);
+    write_syscall_check(emitter);
+    x86_store_u32(out, SLOT(in_syscall), 1);
     X86(out, 0x0f, 0x05); // syscall
 
     emitter->mark.saved = emitter->mirrored = 0;
-    emit_state(emitter, MARK_CALLED);
+    emit_state(emitter, MARK_PAST_SYSCALL);
     // An exchange is a barrier: a flush that still finds the flag set has emptied the table first.
     x86_set(out, RCX, 0);
-    x86_exchange_u32(out, SLOT(in_call), RCX);
-    x86_load(out, RCX, SLOT(call_address));
-    x86_offset(out, RCX, RCX, 2);
+    x86_exchange_u32(out, SLOT(in_syscall), RCX);
+    x86_load(out, RCX, SLOT(syscall_address));
+    x86_offset(out, RCX, RCX, X86_SYSCALL_BYTES);
     emit_borrow(emitter, LOOKUP_REGISTERS);
-    x86_set(out, R11, KEY_AFTER_CALL - 2);
+    x86_set(out, R11, KEY_PAST_SYSCALL - X86_SYSCALL_BYTES);
     x86_sum(out, R11, R11, RCX);
     lookup_emit(emitter);
 }
@@ -112,7 +112,7 @@ static void write_lookup(struct emitter *emitter)
     lookup_emit(emitter);
 }
 
-static uint8_t slot_for_call(enum call_class class)
+static uint8_t slot_for_syscall(enum call_class class)
 {
     switch (class) {
     case CALL_ORDINARY:
@@ -124,7 +124,7 @@ static uint8_t slot_for_call(enum call_class class)
     case CALL_MASK_IN_R9:
         return SAVED_SLOT(R9);
     case CALL_OFFSET_IN_R10:
-        return SLOT(call_offset) + FILE_OFFSET_BYTES;
+        return SLOT(syscall_offset) + FILE_OFFSET_BYTES;
     default:
         return SLOT(one);
     }
@@ -133,11 +133,11 @@ static uint8_t slot_for_call(enum call_class class)
 void routines_write(struct cache *cache)
 {
     uint8_t *bytes = cache->arena.bytes;
-    struct stream out = {&cache->arena, ARENA_ROUTINES, ROUTINES_BIT_COUNTS};
+    struct zone out = {&cache->arena, ARENA_ROUTINES, ROUTINES_BIT_COUNTS};
     struct emitter emitter = {.cache = cache, .out = &out};
 
     write_request(&emitter);
-    write_call(&emitter);
+    write_syscall(&emitter);
     write_lookup(&emitter);
     assert(out.at <= out.end);
 
@@ -147,10 +147,10 @@ void routines_write(struct cache *cache)
             bytes[ROUTINES_LOW_BITS(bits) + byte] = byte % (1U << bits);
     }
     for (long number = 0; number < CALL_NUMBERS; number++)
-        bytes[ARENA_CALL_TABLE + number] = slot_for_call(call_class_of(number));
+        bytes[ARENA_SYSCALL_TABLE + number] = slot_for_syscall(call_class_of(number));
 }
 
-void routines_stop_at_every_call(struct cache *cache)
+void routines_stop_at_every_syscall(struct cache *cache)
 {
-    memset(cache->arena.bytes + ARENA_CALL_TABLE, SLOT(one), CALL_NUMBERS);
+    memset(cache->arena.bytes + ARENA_SYSCALL_TABLE, SLOT(one), CALL_NUMBERS);
 }

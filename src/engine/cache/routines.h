@@ -11,4 +11,4 @@
 void routines_write(struct cache *cache);
 
 // Makes the routine for system calls stop at every one.
-void routines_stop_at_every_call(struct cache *cache);
+void routines_stop_at_every_syscall(struct cache *cache);

@@ -1,55 +1,18 @@
 #include "engine/cache/serve.h"
 
-#include <unistd.h>
-
 #include "engine/cache/harvest.h"
 #include "engine/cache/link.h"
+#include "engine/cache/polling.h"
 #include "engine/cache/profile.h"
 #include "engine/cache/ring.h"
 #include "engine/journal.h"
-#include "target/procfs.h"
-#include "util/clock.h"
-
-// Where the thread and we keep each other from the CPU, spinning only wastes it. Answers earn
-// credit, timeouts cost it, and with none left we make do with stops for a while.
-enum { MOST_CREDIT = 256, TIMEOUT_COST = 16 };
-#define CROWD_CHECK (2 * MILLISECOND)
-#define REST (20 * MILLISECOND)
 
 static ARRAY(struct lane *) running;
 static bool announced;
-static int credit = MOST_CREDIT;
-static uint64_t rest_until;
-
-static bool has_cpu_to_spare(void)
-{
-    static long allowed, online;
-    static uint64_t known_until;
-    static bool has_one;
-    uint64_t now = clock_now();
-    cpu_set_t ours;
-
-    if (!allowed) {
-        online = sysconf(_SC_NPROCESSORS_ONLN);
-        allowed = sched_getaffinity(0, sizeof ours, &ours) == 0 ? CPU_COUNT(&ours) : online;
-    }
-    if (allowed > 1 && now >= known_until) {
-        // One crowded moment may be the kernel's own doing, so it takes two in a row.
-        static bool was_crowded;
-        bool is_crowded = procfs_runnable_threads() > online;
-
-        has_one = !(is_crowded && was_crowded);
-        was_crowded = is_crowded;
-        known_until = now + CROWD_CHECK;
-    }
-    return has_one;
-}
 
 bool serve_is_worthwhile(void)
 {
-    if (credit <= 0 && clock_now() >= rest_until)
-        credit = 2 * TIMEOUT_COST;
-    return running.count && credit > 0 && has_cpu_to_spare();
+    return running.count && polling_pays();
 }
 
 static void set_patience(struct lane *lane, bool patient)
@@ -106,7 +69,7 @@ static bool poll_once(void)
         struct passages full = ring_is_full(*lane) ? ring_turn(*lane) : (struct passages){0};
         __atomic_store_n(answer, address, __ATOMIC_RELEASE);
         journal_passages((*lane)->thread, full.words, full.count, full.has_times);
-        credit += credit < MOST_CREDIT;
+        polling_note_answer();
         served = true;
     }
     return served;
@@ -172,11 +135,4 @@ void serve_remove(struct lane *lane)
 
     ARRAY_REMOVE(running, lane);
     journal_passages(lane->thread, written.words, written.count, written.has_times);
-}
-
-void serve_note_timeout(void)
-{
-    credit -= TIMEOUT_COST;
-    if (credit <= 0)
-        rest_until = clock_now() + REST;
 }

@@ -1,5 +1,5 @@
-// Answering the threads that run in a cache, without stopping them. Each asks through its lane and
-// spins for a moment; if no answer comes, it traps.
+// Attending to the threads that run in a cache, without stopping them. Each asks through its lane
+// and spins for a moment; if no answer comes, it traps.
 #pragma once
 
 #include "engine/task.h"
@@ -29,5 +29,3 @@ void serve_remove(struct lane *lane);
 // For the engine: does what a lane has asked for, if there is room, and returns the address to go
 // on at.
 uint64_t serve_request(struct lane *lane);
-// For the engine: a thread gave up waiting, though it was told that we are polling.
-void serve_note_timeout(void);

@@ -4,22 +4,20 @@
 #include "engine/cache/harvest.h"
 #include "engine/cache/record.h"
 
-enum { SYSCALL_LENGTH = 2 };
-
 static void arrive_at(struct thread *thread, uint64_t key)
 {
     const struct lane_memory *memory = thread->lane->memory;
 
     thread->regs.rip = key_address(key);
-    if (!key_is_after_call(key))
+    if (!key_is_past_syscall(key))
         return;
 
     struct code *call = space_fetch(thread->process->space, thread->regs.rip);
     if (call) {
         account_tally(thread, call, &(struct xtrace_tally){.executions = 1});
-        journal_call(thread, call, memory->call_number, memory->call_time);
+        journal_call(thread, call, memory->syscall_number, memory->syscall_time);
     }
-    thread->regs.rcx = thread->regs.rip += SYSCALL_LENGTH;
+    thread->regs.rcx = thread->regs.rip += X86_SYSCALL_BYTES;
 }
 
 // Delivers the passage that an exit would have written here, from the values put aside so far.
@@ -167,12 +165,12 @@ void settle_at(struct thread *thread, const struct mark *mark)
     case MARK_REQUESTING:
         stop_requesting(thread);
         break;
-    case MARK_CALLING:
-    case MARK_CALL_STOP:
-        arrive_at(thread, memory->call_address);
+    case MARK_AT_SYSCALL:
+    case MARK_SYSCALL_STOP:
+        arrive_at(thread, memory->syscall_address);
         break;
-    case MARK_CALLED:
-        arrive_at(thread, memory->call_address | KEY_AFTER_CALL);
+    case MARK_PAST_SYSCALL:
+        arrive_at(thread, memory->syscall_address | KEY_PAST_SYSCALL);
         break;
     case MARK_KINDS:
         break;

@@ -11,7 +11,7 @@ struct routines {
     uint32_t request, request_with_r11; // with the number of an exit in the lane
     uint32_t landing;                   // of a return whose call is not in the table: see returns.h
     uint32_t lookup;                    // of the key in r11, with LOOKUP_REGISTERS borrowed
-    uint32_t call;                      // with its address in the lane, and rcx saved
+    uint32_t syscall;                   // with its address in the lane, and rcx saved
 };
 
 struct profile {

@@ -73,7 +73,7 @@ static void emit_conditional(struct emitter *emitter, struct fragment *fragment,
 // These reach only 127 bytes, so they jump to a jump.
 static void emit_loop(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
     const struct shape *shape = code_shape(fragment->legs[index].code);
     struct exit *exit = add_side_exit(emitter, fragment, index);
 
@@ -121,7 +121,7 @@ static void emit_expectation(struct emitter *emitter, struct exit *exit)
     struct emitter aside = *emitter;
 
     aside.out = &emitter->cache->arena.warm;
-    stream_reserve(aside.out, leave_prepare(emitter->cache, exit));
+    zone_reserve(aside.out, leave_prepare(emitter->cache, exit));
     emit_compare_target(emitter, fragment_address(exit->from, exit->done));
 
     uint32_t expected = x86_skip(emitter->out, X86_JRCXZ);
@@ -134,7 +134,7 @@ static void emit_expectation(struct emitter *emitter, struct exit *exit)
 static void emit_indirect(struct emitter *emitter, struct fragment *fragment, unsigned index,
                           const struct plan *plan)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
     const struct code *code = fragment->legs[index].code;
     const struct shape *shape = code_shape(code);
     struct exit *exit = add_exit(fragment, EXIT_INDIRECT, index + 1);
@@ -224,7 +224,7 @@ static void emit_leg(struct emitter *emitter, struct fragment *fragment, unsigne
 
 static void emit_ending(struct emitter *emitter, struct fragment *fragment, const struct plan *plan)
 {
-    struct stream *out = emitter->out;
+    struct zone *out = emitter->out;
     struct exit *exit = add_exit(fragment, plan->ending, fragment->leg_count);
     const struct fragment *next = exit->target == fragment->key
                                       ? fragment
@@ -245,8 +245,8 @@ static void emit_ending(struct emitter *emitter, struct fragment *fragment, cons
     emit_give_back(emitter, ALL_REGISTERS);
     emit_borrow(emitter, BIT(RCX));
     x86_set(out, RCX, exit->target);
-    x86_store(out, SLOT(call_address), RCX);
-    x86_jump(out, X86_ALWAYS, emitter->cache->routines.call);
+    x86_store(out, SLOT(syscall_address), RCX);
+    x86_jump(out, X86_ALWAYS, emitter->cache->routines.syscall);
 }
 
 static size_t count_exits(const struct fragment *fragment)
@@ -273,7 +273,7 @@ uint32_t translate_most_bytes(const struct fragment *fragment)
 void translate(struct cache *cache, struct fragment *fragment, const struct plan *plan)
 {
     struct emitter emitter = {.cache = cache,
-                              .out = translate_stream(cache, fragment),
+                              .out = translate_zone(cache, fragment),
                               .mark.saved = fragment->borrowed,
                               .next_word = 1};
 

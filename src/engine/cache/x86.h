@@ -6,7 +6,7 @@
 
 #include "engine/cache/arena.h"
 
-static inline void x86_bytes(struct stream *out, const void *bytes, size_t size)
+static inline void x86_bytes(struct zone *out, const void *bytes, size_t size)
 {
     memcpy(out->arena->bytes + out->at, bytes, size);
     out->at += size;
@@ -15,12 +15,12 @@ static inline void x86_bytes(struct stream *out, const void *bytes, size_t size)
 #define X86(out, ...) \
     x86_bytes(out, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
 
-static inline void x86_u32(struct stream *out, uint32_t value)
+static inline void x86_u32(struct zone *out, uint32_t value)
 {
     x86_bytes(out, &value, sizeof value);
 }
 
-static inline void x86_u64(struct stream *out, uint64_t value)
+static inline void x86_u64(struct zone *out, uint64_t value)
 {
     x86_bytes(out, &value, sizeof value);
 }
@@ -30,25 +30,25 @@ static inline bool x86_fits_32(uint64_t value)
     return (int64_t)value == (int32_t)value;
 }
 
-enum { X86_STORE_BYTES = 9 };
+enum { X86_STORE_BYTES = 9, X86_SYSCALL_BYTES = 2 };
 
-void x86_store(struct stream *out, uint32_t slot, enum general reg);
-void x86_load(struct stream *out, enum general reg, uint32_t slot);
-void x86_store_u32(struct stream *out, uint32_t slot, uint32_t value);
-void x86_load_u32(struct stream *out, enum general reg, uint32_t slot);
-void x86_store_low(struct stream *out, uint32_t slot, enum general reg);
-void x86_exchange_u32(struct stream *out, uint32_t slot, enum general reg);
-void x86_increment(struct stream *out, uint32_t slot);
-void x86_jump_through(struct stream *out, uint32_t slot);
+void x86_store(struct zone *out, uint32_t slot, enum general reg);
+void x86_load(struct zone *out, enum general reg, uint32_t slot);
+void x86_store_u32(struct zone *out, uint32_t slot, uint32_t value);
+void x86_load_u32(struct zone *out, enum general reg, uint32_t slot);
+void x86_store_low(struct zone *out, uint32_t slot, enum general reg);
+void x86_exchange_u32(struct zone *out, uint32_t slot, enum general reg);
+void x86_increment(struct zone *out, uint32_t slot);
+void x86_jump_through(struct zone *out, uint32_t slot);
 
-void x86_set(struct stream *out, enum general reg, uint64_t value);
+void x86_set(struct zone *out, enum general reg, uint64_t value);
 // reg = base + value
-void x86_offset(struct stream *out, enum general reg, enum general base, int32_t value);
+void x86_offset(struct zone *out, enum general reg, enum general base, int32_t value);
 // reg = base + index; the index is not rsp
-void x86_sum(struct stream *out, enum general reg, enum general base, enum general index);
+void x86_sum(struct zone *out, enum general reg, enum general base, enum general index);
 // reg = the address of `place`
-void x86_address_of(struct stream *out, enum general reg, uint32_t place);
-void x86_push_value(struct stream *out, uint64_t value);
+void x86_address_of(struct zone *out, enum general reg, uint32_t place);
+void x86_push_value(struct zone *out, uint64_t value);
 
 // `loop` is the one jump that tests a register, not the flags, and falls through on a single value:
 // 1, where jrcxz jumps on 0.
@@ -61,12 +61,12 @@ enum {
 };
 
 // A short jump ahead, to where x86_land is called with the result.
-uint32_t x86_skip(struct stream *out, uint8_t opcode);
-void x86_land(struct stream *out, uint32_t skip);
+uint32_t x86_skip(struct zone *out, uint8_t opcode);
+void x86_land(struct zone *out, uint32_t skip);
 
 // A jump on a condition code, or X86_ALWAYS. Returns the site by which x86_redirect changes it.
-uint32_t x86_jump(struct stream *out, int condition, uint32_t place);
+uint32_t x86_jump(struct zone *out, int condition, uint32_t place);
 // A call of the next instruction, until x86_redirect changes that. Returns its site.
-uint32_t x86_call(struct stream *out);
+uint32_t x86_call(struct zone *out);
 // Safe while other threads are running through the jump.
 void x86_redirect(struct arena *arena, uint32_t site, uint32_t place);

@@ -218,7 +218,7 @@ static void spoil_scratch(struct lane_memory *memory, uint16_t borrowed)
             memory->saved[reg] = SPOILT;
     }
     memset(memory->values, SPOILT, VALUES * sizeof *memory->values);
-    memory->target = memory->before = memory->call_address = memory->call_number = SPOILT;
+    memory->target = memory->before = memory->syscall_address = memory->syscall_number = SPOILT;
     memory->request = SPOILT;
 }
 
