@@ -9,11 +9,13 @@ import select
 import signal
 import subprocess
 import zlib
+from pathlib import Path
 
 import pytest
 from harness import XTRACE, build, run, start, tool, trace, wait_until, xtrace
 
 PIPE_PAGE = 4096
+POLL = "7"  # the system call
 
 
 @pytest.fixture
@@ -185,6 +187,8 @@ def test_a_stalled_reader_does_not_make_us_deaf(fifo, to_stdout):
     command = [XTRACE, f"--trace=lackey:{'-' if to_stdout else fifo}", tool("sleep"), "600"]
     with start(command) as process, process.stdout if to_stdout else open(fifo) as reader:
         wait_until_full(reader)
+        # What filled the pipe may have been all that xtrace had to write so far.
+        wait_until(lambda: Path(f"/proc/{process.pid}/syscall").read_text().split()[0] == POLL)
         process.send_signal(signal.SIGTERM)
         assert process.wait(timeout=60) != 0
         assert "interrupted while waiting for a reader" in process.stderr.read()
