@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "decode/decode.h"
+#include "util/hash.h"
 #include "util/map.h"
 #include "util/pool.h"
 
@@ -23,11 +24,11 @@ static uint16_t *head_sizes(const uint8_t *bytes, size_t size)
 
 static uint64_t key_of(const uint8_t *bytes, size_t size)
 {
-    uint64_t key = size;
+    uint64_t key = HASH_START;
 
     for (size_t i = 0; i < size; i++)
-        key = key * 257 + bytes[i];
-    return key << 8; // with room for the candidates that collide
+        key = hash_mix(key, bytes[i]);
+    return key;
 }
 
 static size_t head_size(const struct stencil *stencil)

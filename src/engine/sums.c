@@ -13,10 +13,13 @@ bool sums_add(const struct run *run, struct code *code, const struct xtrace_tall
         ARRAY_PUSH(sums, (struct xtrace_tally){0});
 
     struct xtrace_tally *sum = &sums.items[number];
-    if (!sum->insn && code_record(code)->op->undecoded)
-        return false;
-    if (!sum->insn)
-        sum->insn = code_record(code);
+    if (!sum->insn) {
+        const struct xtrace_insn *insn = code_record(code);
+
+        if (insn->op->undecoded)
+            return false;
+        sum->insn = insn;
+    }
     if (!sum->executions && !sum->lanes)
         ARRAY_PUSH(pending, number);
     sum->executions += tally->executions;

@@ -1,5 +1,7 @@
 #include "engine/cache/emitter.h"
 
+#include <assert.h>
+
 void emit_state(struct emitter *emitter, enum mark_kind kind)
 {
     emitter->mark.kind = kind;
@@ -18,6 +20,11 @@ void emit_state_at(struct emitter *emitter, enum mark_kind kind, struct exit *ex
 {
     emitter->mark.exit = exit;
     emit_state(emitter, kind);
+}
+
+void emit_state_past_jump(struct emitter *emitter, struct exit *exit)
+{
+    emit_state_at(emitter, exit_has_left(exit) ? MARK_LEFT : MARK_LEAVING, exit);
 }
 
 void emit_borrow(struct emitter *emitter, uint16_t registers)
@@ -80,6 +87,18 @@ void emit_count_through(struct emitter *emitter, uint32_t counter, enum general 
     x86_load(emitter->out, scratch, COUNTER_SLOT(counter));
     x86_offset(emitter->out, scratch, scratch, 1);
     x86_store(emitter->out, COUNTER_SLOT(counter), scratch);
+}
+
+void emit_load_by_target(struct emitter *emitter, uint32_t table, uint32_t entries)
+{
+    struct zone *out = emitter->out;
+
+    assert(entries == 1 << 8 || entries == 1 << 16);
+    emit_state(emitter, MARK_LOOKING_UP);
+    emit_give_back(emitter, ~LOOKUP_REGISTERS);
+    X86(out, 0x41, 0x0f, entries == 1 << 8 ? 0xb6 : 0xb7, 0xcb); // movzx ecx, r11b or r11w
+    X86(out, 0x65, 0x48, 0x8b, 0x0c, 0xcd);                      // mov rcx, gs:[8 * rcx + ...]
+    x86_u32(out, table);
 }
 
 void emit_compare_target(struct emitter *emitter, uint64_t value)

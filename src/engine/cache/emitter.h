@@ -25,6 +25,9 @@ void emit_state_in(struct emitter *emitter, enum mark_kind kind, struct fragment
                    unsigned done);
 void emit_state_at(struct emitter *emitter, enum mark_kind kind, struct exit *exit);
 
+// For the code to which an exit jumps.
+void emit_state_past_jump(struct emitter *emitter, struct exit *exit);
+
 // Saves registers in the lane, a bit each, so that our code may use them.
 void emit_borrow(struct emitter *emitter, uint16_t registers);
 // Borrows one that is not `forbidden`: one that is borrowed already, or else one that is not
@@ -41,6 +44,10 @@ void emit_after_running(struct emitter *emitter, const struct shape *shape);
 
 // Adds 1 to a counter through a borrowed register. The last instruction commits it.
 void emit_count_through(struct emitter *emitter, uint32_t counter, enum general scratch);
+
+// Loads rcx from a table in the lane, by the low byte of r11 or, for a longer table, its low two.
+// The thread is looking up that target, with only LOOKUP_REGISTERS borrowed from here on.
+void emit_load_by_target(struct emitter *emitter, uint32_t table, uint32_t entries);
 
 // Leaves 0 in rcx if r11 holds that value.
 void emit_compare_target(struct emitter *emitter, uint64_t value);

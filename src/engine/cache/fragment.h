@@ -147,6 +147,16 @@ static inline bool exit_is_sampled(const struct exit *exit)
            leg_is_sampled(exit->from, &exit->from->legs[exit->done - 1]);
 }
 
+// NULL if the counter is not an exit's.
+static inline struct exit *fragment_exit_with(const struct fragment *fragment, uint32_t counter)
+{
+    for (unsigned i = 0; i < fragment->exit_count; i++) {
+        if (fragment->exits[i].counter == counter)
+            return &fragment->exits[i];
+    }
+    return NULL;
+}
+
 // The address of the program's next instruction when `done` legs have completed.
 static inline uint64_t fragment_address(const struct fragment *fragment, unsigned done)
 {

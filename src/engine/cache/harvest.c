@@ -88,13 +88,13 @@ void harvest_part(struct thread *thread, const struct fragment *fragment, unsign
 // Those up to its exit, less the ones that a meter has counted for it already.
 static int legs_counted_by(const struct fragment *fragment, uint32_t counter)
 {
-    for (unsigned i = 0; i < fragment->exit_count; i++) {
-        const struct exit *exit = &fragment->exits[i];
+    const struct exit *exit = fragment_exit_with(fragment, counter);
 
-        if (exit->counter == counter)
-            return exit->done - (meter_upstream(exit) ? meter_upstream(exit)->done : 0);
-    }
-    return 0;
+    if (!exit)
+        return 0;
+
+    const struct exit *upstream = meter_upstream(exit);
+    return exit->done - (upstream ? upstream->done : 0);
 }
 
 uint64_t harvest_estimate(const struct lane *lane, const struct xtrace_insn **where)

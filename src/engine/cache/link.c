@@ -48,7 +48,7 @@ static uint32_t write_stub(struct cache *cache, struct zone *out, struct exit *e
     struct emitter emitter = {.cache = cache, .out = out, .mark.saved = exit->borrowed};
     uint32_t start = out->at;
 
-    emit_state_at(&emitter, exit_has_left(exit) ? MARK_LEFT : MARK_LEAVING, exit);
+    emit_state_past_jump(&emitter, exit);
     emit_borrow(&emitter, exit->kept);
     if (!exit_has_left(exit))
         leave_emit(&emitter, exit, to->flags_dead, to->used);

@@ -9,11 +9,7 @@ void lookup_emit(struct emitter *emitter)
 {
     struct zone *out = emitter->out;
 
-    emit_state(emitter, MARK_LOOKING_UP);
-    emit_give_back(emitter, ~LOOKUP_REGISTERS);
-    X86(out, 0x41, 0x0f, 0xb7, 0xcb);       // movzx ecx, r11w
-    X86(out, 0x65, 0x48, 0x8b, 0x0c, 0xcd); // mov rcx, gs:[8 * rcx + ...]
-    x86_u32(out, LANE_TABLE_SLOT);
+    emit_load_by_target(emitter, LANE_TABLE_SLOT, LOOKUP_ENTRIES);
 
     uint32_t empty = x86_skip(out, X86_JRCXZ);
     X86(out, 0xff, 0xe1); // jmp rcx

@@ -58,11 +58,9 @@ static bool is_hot(const struct profile *profile, const struct fragment *fragmen
 static void note_runs(struct profile *profile, struct fragment *fragment, uint32_t counter,
                       uint64_t runs)
 {
-    struct exit *exit = fragment->exits, *end = exit + fragment->exit_count;
+    struct exit *exit = fragment_exit_with(fragment, counter);
 
-    while (exit < end && exit->counter != counter)
-        exit++;
-    if (exit == end || fragment->dead || fragment->origin || fragment->is_promoted)
+    if (!exit || fragment->dead || fragment->origin || fragment->is_promoted)
         return;
 
     struct exit *upstream = meter_upstream(exit);

@@ -61,11 +61,7 @@ void returns_emit_return(struct emitter *emitter)
 {
     struct zone *out = emitter->out;
 
-    emit_state(emitter, MARK_LOOKING_UP);
-    emit_give_back(emitter, ~LOOKUP_REGISTERS);
-    X86(out, 0x41, 0x0f, 0xb6, 0xcb);       // movzx ecx, r11b
-    X86(out, 0x65, 0x48, 0x8b, 0x0c, 0xcd); // mov rcx, gs:[8 * rcx + ...]
-    x86_u32(out, SLOT(landing_addresses));
+    emit_load_by_target(emitter, SLOT(landing_addresses), LANE_LANDINGS);
     X86(out, 0x48, 0x87, 0xcc); // xchg rsp, rcx
     emit_stack_state(emitter, STACK_RETURNING);
     X86(out, 0xc3); // ret

@@ -37,7 +37,7 @@ static uint32_t write_unlinked(struct cache *cache, struct exit *exit, uint16_t 
 
     exit->unlinked = cold.out->at;
     exit->borrowed = borrowed;
-    emit_state_at(&cold, exit_has_left(exit) ? MARK_LEFT : MARK_LEAVING, exit);
+    emit_state_past_jump(&cold, exit);
     emit_give_back(&cold, ~BIT(R11));
     x86_store_u32(cold.out, SLOT(request), cache->requests.count);
     x86_jump(cold.out, X86_ALWAYS,
@@ -226,17 +226,18 @@ static void emit_ending(struct emitter *emitter, struct fragment *fragment, cons
 {
     struct zone *out = emitter->out;
     struct exit *exit = add_exit(fragment, plan->ending, fragment->leg_count);
-    const struct fragment *next = exit->target == fragment->key
-                                      ? fragment
-                                      : map_get(&emitter->cache->fragments, exit->target);
-    // Code that is not translated yet is taken to be like this.
-    uint16_t kept = entry_registers(next ? next : fragment, emitter->mark.saved);
+    const struct fragment *next = map_get(&emitter->cache->fragments, exit->target);
 
+    // A loop leads here again, and code that is not translated yet is taken to be like this.
+    if (!next || exit->target == fragment->key)
+        next = fragment;
+
+    uint16_t kept = entry_registers(next, emitter->mark.saved);
     use_meter(emitter, exit, plan->ending_is_metered);
     emit_state_at(emitter, MARK_LEAVING, exit);
     if (plan->ending == EXIT_FINAL)
         emit_borrow(emitter, kept);
-    leave_emit(emitter, exit, plan->flags_dead_at_end, (next ? next : fragment)->used);
+    leave_emit(emitter, exit, plan->flags_dead_at_end, next->used);
     if (plan->ending == EXIT_FINAL) {
         emit_give_back(emitter, ~kept);
         exit->site = x86_jump(out, X86_ALWAYS, write_unlinked(emitter->cache, exit, kept));
