@@ -2,6 +2,7 @@
 // and an add, two reads of 8 bytes and a write.
 // build: mpicc.mpich -O1
 #include <stdio.h>
+#include <stdlib.h>
 
 #include <mpi.h>
 #include <xtrace/marks.h>
@@ -12,11 +13,10 @@ static volatile double x[SHARE * MOST_RANKS], y[SHARE * MOST_RANKS];
 
 int main(int argc, char **argv)
 {
+    // The kernel runs before MPI starts a thread of its own, which the marks would count too.
+    const char *launchers_rank = getenv("PMI_RANK");
+    int rank = launchers_rank ? (int)strtol(launchers_rank, NULL, 10) : 0;
     double sum = 0, total;
-    int rank;
-
-    MPI_Init(&argc, &argv);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 
     int count = SHARE * (rank % MOST_RANKS + 1);
     double factor = rank + 3;
@@ -32,6 +32,7 @@ int main(int argc, char **argv)
 
     for (int i = 0; i < count; i++)
         sum += y[i];
+    MPI_Init(&argc, &argv);
     MPI_Reduce(&sum, &total, 1, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
     if (rank == 0)
         printf("sum %.0f\n", total);
