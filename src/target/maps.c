@@ -2,93 +2,30 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "target/modules.h"
 #include "target/procfs.h"
-#include "util/clock.h"
-#include "util/map.h"
 #include "util/sorted.h"
-
-struct known_module {
-    struct xtrace_module module;
-    struct known_module *next; // with the same inode number
-};
-
-static const struct xtrace_module anonymous = {.path = "[anonymous]"}, vdso = {.path = "[vdso]"};
-
-// The kernel writes a newline as \012, but leaves a backslash as it is. So a name may really have
-// those four characters.
-static void restore_newlines(char *path)
-{
-    static const char escape[] = "\\012";
-
-    if (!strstr(path, escape) || access(path, F_OK) == 0)
-        return;
-    for (char *at = path; (at = strstr(at, escape));) {
-        *at++ = '\n';
-        memmove(at, at + strlen(escape) - 1, strlen(at + strlen(escape) - 1) + 1);
-    }
-}
-
-static bool is_listed_alike(const struct xtrace_module *one, const struct xtrace_module *other)
-{
-    return one->inode == other->inode && one->device == other->device &&
-           !strcmp(one->path, other->path);
-}
-
-// A file that can no longer be examined is taken for the latest that was listed like it.
-static const struct xtrace_module *file_module(struct xtrace_module wanted, bool is_deleted)
-{
-    static struct map by_inode;
-    struct known_module *first = map_get(&by_inode, wanted.inode);
-    struct stat status;
-
-    if (!is_deleted && stat(wanted.path, &status) == 0)
-        wanted.change_time = clock_change_time(&status);
-    for (struct known_module *known = first; known; known = known->next) {
-        if (is_listed_alike(&known->module, &wanted) &&
-            (!wanted.change_time || known->module.change_time == wanted.change_time))
-            return &known->module;
-    }
-    wanted.path = xstrdup(wanted.path);
-
-    struct known_module *kept = xmemdup(&(struct known_module){wanted, first}, sizeof *kept);
-    map_put(&by_inode, wanted.inode, kept);
-    return &kept->module;
-}
 
 // `rest` is the end of a line: "OFFSET MAJOR:MINOR INODE PATH". A mapping that has stayed
 // since the `earlier` layout keeps its module.
 static void find_module(struct mapping *mapping, char *rest, const struct maps *earlier)
 {
-    static const char deleted[] = " (deleted)";
     uint64_t offset = strtoull(rest, &rest, 16);
     unsigned major = strtoul(rest, &rest, 16), minor = strtoul(rest + 1, &rest, 16);
     uint64_t inode = strtoull(rest, &rest, 10);
-    char *path = rest + strspn(rest, " ");
-    size_t length = strlen(path);
-    bool is_deleted = length >= sizeof deleted && !strcmp(path + length - strlen(deleted), deleted);
+    const struct mapping *before = maps_find(earlier, mapping->start);
+    struct listing listing = {.tid = earlier->tid,
+                              .start = mapping->start,
+                              .end = mapping->end,
+                              .device = makedev(major, minor),
+                              .inode = inode,
+                              .path = rest + strspn(rest, " ")};
 
-    if (is_deleted)
-        path[length - strlen(deleted)] = '\0';
-    restore_newlines(path);
-    if (!strcmp(path, vdso.path)) {
-        mapping->module = &vdso;
-    } else if (path[0] == '/' && strcmp(path, "/dev/zero") != 0) {
-        struct xtrace_module listed = {
-            .path = path, .device = makedev(major, minor), .inode = inode};
-        const struct mapping *before = maps_find(earlier, mapping->start);
-
-        mapping->module = before && before->executable && is_listed_alike(before->module, &listed)
-                              ? before->module
-                              : file_module(listed, is_deleted);
-        mapping->offset = offset;
-    } else {
-        mapping->module = &anonymous;
-        mapping->offset = mapping->start;
-    }
+    mapping->module = modules_find(&listing, before && before->executable ? before->module : NULL);
+    mapping->offset = mapping->module == &anonymous_module ? mapping->start : offset;
 }
 
 static struct mapping parse_line(char *line, const struct maps *earlier)

@@ -3,6 +3,7 @@ sources += files(
   'launch.c',
   'maps.c',
   'memory.c',
+  'modules.c',
   'procfs.c',
   'stop.c',
   'tracee.c',
