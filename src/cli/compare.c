@@ -137,6 +137,7 @@ static int compare(const struct options *options, struct saved_report *old,
 
     align_reports(old, new, &warned);
     ARRAY_FINISH(warned.counters);
+    warn_of_aslr(old, new);
     if (was.how != is.how || was.number != is.number)
         message_warning("the programs of %s and %s did not end the same way", old->path, new->path);
     if (!gates_apply(options, &old->report, &new->report) || !write_diff(options, old, new))

@@ -24,6 +24,7 @@ static void describe_end(struct report *report, const struct run_result *result,
 {
     report->engine = result->engine;
     report->complete = result->complete;
+    report->aslr = result->aslr;
     report->threads = result->threads;
     report->processes = result->processes;
     if (result->ended && WIFEXITED(result->wait_status))

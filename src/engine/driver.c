@@ -10,6 +10,7 @@
 #include "engine/release.h"
 #include "engine/step/cpu_share.h"
 #include "engine/stops.h"
+#include "target/aslr.h"
 #include "target/procfs.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -293,6 +294,8 @@ int driver_run(struct driver *driver, const struct sink *sink, struct run_result
     int status = begin(driver);
     if (status != 0)
         return status;
+
+    bool aslr = aslr_applies_to(driver->child.pid);
     while (!is_over(driver))
         handle_next(driver);
     take_own_signal(driver, 0); // Ctrl-C may have ended the program before we saw it
@@ -314,6 +317,7 @@ int driver_run(struct driver *driver, const struct sink *sink, struct run_result
         .interrupted_by = driver->interrupt.si_signo,
         .threads = run->threads_seen,
         .processes = run->processes_seen,
+        .aslr = aslr,
     };
     return 0;
 }

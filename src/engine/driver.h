@@ -29,6 +29,7 @@ struct run_result {
     int wait_status;
     int interrupted_by; // the signal to xtrace that cut the run short, or 0
     uint32_t threads, processes;
+    bool aslr; // the first process had random addresses
 };
 
 struct driver;

@@ -44,6 +44,7 @@ void put_end(struct buffer *record, const struct report *report)
     put_number(record, report->exit.number);
     put_number(record, report->threads);
     put_number(record, report->processes);
+    put_number(record, report->aslr);
 }
 
 void take_end(struct cursor *record, struct report *report)
@@ -56,6 +57,7 @@ void take_end(struct cursor *record, struct report *report)
     ended.exit.number = take_below(record, UINT8_MAX + 1);
     ended.threads = take_below(record, UINT32_MAX);
     ended.processes = take_below(record, UINT32_MAX);
+    ended.aslr = record->at < record->end && take_number(record) == 1;
     if (cursor_require(record, !ended.engine[strspn(ended.engine, "abcdefghijklmnopqrstuvwxyz")]))
         *report = ended;
 }

@@ -112,6 +112,7 @@ static json_t *describe_run(const struct report *report)
     set(run, "engine", json_text(report->engine));
     set(run, "exit", describe_exit(report->exit));
     set(run, "complete", json_boolean(report->complete));
+    set(run, "aslr", json_boolean(report->aslr));
     set_count(run, "instructions", report->total.instructions);
     set_count(run, "stepped", report->stepped);
     set_count(run, "undecoded", report->undecoded);

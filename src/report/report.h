@@ -66,6 +66,7 @@ struct report {
     const char *engine;
     struct program_exit exit;
     bool complete;
+    bool aslr; // addresses are known to have been random
     uint64_t stepped, undecoded, threads, processes;
     uint64_t runs; // more than 1 after a merge
     counter_list counters;

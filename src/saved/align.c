@@ -91,3 +91,13 @@ void align_reports(struct saved_report *first, struct saved_report *second, stru
     drop_extras(first, second, warned);
     drop_extras(second, first, warned);
 }
+
+void warn_of_aslr(const struct saved_report *old, const struct saved_report *new)
+{
+    bool both = old->report.aslr && new->report.aslr;
+
+    if (old->report.aslr || new->report.aslr)
+        message_warning("address randomisation was on for %s%s%s, so a difference may be chance",
+                        old->report.aslr ? old->path : new->path, both ? " and " : "",
+                        both ? new->path : "");
+}

@@ -18,3 +18,6 @@ struct misfits {
 // Drops the counters and breakdowns that only one of the two has. Warns of that, and of filters
 // and CPU features that differ. `warned` starts zeroed; the caller finishes its array.
 void align_reports(struct saved_report *first, struct saved_report *second, struct misfits *warned);
+
+// For two that are to be compared.
+void warn_of_aslr(const struct saved_report *old, const struct saved_report *new);

@@ -21,6 +21,7 @@ bool merge_reports(struct report *sum, const struct report *report)
     if (strcmp(sum->engine, report->engine) != 0)
         sum->engine = "mixed";
     sum->complete &= report->complete;
+    sum->aslr |= report->aslr;
     sum->stepped += report->stepped;
     sum->undecoded += report->undecoded;
     sum->threads += report->threads;

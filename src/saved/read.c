@@ -269,6 +269,7 @@ static void read_run(struct reader *reader, json_t *document, struct report *rep
     if (!json_is_boolean(complete))
         fail(reader, &(struct trail){"complete", NULL}, "true or false");
     report->complete = json_is_true(complete);
+    report->aslr = json_is_true(json_object_get(document, "aslr"));
     get_texts(reader, document, "command", &report->command);
     get_texts(reader, document, "filters", &report->filters);
     get_texts(reader, document, "cpu_features", &report->cpu_features);

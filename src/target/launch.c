@@ -3,35 +3,27 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/personality.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "target/aslr.h"
 #include "target/stop.h"
 #include "target/tracee.h"
 #include "util/message.h"
-
-static void disable_aslr(void)
-{
-    int persona = personality(0xffffffff);
-
-    if (persona < 0 || personality(persona | ADDR_NO_RANDOMIZE) < 0)
-        message_warning("cannot turn address randomisation off (%m), so counts may not repeat");
-}
 
 static _Noreturn void become_program(const struct launch *launch, int channel)
 {
     char go;
 
     if (read(channel, &go, 1) == 1) {
-        if (!launch->aslr)
-            disable_aslr();
+        int error = launch->aslr ? 0 : aslr_turn_off();
+
+        send(channel, &error, sizeof error, MSG_NOSIGNAL);
         // The path has a slash. Unlike execve, this hands a script with no #! line to the shell.
         execvpe(launch->path, launch->argv, launch->envp);
-
-        int error = errno;
+        error = errno;
         send(channel, &error, sizeof error, MSG_NOSIGNAL);
     }
     _exit(EXIT_OWN_FAILURE);
@@ -106,7 +98,13 @@ int launch_proceed(const struct launch *launch, struct child *child)
 {
     send(child->channel, "", 1, MSG_NOSIGNAL);
 
-    int status = reach_exec(child->pid) ? 0 : explain_failure(launch, child->channel);
+    bool started = reach_exec(child->pid);
+    int aslr_error = 0;
+    recv(child->channel, &aslr_error, sizeof aslr_error, MSG_DONTWAIT);
+    if (started && !launch->aslr && aslr_applies_to(child->pid))
+        aslr_warn(launch->path, aslr_error);
+
+    int status = started ? 0 : explain_failure(launch, child->channel);
     close(child->channel);
     child->channel = -1;
     return status;

@@ -16,7 +16,9 @@ struct launch {
 // A traced child between its fork and its exec.
 struct child {
     pid_t pid;
-    int channel; // carries the go-ahead one way and the errno of a failed exec the other
+    // Carries the go-ahead one way. Back come the result of aslr_turn_off, and then the errno of a
+    // failed exec.
+    int channel;
 };
 
 // Forks a child that dies with us and waits for launch_proceed. On failure, prints why.

@@ -1,4 +1,5 @@
 sources += files(
+  'aslr.c',
   'inject.c',
   'launch.c',
   'maps.c',

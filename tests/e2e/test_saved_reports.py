@@ -3,9 +3,10 @@
 import csv
 import json
 import re
+from pathlib import Path
 
 import pytest
-from harness import TESTDATA, build, trace, xtrace
+from harness import TESTDATA, XTRACE, build, run, trace, xtrace
 
 SAMPLE = TESTDATA / "reports/version1.json"  # of counts/register_loop.s
 
@@ -194,3 +195,20 @@ def test_a_sum_may_replace_a_report_but_a_diff_may_not(save):
     assert result.returncode == 125 and "would replace" in result.stderr
     assert xtrace("--merge", old, new, "--format=json", "-o", new).returncode == 0
     assert json.loads(new.read_text())["instructions"] == 2 * 46
+
+
+def test_random_addresses_are_recorded_and_warned_of(save, loop, tmp_path):
+    if Path("/proc/sys/kernel/randomize_va_space").read_text() == "0\n":
+        pytest.skip("this machine never randomises addresses")
+    random, recording = tmp_path / "random", tmp_path / "run.xtr"
+    command = [XTRACE, "--format=json", "-o", random, f"--trace=xtr:{recording}", loop]
+    result = run([build("reports/fixed_personality.c"), *command])
+    assert result.returncode == 0 and "--security-opt seccomp=unconfined" in result.stderr
+    assert as_json("--replay", recording)["aslr"] and as_json("--merge", SAMPLE, random)["aslr"]
+    assert f"randomisation was on for {random}, so" in xtrace("--diff", SAMPLE, random).stderr
+
+    asked = trace("--aslr", loop)
+    assert (asked.report["aslr"], asked.stderr) == (True, "")
+    assert "random" not in xtrace("--diff", SAMPLE, save("sum", as_json("--merge", SAMPLE))).stderr
+    plain = trace(loop)
+    assert plain.report["aslr"] == ("randomisation" in plain.stderr)
