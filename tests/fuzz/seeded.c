@@ -1,5 +1,5 @@
-// Stands in for libFuzzer in the ordinary tests: runs the target on the recordings that are named,
-// and on seeded changes to them. It passes if nothing crashes and no sanitizer objects.
+// Stands in for libFuzzer in the ordinary tests: runs a target on the files that are named, and on
+// seeded changes to them. It passes if nothing crashes, and no assertion or sanitizer objects.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +7,8 @@
 #include "target.h"
 
 enum {
-    ROUNDS = 1500,
+    ROUNDS = 3000,
+    CHANGES_IN_A_ROW = 3,
     ROOM = 1 << 16,
 };
 
@@ -44,13 +45,14 @@ int main(int argc, char **argv)
             return EXIT_FAILURE;
         }
 
-        size_t size = fread(sample, 1, sizeof sample, file);
+        size_t size = fread(sample, 1, sizeof sample, file), length = 0;
         fclose(file);
         LLVMFuzzerTestOneInput(sample, size);
-        for (int round = 0; round < ROUNDS; round++) {
-            memcpy(changed, sample, size);
-            LLVMFuzzerTestOneInput(changed,
-                                   LLVMFuzzerCustomMutator(changed, size, ROOM, rand_r(&seed)));
+        for (int round = 0; round < ROUNDS / (argc - 1); round++) {
+            if (round % CHANGES_IN_A_ROW == 0)
+                memcpy(changed, sample, length = size);
+            length = LLVMFuzzerCustomMutator(changed, length, ROOM, rand_r(&seed));
+            LLVMFuzzerTestOneInput(changed, length);
         }
     }
     return argc > 1 ? EXIT_SUCCESS : EXIT_FAILURE;

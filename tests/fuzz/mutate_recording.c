@@ -1,51 +1,9 @@
-// Replays its input as a recording, into reports, filters and traces.
-#include "target.h"
-
-#include <assert.h>
-#include <getopt.h>
+// Changes a recording in ways that get past its checksums.
+#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#include "cli/replay.h"
 #include "recording/chunk.h"
-
-enum { MOST_ARGUMENTS = 24 };
-
-// A few bytes can stand for any number of rounds, so whatever takes events has a limit.
-#define BOUNDED "--rep=each --limit=3k "
-
-static const char *const uses[] = {
-    "--regs --branches --mem --opcodes --flops --by=function --by=line --by=thread --by=process",
-    "--format=callgrind --only-opcode=mov*,j*",
-    "--format=json --only-function=* --marks --by=module",
-    BOUNDED "--sync --footprint --format=csv",
-    BOUNDED "--skip=9 --trace=xtr:/dev/null --trace=text:/dev/null --trace=sync:/dev/null",
-    BOUNDED "--trace=champsim:/dev/null --trace=tejas:/dev/null --trace=lackey:/dev/null "
-            "--trace=bbv,interval=9:/dev/null --trace=regcount:/dev/null --trace=leave:/dev/null",
-};
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
-{
-    int file = memfd_create("recording", 0), count = 0;
-    ssize_t written = write(file, data, size);
-    char *arguments[MOST_ARGUMENTS] = {0}, *rest;
-    char *line = xasprintf("xtrace -o /dev/null --replay /proc/self/fd/%d %s", file,
-                           uses[size % COUNT_OF(uses)]);
-    struct options options;
-
-    for (char *word = strtok_r(line, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
-        arguments[count++] = word;
-    optind = 0;
-
-    bool parsed = options_parse(&options, count, arguments);
-    assert(parsed && written == (ssize_t)size);
-    replay_and_report(&options);
-    options_finish(&options);
-    free(line);
-    close(file);
-    return 0;
-}
+#include "target.h"
 
 // The size of the chunk at `offset`, with its header; 0 if no whole one is there.
 static size_t whole_chunk_at(const uint8_t *data, size_t size, size_t offset)
