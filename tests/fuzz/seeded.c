@@ -7,7 +7,7 @@
 #include "target.h"
 
 enum {
-    ROUNDS = 3000,
+    ROUNDS = 1000, // for each file
     CHANGES_IN_A_ROW = 3,
     ROOM = 1 << 16,
 };
@@ -48,7 +48,7 @@ int main(int argc, char **argv)
         size_t size = fread(sample, 1, sizeof sample, file), length = 0;
         fclose(file);
         LLVMFuzzerTestOneInput(sample, size);
-        for (int round = 0; round < ROUNDS / (argc - 1); round++) {
+        for (int round = 0; round < ROUNDS; round++) {
             if (round % CHANGES_IN_A_ROW == 0)
                 memcpy(changed, sample, length = size);
             length = LLVMFuzzerCustomMutator(changed, length, ROOM, rand_r(&seed));
