@@ -1,4 +1,4 @@
-libraries += dependency('jansson')
+libraries += dependency('jansson', version: '>= 2.13')
 sources += files(
   'callgrind.c',
   'columns.c',

@@ -10,7 +10,7 @@ sources += files(
   'unwind.c',
 )
 libraries += [
-  dependency('libelf'),
-  dependency('libdw'),
+  dependency('libelf', version: '>= 0.171'),
+  dependency('libdw', version: '>= 0.171'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
 ]

@@ -1,5 +1,9 @@
 # libarchive would do for all three, but takes 2 ms to load.
-libraries += [dependency('zlib'), dependency('liblzma'), dependency('libzstd')]
+libraries += [
+  dependency('zlib'),
+  dependency('liblzma', version: '>= 5.0'),
+  dependency('libzstd', version: '>= 1.4'),
+]
 sources += files(
   'bbv.c',
   'champsim.c',
