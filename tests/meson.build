@@ -1,3 +1,6 @@
+# Building needs none of the tools for testing. Where one is missing, this fails for its tests.
+missing = find_program('missing')
+
 subdir('unit')
 subdir('differential')
 subdir('fuzz')

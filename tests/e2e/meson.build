@@ -2,6 +2,9 @@
 pytest = find_program('pytest-3', 'pytest', required: false, disabler: true)
 
 foreach suite, marks : {'e2e': 'not slow', 'slow': 'slow'}
+  if is_disabler(pytest)
+    test(suite, missing, args: 'pytest', suite: suite)
+  endif
   test(
     suite,
     pytest,

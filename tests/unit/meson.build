@@ -1,4 +1,7 @@
 cmocka = dependency('cmocka', required: false, disabler: true)
+if is_disabler(cmocka)
+  test('cmocka', missing, args: 'cmocka', suite: 'unit')
+endif
 
 # Each directory names its test programs in `unit_tests`, as {name: sources}.
 unit_tests = {}

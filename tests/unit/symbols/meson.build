@@ -16,6 +16,9 @@ whole = custom_target(
   build_by_default: false,
 )
 objcopy = find_program('objcopy', required: false, disabler: true)
+if is_disabler(objcopy)
+  test('objcopy', missing, args: 'objcopy', suite: 'unit')
+endif
 debug_file = custom_target(
   output: 'linked.debug',
   input: whole,
