@@ -27,20 +27,31 @@ def clone(folder):
     return folder / "clone"
 
 
+def contents(tree):
+    """The mode and the bytes of each file."""
+    files = (path for path in tree.rglob("*") if path.is_file() and ".git" not in path.parts)
+    return {
+        path.relative_to(tree): (path.stat().st_mode & 0o700, path.read_bytes()) for path in files
+    }
+
+
 def unpacked_archive(folder):
+    """The release archive, which is checked to be like a clone, so that one build tests both."""
     source = clone(folder)
+    cloned = contents(source)
     succeed("meson", "setup", "build", cwd=source)
     succeed("meson", "dist", "-C", "build", "--no-tests", cwd=source)
     (archive,) = source.glob("build/meson-dist/xtrace-*.tar.xz")
     succeed("tar", "xf", archive, cwd=folder)
-    return folder / archive.name.removesuffix(".tar.xz")
+    unpacked = folder / archive.name.removesuffix(".tar.xz")
+    assert {path for path, _ in contents(unpacked).items() ^ cloned.items()} == set()
+    return unpacked
 
 
-@pytest.mark.parametrize("fetch", [clone, unpacked_archive])
-def test_an_installation_counts_and_builds_a_plugin(fetch, tmp_path):
+def test_an_installation_counts_and_builds_a_plugin(tmp_path):
     prefix, sources = tmp_path / "prefix", tmp_path / "sources"
     sources.mkdir()
-    source = fetch(sources)
+    source = unpacked_archive(sources)
     succeed("meson", "setup", "build", f"--prefix={prefix}", "--buildtype=plain", cwd=source)
     # Only what is installed, to spare the time of building the tests.
     succeed(
