@@ -20,7 +20,7 @@ WIDTH = 160
 
 # What Meson says of test programs that pass or fail, which the summary says better.
 ROUTINE = re.compile(
-    r" *\d+/\d+ .* (OK|FAIL) |>>> |ninja: (Entering|no work)|\s*$|Summary of Failures:"
+    r" *\d+/\d+ .* (OK|FAIL) |\[\d+/\d+\] |>>> |ninja: (Entering|no work)|\s*$|Summary of Failures:"
     r"|(Ok|Expected Fail|Fail|Unexpected Pass|Skipped|Ignored|Timeout): +\d|Full log written"
 )
 CMOCKA_VERDICTS = {"       OK ": "passed", "  FAILED  ": "failed", "  SKIPPED ": "skipped"}
