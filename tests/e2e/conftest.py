@@ -1,6 +1,7 @@
 """Session set-up, and the fixtures that several files use."""
 
 import ctypes
+import hashlib
 import os
 import shutil
 import tempfile
@@ -14,6 +15,8 @@ import harness  # noqa: E402
 MESON_SKIP = 77
 PTRACE_TRACEME = 0
 SLOW_TIMEOUT = 2 * 3600
+SAMPLE_SIZE = 6
+TOO_LONG_TO_SAMPLE = {"test_cpython_suite"}
 
 
 def ptrace_allowed():
@@ -68,7 +71,22 @@ def pytest_assertrepr_compare(op, left, right):
     return None
 
 
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if item.get_closest_marker("slow"):
-            item.add_marker(pytest.mark.timeout(SLOW_TIMEOUT))
+def sample(items, seed):
+    """A few of the tests. It has one case of a function at most, since some take a minute each."""
+    chosen = {}
+    for item in sorted(
+        items, key=lambda item: hashlib.sha256((seed + item.nodeid).encode()).digest()
+    ):
+        if item.originalname not in TOO_LONG_TO_SAMPLE:
+            chosen.setdefault(item.function, item)
+    return list(chosen.values())[:SAMPLE_SIZE]
+
+
+def pytest_collection_modifyitems(config, items):
+    slow = [item for item in items if item.get_closest_marker("slow")]
+    for item in slow:
+        item.add_marker(pytest.mark.timeout(SLOW_TIMEOUT))
+    if seed := os.environ.get("XTRACE_SLOW_SAMPLE"):
+        left_out = set(slow) - set(sample(slow, seed))
+        config.hook.pytest_deselected(items=list(left_out))
+        items[:] = [item for item in items if item not in left_out]
