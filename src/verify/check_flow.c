@@ -20,8 +20,12 @@ static bool goes_on(const struct execution *execution)
         return op_has_lanes(op) && !op->memory->prefetch && evaluate_active_lanes(op, after);
     if (!evaluate_rounds_left(op, after))
         return false;
-    return !patterns_match("cmps? scas?", op->mnemonic) ||
-           (prefixes_read(op->bytes, op->length).repeat == REPE) == !!(after->rflags & ZERO_FLAG);
+    // The flags show a comparison only once the instruction has ended. Between two rounds, some
+    // CPUs have the last round's and others those from before the first.
+    if (!patterns_match("cmps? scas?", op->mnemonic) ||
+        after->rip == execution->machine[BEFORE].cpu.rip)
+        return true;
+    return (prefixes_read(op->bytes, op->length).repeat == REPE) == !!(after->rflags & ZERO_FLAG);
 }
 
 // Where an indirect branch or a return finds its target; NULL if that cannot be read.

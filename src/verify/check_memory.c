@@ -1,4 +1,5 @@
 #include "decode/patterns.h"
+#include "target/tracee.h"
 #include "verify/checks.h"
 
 // Their records give a nominal size or place.
@@ -67,10 +68,14 @@ static enum check kind_of(const struct execution *execution, const struct touch 
 
 static bool is_written(const struct execution *execution, uint64_t address)
 {
+    bool downward = execution->machine[BEFORE].cpu.rflags & DIRECTION_FLAG;
+
     for (size_t i = 0; i < execution->touch_count; i++) {
         const struct touch *touch = &execution->touches[i];
+        uint64_t size = execution_rounds(execution) * touch->operand->size;
+        uint64_t start = downward ? touch->address + touch->operand->size - size : touch->address;
 
-        if (touch->operand->written && address - touch->address < touch->operand->size)
+        if (touch->operand->written && address - start < size)
             return true;
     }
     return false;

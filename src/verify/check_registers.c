@@ -8,6 +8,7 @@
 enum {
     X87_BYTES = 10,
     X87_TOP = 7 << 11,
+    X87_CONDITION_CODES = 0x4700,
     MXCSR_EXCEPTIONS = 0x3f,          // arithmetic raises these, and Pin does not list that
     STEPPING_FLAGS = 1 << 8 | 1 << 16 // trap and resume
 };
@@ -15,6 +16,8 @@ enum {
 // Pin's lists, which the records follow, leave out the state that these set as a whole.
 static const char sets_vectors[] = "vzeroupper vzeroall fxrstor* xrstor*";
 static const char sets_x87[] = "fninit fldenv fnstenv fnsave frstor fxrstor* xrstor*";
+// They write no register, but the manuals leave the condition codes undefined after them.
+static const char x87_idlers[] = "fnop fwait";
 static const char sets_base[] = "wrfsbase wrgsbase";
 
 struct audit {
@@ -119,10 +122,12 @@ static void check_x87(const struct audit *audit)
     bool resets_top = op_uses_kind(audit->op, XTRACE_REGISTER_X87)
                           ? strcmp(audit->op->extension, "x87") != 0
                           : patterns_match("emms femms", audit->op->mnemonic);
+    unsigned undefined = patterns_match(x87_idlers, audit->op->mnemonic) ? X87_CONDITION_CODES : 0;
+
     check_x87_stack(audit);
     judge_number(audit, REGISTER_X87CONTROL, before->cwd, after->cwd);
     if (!resets_top || after->swd != (before->swd & ~X87_TOP))
-        judge_number(audit, REGISTER_X87STATUS, before->swd, after->swd);
+        judge_number(audit, REGISTER_X87STATUS, before->swd & ~undefined, after->swd & ~undefined);
     if (after->mxcsr != (before->mxcsr | (after->mxcsr & MXCSR_EXCEPTIONS)))
         judge_number(audit, REGISTER_MXCSR, before->mxcsr, after->mxcsr);
 }

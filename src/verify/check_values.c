@@ -132,7 +132,7 @@ void check_values(const struct execution *execution, struct verdict *verdict)
             continue;
         if (touch->operand->written)
             check_store(execution, touch, verdict);
-        else if (op->memory_count == 1)
+        else if (op->memory_count == 1 && execution_rounds(execution) == 1)
             check_load(execution, touch, verdict);
     }
 }

@@ -1,6 +1,7 @@
 // Checks of a record against what the CPU did in one step. They need no process.
 #pragma once
 
+#include "decode/op.h"
 #include "verify/verdict.h"
 
 // The next rip is the predicted one.
@@ -20,8 +21,8 @@ static inline void check_execution(const struct execution *execution, struct ver
 {
     check_flow(execution, verdict);
     check_registers(execution, verdict);
-    // A gather can stop after some of its lanes.
-    if (execution->op->repeats ||
+    // A gather or scatter can stop after some of its lanes.
+    if (!op_has_lanes(execution->op) ||
         execution->machine[AFTER].cpu.rip != execution->machine[BEFORE].cpu.rip) {
         check_memory(execution, verdict);
         check_values(execution, verdict);

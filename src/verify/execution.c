@@ -49,6 +49,16 @@ void execution_predict(struct execution *execution)
     }
 }
 
+uint64_t execution_rounds(const struct execution *execution)
+{
+    const struct xtrace_op *op = execution->op;
+
+    if (!op->repeats)
+        return 1;
+    return evaluate_rounds_left(op, &execution->machine[BEFORE].cpu) -
+           evaluate_rounds_left(op, &execution->machine[AFTER].cpu);
+}
+
 const uint8_t *touch_bytes(const struct touch *touch, enum moment moment)
 {
     return touch->readable[moment] ? touch->window[moment] + (touch->address - touch->window_start)

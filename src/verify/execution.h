@@ -47,6 +47,10 @@ struct execution {
 // Lists the touches, from `op` and the machine before. Their windows are the caller's to fill.
 void execution_predict(struct execution *execution);
 
+// How often the step made its accesses. One step of a string instruction may be several rounds, of
+// which the touches are the first.
+uint64_t execution_rounds(const struct execution *execution);
+
 // The bytes of the access itself, or NULL if they could not be read.
 const uint8_t *touch_bytes(const struct touch *touch, enum moment moment);
 

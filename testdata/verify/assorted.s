@@ -30,7 +30,7 @@ fill:   imul eax, ecx, 0x01234567
         vpcmpeqd ymm0, ymm0, ymm0
         vgatherdpd ymm7, [rbx+xmm5*2+8], ymm0
         vpmaskmovd [rbp+128], ymm1, ymm4
-        vpmaskmovd ymm8, ymm0, [0]      # no lane is active
+        vpmaskmovd ymm8, ymm0, [rbx]    # no lane is active
         lea rdi, [rbp+160]
         maskmovdqu xmm4, xmm1
         pcmpistri xmm1, [rbx], 0

@@ -1,6 +1,7 @@
 """--verify, on live programs. tests/unit/verify feeds its checks each kind of wrong record."""
 
 import re
+import subprocess
 
 import generator
 import pytest
@@ -41,10 +42,17 @@ def test_vector_x87_and_string_instructions():
     assert "undecided" not in checks(result) and "unchecked" not in checks(result)
 
 
+def test_old_flags_that_would_end_a_repeated_comparison():
+    result = trace("--verify", "--mem", build("verify/repeated_comparison.s"))
+    assert result.report["memaccess"]["reads"] == 6 + 2 * 4
+    assert result.stderr.endswith("mismatches: 0\n")
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_random_program(seed, tmp_path):
     program = generator.build(seed, 800, cpu_has("avx2"), tmp_path)
-    assert trace("--verify", program, text=False).stderr.endswith(b"mismatches: 0\n")
+    result = trace("--verify", program, status=None, stdout=subprocess.DEVNULL)
+    assert result.returncode == 0 and result.stderr.endswith("mismatches: 0\n"), result.stderr
 
 
 @pytest.mark.slow

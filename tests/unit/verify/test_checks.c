@@ -14,6 +14,8 @@ enum {
     DATA_SIZE = 4096,
     CARRY_FLAG = 0x1,
     ZERO_FLAG = 0x40,
+    DOWNWARD_FLAG = 0x400,
+    RESUMING_FLAG = 0x10000,
 };
 
 static struct execution step;
@@ -275,6 +277,130 @@ static void wrong_string_instruction(void **state)
     SPOIL(operands[0].displacement = 1, FAILS(READ) | FAILS(STORE));
 }
 
+// The tests from here on play what the manuals leave to the CPU, in each of the ways that it may
+// go.
+
+// A string instruction has made so many rounds of a byte, and stands at itself.
+static void make_rounds(int rounds, int direction)
+{
+    after->cpu.rip = CODE;
+    after->cpu.general[RCX] = before->cpu.general[RCX] - rounds;
+    for (unsigned i = 0; i < op.memory_count; i++) {
+        unsigned pointer = operands[i].base - REGISTER_RAX;
+
+        after->cpu.general[pointer] = before->cpu.general[pointer] + (int64_t)rounds * direction;
+    }
+}
+
+static void flags_between_rounds(void **state)
+{
+    static const struct {
+        const char *hex;
+        uint64_t ending;                              // the flags with which it ends early
+    } cases[] = {{"f2 ae", ZERO_FLAG}, {"f3 a6", 0}}; // repne scasb, repe cmpsb
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        begin(cases[i].hex);
+        make_rounds(1, 1);
+        before->cpu.rflags = cases[i].ending;
+        after->cpu.rflags = cases[i].ending ^ ZERO_FLAG; // the round's
+        assert_int_equal(failures(), 0);
+        after->cpu.rflags = cases[i].ending | RESUMING_FLAG; // the old ones, as on Skylake servers
+        assert_int_equal(failures(), 0);
+
+        after->cpu.rip += op.length;
+        SPOIL(op.bytes[0] ^= 1, FAILS(NEXT_RIP)); // the other prefix
+    }
+}
+
+static void several_rounds_in_one_step(void **state)
+{
+    enum { ROUNDS = 8 };
+
+    (void)state;
+    for (int direction = -1; direction <= 1; direction += 2) {
+        begin("f3 a4"); // rep movsb
+        before->cpu.rflags = after->cpu.rflags = direction < 0 ? DOWNWARD_FLAG : 0;
+        make_rounds(ROUNDS, direction);
+        for (int round = 0; round < ROUNDS; round++)
+            *at(AFTER, RDI, round * direction) = *at(BEFORE, RSI, round * direction);
+        SPOIL(make_rounds(ROUNDS - 1, direction), FAILS(EXTENT));
+    }
+
+    begin("f3 ac"); // rep lodsb
+    make_rounds(ROUNDS, 1);
+    after->cpu.general[RAX] |= *at(BEFORE, RSI, ROUNDS - 1);
+    SPOIL(make_rounds(1, 1), FAILS(LOAD));
+}
+
+static void upper_halves_after_no_round(void **state)
+{
+    static const enum general registers[] = {RCX, RSI, RDI};
+
+    (void)state;
+    begin("67 f3 a4"); // rep movsb, with 32-bit addresses
+    for (size_t i = 0; i < COUNT_OF(registers); i++)
+        before->cpu.general[registers[i]] = after->cpu.general[registers[i]] = UINT64_C(7) << 32;
+    assert_int_equal(failures(), 0);
+    for (size_t i = 0; i < COUNT_OF(registers); i++) {
+        after->cpu.general[registers[i]] = 0;
+        assert_int_equal(failures(), 0);
+    }
+}
+
+static void undefined_results(void **state)
+{
+    (void)state;
+    begin("0f bc c3"); // bsf eax, ebx
+    before->cpu.general[RBX] = after->cpu.general[RBX] = 0;
+    before->cpu.general[RAX] = after->cpu.general[RAX] = UINT64_MAX;
+    after->cpu.rflags = ZERO_FLAG | CARRY_FLAG;
+    assert_int_equal(failures(), 0);
+    after->cpu.general[RAX] = UINT32_MAX;
+    assert_int_equal(failures(), 0);
+    after->cpu.general[RAX] = 32;
+    assert_int_equal(failures(), 0);
+
+    begin("d9 d0");          // fnop
+    after->x87.swd = 0x4700; // C0 to C3
+    SPOIL(after->x87.swd |= 1, FAILS(REGISTER));
+
+    // Some CPUs save the x87 pointers only while an exception is pending.
+    begin("90"); // nop
+    before->x87.rip = before->x87.rdp = before->x87.fop = 0x100;
+    assert_int_equal(failures(), 0);
+}
+
+static void masked_move_of_nothing(void **state)
+{
+    (void)state;
+    begin("c4 e2 7d 8c 03"); // vpmaskmovd ymm0, ymm0, [rbx]
+    before->cpu.general[RBX] = after->cpu.general[RBX] = 0;
+    assert_int_equal(failures(), 0);
+}
+
+static void gather_that_stops_part_way(void **state)
+{
+    (void)state;
+    begin("c4 e2 69 90 04 8b"); // vpgatherdd xmm0, [rbx+xmm1*4], xmm2
+    after->cpu.rip = CODE;
+    after->cpu.rflags = RESUMING_FLAG;
+    for (int moment = BEFORE; moment <= AFTER; moment++) {
+        memset(step.machine[moment].vectors.zmm[0], 1, 64);
+        memset(step.machine[moment].vectors.zmm[2], 0x80, 64);
+    }
+    memcpy(after->vectors.zmm[0], at(BEFORE, RBX, 0), 4);
+    memset(after->vectors.zmm[2], 0, 4);
+    assert_int_equal(failures(), 0);
+
+    // The other elements of the mask may be all ones by now, and the upper parts cleared.
+    memset(after->vectors.zmm[2] + 4, 0xff, 12);
+    memset(after->vectors.zmm[2] + 16, 0, 48);
+    memset(after->vectors.zmm[0] + 16, 0, 48);
+    SPOIL(op.write_count = 1, FAILS(REGISTER));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -289,6 +415,12 @@ int main(void)
         cmocka_unit_test(wrong_gather),
         cmocka_unit_test(wrong_store),
         cmocka_unit_test(wrong_string_instruction),
+        cmocka_unit_test(flags_between_rounds),
+        cmocka_unit_test(several_rounds_in_one_step),
+        cmocka_unit_test(upper_halves_after_no_round),
+        cmocka_unit_test(undefined_results),
+        cmocka_unit_test(masked_move_of_nothing),
+        cmocka_unit_test(gather_that_stops_part_way),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
