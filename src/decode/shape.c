@@ -146,6 +146,25 @@ static bool is_harmless(const ZydisDecodedInstruction *insn)
     }
 }
 
+// The manuals leave AF undefined after a logic instruction. Every CPU that we know clears it, but
+// one could as well keep it, so this asks the one at hand.
+static bool logic_clears_auxiliary_flag(void)
+{
+    uint8_t kept = 0;
+
+    __asm__(".irp logic, and, or, xor, test\n"
+            "mov $0x0f, %%al\n"
+            "inc %%al\n" // sets AF
+            "\\logic %%al, %%al\n"
+            "lahf\n"
+            "or %%ah, %0\n"
+            ".endr"
+            : "+Q"(kept)
+            :
+            : "rax", "cc");
+    return !(kept & ZYDIS_CPUFLAG_AF);
+}
+
 // Others leave some flag undefined, which may mean unchanged, or touch none when a count is 0.
 static bool replaces_flags(const ZydisDecodedInstruction *insn)
 {
@@ -156,12 +175,12 @@ static bool replaces_flags(const ZydisDecodedInstruction *insn)
     case ZYDIS_MNEMONIC_NEG:
     case ZYDIS_MNEMONIC_INC:
     case ZYDIS_MNEMONIC_DEC:
-    // These clear AF on Intel's and AMD's processors, though the manuals leave it undefined.
+        return true;
     case ZYDIS_MNEMONIC_AND:
     case ZYDIS_MNEMONIC_OR:
     case ZYDIS_MNEMONIC_XOR:
     case ZYDIS_MNEMONIC_TEST:
-        return true;
+        return logic_clears_auxiliary_flag();
     default:
         return false;
     }

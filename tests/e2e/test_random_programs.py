@@ -7,6 +7,7 @@ XTRACE_HOT_SEEDS picks those that run for long enough to be translated a second 
 
 import os
 import shutil
+from pathlib import Path
 
 import generator
 import pytest
@@ -17,16 +18,30 @@ HOT_SEEDS = range(*map(int, os.environ.get("XTRACE_HOT_SEEDS", "12").split(":"))
 SIZE = int(os.environ.get("XTRACE_PROGRAM_SIZE", "800"))
 AVX2 = cpu_has("avx2")
 HOT_SIZE = 200
+LARGE_CORES = Path("/sys/devices/cpu_core/cpus")
 REPORTS = ["--regs", "--branches", "--mem"]
 # Options and periods, for each level of recording: none, the path, and addresses too.
 LEVELS = [(REPORTS, 40000), ([*REPORTS, "--skip=1"], 10000), ([*REPORTS, "--footprint"], 10000)]
 
 
+@pytest.fixture(autouse=True)
+def one_kind_of_core():
+    """The programs print undefined flags too, in which the two kinds of a hybrid CPU may differ."""
+    allowed = os.sched_getaffinity(0)
+    if LARGE_CORES.exists():
+        ranges = [part.split("-") for part in LARGE_CORES.read_text().split(",")]
+        large = {cpu for ends in ranges for cpu in range(int(ends[0]), int(ends[-1]) + 1)}
+        os.sched_setaffinity(0, allowed & large or allowed)
+    yield
+    os.sched_setaffinity(0, allowed)
+
+
 def differing_words(got, expected):
-    """By offset from the program's `state` label."""
-    assert len(got) == len(expected)
+    """The first few, by offset from the program's `state` label."""
+    if len(got) != len(expected):
+        return [f"{len(got)} bytes, not {len(expected)}"]
     pairs = ((at, got[at : at + 8], expected[at : at + 8]) for at in range(0, len(got), 8))
-    return [f"{at:#x}: {a[::-1].hex()}, not {b[::-1].hex()}" for at, a, b in pairs if a != b]
+    return [f"{at:#x}: {a[::-1].hex()}, not {b[::-1].hex()}" for at, a, b in pairs if a != b][:8]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -39,7 +54,8 @@ def test_random_program(seed, tmp_path_factory):
     reports = {}
     for engine in ENGINES:
         traced = trace(program, engine=engine, text=False)
-        assert not differing_words(traced.stdout, native.stdout), f"{program} on {engine}"
+        wrong = differing_words(traced.stdout, native.stdout)
+        assert not wrong, f"{program} on {engine}"
         reports[engine] = traced.report
         assert counts(traced.report) == counts(reports["step"]), f"{program} on {engine}"
         assert engine == "step" or traced.report["stepped"] < traced.report["instructions"] / 2
@@ -66,7 +82,8 @@ def test_hot_random_program(seed, tmp_path_factory):
     native = run([program], **running(periods))
     assert native.returncode == 0 and native.stdout, f"{program} fails even untraced"
     cached = trace(*options, program, engine="cache", **running(periods))
-    assert not differing_words(cached.stdout, native.stdout), program
+    wrong = differing_words(cached.stdout, native.stdout)
+    assert not wrong, program
 
     two, three = (trace(*options, program, engine="step", **running(n)).report for n in (2, 3))
     assert counts(cached.report) == extrapolated(counts(two), counts(three), periods - 2), program

@@ -55,7 +55,8 @@ def keeping_rsp(out, *lines):
 
 
 def interrupted_string(out):
-    """Some rounds complete first. Stores are left out: how far fast ones get is up to the CPU."""
+    """Some rounds complete first. Stores and comparisons are left out: how far fast ones get is up
+    to the CPU, and so are the flags between two rounds."""
     attempt(out, f"mov esi, {GUARD - out.between(0, 5)}", "mov ecx, 9", "rep lodsb")
 
 

@@ -141,6 +141,9 @@ def string(out):
         out.emit(f"lea rsi, [rip + area + {source}]", f"lea rdi, [rip + area + {target}]")
         out.emit(f"mov ecx, {count}")
     out.emit(*["std"] * backwards, f"{prefix} {name}{width}", *["cld"] * backwards)
+    if "addr32" in prefix and not count:
+        # Whether the upper halves are cleared when there is no round is up to the CPU.
+        out.emit("mov ecx, ecx", "mov esi, esi", "mov edi, edi")
     out.cost += count
 
 

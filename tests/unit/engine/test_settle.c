@@ -64,18 +64,37 @@ static bool flags_are_dead(size_t index)
     return false;
 }
 
+// There a CPU may show the flags of the last round of `cmps` or `scas`, or the old ones.
+static bool is_between_rounds(size_t index)
+{
+    return index && reference.next[index]->kind == SHAPE_REPEAT &&
+           reference.states[index].regs.rip == reference.states[index - 1].regs.rip;
+}
+
+// How many rounds or lanes make a step is up to the CPU, which may stop where it did not before.
+static bool is_within_step(const struct state *state, size_t index)
+{
+    const struct state *from = &reference.states[index], *to = from + 1;
+
+    return index + 1 < reference.count && state->regs.rip == from->regs.rip &&
+           state->digest.progress.instructions == from->digest.progress.instructions &&
+           state->digest.progress.work > from->digest.progress.work &&
+           state->digest.progress.work < to->digest.progress.work;
+}
+
 // NULL if the subject is in that state of the reference.
-static const char *difference(struct state *state, size_t index)
+static const char *difference(const struct state *state, size_t index)
 {
     const struct state *expected = &reference.states[index];
-    uint64_t free_flags = flags_are_dead(index) ? ARITHMETIC_FLAGS : 0;
+    struct user_regs_struct regs = state->regs;
+    uint64_t free_flags = flags_are_dead(index) || is_between_rounds(index) ? ARITHMETIC_FLAGS : 0;
 
     if (state->regs.rip != expected->regs.rip)
         return "rip";
     if ((state->regs.eflags ^ expected->regs.eflags) & ~free_flags)
         return "flags";
-    state->regs.eflags = expected->regs.eflags;
-    if (memcmp(&state->regs, &expected->regs, sizeof state->regs) != 0)
+    regs.eflags = expected->regs.eflags;
+    if (memcmp(&regs, &expected->regs, sizeof regs) != 0)
         return "registers";
     if (memcmp(&state->vectors, &expected->vectors, sizeof state->vectors) != 0)
         return "vector registers";
@@ -89,14 +108,18 @@ static const char *difference(struct state *state, size_t index)
 static const char *compare_with_reference(void)
 {
     static struct state state;
+    const char *wrong = "the count of instructions, rounds or lanes";
 
     subject_take_state(&subject, &state);
-    for (size_t i = subject.ended ? reference.count - 1 : 0; i < reference.count; i++) {
+    // Two states can be equally far on: a gather may change its registers and fault at once.
+    for (size_t i = subject.ended ? reference.count - 1 : 0; wrong && i < reference.count; i++) {
+        if (is_within_step(&state, i))
+            return NULL;
         if (!memcmp(&state.digest.progress, &reference.states[i].digest.progress,
                     sizeof state.digest.progress))
-            return difference(&state, i);
+            wrong = difference(&state, i);
     }
-    return "the count of instructions, rounds or lanes";
+    return wrong;
 }
 
 static void empty_cache(void)
