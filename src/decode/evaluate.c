@@ -37,7 +37,7 @@ static uint64_t general_value(xtrace_reg reg, const struct cpu_state *cpu)
 static int64_t lane_value(xtrace_reg vector, unsigned lane, size_t size,
                           const struct cpu_state *cpu)
 {
-    const uint8_t *bytes = cpu->vectors->zmm[xtrace_register(vector)->family - REGISTER_ZMM0];
+    const uint8_t *bytes = cpu->vectors->zmm[register_vector_number(vector)];
     uint64_t value = 0;
 
     memcpy(&value, bytes + lane * size, size);
@@ -94,9 +94,8 @@ uint32_t evaluate_active_lanes(const struct xtrace_op *op, const struct cpu_stat
     for (unsigned lane = 0; op->memory_count && lane < op->memory->lanes; lane++) {
         xtrace_reg mask = op->memory->mask;
 
-        if (xtrace_register(mask)->kind == XTRACE_REGISTER_MASK
-                ? cpu->vectors->k[mask - REGISTER_K0] >> lane & 1
-                : lane_value(mask, lane, op->memory->size, cpu) < 0)
+        if (register_is_mask(mask) ? cpu->vectors->k[mask - REGISTER_K0] >> lane & 1
+                                   : lane_value(mask, lane, op->memory->size, cpu) < 0)
             active |= 1U << lane;
     }
     return active;

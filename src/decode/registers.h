@@ -41,6 +41,18 @@ enum {
     REGISTER_COUNT,
 };
 
+// Whether it is one of AVX-512's k0 to k7.
+static inline bool register_is_mask(xtrace_reg reg)
+{
+    return xtrace_register(reg)->kind == XTRACE_REGISTER_MASK;
+}
+
+// 3 for xmm3, ymm3 and zmm3.
+static inline unsigned register_vector_number(xtrace_reg reg)
+{
+    return xtrace_register(reg)->family - REGISTER_ZMM0;
+}
+
 // XTRACE_REG_NONE if no register has the name. Searches the whole table.
 xtrace_reg register_named(const char *name);
 

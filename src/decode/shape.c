@@ -247,7 +247,9 @@ static bool is_pinned(const struct shape *shape, const ZydisDecodedInstruction *
     case SHAPE_REPEAT:
         return shape->short_addresses;
     case SHAPE_GATHER:
-        return insn->encoding != ZYDIS_INSTRUCTION_ENCODING_VEX;
+        // A prefetch leaves its mask as it is, which so tells nothing of the lanes that are done.
+        return insn->encoding == ZYDIS_INSTRUCTION_ENCODING_MVEX ||
+               insn->meta.isa_set == ZYDIS_ISA_SET_AVX512PF_512;
     case SHAPE_SYSCALL:
         return insn->length != 2;
     default:
@@ -339,8 +341,6 @@ struct shape shape_of(const uint8_t *bytes, size_t size)
     find_tail(&shape, insn);
     if (shape.kind == SHAPE_RETURN)
         shape.popped = insn->raw.imm[0].value.u;
-    if (shape.kind == SHAPE_GATHER)
-        shape.mask_register = ~insn->raw.vex.vvvv & 15;
     shape.pinned |= shape.uses_gs || is_pinned(&shape, insn);
     return shape;
 }

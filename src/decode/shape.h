@@ -63,8 +63,7 @@ struct shape {
     uint8_t displacement_at, displacement_size; // of a memory operand or a branch
     uint8_t opcode;                             // its last byte
     uint8_t modrm_at;                           // 0 without a ModRM byte
-    uint8_t rex;           // the W, R, X and B bits, from whichever prefix has them
-    uint8_t mask_register; // of an AVX2 gather
+    uint8_t rex; // the W, R, X and B bits, from whichever prefix has them
     bool displaces_operand : 1;
     bool rip_relative : 1;
     bool loads_address : 1; // a 64-bit lea

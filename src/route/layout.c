@@ -49,17 +49,17 @@ static bool is_whole_register(xtrace_reg reg)
     return reg == XTRACE_REG_NONE || reg == REGISTER_RIP || reg < REGISTER_EAX;
 }
 
-static bool has_formula(const struct xtrace_memory_operand *memory)
+static bool is_plain_sum(const struct xtrace_memory_operand *memory)
 {
-    return memory->address_size == sizeof(uint64_t) && !memory->lanes && !memory->bit_offset &&
+    return memory->address_size == sizeof(uint64_t) && !memory->bit_offset &&
            memory->segment != REGISTER_GS && is_whole_register(memory->base) &&
-           is_whole_register(memory->index);
+           (memory->lanes || is_whole_register(memory->index));
 }
 
 bool layout_needs_evaluation(const struct xtrace_op *op)
 {
     for (unsigned i = 0; i < op->memory_count; i++) {
-        if (!has_formula(&op->memory[i]))
+        if (!is_plain_sum(&op->memory[i]))
             return true;
     }
     return false;
@@ -71,7 +71,7 @@ static struct formula formula_of(struct builder *builder, const struct xtrace_in
     const struct xtrace_memory_operand *memory = &insn->op->memory[operand];
     struct formula formula = {.offset = memory->displacement};
 
-    if (!has_formula(memory))
+    if (memory->lanes || !is_plain_sum(memory))
         return (struct formula){.word = {add_word(builder, SOURCE_ADDRESS, operand, lane)},
                                 .scale = {1}};
     if (memory->base == REGISTER_RIP)

@@ -17,5 +17,6 @@ struct layout {
 struct route layout_route(struct layout *layout, const struct route_leg *legs, size_t count,
                           bool with_addresses);
 
-// Whether the instruction's accesses need SOURCE_ADDRESS.
+// Whether an address of the instruction is more than a 64-bit sum of its parts. Such an address
+// is a SOURCE_ADDRESS, and so is that of each lane of a gather or scatter, in consecutive words.
 bool layout_needs_evaluation(const struct xtrace_op *op);

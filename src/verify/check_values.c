@@ -10,7 +10,8 @@ enum { WIDEST_VALUE = 64 };
 // memory, with no change but an extension.
 static const char moves[] = "mov movzx movsx movsxd push pop leave call movs[bwdq] lods? stos? "
                             "movnti mov[dq] vmov[dq] *mov[au]p[sd] *movdq[au]* *movs[sd] "
-                            "*movntdq* *movntp[sd] movntq *lddqu kmov? v*gather[dq]*";
+                            "*movntdq* *movntp[sd] movntq *lddqu kmov? v*gather[dq]* "
+                            "v*scatter[dq]*";
 
 static bool moves_segment(const struct xtrace_op *op)
 {
@@ -86,6 +87,27 @@ static const uint8_t *find_source(const struct execution *execution, const struc
     return source;
 }
 
+// What a scatter stores in a lane, or NULL if a later lane overwrites some of that. Its source is
+// the last vector register that it reads, and may be the index too.
+static const uint8_t *find_element(const struct execution *execution, const struct touch *touch)
+{
+    const struct xtrace_op *op = execution->op;
+    const uint8_t *source = NULL;
+    size_t size = touch->operand->size;
+
+    for (const struct touch *later = touch + 1; later < execution->touches + execution->touch_count;
+         later++) {
+        if (later->address - touch->address < size || touch->address - later->address < size)
+            return NULL;
+    }
+    for (unsigned i = 0; i < op->read_count; i++) {
+        if (xtrace_register(op->reads[i])->kind == XTRACE_REGISTER_VECTOR)
+            source =
+                machine_register(&execution->machine[BEFORE], op->reads[i]) + touch->lane * size;
+    }
+    return source;
+}
+
 static void check_store(const struct execution *execution, const struct touch *touch,
                         struct verdict *verdict)
 {
@@ -101,6 +123,9 @@ static void check_store(const struct execution *execution, const struct touch *t
     if (op->branch) {
         extend(made, (const uint8_t *)&next, sizeof next, false);
         source = made;
+    } else if (touch->operand->lanes) {
+        if (!(source = find_element(execution, touch)))
+            return;
     } else if (touch != execution->touches) {
         origin = execution->touches;
         if (!(source = touch_bytes(origin, BEFORE)))

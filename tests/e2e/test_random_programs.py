@@ -11,12 +11,12 @@ from pathlib import Path
 
 import generator
 import pytest
-from harness import ENGINES, counts, cpu_has, run, trace
+from extensions import each_seed
+from harness import ENGINES, counts, run, trace
 
 SEEDS = range(*map(int, os.environ.get("XTRACE_SEEDS", "100").split(":")))
 HOT_SEEDS = range(*map(int, os.environ.get("XTRACE_HOT_SEEDS", "12").split(":")))
 SIZE = int(os.environ.get("XTRACE_PROGRAM_SIZE", "800"))
-AVX2 = cpu_has("avx2")
 HOT_SIZE = 200
 LARGE_CORES = Path("/sys/devices/cpu_core/cpus")
 REPORTS = ["--regs", "--branches", "--mem"]
@@ -44,10 +44,10 @@ def differing_words(got, expected):
     return [f"{at:#x}: {a[::-1].hex()}, not {b[::-1].hex()}" for at, a, b in pairs if a != b][:8]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_random_program(seed, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(f"seed{seed}", numbered=False)
-    program = generator.build(seed, SIZE, AVX2, folder)
+@each_seed(SEEDS)
+def test_random_program(seed, extension, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(f"{extension}-seed{seed}", numbered=False)
+    program = generator.build(seed, SIZE, extension, folder)
     native = run([program], text=False)
     assert native.returncode == 0 and native.stdout, f"{program} fails even untraced"
 
@@ -69,11 +69,11 @@ def extrapolated(first, second, steps):
     return first if first == second else first + (second - first) * steps
 
 
-@pytest.mark.parametrize("seed", HOT_SEEDS)
-def test_hot_random_program(seed, tmp_path_factory):
+@each_seed(HOT_SEEDS)
+def test_hot_random_program(seed, extension, tmp_path_factory):
     """All periods but the last do the same, so stepping a few gives the counts of many."""
-    folder = tmp_path_factory.mktemp(f"hot{seed}", numbered=False)
-    program = generator.build(seed, HOT_SIZE, AVX2, folder, is_hot=True)
+    folder = tmp_path_factory.mktemp(f"{extension}-hot{seed}", numbered=False)
+    program = generator.build(seed, HOT_SIZE, extension, folder, is_hot=True)
     options, periods = LEVELS[seed % len(LEVELS)]
 
     def running(count):

@@ -5,6 +5,7 @@ import subprocess
 
 import generator
 import pytest
+from extensions import each_seed
 from harness import build, cpu_has, run, tool, trace, xtrace
 
 
@@ -48,9 +49,9 @@ def test_old_flags_that_would_end_a_repeated_comparison():
     assert result.stderr.endswith("mismatches: 0\n")
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_random_program(seed, tmp_path):
-    program = generator.build(seed, 800, cpu_has("avx2"), tmp_path)
+@each_seed(range(10))
+def test_random_program(seed, extension, tmp_path):
+    program = generator.build(seed, 800, extension, tmp_path)
     result = trace("--verify", program, status=None, stdout=subprocess.DEVNULL)
     assert result.returncode == 0 and result.stderr.endswith("mismatches: 0\n"), result.stderr
 

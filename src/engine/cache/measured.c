@@ -1,5 +1,7 @@
 #include "engine/cache/measured.h"
 
+#include <limits.h>
+
 #include "decode/registers.h"
 #include "engine/cache/routines.h"
 
@@ -92,17 +94,35 @@ void measured_emit_repeat(struct emitter *emitter, struct fragment *fragment, un
     emit_state_in(emitter, MARK_BEFORE, fragment, index + 1);
 }
 
-// vmovmskps or vmovmskpd ecx, of the mask as a ymm register.
-static void load_mask_bits(struct zone *out, unsigned mask_register, size_t element_size)
+// Keeps a bit for each active lane in rcx and in SLOT(before). A mask can have more bits than that.
+static void note_active_lanes(struct zone *out, const struct xtrace_memory_operand *operand)
 {
-    X86(out, 0xc4, mask_register < 8 ? 0xe1 : 0xc1, element_size == 8 ? 0x7d : 0x7c, 0x50,
-        0xc8 | (mask_register & 7));
+    if (register_is_mask(operand->mask))
+        x86_mask_bits(out, RCX, operand->mask - REGISTER_K0);
+    else
+        x86_sign_bits(out, RCX, register_vector_number(operand->mask), operand->size);
+    if (operand->lanes <= CHAR_BIT) {
+        x86_low_byte(out, RCX);
+        x86_address_of(out, RAX, ROUTINES_LOW_BITS(operand->lanes));
+        x86_look_up(out, RCX, RAX);
+    }
+    x86_store(out, SLOT(before), RCX);
 }
 
-static void look_up_rcx(struct zone *out, uint32_t table)
+// Leaves in rcx how many lanes were active.
+static void count_active_lanes(struct emitter *emitter, unsigned lanes)
 {
-    x86_address_of(out, RAX, table);
-    X86(out, 0x0f, 0xb6, 0x0c, 0x08); // movzx ecx, byte [rax + rcx]
+    struct zone *out = emitter->out;
+
+    x86_address_of(out, RAX, ROUTINES_BIT_COUNTS);
+    x86_load_u8(out, RCX, SLOT(before));
+    x86_look_up(out, RCX, RAX);
+    if (lanes > CHAR_BIT) {
+        emit_borrow(emitter, BIT(RDX));
+        x86_load_u8(out, RDX, SLOT(before) + 1);
+        x86_look_up(out, RDX, RAX);
+        x86_sum(out, RCX, RCX, RDX);
+    }
 }
 
 void measured_emit_gather(struct emitter *emitter, struct fragment *fragment, unsigned index)
@@ -113,16 +133,13 @@ void measured_emit_gather(struct emitter *emitter, struct fragment *fragment, un
 
     emit_state_in(emitter, MARK_BEFORE, fragment, index);
     emit_borrow(emitter, BIT(RAX) | BIT(RCX));
-    load_mask_bits(out, code_shape(leg->code)->mask_register, operand->size);
-    look_up_rcx(out, ROUTINES_LOW_BITS(operand->lanes));
-    x86_store(out, SLOT(before), RCX);
+    note_active_lanes(out, operand);
     if (recorded(fragment, index))
         x86_store(out, VALUE_SLOT(recorded(fragment, index)->work), RCX);
     emit_work(emitter, leg);
     if (cache_tallies(emitter->cache)) {
         leg->counter = counters_add(&emitter->cache->counters, fragment);
-        x86_load(out, RCX, SLOT(before));
-        look_up_rcx(out, ROUTINES_BIT_COUNTS);
+        count_active_lanes(emitter, operand->lanes);
         add_rcx(out, leg->counter);
     }
     emit_state_in(emitter, MARK_BEFORE, fragment, index + 1);

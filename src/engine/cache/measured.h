@@ -1,4 +1,5 @@
-// Instructions whose work varies: a string instruction counts its rounds, a gather its lanes.
+// Instructions whose work varies: a string instruction counts its rounds, and a gather or scatter
+// its lanes.
 #pragma once
 
 #include "engine/cache/emitter.h"

@@ -10,8 +10,8 @@
 
 // The farther a path runs past conditional branches, the likelier that the rest never runs.
 enum { MOST_BRANCHES = 3, LOOK_AHEAD = 6 };
-// Recording makes a leg's code longer, and a fragment has to fit in a chunk.
-enum { MOST_RECORDED_LEGS = 40 };
+// Recording makes a leg's code longer, above all a gather's, and a fragment has to fit in a chunk.
+enum { MOST_RECORDED_LEGS = 40, MOST_RECORDED_LANES = 64 };
 
 enum flags_fate { FLAGS_UNTOUCHED, FLAGS_DEAD, FLAGS_LIVE };
 
@@ -124,11 +124,28 @@ static enum exit_kind walk(struct cache *cache, struct fragment *fragment, struc
     return EXIT_FINAL;
 }
 
+// Ends the path before the gather or scatter that has too many lanes for it, if there is one.
+static bool cut_at_lanes(struct fragment *fragment, const struct leg *legs)
+{
+    for (unsigned i = 0, lanes = 0; i < fragment->leg_count; i++) {
+        if (code_shape(legs[i].code)->kind == SHAPE_GATHER)
+            lanes += code_record(legs[i].code)->op->memory->lanes;
+        if (lanes > MOST_RECORDED_LANES) {
+            fragment->leg_count = i;
+            fragment->end = legs[i].code->insn.address;
+            return true;
+        }
+    }
+    return false;
+}
+
 struct plan plan_finish(struct cache *cache, struct fragment *fragment, const struct leg *legs,
                         enum exit_kind ending)
 {
     struct plan plan = {.ending = ending};
 
+    if (cache->run->sink->detail == DETAIL_ADDRESSES && cut_at_lanes(fragment, legs))
+        plan.ending = EXIT_FINAL;
     keep_legs(cache, fragment, legs);
     guard_place(fragment);
     if (fragment->leg_count)

@@ -1,5 +1,6 @@
 #include "engine/cache/record.h"
 
+#include "decode/registers.h"
 #include "engine/journal.h"
 
 const struct route *record_route(const struct cache *cache, const struct fragment *fragment,
@@ -39,9 +40,56 @@ static void copy_slot(struct emitter *emitter, uint32_t to, uint32_t from)
     x86_store(emitter->out, to, scratch);
 }
 
-static void put_aside(struct emitter *emitter, const struct source *source, uint32_t slot)
+// Leaves in rcx what the addresses of all lanes have in common, with rax borrowed too.
+static void load_origin(struct emitter *emitter, const struct xtrace_memory_operand *operand)
 {
+    struct zone *out = emitter->out;
+
+    if (operand->base)
+        emit_give_back(emitter, BIT(operand->base - REGISTER_RAX));
+    emit_borrow(emitter, BIT(RAX) | BIT(RCX));
+    if (operand->base)
+        x86_offset(out, RCX, operand->base - REGISTER_RAX, (int32_t)operand->displacement);
+    else
+        x86_set(out, RCX, operand->displacement);
+    if (operand->segment) {
+        x86_load(out, RAX, SLOT(fs_base));
+        x86_sum(out, RCX, RCX, RAX);
+    }
+}
+
+// The whole index register is stored from `slot` on, perhaps over words that are still to come. The
+// addresses then replace the indices, from the last down, since they may be wider.
+static void put_lanes_aside(struct emitter *emitter, const struct xtrace_memory_operand *operand,
+                            uint32_t slot)
+{
+    struct zone *out = emitter->out;
+
+    if (register_is_mask(operand->mask))
+        x86_store_zmm(out, slot, register_vector_number(operand->index));
+    else
+        x86_store_ymm(out, slot, register_vector_number(operand->index));
+    load_origin(emitter, operand);
+    for (uint32_t lane = operand->lanes; lane--;) {
+        if (operand->index_size == sizeof(int32_t))
+            x86_load_s32(out, RAX, slot + lane * operand->index_size);
+        else
+            x86_load(out, RAX, slot + lane * operand->index_size);
+        x86_scaled_sum(out, RAX, RCX, RAX, operand->scale);
+        x86_store(out, slot + lane * sizeof(uint64_t), RAX);
+    }
+}
+
+static void put_aside(struct emitter *emitter, const struct route *route, unsigned word)
+{
+    const struct source *source = &route->sources[word];
+    uint32_t slot = VALUE_SLOT(word);
+
     switch (source->kind) {
+    case SOURCE_ADDRESS: // of a gather or scatter: any other such leg is stepped
+        if (source->lane == 0)
+            put_lanes_aside(emitter, route->legs[source->leg].insn->op->memory, slot);
+        break;
     case SOURCE_REGISTER:
         emit_give_back(emitter, BIT(source->which));
         x86_store(emitter->out, slot, source->which);
@@ -82,7 +130,7 @@ void record_before_leg(struct emitter *emitter, struct fragment *fragment, unsig
     else
         emit_state_in(emitter, MARK_BEFORE, fragment, index);
     for (; *word < route->words && route->sources[*word].leg == index; ++*word)
-        put_aside(emitter, &route->sources[*word], VALUE_SLOT(*word));
+        put_aside(emitter, route, *word);
 }
 
 void record_passage(struct emitter *emitter, const struct route *route, enum general scratch)

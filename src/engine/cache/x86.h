@@ -36,6 +36,8 @@ void x86_store(struct zone *out, uint32_t slot, enum general reg);
 void x86_load(struct zone *out, enum general reg, uint32_t slot);
 void x86_store_u32(struct zone *out, uint32_t slot, uint32_t value);
 void x86_load_u32(struct zone *out, enum general reg, uint32_t slot);
+void x86_load_s32(struct zone *out, enum general reg, uint32_t slot);
+void x86_load_u8(struct zone *out, enum general reg, uint32_t slot);
 void x86_store_low(struct zone *out, uint32_t slot, enum general reg);
 void x86_exchange_u32(struct zone *out, uint32_t slot, enum general reg);
 void x86_increment(struct zone *out, uint32_t slot);
@@ -46,9 +48,23 @@ void x86_set(struct zone *out, enum general reg, uint64_t value);
 void x86_offset(struct zone *out, enum general reg, enum general base, int32_t value);
 // reg = base + index; the index is not rsp
 void x86_sum(struct zone *out, enum general reg, enum general base, enum general index);
+// reg = base + index * scale
+void x86_scaled_sum(struct zone *out, enum general reg, enum general base, enum general index,
+                    unsigned scale);
+// reg = its low byte
+void x86_low_byte(struct zone *out, enum general reg);
+// reg = the byte at table + reg
+void x86_look_up(struct zone *out, enum general reg, enum general table);
 // reg = the address of `place`
 void x86_address_of(struct zone *out, enum general reg, uint32_t place);
 void x86_push_value(struct zone *out, uint64_t value);
+
+// These two need AVX. The bits are the signs of the elements, of 4 or 8 bytes, of a ymm register.
+void x86_store_ymm(struct zone *out, uint32_t slot, unsigned vector);
+void x86_sign_bits(struct zone *out, enum general reg, unsigned vector, unsigned element_size);
+// These two need AVX512F. The bits are the low 16 of a mask register.
+void x86_store_zmm(struct zone *out, uint32_t slot, unsigned vector);
+void x86_mask_bits(struct zone *out, enum general reg, unsigned mask);
 
 // `loop` is the one jump that tests a register, not the flags, and falls through on a single value:
 // 1, where jrcxz jumps on 0.

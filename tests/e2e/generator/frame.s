@@ -116,6 +116,17 @@ period:
     movdqu xmm\n, [rip + area + 24 * \n]
     .endif
     .endr
+    .if AVX512
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    vmovdqu32 zmm\n, [rip + area + 24 * \n]
+    .endr
+    .irp n, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+    vmovdqu32 zmm\n, [rip + area + 13 * \n]
+    .endr
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+    kmovw k\n, [rip + area + 2 * \n]
+    .endr
+    .endif
     .set n, 0
     .irp register, rax, rcx, rdx, rbx, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
     mov \register, [rip + area + 8 * n]
@@ -174,6 +185,17 @@ finish:
     movdqu [rip + final_vectors + 32 * \n], xmm\n
     .endif
     .endr
+    .if AVX512
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+    vmovdqu32 [rip + final_zmm + 64 * \n], zmm\n
+    .endr
+    .irp n, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
+    vmovdqu32 [rip + final_zmm + 64 * \n], zmm\n
+    .endr
+    .irp n, 0, 1, 2, 3, 4, 5, 6, 7
+    kmovw [rip + final_masks + 8 * \n], k\n
+    .endr
+    .endif
     .if ROUNDS
     cmp qword ptr [rip + periods_after], 0
     jne period
@@ -200,8 +222,13 @@ slots:          .zero 8 * SLOTS + 8
 checksum:       .zero 256
 stack:          .fill 1024, 1, 0x5a
 stack_top:      .fill 128, 1, 0xa5
+    .if AVX512
+final_zmm:      .zero 32 * 64
+final_masks:    .zero 8 * 8
+    .endif
 state_end:
 words:          .quad @WORDS@
+ascending:      .long 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
 periods_after:  .quad 0
 goes_on:        .quad 0             # 1 in every period but the last
 round:          .quad 0             # from ROUNDS down to 1

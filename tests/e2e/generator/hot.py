@@ -3,12 +3,12 @@ period, by which time it falls into paths that have been translated a second tim
 
 import re
 
-from . import control, faults, plain, vectors
+from . import avx512, control, faults, plain, vectors
 from .writer import GUARD, LOW, REGISTERS
 
 ROUNDS = 5
-# xlat and gathers stop only while addresses are recorded. Call 24, sched_yield, is just slow.
-STOPPING = re.compile(r"popfq|addr32 \w+s[bwdq]|eip|resume|eax, 24|\[rip \+ L\d+ \+ 1|xlat|gather")
+# xlat stops only while addresses are recorded. Call 24, sched_yield, is just slow.
+STOPPING = re.compile(r"popfq|addr32 \w+s[bwdq]|eip|resume|eax, 24|\[rip \+ L\d+ \+ 1|xlat")
 MAY_STOP = {
     *faults.KINDS,
     plain.flags_written,
@@ -17,7 +17,8 @@ MAY_STOP = {
     plain.string,
     plain.system_call,
     plain.changed_code,
-    vectors.gather,
+    vectors.interrupted_gather,
+    avx512.interrupted_lanes,
 }
 
 

@@ -1,6 +1,7 @@
 """Snippets of x87, SSE and AVX2 instructions."""
 
-from .writer import SIZES
+from .faults import attempt
+from .writer import GUARD, LOW, SIZES
 
 
 def vector(out, size):
@@ -50,17 +51,44 @@ def avx2(out):
     out.emit(out.choice(forms))
 
 
+def lane_address(out, index):
+    """An operand in scratch memory, for indices from -16 to 15."""
+    base, scale, shift = out.register(), out.choice("1 2 4 8"), out.choice([0, 8, -64, 1001])
+    match out.choice("base base base fs absolute"):
+        case "base":
+            out.emit(f"lea {base}, [rip + area{200 - shift:+}]")
+            return f"[{base} + {index} * {scale}{shift:+}]"
+        case "fs":
+            out.emit(f"mov {base}, {200 - shift}")
+            return f"fs:[{base} + {index} * {scale}{shift:+}]"
+        case "absolute":
+            return f"[{index} * {scale} + {LOW + 200}]"
+
+
 def gather(out):
     """The mask is what a register happens to hold, which an earlier gather may have cleared."""
-    width, lane = out.choice("xmm ymm"), out.choice("d q")
-    target, index, mask = (f"{width}{number}" for number in out.random.sample(range(16), 3))
-    base, scale = out.register(), out.choice("1 4 8")
-    out.emit(f"vpsrl{lane} {index}, {target}, {27 if lane == 'd' else 59}")  # 0 to 31
+    width, index_kind, data_kind = out.choice("xmm ymm"), out.choice("d q"), out.choice("d q")
+    target, index, mask = out.random.sample(range(16), 3)
+    data_width = "xmm" if index_kind + data_kind == "qd" else width
+    index_width = "xmm" if index_kind + data_kind == "dq" else width
+    out.emit(f"vpsrad ymm{index}, ymm{target}, 27")
+    if index_kind == "q":
+        out.emit(f"vpmovsxdq ymm{index}, xmm{index}")
     if out.chance(0.5):
-        out.emit(f"vmovdqu {mask}, [rip + area + {out.between(0, 400)}]")
-    out.emit(f"lea {base}, [rip + area]")
-    out.emit(f"vpgather{lane}{lane} {target}, [{base} + {index} * {scale} + 8], {mask}")
+        out.emit(f"vmovdqu ymm{mask}, [rip + area + {out.between(0, 400)}]")
+    address = lane_address(out, f"{index_width}{index}")
+    name = f"vpgather{index_kind}{data_kind}"
+    out.emit(f"{name} {data_width}{target}, {address}, {data_width}{mask}")
+
+
+def interrupted_gather(out):
+    """It leaves the CPU no choice: all lanes from one on would fault, each element of the mask is
+    all ones or all zeros, and the registers have nothing above the lanes."""
+    target, index, mask = (f"ymm{number}" for number in out.random.sample(range(16), 3))
+    out.emit(f"vpsrad {mask}, {target}, 31", f"vmovdqa {target}, {index}")
+    out.emit(f"vmovdqu {index}, [rip + ascending]")
+    attempt(out, f"vpgatherdd {target}, [{index} * 4 + {GUARD - 4 * out.between(0, 7)}], {mask}")
 
 
 SSE_KINDS = {x87: 1, sse: 5}
-AVX2_KINDS = {avx2: 4, gather: 1.5}
+AVX2_KINDS = {avx2: 4, gather: 1.5, interrupted_gather: 0.1}

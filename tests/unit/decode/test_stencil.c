@@ -16,11 +16,10 @@ static bool same_shape(const struct shape *one, const struct shape *other)
 {
     return SAME(used) && SAME(written) && SAME(replaced) && SAME(popped) && SAME(kind) &&
            SAME(length) && SAME(head) && SAME(displacement_at) && SAME(displacement_size) &&
-           SAME(opcode) && SAME(modrm_at) && SAME(rex) && SAME(mask_register) &&
-           SAME(displaces_operand) && SAME(rip_relative) && SAME(loads_address) &&
-           SAME(short_addresses) && SAME(uses_fs) && SAME(uses_gs) && SAME(pinned) &&
-           SAME(may_change_code) && SAME(may_fault) && SAME(reads_flags) && SAME(replaces_flags) &&
-           SAME(keeps_carry);
+           SAME(opcode) && SAME(modrm_at) && SAME(rex) && SAME(displaces_operand) &&
+           SAME(rip_relative) && SAME(loads_address) && SAME(short_addresses) && SAME(uses_fs) &&
+           SAME(uses_gs) && SAME(pinned) && SAME(may_change_code) && SAME(may_fault) &&
+           SAME(reads_flags) && SAME(replaces_flags) && SAME(keeps_carry);
 }
 
 static bool same_operand(const struct xtrace_memory_operand *one,

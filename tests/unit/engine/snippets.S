@@ -2,14 +2,14 @@
 // the square of its length. At DETAIL_PROBES, every `nop`, `ret` and `syscall` has probes.
 #include "snippets.h"
 
-.macro snippet name, place=NEAR, needs_avx2=0
+.macro snippet name, place=NEAR, needs=BASELINE
 	ud2
 	.pushsection .rodata.str, "a"
 .Lname\@: .asciz "\name"
 	.section .data.rel.ro
 	.quad .Lname\@
 	.long .Lstart\@ - snippet_image
-	.short \place, \needs_avx2
+	.short \place, \needs
 	.popsection
 	.balign 16, 0xcc
 .Lstart\@:
@@ -187,18 +187,72 @@ snippet rep_that_faults
 	mov $5, %ecx
 	rep stosb
 
-snippet gather, NEAR, 1
+snippet gather, NEAR, AVX2
 	vmovups lanes(%rip), %ymm1
 	vmovups mask(%rip), %ymm10
 	vpxor %ymm0, %ymm0, %ymm0
 	vpgatherdd %ymm10, (%rbx, %ymm1, 4), %ymm0
-	vpgatherqq %xmm10, (%rbx, %xmm10, 8), %xmm0
 
-snippet gather_that_faults, NEAR, 1
+// The mask has more elements than the two lanes, and the base is a register that we borrow.
+snippet narrow_gather, NEAR, AVX2
+	vmovups wide_lanes(%rip), %ymm9
+	vmovups mask(%rip), %ymm2
+	vpxor %ymm0, %ymm0, %ymm0
+	mov %rbx, %rcx
+	vpgatherqd %xmm2, 24(%rcx, %xmm9, 8), %xmm0
+
+snippet gather_with_no_base, NEAR, AVX2
+	vmovups lanes(%rip), %ymm1
+	vmovups mask(%rip), %ymm2
+	vpxor %ymm0, %ymm0, %ymm0
+	vpgatherdq %xmm2, %fs:-8(, %xmm1, 8), %xmm0
+
+snippet gather_that_faults, NEAR, AVX2
 	vmovups lanes(%rip), %ymm1
 	vmovups mask(%rip), %ymm2
 	vpxor %ymm0, %ymm0, %ymm0
 	vpgatherdd %ymm2, -16(%rsp, %ymm1, 4), %ymm0
+
+// The manuals let it change its mask all the same.
+snippet gather_that_faults_at_once, NEAR, AVX2
+	vmovups lanes(%rip), %ymm1
+	vmovups wide_lanes(%rip), %ymm2
+	vpxor %ymm0, %ymm0, %ymm0
+	vpgatherdd %ymm2, (%rsp, %ymm1, 4), %ymm0
+
+.macro avx512_operands mask
+	vmovups lanes(%rip), %zmm17
+	vmovups value(%rip), %zmm20
+	mov $\mask, %eax
+	kmovw %eax, %k5
+.endm
+
+snippet avx512_gather, NEAR, AVX512
+	avx512_operands 0xb20d
+	stc
+	vpgatherdd 8(%rbx, %zmm17, 4), %zmm20{%k5}
+	adc %rdx, %rcx
+
+// The mask has more bits than the four lanes.
+snippet narrow_scatter, NEAR, AVX512
+	avx512_operands 0xff5b
+	vmovups wide_lanes(%rip), %zmm9
+	mov %rbx, %rax
+	vpscatterqd %xmm20, 64(%rax, %ymm9, 8){%k5}
+
+snippet scatter_that_faults, NEAR, AVX512
+	avx512_operands 0xd629
+	vpscatterdd %zmm20, -44(%rsp, %zmm17, 4){%k5}
+
+snippet avx512_gather_that_faults, NEAR, AVX512
+	avx512_operands 0xd629
+	vpgatherdd -44(%rsp, %zmm17, 4), %zmm20{%k5}
+
+snippet scatter_into_code, WRITABLE, AVX512
+	avx512_operands 1
+	lea 1f + 1(%rip), %rdx
+	vpscatterdd %zmm20, (%rdx, %zmm17, 4){%k5}
+1:	mov $1, %esi
 
 snippet system_call
 	mov $39, %eax // getpid
@@ -265,7 +319,8 @@ value:	.quad 0x1122334455667788, 0x99aabbccddeeff00
 	.skip 112
 pointer: .quad 0
 text:	.ascii "aabb"
-lanes:	.long 0, 1, 2, 3, 4, 5, 6, 7
+lanes:	.long 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+wide_lanes: .quad -2, 1, 0, -5, 0, 0, 0, 0
 mask:	.long -1, 0, -1, -1, 0, -1, 0, -1
 	.org IMAGE_BYTES
 

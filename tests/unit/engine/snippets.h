@@ -14,6 +14,11 @@
 #define WRITABLE 3 // and its code can change
 #define PLACES 4
 
+// What a snippet needs of the CPU.
+#define BASELINE 0
+#define AVX2 1
+#define AVX512 2 // F and VL
+
 #ifndef __ASSEMBLER__
 #include <stdint.h>
 
@@ -22,7 +27,7 @@ struct snippet {
     const char *name;
     uint32_t offset; // in the image
     uint16_t place;
-    uint16_t needs_avx2;
+    uint16_t needs;
 };
 
 extern const uint8_t snippet_image[IMAGE_BYTES];

@@ -211,7 +211,7 @@ unsigned subject_make_hot(struct subject *subject, const struct snippet *snippet
 // relies on it too early.
 static void spoil_scratch(struct lane_memory *memory, uint16_t borrowed)
 {
-    enum { SPOILT = 0x5a, VALUES = 64 };
+    enum { SPOILT = 0x5a, VALUES = 128 };
 
     for (unsigned reg = 0; reg < GENERAL_COUNT; reg++) {
         if (!(borrowed & 1U << reg))

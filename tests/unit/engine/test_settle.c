@@ -170,7 +170,8 @@ static void settles_everywhere(void **state)
 {
     const struct snippet *snippet = *state;
 
-    if (snippet->needs_avx2 && !__builtin_cpu_supports("avx2"))
+    if ((snippet->needs == AVX2 && !__builtin_cpu_supports("avx2")) ||
+        (snippet->needs == AVX512 && !__builtin_cpu_supports("avx512vl")))
         skip();
     record_reference(snippet);
     for (enum warmth warmth = 0; warmth < WARMTHS; warmth++)

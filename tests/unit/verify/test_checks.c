@@ -242,6 +242,22 @@ static void wrong_gather(void **state)
     SPOIL(operands[0].scale = 8, FAILS(READ) | FAILS(LOAD));
 }
 
+static void wrong_scatter(void **state)
+{
+    const int32_t indices[16] = {[1] = 40, [9] = 80, [15] = 40};
+
+    (void)state;
+    begin("62 f2 7d 49 a0 04 8b"); // vpscatterdd [rbx+zmm1*4]{k1}, zmm0
+    memcpy(before->vectors.zmm[1], indices, sizeof indices);
+    for (int byte = 0; byte < 64; byte++)
+        before->vectors.zmm[0][byte] = byte;
+    after->vectors = before->vectors;
+    before->vectors.k[1] = 1 << 1 | 1 << 9 | 1 << 15;
+    memcpy(at(AFTER, RBX, 4 * 80), before->vectors.zmm[0] + 36, 4);
+    memcpy(at(AFTER, RBX, 4 * 40), before->vectors.zmm[0] + 60, 4); // the later lane prevails
+    SPOIL(operands[0].scale = 8, FAILS(WRITE) | FAILS(STORE));
+}
+
 static void wrong_store(void **state)
 {
     (void)state;
@@ -413,6 +429,7 @@ int main(void)
         cmocka_unit_test(wrong_second_read),
         cmocka_unit_test(wrong_load),
         cmocka_unit_test(wrong_gather),
+        cmocka_unit_test(wrong_scatter),
         cmocka_unit_test(wrong_store),
         cmocka_unit_test(wrong_string_instruction),
         cmocka_unit_test(flags_between_rounds),
