@@ -200,12 +200,15 @@ static int end_subject(void **state)
     return 0;
 }
 
-// The argument is the level of detail: instructions remember their probes for a process's life.
+// The first argument is the level of detail: instructions remember their probes for a process's
+// life. A second is a pattern, such as '*gather*', that picks the snippets.
 int main(int argc, char **argv)
 {
     ARRAY(struct CMUnitTest) tests = {0};
 
     detail = argc > 1 ? strtol(argv[1], NULL, 10) : DETAIL_TALLIES;
+    if (argc > 2)
+        cmocka_set_test_filter(argv[2]);
     for (const struct snippet *snippet = snippets; snippet->name; snippet++)
         ARRAY_PUSH(tests, (struct CMUnitTest){.name = snippet->name,
                                               .test_func = settles_everywhere,
