@@ -9,8 +9,9 @@ enum {
     X87_BYTES = 10,
     X87_TOP = 7 << 11,
     X87_CONDITION_CODES = 0x4700,
-    MXCSR_EXCEPTIONS = 0x3f,          // arithmetic raises these, and Pin does not list that
-    STEPPING_FLAGS = 1 << 8 | 1 << 16 // trap and resume
+    MXCSR_EXCEPTIONS = 0x3f, // arithmetic raises these, and Pin does not list that
+    // Trap and resume, and the bit that is always 1 but that Linux 6.1 shows as 0 after an exec.
+    UNCHECKED_FLAGS = 1 << 8 | 1 << 16 | 1 << 1,
 };
 
 // Pin's lists, which the records follow, leave out the state that these set as a whole.
@@ -141,8 +142,8 @@ void check_registers(const struct execution *execution, struct verdict *verdict)
     check_families(&audit, REGISTER_RAX, COUNT_OF(before->general));
     check_families(&audit, REGISTER_ZMM0, COUNT_OF(before->vectors->zmm));
     check_families(&audit, REGISTER_K0, COUNT_OF(before->vectors->k));
-    judge_number(&audit, REGISTER_RFLAGS, before->rflags & ~STEPPING_FLAGS,
-                 after->rflags & ~STEPPING_FLAGS);
+    judge_number(&audit, REGISTER_RFLAGS, before->rflags & ~UNCHECKED_FLAGS,
+                 after->rflags & ~UNCHECKED_FLAGS);
     if (after->rip != before->rip && after->rip != before->rip + audit.op->length)
         judge_number(&audit, REGISTER_RIP, before->rip, after->rip);
     check_segments(&audit);

@@ -293,6 +293,15 @@ static void wrong_string_instruction(void **state)
     SPOIL(operands[0].displacement = 1, FAILS(READ) | FAILS(STORE));
 }
 
+static void flags_of_a_new_program(void **state)
+{
+    (void)state;
+    begin("90"); // nop
+    before->cpu.rflags = 0x200;
+    after->cpu.rflags = 0x202;
+    SPOIL(after->cpu.rflags |= CARRY_FLAG, FAILS(REGISTER));
+}
+
 // The tests from here on play what the manuals leave to the CPU, in each of the ways that it may
 // go.
 
@@ -432,6 +441,7 @@ int main(void)
         cmocka_unit_test(wrong_scatter),
         cmocka_unit_test(wrong_store),
         cmocka_unit_test(wrong_string_instruction),
+        cmocka_unit_test(flags_of_a_new_program),
         cmocka_unit_test(flags_between_rounds),
         cmocka_unit_test(several_rounds_in_one_step),
         cmocka_unit_test(upper_halves_after_no_round),
