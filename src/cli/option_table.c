@@ -196,20 +196,12 @@ static bool set_pid(struct options *options, const struct option_use *use)
 
     if (!parse_number(use->value, INT_MAX, &pid) || !pid)
         return refuse(use, "a process id");
-    if (options->pid) {
-        message_error("-p can be given only once");
-        return false;
-    }
     options->pid = (pid_t)pid;
     return set_mode(options, use);
 }
 
 static bool set_recording(struct options *options, const struct option_use *use)
 {
-    if (options->recording) {
-        message_error("--replay can be given only once");
-        return false;
-    }
     options->recording = use->value;
     return (*use->value || refuse(use, "a file name")) && set_mode(options, use);
 }
@@ -269,19 +261,19 @@ const struct option_spec option_table[] = {
     {"footprint", .help = "distinct cache lines and pages touched",
      .apply = name_report, .counter = &footprint_counter},
     {"plugin", .value = "FILE[,KEY=VALUE...]", .help = "a counter from a shared object; repeatable",
-     .apply = add_plugin},
+     .apply = add_plugin, .repeatable = true},
     {"by", .value = "KEY", .help = "break the reports down; repeatable",
-     .apply = add_key, .choices = by_key_names},
+     .apply = add_key, .repeatable = true, .choices = by_key_names},
 
     {.heading = "What to count"},
     {"only-function", .value = "GLOB", .help = "these functions and what they call; repeatable",
-     .apply = add_function, .needs = NEEDS_COURSE},
+     .apply = add_function, .repeatable = true, .needs = NEEDS_COURSE},
     {"marks", .value = "START,STOP", .help = "between SSC marks with these hex tags (default: 111,222)",
      .apply = set_marks, .implied = "111,222", .needs = NEEDS_COURSE},
     {"only-module", .value = "GLOB", .help = "code in these files; repeatable",
-     .apply = add_module, .needs = NEEDS_COURSE},
+     .apply = add_module, .repeatable = true, .needs = NEEDS_COURSE},
     {"only-opcode", .value = "LIST", .help = "these mnemonics, such as div,idiv,'vfmadd*'",
-     .apply = add_opcodes, .needs = NEEDS_COURSE},
+     .apply = add_opcodes, .repeatable = true, .needs = NEEDS_COURSE},
     {"skip", .value = "N", .help = "not the first N instructions; k, M and G multiply",
      .apply = set_skip, .needs = NEEDS_COURSE},
     {"limit", .value = "N", .help = "no more than N instructions",
@@ -305,7 +297,7 @@ const struct option_spec option_table[] = {
              "KIND is text, regcount, leave, sync, tejas, champsim,\n"
              "pinatrace, lackey, bbv,\n"
              "or xtr: a recording for --replay and --diff",
-     .apply = add_trace, .needs = NEEDS_COURSE},
+     .apply = add_trace, .repeatable = true, .needs = NEEDS_COURSE},
     {"quiet", 'q', .help = "no progress line and no notes",
      FLAG(quiet)},
     {"help", 'h', .help = "show this help",
@@ -322,8 +314,9 @@ const struct option_spec option_table[] = {
                      "where two recordings first differ",
      .apply = set_mode, .mode = MODE_DIFF},
     {"fail-above", .value = "[METRIC:]PCT",
-     .help = "exit 1 if METRIC (default: instructions) grew more",
-     .apply = add_gate, .needs = NEEDS_DIFF},
+     .help = "exit 1 if METRIC (default: instructions) grew more,\n"
+             "or the new run crashed or ended otherwise",
+     .apply = add_gate, .repeatable = true, .needs = NEEDS_DIFF},
 
     {.heading = "How to run"},
     {"pid", 'p', "PID", "attach to a running process, until it ends or Ctrl-C",
@@ -339,7 +332,7 @@ const struct option_spec option_table[] = {
     {"clear-env", .help = "start the program with an empty environment",
      FLAG(clear_environment), .needs = NEEDS_LAUNCH},
     {"env", .value = "NAME=VALUE", .help = "set a variable for the program; repeatable",
-     .apply = add_variable, .needs = NEEDS_LAUNCH},
+     .apply = add_variable, .repeatable = true, .needs = NEEDS_LAUNCH},
     {"cpus", .value = "LIST", .help = "the program's CPUs: 0,2-3 or a mask such as 0x5",
      .apply = set_cpus, .needs = NEEDS_LAUNCH},
 };

@@ -77,7 +77,7 @@ static bool find_choice(struct option_use *use)
 
 static bool apply(struct options *options, const struct option_spec *spec, const char *value)
 {
-    struct option_use use = {.spec = spec, .value = value ? value : spec->implied};
+    struct option_use use = {.spec = spec, .value = value};
 
     if (spec->choices && !find_choice(&use))
         return false;
@@ -85,6 +85,38 @@ static bool apply(struct options *options, const struct option_spec *spec, const
         return spec->apply(options, &use);
     *(bool *)((char *)options + spec->flag) = true;
     return true;
+}
+
+// Two spellings of one value, such as 1k and 1000, leave the options as they were.
+static bool apply_again(struct options *options, const struct option_spec *spec, const char *first,
+                        const char *value)
+{
+    unsigned char before[sizeof *options];
+
+    if (strcmp(first, value) == 0)
+        return true;
+    memcpy(before, options, sizeof before);
+    if (!apply(options, spec, value))
+        return false;
+    if (memcmp(before, (const unsigned char *)options, sizeof before) == 0)
+        return true;
+    message_error("%s can be given only once, not as both '%s' and '%s'", option_name(spec), first,
+                  value);
+    return false;
+}
+
+// `firsts` has the first value of each option that takes only one, by its index in the table.
+static bool obey(struct options *options, const struct option_spec *spec, const char *value,
+                 const char **firsts)
+{
+    const char **first = &firsts[spec - option_table];
+
+    value = value ? value : spec->implied;
+    if (*first && value)
+        return apply_again(options, spec, *first, value);
+    if (!spec->repeatable)
+        *first = value;
+    return apply(options, spec, value);
 }
 
 // `code` is what getopt made of `word`.
@@ -105,6 +137,7 @@ static void complain(int code, const char *word)
 static bool read_options(struct options *options, int argc, char **argv, spec_list *given)
 {
     struct syntax syntax = make_syntax();
+    const char **firsts = xcalloc(option_count, sizeof *firsts);
     bool good = true;
 
     while (good && options->mode != MODE_HELP && options->mode != MODE_VERSION) {
@@ -125,10 +158,11 @@ static bool read_options(struct options *options, int argc, char **argv, spec_li
             ARRAY_PUSH(*given, spec);
         else
             complain(code, word);
-        good = spec && apply(options, spec, optarg);
+        good = spec && obey(options, spec, optarg, firsts);
     }
     while (optind < argc)
         ARRAY_PUSH(options->operands, argv[optind++]);
+    free(firsts);
     ARRAY_FINISH(syntax.letters);
     ARRAY_FINISH(syntax.names);
     return good;

@@ -1,5 +1,6 @@
 #include "cli/trace_option.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "cli/values.h"
@@ -29,8 +30,9 @@ static const struct trace_format *find_format(const char *kind)
     return NULL;
 }
 
-static bool set_key(struct trace_request *request, char *pair)
+static bool set_key(struct trace_request *request, char *pair, bool again)
 {
+    uint64_t earlier = request->setting;
     const struct trace_format *format = request->format;
     char *value = pair;
     const char *key = strsep(&value, "=");
@@ -44,6 +46,9 @@ static bool set_key(struct trace_request *request, char *pair)
              request->setting < format->key.least)
         message_error("--trace=%s,%s takes a count%s, such as 500 or 10M, not '%s'", format->name,
                       key, format->key.least ? " above 0" : "", value ? value : "");
+    else if (again && request->setting != earlier)
+        message_error("--trace=%s takes one %s, not both %" PRIu64 " and %s", format->name, key,
+                      earlier, value);
     else
         return true;
     return false;
@@ -59,8 +64,8 @@ bool trace_option_parse(const char *text, struct trace_request *request)
     if (good)
         *request = (struct trace_request){format, format->key.preset,
                                           *colon ? colon + 1 : format->default_file};
-    while (good && rest)
-        good = set_key(request, strsep(&rest, ","));
+    for (bool again = false; good && rest; again = true)
+        good = set_key(request, strsep(&rest, ","), again);
     free(head);
     if (good && *colon && !colon[1]) {
         message_error("--trace=%s needs a file's name after the colon", format->name);

@@ -76,6 +76,13 @@ def test_rep_each_counts_rounds():
         ("--cpus=0x0 true", "--cpus takes"),
         ("--cpus=1024 true", "--cpus takes"),
         ("--only-opcode=, true", "list of mnemonics"),
+        ("--marks --marks=a,b true", "--marks can be given only once, not as both '111,222' and"),
+        ("--skip=1 --limit=1 --skip=2 true", "--skip can be given only once"),
+        ("-o a --output=b true", "-o can be given only once"),
+        ("--rep=each --rep=once true", "--rep can be given only once"),
+        ("--cpus=0 --cpus=1 true", "--cpus can be given only once"),
+        ("-p 1 -p 2", "-p can be given only once"),
+        ("--trace=bbv,interval=5,interval=6 true", "takes one interval, not both 5 and 6"),
         ("-p 0", "process id"),
         ("-p 12x", "process id"),
         ("--format=pin --by=line true", "no room for --by"),
@@ -101,6 +108,12 @@ def test_a_wrong_option_is_one_line(arguments, complaint, tmp_path):
     assert (result.returncode, result.stdout) == (125, "")
     assert re.fullmatch(f"xtrace: .*{re.escape(complaint)}.*\n", result.stderr)
     assert not list(tmp_path.iterdir())
+
+
+def test_an_option_may_be_repeated_with_the_same_value(loop, tmp_path):
+    twice = "--limit=1k --limit=1000 --cpus=0-1023 --cpus=0-5,6-1023 -q -q --format=json".split()
+    result = trace(*twice, "--trace=bbv,interval=1k,interval=1000", loop, cwd=tmp_path)
+    assert (result.report["instructions"], result.report["filters"]) == (46, ["--limit=1000"])
 
 
 def test_attaching_takes_no_program_and_no_launch_options(probe):
