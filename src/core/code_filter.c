@@ -6,6 +6,7 @@
 
 #include "decode/names.h"
 #include "decode/patterns.h"
+#include "util/message.h"
 
 void code_filter_add_module(struct code_filter *filter, const char *glob)
 {
@@ -34,6 +35,11 @@ static bool matches(const char *glob, const char *name)
     return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
 
+static bool fits(const char *glob, const char *name)
+{
+    return matches(glob, name) || matches(glob, basename(name));
+}
+
 static bool passes(struct code_patterns *patterns, const char *name)
 {
     static bool yes = true, no = false;
@@ -45,7 +51,7 @@ static bool passes(struct code_patterns *patterns, const char *name)
     if (!verdict) {
         verdict = &no;
         ARRAY_FOR_EACH(glob, patterns->globs) {
-            if (matches(*glob, name) || matches(*glob, basename(name)))
+            if (fits(*glob, name))
                 verdict = &yes;
         }
         map_put(&patterns->verdicts, (uintptr_t)name, verdict);
@@ -63,6 +69,19 @@ bool code_filter_accepts(struct code_filter *filter, const struct xtrace_insn *i
 {
     return passes(&filter->modules, insn->module->path) &&
            passes(&filter->opcodes, insn->op->mnemonic);
+}
+
+// Not for mnemonics: a list of those is meant to cover whatever the compiler has chosen.
+void code_filter_warn_of_unmatched(const struct code_filter *filter)
+{
+    ARRAY_FOR_EACH(glob, filter->modules.globs) {
+        bool matched = false;
+
+        MAP_FOR_EACH(entry, &filter->modules.verdicts)
+            matched = matched || fits(*glob, (const char *)entry->key);
+        if (!matched && filter->modules.matched)
+            message_warning("--only-module=%s matched no code that ran", *glob);
+    }
 }
 
 static void finish_patterns(struct code_patterns *patterns)

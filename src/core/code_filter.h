@@ -29,4 +29,7 @@ bool code_filter_is_set(const struct code_filter *filter);
 
 bool code_filter_accepts(struct code_filter *filter, const struct xtrace_insn *insn);
 
+// After the run: warns of each glob for modules that has matched nothing, if others have.
+void code_filter_warn_of_unmatched(const struct code_filter *filter);
+
 void code_filter_finish(struct code_filter *filter);

@@ -143,6 +143,8 @@ static void pass_mark(struct pipeline *pipeline, struct follower *follower)
     bool starts = landmarks_tag(follower->tag->first->insn) == pipeline->selection->start_tag;
 
     follower->family->unmarked = !starts;
+    pipeline->missing_stops += starts - follower->family->awaits_stop;
+    follower->family->awaits_stop = starts;
     pipeline->marked |= starts;
     follower->tag = NULL;
     follower->unresolved = 0;
@@ -158,6 +160,12 @@ static void leave_resolver(struct pipeline *pipeline, struct follower *follower,
     follower->resolver = NULL;
 }
 
+static void look_at_bystanders(struct pipeline *pipeline, struct follower *follower, bool inside)
+{
+    bystanders_look(&pipeline->bystanders, &follower->family->outside, &follower->outside_seen,
+                    inside && !follower->family->unmarked && pipeline->window.phase == WINDOW_OPEN);
+}
+
 static void follow_piece(struct pipeline *pipeline, struct follower *follower, struct piece *piece,
                          const uint64_t *passage)
 {
@@ -171,6 +179,9 @@ static void follow_piece(struct pipeline *pipeline, struct follower *follower, s
     if (follower->unresolved == ROLE_LOADS_RSP)
         stacks_land(&follower->stacks, first_rsp);
     follow_break(pipeline, follower);
+    if (piece->roles & ROLE_GO_TURN)
+        goroutines_turn(&follower->go, &follower->stacks, piece->go_turn, first_rsp,
+                        probe_values(piece->first, PROBE_ENTRY, passage));
     if (piece->roles & ROLE_RESOLVER) {
         follower->resolver = piece->first->insn;
         follower->resolver_rsp = first_rsp;
@@ -182,12 +193,17 @@ static void follow_piece(struct pipeline *pipeline, struct follower *follower, s
         return;
     }
     offer(pipeline, follower, piece, passage);
+    if (piece->go_turn == GO_RESUME)
+        goroutines_resume(&follower->go, &follower->stacks,
+                          (struct resume_point){passage[piece->last->target], last_rsp});
     if (piece->roles & ROLE_LEAVES)
         stacks_leave(&follower->stacks, piece_left_rsp(piece, passage));
     if (piece->roles & ROLE_RESULT && follower->resolver && last_rsp == follower->resolver_rsp)
         leave_resolver(pipeline, follower, *probe_values(piece->last, PROBE_RESULT, passage));
-    if (piece->roles & ROLE_SIGRETURN)
+    if (piece->roles & ROLE_SYSCALL) {
+        look_at_bystanders(pipeline, follower, follower->stacks.inside);
         stacks_end_handler(&follower->stacks, last_rsp);
+    }
     if (piece->roles & ROLE_LOADS_RSP)
         follower->stacks.current.loaded_from = last_rsp;
     if (follower->stacks.current.loaded_from)
@@ -281,11 +297,9 @@ static const uint64_t *skim_as_needed(struct pipeline *pipeline, struct follower
     }
 }
 
-void follow_passages(struct pipeline *pipeline, struct follower *follower, const uint64_t *words,
-                     size_t count)
+static void follow_each(struct pipeline *pipeline, struct follower *follower,
+                        const uint64_t *passage, const uint64_t *end)
 {
-    const uint64_t *passage = words, *end = words + count;
-
     while (passage < end) {
         if (!follower->unresolved && !follower->resolver)
             passage = skim_as_needed(pipeline, follower, passage, end);
@@ -300,6 +314,23 @@ void follow_passages(struct pipeline *pipeline, struct follower *follower, const
         while (!plan.pieces++->ends_route);
         passage += plan.words;
         pipeline->instructions += plan.leg_count;
+    }
+}
+
+void follow_passages(struct pipeline *pipeline, struct follower *follower, const uint64_t *words,
+                     size_t count)
+{
+    uint64_t before = pipeline->instructions, left = pipeline->window.left;
+    bool was_inside = follower->stacks.inside;
+
+    follow_each(pipeline, follower, words, words + count);
+    look_at_bystanders(pipeline, follower, follower->stacks.inside);
+    if (was_inside || follower->stacks.inside || pipeline->window.left != left) {
+        pipeline->bystanders.within += pipeline->instructions - before;
+    } else {
+        // A parked goroutine has no thread to look for it.
+        follower->family->outside.total += pipeline->instructions - before;
+        look_at_bystanders(pipeline, follower, follower->family->parked.inside);
     }
 }
 

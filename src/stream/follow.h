@@ -3,6 +3,8 @@
 #pragma once
 
 #include "route/notice.h"
+#include "stream/bystanders.h"
+#include "stream/goroutines.h"
 #include "stream/ledger.h"
 #include "stream/stacks.h"
 #include "stream/sync_calls.h"
@@ -11,8 +13,11 @@
 
 // What the threads of a process share.
 struct family {
-    bool unmarked; // marks are asked for, and it is not between them
+    bool unmarked;    // marks are asked for, and it is not between them
+    bool awaits_stop; // it has passed a start mark of its own, and no stop mark since
     stack_list suspended;
+    struct parked_goroutines parked;
+    struct outside_work outside;
 };
 
 // Where one thread has got to.
@@ -27,6 +32,8 @@ struct follower {
     bool stepped; // its last passage was
     struct sync_calls calls;
     struct account account;
+    struct go_thread go;
+    uint64_t outside_seen; // for bystanders_look
 };
 
 // What all threads' passages go through.
@@ -41,6 +48,8 @@ struct pipeline {
     struct ledger ledger;
     struct splicer splicer; // with no tap if it is not to be given pieces
     struct batch batch;
+    struct bystanders bystanders;
+    uint64_t missing_stops; // how many processes await a stop mark
 };
 
 // The caller first turns the ledger, the batch and the splicer to the thread, and flushes the last

@@ -47,6 +47,8 @@ struct survey {
     struct map by_offset;
     struct map by_address; // what resolvers have chosen
     struct map routines;   // their landmarks, by struct function
+    struct map switchers;  // the set of functions that switch coroutines
+    struct go_runtime go;
     bool has_resolvers;
 };
 
@@ -92,6 +94,32 @@ static void found_any(void *user, struct entry_point entry)
     ((struct survey *)user)->has_resolvers |= entry.resolver;
 }
 
+static void found_switcher(void *user, struct entry_point entry)
+{
+    struct survey *survey = user;
+
+    map_add_key(&survey->switchers, (uintptr_t)symbols_function(survey->module, entry.offset));
+}
+
+static void find_routines(struct landmarks *landmarks, struct survey *survey)
+{
+    for (size_t i = 0; i < COUNT_OF(routines); i++) {
+        struct search search = {landmarks, survey, i};
+        char *wrapper = xasprintf("__wrap_%s", routines[i].name);
+
+        symbols_find_entries(survey->module, routines[i].name, found_routine, &search);
+        symbols_find_entries(survey->module, wrapper, found_routine, &search);
+        free(wrapper);
+    }
+}
+
+static void find_switches(struct survey *survey)
+{
+    symbols_find_entries(survey->module, "swapcontext", found_switcher, survey);
+    symbols_find_entries(survey->module, "setcontext", found_switcher, survey);
+    go_runtime_find(&survey->go, survey->module);
+}
+
 static struct survey *survey_of(struct landmarks *landmarks, const struct xtrace_module *module)
 {
     struct survey *survey = map_get(&landmarks->modules, (uintptr_t)module);
@@ -101,9 +129,10 @@ static struct survey *survey_of(struct landmarks *landmarks, const struct xtrace
     survey = xcalloc(1, sizeof *survey);
     survey->module = module;
     map_put(&landmarks->modules, (uintptr_t)module, survey);
-    for (size_t i = 0; (landmarks->syncs || landmarks->for_any) && i < COUNT_OF(routines); i++)
-        symbols_find_entries(module, routines[i].name, found_routine,
-                             &(struct search){landmarks, survey, i});
+    if (landmarks->syncs || landmarks->for_any)
+        find_routines(landmarks, survey);
+    if (landmarks->selection->functions.count || landmarks->for_any)
+        find_switches(survey);
     for (size_t i = 0; i < landmarks->selection->functions.count; i++)
         symbols_find_entries(module, landmarks->selection->functions.items[i], found_function,
                              &(struct search){landmarks, survey, i});
@@ -211,6 +240,24 @@ static bool loads_rsp(const struct xtrace_op *op)
     return !op_reads(op, REGISTER_RSP) && !op_reads(op, REGISTER_RBP);
 }
 
+static enum go_turn go_turn_at(const struct survey *survey, const struct xtrace_insn *insn)
+{
+    return survey->go.functions.count ? go_runtime_turn(&survey->go, insn, loads_rsp(insn->op))
+                                      : GO_NO_TURN;
+}
+
+enum go_turn landmarks_go_turn(struct landmarks *landmarks, const struct xtrace_insn *insn)
+{
+    return go_turn_at(survey_of(landmarks, insn->module), insn);
+}
+
+// The coroutine may be one that another thread has left, which must be known by then.
+static bool resumes_coroutine(const struct survey *survey, const struct xtrace_insn *insn)
+{
+    return survey->switchers.count && loads_rsp(insn->op) &&
+           map_get(&survey->switchers, (uintptr_t)symbols_function(insn->module, insn->offset));
+}
+
 unsigned landmarks_probes(struct landmarks *landmarks, const struct xtrace_insn *insn)
 {
     const struct survey *survey = survey_of(landmarks, insn->module);
@@ -226,7 +273,9 @@ unsigned landmarks_probes(struct landmarks *landmarks, const struct xtrace_insn 
         probes |= PROBE_RESULT;
     if ((landmarks->selection->marks || landmarks->for_any) && is_mark(insn->op))
         probes |= PROBE_FENCE;
-    return probes;
+    if (resumes_coroutine(survey, insn))
+        probes |= PROBE_FENCE;
+    return probes | go_turn_probes(go_turn_at(survey, insn));
 }
 
 static unsigned function_roles(const struct survey *survey, const struct landmark *landmark,
@@ -237,8 +286,21 @@ static unsigned function_roles(const struct survey *survey, const struct landmar
 
     return (landmark->entry_of ? ROLE_ENTRY : 0) | (landmark->resolver_of ? ROLE_RESOLVER : 0) |
            (leaves ? ROLE_LEAVES : 0) | (loads_rsp(op) ? ROLE_LOADS_RSP : 0) |
-           (is_syscall(op) ? ROLE_SIGRETURN : 0) |
+           (is_syscall(op) ? ROLE_SYSCALL : 0) |
            (survey->has_resolvers && leg->probes & PROBE_RESULT ? ROLE_RESULT : 0);
+}
+
+// Changes the roles of a turn. Where gogo's load leads is seen at its jump.
+static unsigned with_go_turn(struct landmarks *landmarks, const struct survey *survey,
+                             const struct route_leg *leg, unsigned roles)
+{
+    enum go_turn turn = go_turn_at(survey, leg->insn);
+
+    if (go_turn_probes(turn) & ~leg->probes)
+        landmarks->missed_go_turn = true;
+    else if (turn)
+        return (turn == GO_CHOOSE ? roles & ~ROLE_LOADS_RSP : roles) | ROLE_GO_TURN;
+    return roles;
 }
 
 static unsigned sync_roles(const struct landmark *landmark, const struct route_leg *leg)
@@ -257,7 +319,7 @@ unsigned landmarks_roles(struct landmarks *landmarks, const struct route_leg *le
 
     landmarks->entered |= landmark.entry_of;
     if (selection->functions.count)
-        roles |= function_roles(survey, &landmark, leg);
+        roles |= with_go_turn(landmarks, survey, leg, function_roles(survey, &landmark, leg));
     if (landmarks->syncs && survey->routines.count)
         roles |= sync_roles(&landmark, leg);
     if (selection->marks && is_tag(selection, leg->insn))
@@ -273,6 +335,8 @@ void landmarks_finish(struct landmarks *landmarks)
         struct survey *survey = entry->value;
 
         map_finish(&survey->routines);
+        map_finish(&survey->switchers);
+        go_runtime_finish(&survey->go);
         map_finish_and_free(&survey->by_offset);
         map_finish_and_free(&survey->by_address);
     }

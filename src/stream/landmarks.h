@@ -2,6 +2,7 @@
 #pragma once
 
 #include "route/route.h"
+#include "stream/go_runtime.h"
 #include "stream/selection.h"
 #include "util/map.h"
 
@@ -16,16 +17,17 @@ enum role {
     ROLE_RESULT = 1 << 4,      // may leave a resolver
     ROLE_SYNC_RETURN = 1 << 5, // may leave a pthread routine
     ROLE_FUTEX = 1 << 6,       // a system call that may be such a routine's wait
-    ROLE_SIGRETURN = 1 << 7,   // one that may end a signal handler
+    ROLE_SYSCALL = 1 << 7,     // one that may end a signal handler, or wait for other threads
     ROLE_LOADS_RSP = 1 << 8,   // may move to another stack
     // Of its only one.
-    ROLE_TAG = 1 << 9,   // the `mov` of a mark, if the `nop` follows
-    ROLE_MARK = 1 << 10, // that `nop`
-    ROLE_WORK = 1 << 11, // a string instruction or a gather, whose work varies
+    ROLE_TAG = 1 << 9,      // the `mov` of a mark, if the `nop` follows
+    ROLE_MARK = 1 << 10,    // that `nop`
+    ROLE_WORK = 1 << 11,    // a string instruction or a gather, whose work varies
+    ROLE_GO_TURN = 1 << 12, // a step in the switching of goroutines
 
-    ROLES_ALONE = ROLE_TAG | ROLE_MARK | ROLE_WORK,
+    ROLES_ALONE = ROLE_TAG | ROLE_MARK | ROLE_WORK | ROLE_GO_TURN,
     ROLES_FIRST = ROLE_ENTRY | ROLE_RESOLVER | ROLE_SYNC_ENTRY | ROLES_ALONE,
-    ROLES_LAST = ROLE_LEAVES | ROLE_RESULT | ROLE_SYNC_RETURN | ROLE_FUTEX | ROLE_SIGRETURN |
+    ROLES_LAST = ROLE_LEAVES | ROLE_RESULT | ROLE_SYNC_RETURN | ROLE_FUTEX | ROLE_SYSCALL |
                  ROLE_LOADS_RSP | ROLES_ALONE,
 };
 
@@ -49,6 +51,7 @@ struct landmarks {
 
     struct map modules;
     glob_set named, entered; // the globs that match a function; one that has run
+    bool missed_go_turn;     // for want of its probes
 };
 
 // A set of enum probe.
@@ -57,9 +60,13 @@ unsigned landmarks_probes(struct landmarks *landmarks, const struct xtrace_insn 
 // A set of enum role, for a leg that has run. Those whose probes the leg lacks are left out.
 unsigned landmarks_roles(struct landmarks *landmarks, const struct route_leg *leg);
 
-// The pthread routine that begins with this instruction, or NULL.
+// The pthread routine that begins with this instruction, or NULL. What the linker's --wrap puts in
+// a routine's place is that routine too.
 const struct sync_routine *landmarks_routine(struct landmarks *landmarks,
                                              const struct xtrace_insn *insn);
+
+// Of an instruction with ROLE_GO_TURN.
+enum go_turn landmarks_go_turn(struct landmarks *landmarks, const struct xtrace_insn *insn);
 
 // Whether a place in a module lies within a pthread routine.
 bool landmarks_is_in_routine(struct landmarks *landmarks, const struct xtrace_module *module,

@@ -1,6 +1,8 @@
 sources += files(
   'batch.c',
   'follow.c',
+  'go_runtime.c',
+  'goroutines.c',
   'landmarks.c',
   'ledger.c',
   'places.c',

@@ -98,6 +98,8 @@ static struct piece make_piece(struct planner *planner, const struct route *rout
 
     if (roles & ROLE_SYNC_ENTRY)
         piece.routine = landmarks_routine(planner->landmarks, first->insn);
+    if (roles & ROLE_GO_TURN)
+        piece.go_turn = landmarks_go_turn(planner->landmarks, first->insn);
     if (piece.weight)
         add_patterns(planner, &piece);
     return piece;

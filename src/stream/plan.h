@@ -26,6 +26,7 @@ struct piece {
     uint16_t weight; // its length; 0 if the code filter rejects its instructions
     uint16_t pattern_count;
     bool ends_route;
+    uint8_t go_turn; // enum go_turn
     uint16_t first_rsp_word, last_rsp_word;
     uint64_t first_rsp_offset, left_rsp_offset; // for piece_first_rsp and piece_left_rsp
     const struct pattern *patterns; // of its events; of one round, for a string instruction

@@ -7,14 +7,16 @@ enum {
     MOST_OUTER_STACKS = 64
 };
 
-static bool holds(const struct stack *stack, uint64_t rsp)
+void stack_shift(struct stack *stack, uint64_t distance)
 {
-    return stack->low <= rsp && rsp <= stack->top;
+    stack->low += stack->low ? distance : 0;
+    stack->top += distance;
+    stack->entry += stack->entry ? distance : 0;
 }
 
 static void suspend(struct stacks *stacks, const struct stack *stack)
 {
-    if (stack->entry && !stack->of_handler)
+    if (stack->entry && stack->kind == STACK_PLAIN)
         ARRAY_PUSH(*stacks->suspended, *stack);
 }
 
@@ -51,7 +53,7 @@ static void move_back(struct stacks *stacks, size_t index)
 static bool move_back_to(struct stacks *stacks, uint64_t rsp)
 {
     for (size_t i = stacks->outer.count; i--;) {
-        if (holds(&stacks->outer.items[i], rsp)) {
+        if (stack_holds(&stacks->outer.items[i], rsp)) {
             move_back(stacks, i);
             return true;
         }
@@ -62,7 +64,7 @@ static bool move_back_to(struct stacks *stacks, uint64_t rsp)
 static struct stack resume(stack_list *suspended, uint64_t rsp)
 {
     ARRAY_FOR_EACH(stack, *suspended) {
-        if (holds(stack, rsp)) {
+        if (stack_holds(stack, rsp)) {
             struct stack found = *stack;
 
             *stack = suspended->items[--suspended->count];
@@ -79,7 +81,7 @@ void stacks_rise(struct stacks *stacks, uint64_t rsp)
 
     // What looked like another stack was the same one, grown by alloca. Where a handler has
     // interrupted a stack, its low end is unknown and proves nothing.
-    if (last && last->low && holds(last, rsp)) {
+    if (last && last->low && !stack_can_move(last) && stack_holds(last, rsp)) {
         stacks->current.entry = 0;
         move_back(stacks, stacks->outer.count - 1);
     } else {
@@ -103,27 +105,84 @@ void stacks_leave(struct stacks *stacks, uint64_t rsp)
     stacks_set_region(stacks, region);
 }
 
+const struct stack *stacks_last_movable(const struct stacks *stacks)
+{
+    for (size_t i = stacks->outer.count; i--;) {
+        if (stack_can_move(&stacks->outer.items[i]))
+            return &stacks->outer.items[i];
+    }
+    return NULL;
+}
+
+// All of a thread's stacks that can move are parts of one.
+void stacks_return_to_movable(struct stacks *stacks, uint64_t rsp, uint64_t distance)
+{
+    ARRAY_FOR_EACH(stack, stacks->outer) {
+        if (stack_can_move(stack))
+            stack_shift(stack, distance);
+    }
+    for (const struct stack *last; (last = stacks_last_movable(stacks));) {
+        stacks->current.entry = 0; // the system stack's frames are over, not suspended
+        move_back(stacks, last - stacks->outer.items);
+        if (rsp <= stacks->current.top)
+            return;
+    }
+}
+
+void stacks_switch(struct stacks *stacks, struct stack next)
+{
+    stacks->outer.count = 0;
+    stacks->outer_open = false;
+    stacks->current = next;
+    stacks->inside = next.entry;
+}
+
+// A stack moves by a multiple of the least size that one can have. A routine may come back a few
+// words from where it left.
+static uint64_t distance_moved(uint64_t left_at, uint64_t back_at)
+{
+    enum { LEAST_STACK = 2048 };
+
+    return (back_at - left_at + LEAST_STACK / 2) & -(uint64_t)LEAST_STACK;
+}
+
+static void move_off(struct stacks *stacks, uint64_t to, enum load_kind load)
+{
+    const struct stack *movable = stacks_last_movable(stacks);
+
+    if (load == LOAD_RETURNS_TO_MOVABLE && movable)
+        stacks_return_to_movable(stacks, to, distance_moved(movable->low, to));
+    else if (load == LOAD_CALLS_BACK)
+        move_on(stacks, (struct stack){.top = to, .kind = STACK_CALLBACK});
+    else if (load == LOAD_UNKNOWN && stack_can_move(&stacks->current))
+        move_on(stacks, (struct stack){.top = to});
+    else if (!move_back_to(stacks, to))
+        move_on(stacks, resume(stacks->suspended, to));
+}
+
 void stacks_land(struct stacks *stacks, uint64_t to)
 {
     uint64_t from = stacks->current.loaded_from;
+    enum load_kind load = stacks->current.load;
 
     stacks->current.loaded_from = 0;
+    stacks->current.load = LOAD_UNKNOWN;
     stacks->current.low = from;
     if (from > stacks->current.top)
         stacks->current.top = from;
-    if (!holds(&stacks->current, to) && !move_back_to(stacks, to))
-        move_on(stacks, resume(stacks->suspended, to));
+    if (!stack_holds(&stacks->current, to))
+        move_off(stacks, to, load);
 }
 
 void stacks_enter_handler(struct stacks *stacks, uint64_t rsp)
 {
     stacks->current.low = 0;
-    move_on(stacks, (struct stack){.top = rsp + sizeof(uint64_t), .of_handler = true});
+    move_on(stacks, (struct stack){.top = rsp + sizeof(uint64_t), .kind = STACK_HANDLER});
 }
 
 void stacks_end_handler(struct stacks *stacks, uint64_t rsp)
 {
-    if (stacks->current.of_handler && rsp == stacks->current.top) {
+    if (stacks->current.kind == STACK_HANDLER && rsp == stacks->current.top) {
         move_back(stacks, stacks->outer.count - 1);
         stacks->inside = stacks->current.entry || stacks->outer_open;
     }

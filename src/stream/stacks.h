@@ -4,6 +4,9 @@
 // the same stack. A move to a stack that the thread has not come from, for a signal handler or a
 // coroutine, is like a call: the region goes on there. A move back is like a return, except that
 // the regions on the stacks that are left are suspended until some thread comes to them again.
+//
+// A stack that its runtime may move is never suspended or found by its address: goroutines.h says
+// which one a thread is on. Every move from it is a call.
 #pragma once
 
 #include <stdbool.h>
@@ -11,12 +14,41 @@
 
 #include "util/array.h"
 
+enum stack_kind {
+    STACK_PLAIN,
+    STACK_HANDLER,  // a signal handler's frames
+    STACK_MOVABLE,  // a goroutine's
+    STACK_CALLBACK, // more frames on the thread's movable stack, called from a plain one
+};
+
+// What a load of rsp means if it leads off the stack.
+enum load_kind {
+    LOAD_UNKNOWN, // the address will tell
+    LOAD_RETURNS, // to an outer stack
+    LOAD_RETURNS_TO_MOVABLE,
+    LOAD_CALLS_BACK,
+};
+
 struct stack {
     uint64_t low, top; // rsp when the thread left it, or 0 if unknown; the highest that it has been
     uint64_t entry;    // rsp at the entry of its outermost region, or 0
     uint64_t loaded_from; // rsp before a load whose result is yet to be seen, or 0
-    bool of_handler;
+    enum load_kind load;  // of that load
+    enum stack_kind kind;
 };
+
+static inline bool stack_holds(const struct stack *stack, uint64_t rsp)
+{
+    return stack->low <= rsp && rsp <= stack->top;
+}
+
+static inline bool stack_can_move(const struct stack *stack)
+{
+    return stack->kind == STACK_MOVABLE || stack->kind == STACK_CALLBACK;
+}
+
+// Its frames have been copied to addresses that are higher by `distance`, which wraps round.
+void stack_shift(struct stack *stack, uint64_t distance);
 
 typedef ARRAY(struct stack) stack_list;
 
@@ -89,6 +121,15 @@ void stacks_leave(struct stacks *stacks, uint64_t rsp);
 // With the result of the load at `loaded_from`. `inside` follows at the next return or indirect
 // jump.
 void stacks_land(struct stacks *stacks, uint64_t to);
+
+// The last of the outer stacks that can move, or NULL.
+const struct stack *stacks_last_movable(const struct stacks *stacks);
+
+// Moves back to that one, which has been shifted by `distance`, or on past it to where `rsp` lies.
+void stacks_return_to_movable(struct stacks *stacks, uint64_t rsp, uint64_t distance);
+
+// Makes `next` the thread's only stack, and forgets the others.
+void stacks_switch(struct stacks *stacks, struct stack next);
 
 void stacks_enter_handler(struct stacks *stacks, uint64_t rsp);
 

@@ -100,6 +100,8 @@ static void reset_frames(const struct stream *stream, struct follower *follower,
         .current.top = top,
         .suspended = &follower->family->suspended,
     };
+    follower->go = (struct go_thread){.parked = &follower->family->parked};
+    follower->outside_seen = follower->family->outside.total;
     follower->calls.count = 0;
     follower->resolver = NULL;
 }
@@ -212,6 +214,7 @@ static void begin_image(struct stream *stream, struct follower *follower, uint64
     settle(stream, follower);
     reset_frames(stream, follower, top);
     follower->family->suspended.count = 0;
+    parked_goroutines_finish(&follower->family->parked);
 }
 
 static void on_notice(void *user, const struct notice *notice)
@@ -307,8 +310,12 @@ void stream_destroy(struct stream *stream)
         ledger_settle(&pipeline->ledger, &((struct follower *)entry->value)->account);
         destroy_follower(entry->value);
     }
-    MAP_FOR_EACH(entry, &stream->families)
-        ARRAY_FINISH(((struct family *)entry->value)->suspended);
+    MAP_FOR_EACH(entry, &stream->families) {
+        struct family *family = entry->value;
+
+        ARRAY_FINISH(family->suspended);
+        parked_goroutines_finish(&family->parked);
+    }
     map_finish(&stream->followers);
     map_finish_and_free(&stream->families);
     ledger_finish(&pipeline->ledger);

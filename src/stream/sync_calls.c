@@ -40,16 +40,30 @@ static inline void close_call(struct sync_calls *calls, size_t index)
                 (calls->count - index) * sizeof *calls->open);
 }
 
-// Whether the newest open call has come to this routine by a tail call or a call of its own.
+// Whether a call that returns to `caller` is made by a routine of the module that `entry` is in.
+static bool is_made_by_routine(struct landmarks *landmarks, const struct xtrace_insn *entry,
+                               uint64_t caller)
+{
+    return landmarks_is_in_routine(landmarks, entry->module,
+                                   caller - 1 - entry->address + entry->offset);
+}
+
+// Whether the newest open call has come to this routine by a tail call or a call of its own. An
+// interposer, such as a sanitizer's, may hand the object on through any number of other functions.
 static bool is_nested(const struct sync_calls *calls, struct landmarks *landmarks,
-                      const struct xtrace_insn *entry, uint64_t rsp, uint64_t caller)
+                      const struct piece *piece, uint64_t rsp, uint64_t object, uint64_t caller)
 {
     const struct open_call *outer = &calls->open[calls->count - 1];
+    const struct xtrace_insn *entry = piece->first->insn;
+    bool elsewhere = entry->module != outer->entry->module;
 
-    if (rsp == outer->rsp)
-        return caller == outer->caller && entry != outer->entry;
-    return rsp < outer->rsp && landmarks_is_in_routine(landmarks, entry->module,
-                                                       caller - 1 - entry->address + entry->offset);
+    if (rsp >= outer->rsp)
+        return rsp == outer->rsp && caller == outer->caller && entry != outer->entry;
+    if (object == outer->object && entry != outer->entry &&
+        (elsewhere || piece->routine == outer->routine))
+        return true;
+    return is_made_by_routine(landmarks, entry, caller) ||
+           (elsewhere && is_made_by_routine(landmarks, outer->entry, caller));
 }
 
 // Makes room for a call at `rsp`, where no earlier one can still be open.
@@ -70,7 +84,7 @@ void sync_calls_enter(struct sync_calls *calls, struct landmarks *landmarks, str
     uint64_t rsp = rsp_before(piece->first, passage), caller = values[2];
 
     if (calls->count) {
-        if (is_nested(calls, landmarks, piece->first->insn, rsp, caller))
+        if (is_nested(calls, landmarks, piece, rsp, values[0], caller))
             return;
         drop_abandoned(calls, rsp);
     }

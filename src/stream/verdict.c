@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "report/columns.h"
 #include "util/message.h"
 
 // It is an error if no glob has matched, and a warning if only some have.
@@ -53,6 +54,27 @@ static bool judge_window(const struct pipeline *pipeline)
     return true;
 }
 
+// What was counted may be less, or more, than the user meant.
+static void judge_extent(const struct pipeline *pipeline)
+{
+    if (pipeline->landmarks.missed_go_turn)
+        message_warning("this recording does not say which goroutine ran, so --only-function is "
+                        "not exact; record the program again");
+    if (bystanders_did_much(&pipeline->bystanders))
+        message_note("--only-function leaves out about %s instructions that other threads or "
+                     "goroutines executed while the function ran; if they work for it, name "
+                     "their function too, or use --marks",
+                     DIGIT_GROUPS(pipeline->bystanders.beside));
+    if (pipeline->window.phase == WINDOW_PASSED)
+        return;
+    if (pipeline->missing_stops)
+        message_warning("--marks: no stop mark with the tag 0x%" PRIx32 " followed the last start "
+                        "mark, so all was counted from there to the end of its process",
+                        pipeline->selection->stop_tag);
+    if (pipeline->planner.filter)
+        code_filter_warn_of_unmatched(pipeline->planner.filter);
+}
+
 bool verdict_give(const struct pipeline *pipeline)
 {
     const struct selection *selection = pipeline->selection;
@@ -67,5 +89,6 @@ bool verdict_give(const struct pipeline *pipeline)
     if (pipeline->landmarks.syncs && landmarks_lack_names(&pipeline->landmarks))
         message_warning("no code that ran has a pthread routine among its symbols; the calls of a "
                         "stripped static program cannot be found");
+    judge_extent(pipeline);
     return judge_window(pipeline);
 }

@@ -73,6 +73,61 @@ def test_function_in_a_library_loaded_later(engine):
     assert rows == {"late": 2 * 2 * 2, "variant": 2 * 3 * 2}
 
 
+def calls_from_go(*arguments, **options):
+    """How often each of a Go program's two empty functions ran."""
+    result = trace("--count", "--by=function", *arguments, **options)
+    rows = {row["name"]: row["instructions"] for row in result.report["by"]["function"]}
+    return rows.get("main.inside", 0), rows.get("main.outside", 0)
+
+
+@pytest.mark.parametrize(
+    "scenario, engine",
+    [(name, "cache") for name in "grows shrinks migrates preempted recovers exits".split()]
+    + [
+        pytest.param(*case, marks=pytest.mark.slow)
+        for case in [("allocates", "cache"), ("grows", "step"), ("recovers", "step")]
+    ],
+)
+def test_region_follows_its_goroutine(scenario, engine):
+    command = ["--only-function=main.chosen", build("stream/moving_stacks.go"), scenario]
+    assert calls_from_go(*command, engine=engine) == (1000, 0)
+
+
+def test_goroutines_are_followed_in_a_recording(tmp_path):
+    file = tmp_path / "run.xtr"
+    result = xtrace(f"--trace=xtr:{file}", build("stream/moving_stacks.go"), "migrates")
+    assert result.returncode == 0
+    assert calls_from_go("--only-function=main.chosen", "--replay", file) == (1000, 0)
+
+
+@pytest.mark.parametrize("function, calls", [("main.chosen", 3), ("through_c", 1)])
+def test_region_lasts_through_a_callback_from_c(function, calls):
+    program = build("stream/go_callbacks.go")
+    assert calls_from_go(f"--only-function={function}", program) == (calls, 0)
+
+
+def test_region_follows_a_coroutine_from_thread_to_thread(engine):
+    command = ["--only-function=chosen", "--only-opcode=pause", "--by=function"]
+    report = trace(
+        *command, build("stream/hand_over.c", "-static"), "coroutine", engine=engine
+    ).report
+    rows = {row["name"]: row["instructions"] for row in report["by"]["function"]}
+    assert rows == {"yield_for_ever": 20}
+
+
+@pytest.mark.parametrize("when", ["during", "before"])
+def test_work_of_other_threads_meanwhile_is_noted(engine, when):
+    command = ["--only-function=chosen", build("stream/hand_over.c", "-static"), when]
+    assert ("other threads" in trace(*command, engine=engine).stderr) == (when == "during")
+
+
+def test_a_stop_mark_that_never_comes_is_warned_of(engine):
+    program = build("stream/marked.s")
+    assert "no stop mark with the tag 0xc " in trace("--marks=a,c", program, engine=engine).stderr
+    assert "warning" not in trace("--marks=a,b", program, engine=engine).stderr
+    assert "warning" not in trace("--marks=a,c", "--limit=1", program, engine=engine).stderr
+
+
 def test_marks(engine):
     program = build("stream/marked.s")
     assert trace("--marks", program, engine=engine).report["instructions"] == 9

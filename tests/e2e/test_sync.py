@@ -59,6 +59,33 @@ def test_routines_that_call_each_other_count_once(tmp_path):
     check_known_calls(trace("--sync", tmp_path / "app").report["sync"])
 
 
+def interposed(kind):
+    """The options and the program for one way of standing in for the mutex routines."""
+    source, interposer = "stream/two_lockers.c", TESTDATA / "stream/interposer.c"
+    wrap = [
+        "-O2",
+        "-DWRAP",
+        interposer,
+        "-Wl,--wrap=pthread_mutex_lock,--wrap=pthread_mutex_unlock",
+    ]
+    if kind == "preload":
+        return [f"--env=LD_PRELOAD={build(interposer, '-O2', '-shared', '-fPIC')}", build(source)]
+    flags = {"wrap": wrap, "static_wrap": [*wrap, "-static"], "sanitizer": ["-fsanitize=thread"]}
+    return [build(source, *flags[kind])]
+
+
+@pytest.mark.parametrize(
+    "kind, engine",
+    [(kind, "cache") for kind in ("preload", "wrap", "static_wrap", "sanitizer")]
+    + [("static_wrap", "step")],
+)
+def test_an_interposed_call_counts_once(kind, engine):
+    sync = trace("--sync", *interposed(kind), engine=engine).report["sync"]
+    lock = sync["locks"]["tally_lock"]
+    assert (lock["calls"], lock["acquisitions"], lock["top_caller"]) == (80, 40, "add_up")
+    assert sync["routines"]["pthread_join"]["calls"] == 2
+
+
 def test_rows_sum_to_the_report():
     command = ["--sync", "--footprint", "--by=thread", "--by=function"]
     report = trace(*command, build("stream/pthread_calls.c")).report
