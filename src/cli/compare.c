@@ -4,10 +4,11 @@
 #include "counters/counters.h"
 #include "saved/align.h"
 #include "saved/merge.h"
+#include "saved/pair.h"
 #include "saved/read.h"
 #include "util/message.h"
 
-enum { EXIT_GREW = 1 };
+enum { EXIT_GATE_FAILED = 1 };
 
 // Where the options name reports or breakdowns, keeps only those, and wants them all.
 static bool select_named(struct saved_report *saved, const struct options *options)
@@ -131,20 +132,22 @@ static bool write_diff(const struct options *options, const struct saved_report 
 static int compare(const struct options *options, struct saved_report *old,
                    struct saved_report *new)
 {
-    struct program_exit was = old->report.exit, is = new->report.exit;
     struct misfits warned = {0};
     int status = EXIT_SUCCESS;
 
     align_reports(old, new, &warned);
     ARRAY_FINISH(warned.counters);
     warn_of_aslr(old, new);
-    if (was.how != is.how || was.number != is.number)
+    pair_reports(&old->report, &new->report);
+    if (!options->gates.count && !exits_are_equal(old->report.exit, new->report.exit))
         message_warning("the programs of %s and %s did not end the same way", old->path, new->path);
     if (!gates_apply(options, &old->report, &new->report) || !write_diff(options, old, new))
         return EXIT_OWN_FAILURE;
+    if (options->gates.count && !gate_accepts_exit(&old->report, &new->report))
+        status = EXIT_GATE_FAILED;
     ARRAY_FOR_EACH(gate, options->gates) {
         if (!gate_passes(gate, &old->report, &new->report))
-            status = EXIT_GREW;
+            status = EXIT_GATE_FAILED;
     }
     return status;
 }

@@ -1,1 +1,7 @@
-sources += files('code_filter.c', 'core.c', 'parts.c', 'sites.c')
+sources += files(
+  'code_filter.c',
+  'core.c',
+  'namesakes.c',
+  'parts.c',
+  'sites.c',
+)

@@ -12,7 +12,9 @@ static struct part *find_function(struct part_finder *finder, struct report *rep
     struct part *part = map_get(&finder->parts[key], (uintptr_t)function);
 
     if (!part) {
-        part = report_part(report, key, symbols_function_name(function), insn->module->path);
+        part =
+            report_part(report, key, namesakes_name(&finder->namesakes, insn->module, insn->offset),
+                        insn->module->path);
         map_put(&finder->parts[key], (uintptr_t)function, part);
     }
     return part;
@@ -116,4 +118,5 @@ void part_finder_finish(struct part_finder *finder)
     MAP_FOR_EACH(entry, &finder->files)
         map_finish(entry->value);
     map_finish_and_free(&finder->files);
+    namesakes_finish(&finder->namesakes);
 }

@@ -1,6 +1,7 @@
 // Which function, line, module, thread or process of a report a tally belongs to.
 #pragma once
 
+#include "core/namesakes.h"
 #include "report/report.h"
 
 // Remembers answers by pointer, so that a tally costs no search among names. Zeroed, it is ready.
@@ -8,6 +9,7 @@ struct part_finder {
     struct map parts[BY_KEY_COUNT];
     struct map files; // a source file's name -> a map from line to part
     ARRAY(const struct xtrace_thread *) threads[BY_KEY_COUNT]; // one for each thread or process
+    struct namesakes namesakes;
 };
 
 // Adds the part to the report if it is new.

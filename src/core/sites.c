@@ -11,31 +11,34 @@ void site_keeper_finish(struct site_keeper *keeper)
 {
     ARRAY_FINISH(keeper->headlines);
     map_finish(&keeper->sites);
+    namesakes_finish(&keeper->namesakes);
 }
 
-static struct position position_of(const struct xtrace_module *module, uint64_t offset)
+static struct position position_of(struct site_keeper *keeper, const struct xtrace_module *module,
+                                   uint64_t offset)
 {
     struct source_line where = symbols_line(module, offset);
 
     return (struct position){
-        .function = symbols_function_name(symbols_function(module, offset)),
+        .function = namesakes_name(&keeper->namesakes, module, offset),
         .file = where.file,
         .line = where.file ? where.line : 0,
         .address = symbols_address(module, offset),
     };
 }
 
-static struct site *create_site(const struct xtrace_insn *insn, size_t headlines)
+static struct site *create_site(struct site_keeper *keeper, const struct xtrace_insn *insn)
 {
     const struct xtrace_op *op = insn->op;
-    struct site *site = xcalloc(1, sizeof *site + headlines * sizeof site->headlines[0]);
+    struct site *site =
+        xcalloc(1, sizeof *site + keeper->headlines.count * sizeof site->headlines[0]);
 
     site->module = insn->module->path;
-    site->at = position_of(insn->module, insn->offset);
+    site->at = position_of(keeper, insn->module, insn->offset);
     site->conditional = op->conditional;
     if (op->branch == XTRACE_BRANCH)
         site->target =
-            position_of(insn->module, insn->offset + op->length + op->branch_displacement);
+            position_of(keeper, insn->module, insn->offset + op->length + op->branch_displacement);
     return site;
 }
 
@@ -45,7 +48,7 @@ struct site *site_keeper_begin(struct site_keeper *keeper, struct report *report
     struct site *site = map_get(&keeper->sites, tally->insn->number);
 
     if (!site) {
-        site = create_site(tally->insn, keeper->headlines.count);
+        site = create_site(keeper, tally->insn);
         map_put(&keeper->sites, tally->insn->number, site);
         ARRAY_PUSH(report->sites, site);
     }

@@ -1,6 +1,7 @@
 // Costs by instruction, for the callgrind format.
 #pragma once
 
+#include "core/namesakes.h"
 #include "report/report.h"
 
 // A set of tables for each instruction would be too large. A site takes only the headlines, as
@@ -8,6 +9,7 @@
 struct site_keeper {
     headline_list headlines;
     struct map sites; // by instruction number
+    struct namesakes namesakes;
 };
 
 void site_keeper_init(struct site_keeper *keeper, const counter_list *counters);

@@ -56,12 +56,23 @@ void report_finish(struct report *report)
     ARRAY_FINISH(report->cpu_features);
 }
 
+static uint64_t part_key(uint64_t name, uint64_t module)
+{
+    return module << 32 | name;
+}
+
+struct part *report_find_part(const struct report *report, enum by_key key, const char *name,
+                              const char *module)
+{
+    return map_get(&report->by[key].by_name, part_key(xtrace_name(name), xtrace_name(module)));
+}
+
 struct part *report_part(struct report *report, enum by_key key, const char *name,
                          const char *module)
 {
     struct breakdown *breakdown = &report->by[key];
     uint64_t name_number = xtrace_name(name), module_number = xtrace_name(module);
-    uint64_t both = module_number << 32 | name_number;
+    uint64_t both = part_key(name_number, module_number);
     struct part *part = map_get(&breakdown->by_name, both);
 
     if (!part) {
@@ -75,12 +86,14 @@ struct part *report_part(struct report *report, enum by_key key, const char *nam
     return part;
 }
 
-const char *part_short_name(enum by_key key, const struct part *part)
+const char *part_file(enum by_key key, const struct part *part)
 {
     // Code with no line goes by its function's name, which may be "ns::operator/".
     const char *colon = key == BY_LINE ? strrchr(part->name, ':') : NULL;
 
-    return colon && isdigit((unsigned char)colon[1]) ? basename(part->name) : part->name;
+    if (!colon || !isdigit((unsigned char)colon[1]))
+        return NULL;
+    return intern_printf("%.*s", (int)(colon - part->name), part->name);
 }
 
 static int compare_parts(const void *left_pointer, const void *right_pointer)

@@ -43,6 +43,11 @@ struct program_exit {
     int number; // the exit code, or the signal
 };
 
+static inline bool exits_are_equal(struct program_exit one, struct program_exit other)
+{
+    return one.how == other.how && one.number == other.number;
+}
+
 // A place in the code.
 struct position {
     const char *function, *file; // `file` is NULL if unknown
@@ -88,8 +93,12 @@ void report_drop_breakdown(struct report *report, enum by_key key);
 struct part *report_part(struct report *report, enum by_key key, const char *name,
                          const char *module);
 
-// Its name without a source file's directory, which is long and differs between two checkouts.
-const char *part_short_name(enum by_key key, const struct part *part);
+// The same, or NULL if there is none.
+struct part *report_find_part(const struct report *report, enum by_key key, const char *name,
+                              const char *module);
+
+// The source file with which a line's name begins, from intern(). NULL for any other part.
+const char *part_file(enum by_key key, const struct part *part);
 
 // Puts the parts with the most instructions first, and the sites in the order of the code.
 void report_sort(struct report *report);

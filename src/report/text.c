@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "report/intern.h"
+#include "report/labels.h"
 #include "report/text_table.h"
 
 enum {
@@ -25,16 +26,15 @@ static void write_total(FILE *out, const struct report *report, const struct tex
     fputc('\n', out);
 }
 
-static void write_exit(FILE *out, struct program_exit exit)
+const char *text_of_exit(struct program_exit exit)
 {
     if (exit.how == STILL_RUNNING)
-        fputs("still running", out);
-    else if (exit.how == EXITED)
-        fprintf(out, "exit status %d", exit.number);
-    else if (sigabbrev_np(exit.number))
-        fprintf(out, "ended by SIG%s", sigabbrev_np(exit.number));
-    else
-        fprintf(out, "ended by signal %d", exit.number);
+        return "still running";
+    if (exit.how == EXITED)
+        return intern_printf("exit status %d", exit.number);
+    if (sigabbrev_np(exit.number))
+        return intern_printf("ended by SIG%s", sigabbrev_np(exit.number));
+    return intern_printf("ended by signal %d", exit.number);
 }
 
 void text_title_write(FILE *out, const struct text_style *style, const char *title,
@@ -63,7 +63,7 @@ static void write_heading(FILE *out, const struct report *report, const struct t
     fprintf(out, "%s thread%s, %s process%s, ", DIGIT_GROUPS(report->threads),
             plural(report->threads, "s"), DIGIT_GROUPS(report->processes),
             plural(report->processes, "es"));
-    write_exit(out, report->exit);
+    fputs(text_of_exit(report->exit), out);
     fputs(", ", out);
     text_put(out, style, INK_PLAIN, report->engine);
     fputs(*filters ? " engine\n  counted with " : " engine", out);
@@ -126,15 +126,13 @@ static void write_sheet(FILE *out, const struct counts *counts, struct xtrace_sh
 
 void text_add_part(struct columns *columns, enum by_key key, const struct part *part)
 {
-    const char *module = basename(part->module);
-
     if (key == BY_MODULE) {
         columns_left(columns, INK_PLAIN, "%s", part->module);
     } else if (part->pid) {
-        columns_left(columns, INK_PLAIN, "%s (%s, %s %d)", part->name, module,
+        columns_left(columns, INK_PLAIN, "%s (%s, %s %d)", part->name, part->module,
                      part->tid ? "tid" : "pid", part->tid ? part->tid : part->pid);
     } else {
-        columns_left(columns, INK_PLAIN, "%s (%s)", part_short_name(key, part), module);
+        columns_left(columns, INK_PLAIN, "%s (%s)", part->name, part->module);
     }
 }
 
@@ -168,7 +166,9 @@ static void write_breakdown(FILE *out, const struct report *report, enum by_key 
     size_t shown = text_rows_shown(style, count);
     headline_list headlines = headlines_of(&report->counters, false);
     struct columns columns = {0};
+    struct labels labels = {0};
 
+    labels_add(&labels, report, key);
     columns_new_line(&columns);
     columns_right(&columns, INK_FAINT, "instructions");
     columns_right(&columns, INK_FAINT, "share");
@@ -178,7 +178,9 @@ static void write_breakdown(FILE *out, const struct report *report, enum by_key 
     columns_left(&columns, INK_FAINT, "%s", by_key_names[key]);
 
     for (size_t i = 0; i < shown; i++) {
-        const struct counts *counts = &breakdown->parts.items[i]->counts;
+        const struct part *part = breakdown->parts.items[i];
+        const struct counts *counts = &part->counts;
+        struct part label = labels_shorten(&labels, key, part);
 
         columns_new_line(&columns);
         columns_count(&columns, INK_STRONG, counts->instructions);
@@ -187,8 +189,9 @@ static void write_breakdown(FILE *out, const struct report *report, enum by_key 
                     breakdown->parts.items[0]->counts.instructions);
         ARRAY_FOR_EACH(headline, headlines)
             columns_count(&columns, INK_PLAIN, counts_headline(counts, headline));
-        text_add_part(&columns, key, breakdown->parts.items[i]);
+        text_add_part(&columns, key, key == BY_MODULE ? part : &label);
     }
+    labels_finish(&labels);
 
     size_t hidden = fit_breakdown(&columns, headlines.count, style->width);
     char *title = xasprintf("by %s", by_key_names[key]);

@@ -12,3 +12,6 @@ void text_title_write(FILE *out, const struct text_style *style, const char *tit
 
 // Adds the cell that says which part a line is about.
 void text_add_part(struct columns *columns, enum by_key key, const struct part *part);
+
+// Such as "exit status 1". It lives until xtrace exits.
+const char *text_of_exit(struct program_exit exit);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "report/intern.h"
+#include "report/labels.h"
 
 uint64_t change_size(const struct change *change)
 {
@@ -89,14 +90,14 @@ static struct change find_change(const struct counts *old, const struct counts *
     return change;
 }
 
-// Sums the parts under the names that they are matched by. `other` gets each name too.
-static void fold(struct report *folded, struct report *other, const struct report *report,
-                 enum by_key key)
+// Copies the parts. `other` gets an empty one for each, so that the two stay in step.
+static void copy_parts(struct report *copy, struct report *other, const struct report *report,
+                       enum by_key key)
 {
     ARRAY_FOR_EACH(part, report->by[key].parts) {
-        const char *name = part_short_name(key, *part), *module = basename((*part)->module);
+        const char *name = (*part)->name, *module = (*part)->module;
 
-        counts_add(&report_part(folded, key, name, module)->counts, &(*part)->counts);
+        counts_add(&report_part(copy, key, name, module)->counts, &(*part)->counts);
         report_part(other, key, name, module);
     }
 }
@@ -105,15 +106,17 @@ static void compare_breakdowns(struct diff *diff, const struct report *old,
                                const struct report *new, enum by_key key)
 {
     struct report before, after;
+    struct labels labels = {0};
 
     report_init(&before, &diff->counters);
     report_init(&after, &diff->counters);
-    fold(&before, &after, old, key);
-    fold(&after, &before, new, key);
+    copy_parts(&before, &after, old, key);
+    copy_parts(&after, &before, new, key);
+    labels_add(&labels, &after, key);
     for (size_t i = 0; i < before.by[key].parts.count; i++) {
         const struct part *was = before.by[key].parts.items[i], *is = after.by[key].parts.items[i];
         struct changed_part part = {
-            .label = {.name = is->name, .module = is->module},
+            .label = labels_shorten(&labels, key, is),
             .changes = list_changes(&was->counts, &is->counts),
         };
 
@@ -123,6 +126,7 @@ static void compare_breakdowns(struct diff *diff, const struct report *old,
         }
     }
     ARRAY_SORT(diff->by[key].parts, compare_parts);
+    labels_finish(&labels);
     report_finish(&before);
     report_finish(&after);
 }

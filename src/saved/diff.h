@@ -30,8 +30,8 @@ struct diff {
     } by[BY_KEY_COUNT];
 };
 
-// The reports must be aligned. Parts are matched by name and their module's base name, and ranked
-// by `lead_metric` if that is a count that they have, or else by instructions.
+// The reports must be aligned and paired. Parts are ranked by `lead_metric` if that is a count that
+// they have, or else by instructions.
 void diff_init(struct diff *diff, const struct report *old, const struct report *new,
                const char *lead_metric);
 void diff_finish(struct diff *diff);

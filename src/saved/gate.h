@@ -8,8 +8,12 @@ struct gate {
     long double percent;
 };
 
-// Whether either report has the number. A row that one of them lacks counts as 0 there.
+// Whether either of two paired reports has the number. A row that one lacks counts as 0 there.
 bool gate_applies(const struct gate *gate, const struct report *old, const struct report *new);
 
 // Prints by how much the number grew, and returns false, if that is too much.
 bool gate_passes(const struct gate *gate, const struct report *old, const struct report *new);
+
+// Says why, and returns false, if the new run crashed or ended otherwise than the old one: it may
+// have done less only because it did not get as far.
+bool gate_accepts_exit(const struct report *old, const struct report *new);

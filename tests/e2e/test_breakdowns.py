@@ -62,6 +62,23 @@ def test_lines_are_the_sources():
     assert re.search(rf"^ +299 +[\d.]+% +stages.c:{line} \(stages\)$", text, re.M)
 
 
+def test_files_and_functions_of_one_name_are_told_apart():
+    parts = [TESTDATA / f"reports/twins/{side}/part.c" for side in ("left", "right")]
+    command = ["--count", "--only-opcode=pause", "--by=function", "--by=line"]
+    text = xtrace(*command, build("reports/twins/main.c", "-g", *parts)).stderr
+    assert re.findall(r"^ +(\d) +[\d.]+% +(.*) \(main\)$", text, re.M) == [
+        ("2", "idle [2 of 2]"),
+        ("1", "idle [1 of 2]"),
+        ("2", "right/part.c:3"),
+        ("1", "left/part.c:3"),
+    ]
+
+
+def test_a_module_that_never_ran_is_warned_of(loop):
+    result = trace(f"--only-module={loop.name}", "--only-module=absent", loop)
+    assert result.stderr == "xtrace: warning: --only-module=absent matched no code that ran\n"
+
+
 def test_functions_agree_with_cachegrind(engine, tmp_path):
     program, file = build("reports/stages.c"), tmp_path / "cachegrind.out"
     options = ["--cache-sim=no", "--vex-guest-chase=no", f"--cachegrind-out-file={file}"]

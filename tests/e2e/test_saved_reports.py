@@ -212,3 +212,123 @@ def test_random_addresses_are_recorded_and_warned_of(save, loop, tmp_path):
     assert "random" not in xtrace("--diff", SAMPLE, save("sum", as_json("--merge", SAMPLE))).stderr
     plain = trace(loop)
     assert plain.report["aslr"] == ("randomisation" in plain.stderr)
+
+
+@pytest.mark.parametrize(
+    "old, new, filters, complaint",
+    [
+        ({"code": 0}, {"signal": 11}, [], "crashed.*old: exit status 0; new: ended by SIGSEGV"),
+        ({"signal": 6}, {"signal": 6}, [], "crashed"),
+        ({"signal": 9}, {"signal": 9}, [], "crashed"),
+        ({"code": 0}, {"code": 2}, [], "did not end as the old one did"),
+        ({"code": 2}, {"code": 0}, [], "did not end as the old one did"),
+        ({"code": 0}, None, [], "new: still running"),
+        ({"code": 2}, {"code": 2}, [], None),
+        ({"signal": 15}, {"signal": 15}, [], None),
+        ({"signal": 9}, {"signal": 9}, ["--limit=46"], None),  # --at-limit=kill
+    ],
+)
+def test_a_run_that_went_wrong_is_no_gain(save, old, new, filters, complaint):
+    files = save("old", exit=old, filters=filters), save("new", exit=new, filters=filters)
+    result = xtrace("--diff", "--fail-above=1", *files)
+    assert result.returncode == (1 if complaint else 0)
+    assert re.search(complaint or r"\A\Z", result.stderr)
+    assert xtrace("--diff", *files).returncode == 0
+
+
+def changed_rows(save, key, before, after):
+    """What --diff makes of two lists of rows: the old and the new count, by name and module."""
+    diff = as_json("--diff", save("old", by={key: before}), save("new", by={key: after}))
+    return {
+        (part["name"], part["module"]): (part["changes"][0]["old"], part["changes"][0]["new"])
+        for part in diff["by"][key]
+    }
+
+
+@pytest.mark.parametrize(
+    "before, after, plain",
+    [
+        (["f.llvm.123"], ["f.llvm.456"], "f"),
+        (["f"], ["f.constprop.0.isra.0", "f.cold"], "f"),
+        (["f", "f.part.0"], ["f"], "f"),
+        (["f.3"], ["f.17"], "f"),
+        (["a::f(int) [clone .llvm.1]"], ["a::f(int)"], "a::f(int)"),
+        (["a::f::h0000000011111111"], ["a::f::h2222222233333333"], "a::f"),
+        (["f"], ["f [1 of 2]", "f [2 of 2]"], "f"),
+        (["f [2 of 2]"], ["f [2 of 3]"], "f"),
+    ],
+)
+def test_a_function_is_paired_across_builds(save, tmp_path, before, after, plain):
+    rows = [
+        [row(name, total // len(names)) for name in names]
+        for names, total in ((before, 10), (after, 12))
+    ]
+    assert changed_rows(save, "function", *rows) == {(plain, "app"): (10, 12)}
+    for name in {plain, before[0], after[0]}:
+        for limit, status in ((20, 0), (19, 1)):
+            gate = f"--fail-above=by.function.{name}.instructions:{limit}"
+            assert xtrace("--diff", gate, "old", "new", cwd=tmp_path).returncode == status
+
+
+@pytest.mark.parametrize(
+    "one, other",
+    [("f [1 of 2]", "f [2 of 2]"), ("main.init.0", "main.init.1"), ("a.part", "a.partial")],
+)
+def test_different_functions_are_not_paired(save, one, other):
+    changes = changed_rows(save, "function", [row(one, 1)], [row(other, 2)])
+    assert changes == {(one, "app"): (1, 0), (other, "app"): (0, 2)}
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        ("bench-0123456789abcdef", "bench-fedcba9876543210"),
+        ("before", "after"),
+        ("libz.so.1.2.13", "libz.so.1.3"),
+        ("libblas-r0.3.21.so", "libblas-r0.3.28.so"),
+        ("libpython3.11.so.1.0", "libpython3.12.so.1.0"),
+        ("libstd-0123456789abcdef.so", "libstd-fedcba9876543210.so"),
+    ],
+)
+def test_a_module_is_paired_across_builds(save, old, new):
+    before = [row("f", 1, f"/old/{old}"), row("f", 3, "/lib/libgone.so")]
+    after = [row("f", 2, f"/new/{new}"), row("f", 4, "/lib/libadded.so")]
+    assert changed_rows(save, "function", before, after) == {
+        ("f", new): (1, 2),
+        ("f", "libgone.so"): (3, 0),
+        ("f", "libadded.so"): (0, 4),
+    }
+
+
+def test_files_of_one_name_stay_apart_across_checkouts(save, tmp_path):
+    before = {"mod.rs": 1, "a/mod.rs": 10, "b/mod.rs": 20, "gone/mod.rs": 5}
+    after = {"mod.rs": 2, "a/mod.rs": 20, "b/mod.rs": 10, "added/mod.rs": 4}
+    rows = [
+        [row(f"{root}/{file}:3", count) for file, count in files.items()]
+        for root, files in (("/home/base", before), ("/ci/job/head", after))
+    ]
+    assert {name: counts for (name, _), counts in changed_rows(save, "line", *rows).items()} == {
+        "head/mod.rs:3": (1, 2),
+        "a/mod.rs:3": (10, 20),
+        "b/mod.rs:3": (20, 10),
+        "gone/mod.rs:3": (5, 0),
+        "added/mod.rs:3": (0, 4),
+    }
+    for name, status, message in [
+        ("a/mod.rs", 1, "grew by 100%"),
+        ("b/mod.rs", 0, r"\A\Z"),
+        ("mod.rs", 0, "names 4 rows"),
+        ("gone/mod.rs", 0, "only the old report has"),
+    ]:
+        gate = f"--fail-above=by.line.{name}:3.instructions:0"
+        result = xtrace("--diff", gate, "old", "new", cwd=tmp_path)
+        assert result.returncode == status and re.search(message, result.stderr)
+
+
+def test_modules_of_one_name_stay_apart(save):
+    before = [row("f", 1, "/old/a/libx.so"), row("f", 2, "/old/b/libx.so")]
+    after = [row("f", 2, "/new/a/libx.so"), row("f", 1, "/new/b/libx.so")]
+    changes = changed_rows(save, "function", before, after)
+    assert changes == {("f", "a/libx.so"): (1, 2), ("f", "b/libx.so"): (2, 1)}
+    text = xtrace("--merge", save("one", by={"function": before})).stdout
+    assert "f (a/libx.so)" in text and "f (b/libx.so)" in text

@@ -1,0 +1,20 @@
+// Names that tell apart the functions of a module that have one symbol name, as static functions of
+// different source files may.
+#pragma once
+
+#include <xtrace/insn.h>
+
+#include "util/map.h"
+
+// Zeroed, it is ready.
+struct namesakes {
+    struct map modules; // those that have been searched
+    struct map names;   // by struct function, for those that have a namesake
+};
+
+// The name of the function at a place, such as "init", or "init [2 of 3]" for the second in order
+// of address. The number does not depend on which of them ran. It lives until xtrace exits.
+const char *namesakes_name(struct namesakes *namesakes, const struct xtrace_module *module,
+                           uint64_t offset);
+
+void namesakes_finish(struct namesakes *namesakes);

@@ -1,0 +1,28 @@
+// Which source file or module of an old report is which of a new one, though the two were built in
+// different directories. No path gets two partners.
+#pragma once
+
+#include "report/path_set.h"
+
+enum side { OLD, NEW, SIDES };
+
+// Zeroed but for `sets`, it has no pairs.
+struct path_pairs {
+    const struct path_set *sets[SIDES];
+    struct map partners[SIDES]; // by the path on that side
+};
+
+// Pairs equal paths, then those with a tail that is theirs alone, and then those that lie alike
+// under the directories in which such pairs differ.
+void path_pairs_find(struct path_pairs *pairs);
+
+// Pairs those that are still single and have a key to themselves, one on each side. `key_of` gives
+// a string from intern(), or NULL for none.
+void path_pairs_find_by_key(struct path_pairs *pairs,
+                            const char *(*key_of)(const void *user, enum side, const char *path),
+                            const void *user);
+
+// An old path's partner, or else that path.
+const char *path_pairs_renew(const struct path_pairs *pairs, const char *old);
+
+void path_pairs_finish(struct path_pairs *pairs);
