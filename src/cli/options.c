@@ -112,7 +112,7 @@ static bool obey(struct options *options, const struct option_spec *spec, const 
     const char **first = &firsts[spec - option_table];
 
     value = value ? value : spec->implied;
-    if (*first && value)
+    if (*first)
         return apply_again(options, spec, *first, value);
     if (!spec->repeatable)
         *first = value;
