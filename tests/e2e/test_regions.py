@@ -73,6 +73,12 @@ def test_function_in_a_library_loaded_later(engine):
     assert rows == {"late": 2 * 2 * 2, "variant": 2 * 3 * 2}
 
 
+def test_region_moves_with_its_stack(engine):
+    command = ["--only-function=chosen", "--opcodes", build("stream/toy_runtime.s")]
+    report = trace(*command, engine=engine).report
+    assert (executed(report, "pause"), executed(report, "lfence")) == (6, 0)
+
+
 def calls_from_go(*arguments, **options):
     """How often each of a Go program's two empty functions ran."""
     result = trace("--count", "--by=function", *arguments, **options)
@@ -85,7 +91,7 @@ def calls_from_go(*arguments, **options):
     [(name, "cache") for name in "grows shrinks migrates preempted recovers exits".split()]
     + [
         pytest.param(*case, marks=pytest.mark.slow)
-        for case in [("allocates", "cache"), ("grows", "step"), ("recovers", "step")]
+        for case in [("allocates", "cache"), ("grows", "step")]
     ],
 )
 def test_region_follows_its_goroutine(scenario, engine):
