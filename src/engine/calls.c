@@ -19,6 +19,7 @@
 #include "engine/rseq.h"
 #include "engine/signals.h"
 #include "engine/vacate.h"
+#include "target/modules.h"
 #include "util/clock.h"
 #include "util/message.h"
 
@@ -234,6 +235,8 @@ static void follow_success(struct thread *thread)
     const struct call *call = &thread->call;
     struct process *process = thread->process;
 
+    if (call->number == SYS_mmap)
+        modules_follow_mmap(thread->tid, call->arguments);
     areas_follow_call(thread, thread->regs.rax);
     if (call->number == SYS_rt_sigaction) {
         follow_sigaction(thread);

@@ -44,6 +44,16 @@ static void read_function_start(struct name_reader *reader, struct cursor *recor
         ARRAY_PUSH(starts->addresses, start);
 }
 
+// A record may end before these fields.
+static struct lack take_lack(struct cursor *record)
+{
+    if (record->at == record->end)
+        return (struct lack){0};
+
+    const char *cause = take_text(record);
+    return (struct lack){*cause ? cause : NULL, take_below(record, 2)};
+}
+
 static void read_module(struct name_reader *reader, struct cursor *record)
 {
     static struct pool modules;
@@ -53,6 +63,8 @@ static void read_module(struct name_reader *reader, struct cursor *record)
     module->device = take_number(record);
     module->inode = take_number(record);
     reader->next.generated = take_below(record, 2);
+    reader->next.no_names = take_lack(record);
+    reader->next.no_lines = take_lack(record);
     if (!MAY_DEFINE(record, reader->modules))
         return;
     symbols_adopt(module, &reader->next);

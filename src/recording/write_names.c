@@ -46,6 +46,12 @@ static void write_function_starts(struct scribe *scribe, const struct function_s
     }
 }
 
+static void put_lack(struct buffer *record, const struct lack *lack)
+{
+    put_text(record, lack->cause ? lack->cause : "");
+    put_number(record, lack->ordinary);
+}
+
 uint64_t write_module(struct name_writer *writer, struct scribe *scribe,
                       const struct xtrace_module *module)
 {
@@ -63,6 +69,8 @@ uint64_t write_module(struct name_writer *writer, struct scribe *scribe,
     put_number(&scribe->record, module->device);
     put_number(&scribe->record, module->inode);
     put_number(&scribe->record, facts->generated);
+    put_lack(&scribe->record, &facts->no_names);
+    put_lack(&scribe->record, &facts->no_lines);
     scribe_define(scribe, RECORD_MODULE);
     return number;
 }
@@ -70,7 +78,7 @@ uint64_t write_module(struct name_writer *writer, struct scribe *scribe,
 static void write_line(struct name_writer *writer, struct scribe *scribe,
                        const struct xtrace_insn *insn, uint64_t distance)
 {
-    struct source_line where = symbols_line(insn->module, insn->offset + distance);
+    struct source_line where = symbols_line_quietly(insn->module, insn->offset + distance);
     uint64_t file;
 
     if (!where.file)

@@ -1,6 +1,7 @@
 // All that names are made from, so that a recording can stand in for a module's files.
 #pragma once
 
+#include "symbols/lack.h"
 #include "symbols/symbols.h"
 #include "symbols/table.h"
 #include "symbols/unwind.h"
@@ -11,10 +12,14 @@ struct module_facts {
     ARRAY(GElf_Phdr) segments;
     struct table table;
     struct function_starts starts;
+    struct lack no_names, no_lines;
 };
 
 // The result lives until xtrace exits.
 const struct module_facts *symbols_facts(const struct xtrace_module *module);
+
+// As symbols_line, with no note if there are no lines.
+struct source_line symbols_line_quietly(const struct xtrace_module *module, uint64_t offset);
 
 // Answers questions about the module, of which none has been asked yet, from these facts and never
 // from files. Takes over their arrays. The table is not indexed yet.

@@ -1,16 +1,20 @@
-// The source lines of one module, from DWARF.
+// The source lines of one module, from DWARF or from Go's own table.
 #pragma once
 
 #include <stdint.h>
 
 #include <xtrace/insn.h>
 
+#include "symbols/go_table.h"
+#include "symbols/lack.h"
 #include "symbols/symbols.h"
 
 struct lines;
 
 // Reads the module's file, or its debug file. Never NULL; the result lives until xtrace exits.
-struct lines *lines_read(const struct xtrace_module *module);
+// `go` may be NULL. `lack` is cleared if there are lines, and set if they cannot be read.
+struct lines *lines_read(const struct xtrace_module *module, const struct go_table *go,
+                         struct lack *lack);
 
 // `address` is an ELF virtual address.
 struct source_line lines_find(struct lines *lines, uint64_t address);

@@ -1,12 +1,19 @@
 sources += files(
+  'debug_file.c',
   'demangle.c',
+  'go_table.c',
   'image.c',
+  'lack.c',
+  'line_program.c',
   'lines.c',
   'names.c',
   'plt.c',
   'program.c',
+  'rust_names.c',
+  'source_path.c',
   'symbols.c',
   'table.c',
+  'unpack.c',
   'unwind.c',
 )
 libraries += [

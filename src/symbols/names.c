@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "symbols/demangle.h"
+#include "symbols/rust_names.h"
 #include "util/alloc.h"
 #include "util/array.h"
 
@@ -86,9 +87,26 @@ static void remove_abi_tags(char *name)
         memmove(tag, end + 1, strlen(end + 1) + 1);
 }
 
+static bool is_in_identifier(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
+
+// The keyword, and not a part of a name such as operator_table.
+static char *find_operator(char *name)
+{
+    static const char keyword[] = "operator";
+
+    for (char *at = name; (at = strstr(at, keyword)); at++) {
+        if ((at == name || !is_in_identifier(at[-1])) && !is_in_identifier(at[strlen(keyword)]))
+            return at;
+    }
+    return NULL;
+}
+
 static void remove_template_arguments(char *name)
 {
-    char *out = name, *function = strstr(name, "operator"); // whose < and > need not pair up
+    char *out = name, *function = find_operator(name); // whose < and > need not pair up
     int depth = 0;
 
     for (const char *in = name; *in; in++) {
@@ -103,6 +121,16 @@ static void remove_template_arguments(char *name)
     *out = '\0';
 }
 
+static bool fits_as_rust(const char *glob, const char *symbol, const char *name)
+{
+    char *plain_glob = rust_plain_glob(glob), *plain = rust_plain_name(name, symbol);
+    bool found = fits(plain_glob, plain);
+
+    free(plain_glob);
+    free(plain);
+    return found;
+}
+
 static bool fits_demangled(const char *glob, const char *symbol, bool with_parameters)
 {
     char *name = demangle(symbol, with_parameters);
@@ -111,17 +139,21 @@ static bool fits_demangled(const char *glob, const char *symbol, bool with_param
         return false;
 
     bool found = fits(glob, name);
-    remove_abi_tags(name);
-    found = found || fits(glob, name);
-    remove_template_arguments(name);
-    found = found || fits(glob, name);
+    if (rust_is_v0(symbol)) {
+        found = found || fits_as_rust(glob, symbol, name);
+    } else {
+        remove_abi_tags(name);
+        found = found || fits(glob, name);
+        remove_template_arguments(name);
+        found = found || fits(glob, name);
+    }
     free(name);
     return found;
 }
 
 static bool is_identifier(const char *text)
 {
-    while (isalnum((unsigned char)*text) || *text == '_')
+    while (is_in_identifier(*text))
         text++;
     return *text == '\0';
 }

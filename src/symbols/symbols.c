@@ -3,13 +3,15 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "symbols/debug_file.h"
 #include "symbols/facts.h"
+#include "symbols/go_table.h"
 #include "symbols/image.h"
 #include "symbols/lines.h"
 #include "symbols/names.h"
 #include "symbols/plt.h"
+#include "symbols/unpack.h"
 #include "util/map.h"
-#include "util/message.h"
 #include "util/pool.h"
 
 #define GENERATED_NAME "[jit]"
@@ -22,16 +24,21 @@ enum {
 struct catalogue {
     const struct xtrace_module *module;
     struct module_facts facts;
-    Elf *elf, *debug_elf;     // own the symbols' names; NULL if there is no such file
-    struct lines *lines;      // NULL until asked for
-    struct map adopted_lines; // by offset
-    struct map functions;     // by start address
+    Elf *elf, *debug_elf, *mini_elf; // own the symbols' names; NULL if there is no such file
+    struct go_table *go;             // or NULL
+    bool noted;                      // that it lacks something
+    struct lines *lines;             // NULL until asked for
+    struct map adopted_lines;        // by offset
+    struct map functions;            // by start address
 };
 
-static struct map catalogues; // by module
+static struct {
+    struct map catalogues; // by module
+    struct lack_notes notes;
+} known;
 
 struct function {
-    const struct catalogue *catalogue;
+    struct catalogue *catalogue;
     const struct symbol *symbol; // or NULL
     uint64_t start;
     char *name; // NULL until asked for
@@ -49,29 +56,69 @@ static void read_segments(struct catalogue *catalogue, Elf *elf)
     }
 }
 
+static void note_once(struct catalogue *catalogue, const char *what, const struct lack *lack)
+{
+    if (catalogue->noted || !lack->cause)
+        return;
+    catalogue->noted = true;
+    lack_note(&known.notes, what, catalogue->module->path, lack);
+}
+
+// For where names are not what the user asked for, or may yet be found in another module.
+static void note_fault(struct catalogue *catalogue)
+{
+    if (!catalogue->facts.no_names.ordinary)
+        note_once(catalogue, "names", &catalogue->facts.no_names);
+}
+
+static bool has_symtab(Elf *elf)
+{
+    GElf_Shdr header;
+
+    return image_next_section(elf, NULL, SHT_SYMTAB, &header) != NULL;
+}
+
+// Reads the best that there is in place of a symtab. False if there is nothing.
+static bool read_stand_in(struct catalogue *catalogue, Elf *elf, struct lack *lack)
+{
+    if (catalogue->go) {
+        go_table_add_symbols(catalogue->go, &catalogue->facts.table);
+        return true;
+    }
+    catalogue->mini_elf = unpack_mini_debug_info(elf, lack);
+    if (catalogue->mini_elf)
+        table_add_symbols(&catalogue->facts.table, catalogue->mini_elf);
+    return catalogue->mini_elf != NULL;
+}
+
 static void read_file(struct catalogue *catalogue)
 {
-    const char *path = catalogue->module->path;
+    struct module_facts *facts = &catalogue->facts;
+    struct lack lack = LACK_STRIPPED;
     struct image image, debug;
     const char *fault = image_open(&image, catalogue->module);
 
     if (fault) {
-        message_note("no names for the code in %s: %s", path, fault);
+        facts->no_names = facts->no_lines = (struct lack){.cause = fault};
         return;
     }
     read_segments(catalogue, image.elf);
-    table_add_symbols(&catalogue->facts.table, image.elf);
-    if (image_open_debug(&debug, &image, path))
-        table_add_symbols(&catalogue->facts.table, debug.elf);
-    plt_add_symbols(&catalogue->facts.table, image.elf);
-    table_index(&catalogue->facts.table);
+    catalogue->go = go_table_read(image.elf);
+    table_add_symbols(&facts->table, image.elf);
+    if (debug_file_open(&debug, &image, catalogue->module, &lack))
+        table_add_symbols(&facts->table, debug.elf);
+    if (!has_symtab(image.elf) && !has_symtab(debug.elf) &&
+        !read_stand_in(catalogue, image.elf, &lack))
+        facts->no_names = lack;
+    plt_add_symbols(&facts->table, image.elf);
+    table_index(&facts->table);
     catalogue->elf = image_keep(&image);
     catalogue->debug_elf = image_keep(&debug);
 }
 
 static struct catalogue *catalogue_of(const struct xtrace_module *module)
 {
-    struct catalogue *catalogue = map_get(&catalogues, (uintptr_t)module);
+    struct catalogue *catalogue = map_get(&known.catalogues, (uintptr_t)module);
 
     if (!catalogue) {
         catalogue = xcalloc(1, sizeof *catalogue);
@@ -79,14 +126,27 @@ static struct catalogue *catalogue_of(const struct xtrace_module *module)
         catalogue->facts.generated = image_is_generated(module);
         if (!catalogue->facts.generated)
             read_file(catalogue);
-        map_put(&catalogues, (uintptr_t)module, catalogue);
+        map_put(&known.catalogues, (uintptr_t)module, catalogue);
+    }
+    return catalogue;
+}
+
+static struct catalogue *catalogue_with_lines(const struct xtrace_module *module)
+{
+    struct catalogue *catalogue = catalogue_of(module);
+
+    if (catalogue->elf && !catalogue->lines) {
+        struct lack lack = has_symtab(catalogue->elf) ? LACK_NO_DEBUG_INFO : LACK_STRIPPED;
+
+        catalogue->lines = lines_read(module, catalogue->go, &lack);
+        catalogue->facts.no_lines = lack;
     }
     return catalogue;
 }
 
 const struct module_facts *symbols_facts(const struct xtrace_module *module)
 {
-    return &catalogue_of(module)->facts;
+    return &catalogue_with_lines(module)->facts;
 }
 
 void symbols_adopt(const struct xtrace_module *module, const struct module_facts *facts)
@@ -96,7 +156,7 @@ void symbols_adopt(const struct xtrace_module *module, const struct module_facts
     catalogue->module = module;
     catalogue->facts = *facts;
     table_index(&catalogue->facts.table);
-    map_put(&catalogues, (uintptr_t)module, catalogue);
+    map_put(&known.catalogues, (uintptr_t)module, catalogue);
 }
 
 void symbols_adopt_line(const struct xtrace_module *module, uint64_t offset,
@@ -146,7 +206,7 @@ uint64_t symbols_offset(const struct xtrace_module *module, uint64_t address)
 
 struct extent symbols_extent(const struct xtrace_module *module, uint64_t code_offset)
 {
-    const struct module_facts *facts = symbols_facts(module);
+    const struct module_facts *facts = &catalogue_of(module)->facts;
 
     // Segments are in order of address. The page may hold the end of an earlier one too.
     ARRAY_FOR_EACH(segment, facts->segments) {
@@ -164,7 +224,7 @@ static uint64_t later_of(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-static struct function locate(const struct catalogue *catalogue, uint64_t offset)
+static struct function locate(struct catalogue *catalogue, uint64_t offset)
 {
     GElf_Phdr segment = segment_at(catalogue, offset);
     uint64_t address = offset - segment.p_offset + segment.p_vaddr;
@@ -214,6 +274,8 @@ const char *symbols_function_name(struct function *function)
 {
     if (function->catalogue->facts.generated)
         return GENERATED_NAME;
+    if (!function->symbol)
+        note_once(function->catalogue, "names", &function->catalogue->facts.no_names);
     if (!function->name)
         function->name = function->symbol
                              ? name_of_symbol(function->symbol)
@@ -221,16 +283,27 @@ const char *symbols_function_name(struct function *function)
     return function->name;
 }
 
-struct source_line symbols_line(const struct xtrace_module *module, uint64_t offset)
+struct source_line symbols_line_quietly(const struct xtrace_module *module, uint64_t offset)
 {
-    struct catalogue *catalogue = catalogue_of(module);
+    struct catalogue *catalogue = catalogue_with_lines(module);
     const struct source_line *adopted = map_get(&catalogue->adopted_lines, offset);
 
     if (!catalogue->elf)
         return adopted ? *adopted : (struct source_line){0};
-    if (!catalogue->lines)
-        catalogue->lines = lines_read(module);
     return lines_find(catalogue->lines, symbols_address(module, offset));
+}
+
+struct source_line symbols_line(const struct xtrace_module *module, uint64_t offset)
+{
+    struct source_line line = symbols_line_quietly(module, offset);
+
+    if (!line.file) {
+        struct catalogue *catalogue = catalogue_of(module);
+
+        note_once(catalogue, catalogue->facts.no_names.cause ? "names or lines" : "lines",
+                  &catalogue->facts.no_lines);
+    }
+    return line;
 }
 
 char *symbols_describe(const struct xtrace_insn *insn)
@@ -240,8 +313,10 @@ char *symbols_describe(const struct xtrace_insn *insn)
 
     if (function->catalogue->facts.generated)
         return xasprintf(GENERATED_NAME " 0x%" PRIx64, insn->address);
-    if (!function->symbol)
+    if (!function->symbol) {
+        note_fault(function->catalogue);
         return name_of_address(insn->module, address);
+    }
     return xasprintf("%s+0x%" PRIx64 " (%s)", symbols_function_name(function),
                      address - function->start, basename(insn->module->path));
 }
@@ -257,7 +332,7 @@ static bool has_namesake(const struct table *table, const struct symbol *object)
 
 char *symbols_describe_data(const struct xtrace_module *module, uint64_t address)
 {
-    const struct table *table = &symbols_facts(module)->table;
+    const struct table *table = &catalogue_of(module)->facts.table;
     const struct symbol *object = table_object_at(table, address);
     char *place = name_of_address(module, address);
 
@@ -297,6 +372,7 @@ void symbols_find_entries(const struct xtrace_module *module, const char *glob,
     struct catalogue *catalogue = catalogue_of(module);
     const struct symbol *first_alias = NULL, *reported = NULL;
 
+    note_fault(catalogue);
     ARRAY_FOR_EACH(symbol, catalogue->facts.table.symbols) {
         if (!first_alias || first_alias->start != symbol->start)
             first_alias = symbol;

@@ -1,8 +1,8 @@
 // Names for places in a program's code. Not thread-safe.
 //
 // A place is a module and an offset, as in struct xtrace_insn. A module's file is read at the first
-// question about it, and its lines at the first question about those; ask early if the file may go.
-// A file that is damaged, deleted or replaced by then costs its names, with one note.
+// question about it, and its lines at the first question about those. If the names or lines that
+// are asked for cannot be had, one note for the module says why.
 // Modules are told apart by pointer. Results live until xtrace exits, unless said otherwise.
 #pragma once
 

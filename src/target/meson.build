@@ -1,7 +1,9 @@
 sources += files(
   'aslr.c',
+  'holdings.c',
   'inject.c',
   'launch.c',
+  'mapped_file.c',
   'maps.c',
   'memory.c',
   'modules.c',

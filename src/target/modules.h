@@ -20,3 +20,10 @@ extern const struct xtrace_module anonymous_module;
 // we last looked, or NULL.
 const struct xtrace_module *modules_find(const struct listing *listing,
                                          const struct xtrace_module *earlier);
+
+// To be told of each mmap that has succeeded. A file without a name can be reached only until the
+// program closes it, unless we are root.
+void modules_follow_mmap(pid_t tid, const uint64_t *arguments);
+
+// Never NULL; see target/mapped_file.h.
+const struct mapped_file *modules_file(const struct xtrace_module *module);

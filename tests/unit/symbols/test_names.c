@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "symbols/names.h"
+#include "symbols/source_path.h"
 #include "util/array.h"
 
 #define RUST_LEGACY "_ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h0123456789abcdefE"
@@ -64,6 +65,21 @@ static void matches_every_spelling(void **state)
         {"row::operator<", "_ZN3rowIiEltEi", true},
         {"core::ptr::drop_in_place", RUST_LEGACY, true},
         {"mycrate::foo", "_RNvCs1234_7mycrate3foo", true},
+        {"operator_table", "_Z14operator_tableIiEvv", true},
+        {"r::generic", "_RINvCs1234_1r7genericyEB2_", true},
+        {"r::generic", "_RINvCs1234_1r7genericFhEhEB2_.llvm.42", true}, // of fn(u8) -> u8
+        {"r::generic::<u64>", "_RINvCs1234_1r7genericyEB2_", true},
+        {"r::generic::<u8>", "_RINvCs1234_1r7genericyEB2_", false},
+        {"r::Counter::bump", "_RNvMCs1234_1rNtB2_7Counter4bump", true},
+        {"r::Counter::*", "_RNvMCs1234_1rNtB2_7Counter4bump", true},
+        {"r::bump", "_RNvMCs1234_1rNtB2_7Counter4bump", false},
+        {"r::W<T>::get", "_RNvMCs1234_1rINtB2_1WhE3get", true},
+        {"r::W::get", "_RNvMCs1234_1rINtB2_1WhE3get", true},
+        {"r::W<u16>::get", "_RNvMCs1234_1rINtB2_1WhE3get", false},
+        {"<r::W<T> as r::Tr>::go", "_RNvXCs1234_1rINtB2_1WhENtB2_2Tr2go", true},
+        {"r::Tr::go", "_RNvXCs1234_1rINtB2_1WhENtB2_2Tr2go", false},
+        {"r::Tr::go", "_RNvYNtCs1234_1r1CNtB4_2Tr2go", true},
+        {"r::main::{{closure}}", "_RNCNvCs1234_1r4main0", true},
     };
 
     (void)state;
@@ -83,12 +99,34 @@ static void knows_cold_parts(void **state)
     assert_false(name_is_cold("f.part.0"));
 }
 
+static void spells_each_source_file_one_way(void **state)
+{
+    static const char *const cases[][3] = {
+        {"/no/build", "../src/./a.c", "/no/src/a.c"},
+        {"/no/build", "/no/build/../src//a.c", "/no/src/a.c"},
+        {"./malloc", "./malloc/malloc.c", "malloc/malloc.c"},
+        {"./malloc", "../sysdeps/a.h", "sysdeps/a.h"},
+        {"./one", "sub/a.h", "one/sub/a.h"},
+        {".", "../../a/../b.c", "../../b.c"},
+        {NULL, "a.c", "a.c"},
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *path = source_path(cases[i][0], cases[i][1]);
+
+        assert_string_equal(path, cases[i][2]);
+        free(path);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(demangles),
         cmocka_unit_test(matches_every_spelling),
         cmocka_unit_test(knows_cold_parts),
+        cmocka_unit_test(spells_each_source_file_one_way),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

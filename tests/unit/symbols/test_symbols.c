@@ -2,6 +2,7 @@
 #include "../unit.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <link.h>
 #include <stdio.h>
@@ -11,6 +12,7 @@
 
 #include "scratch.h"
 #include "symbols/symbols.h"
+#include "target/mapped_file.h"
 #include "util/array.h"
 #include "util/clock.h"
 
@@ -20,15 +22,16 @@ enum {
 
 static void *library;
 
-// A new module, of which nothing is known yet.
+// The module that a mapping of the file would be.
 static const struct xtrace_module *module_of(const char *path)
 {
-    struct stat status = {0};
+    struct listing listing = {.tid = getpid(), .path = must_have(realpath(path, NULL))};
 
-    stat(path, &status);
-    return xmemdup(
-        &(struct xtrace_module){path, status.st_dev, status.st_ino, clock_change_time(&status)},
-        sizeof(struct xtrace_module));
+    assert_true(mapped_file_identify(path, &listing));
+
+    const struct xtrace_module *module = modules_find(&listing, NULL);
+    free(listing.path);
+    return module;
 }
 
 // Linkers lay out a library's code as it is in the file.
@@ -221,22 +224,41 @@ static void finds_debug_files_by_build_id(void **state)
     find(module, "_int_malloc", 1);
 }
 
-static void forgoes_the_names_of_a_replaced_file(void **state)
+static const char *copy_of(const char *path)
 {
     size_t size;
-    char *content = read_whole("whole.so", &size);
-    const char *path = scratch_file(content, size, 0600);
-    const struct xtrace_module *early = module_of(path), *late = module_of(path);
+    char *content = read_whole(path, &size);
+    const char *copy = scratch_file(content, size, 0600);
+
+    free(content);
+    return copy;
+}
+
+static void keeps_the_names_of_a_replaced_file(void **state)
+{
+    const char *path = copy_of("whole.so");
+    const struct xtrace_module *module = module_of(path);
+
+    (void)state;
+    assert_int_equal(rename(copy_of("stripped.so"), path), 0);
+    check_names_and_lines(module);
+}
+
+static void forgoes_the_names_of_a_file_that_was_written_over(void **state)
+{
+    const char *path = copy_of("whole.so");
+    const struct xtrace_module *module = module_of(path);
     uint64_t probe = EXPORTED("probe");
 
     (void)state;
-    symbols_function(early, 0);
-    assert_int_equal(rename(scratch_file(content, size, 0600), path), 0);
-    assert_string_equal(name_at(early, probe), "probe");
-    assert_nameless(name_at(late, probe), path, probe / 4096 * 4096);
-    assert_null(symbols_line(late, probe).file);
-    find(late, "*", 0);
-    free(content);
+    assert_int_equal(utimensat(AT_FDCWD, path, (struct timespec[2]){{1, 0}, {1, 0}}, 0), 0);
+    // A ctime may be as coarse as the kernel's tick.
+    for (struct stat status = {0};
+         stat(path, &status) == 0 && clock_change_time(&status) == module->change_time;)
+        assert_int_equal(truncate(path, status.st_size + 1), 0);
+    assert_nameless(name_at(module, probe), path, probe / 4096 * 4096);
+    assert_null(symbols_line(module, probe).file);
+    find(module, "*", 0);
 }
 
 static void survives_damage(void **state)
@@ -253,7 +275,7 @@ static void survives_damage(void **state)
         for (unsigned i = 0; i < round; i++)
             content[rand_r(&seed) % size] = (char)rand_r(&seed);
         if (round % 10 == 9)
-            size = rand_r(&seed) % size;
+            size = 1 + rand_r(&seed) % size;
 
         const struct xtrace_module *module = module_of(scratch_file(content, size, 0600));
         named += strcmp(name_at(module, probe), "probe") == 0;
@@ -278,7 +300,8 @@ int main(void)
         cmocka_unit_test(finds_entry_points),
         cmocka_unit_test(names_the_vdso),
         cmocka_unit_test(finds_debug_files_by_build_id),
-        cmocka_unit_test(forgoes_the_names_of_a_replaced_file),
+        cmocka_unit_test(keeps_the_names_of_a_replaced_file),
+        cmocka_unit_test(forgoes_the_names_of_a_file_that_was_written_over),
         cmocka_unit_test(survives_damage),
     };
 
