@@ -64,6 +64,9 @@ static const struct excuse {
     {"fldcw fnstcw", REGISTER_X87CONTROL}, // it leaves out the register that they move
     {"fnstsw", REGISTER_X87STATUS},        // likewise
     {"extrq insertq", XTRACE_REG_NONE},    // it has them not read the destination, but they do
+    // From 4.1 on, it has these read the destination, of which they only keep a part.
+    {"movhps movhpd movlps movlpd movhlps movlhps roundss roundsd sqrtss sqrtsd rsqrtss rcpss",
+     XTRACE_REG_NONE},
 };
 
 static void remove_register(xtrace_reg *list, uint8_t *count, xtrace_reg reg)
@@ -129,6 +132,11 @@ size_t compare(const uint8_t *bytes, size_t size, struct totals *totals)
     if (!zydis_describe(bytes, size, &from_zydis)) {
         totals->invalid++;
         return 1;
+    }
+    // From 4.1 on, Zydis knows prefetchit0 and prefetchit1, which Capstone takes for nops.
+    if (described && strcmp(from_zydis.op.extension, "icache_prefetch") == 0) {
+        totals->excused++;
+        return from_zydis.op.length;
     }
     if (!described) {
         totals->needed_zydis++;
