@@ -3,13 +3,16 @@
 #include <unistd.h>
 
 #include "cli/progress.h"
+#include "plugin/registry.h"
+#include "util/failure.h"
 #include "util/message.h"
 
 void analysis_init(struct analysis *analysis, struct options *options)
 {
     struct report *report = &analysis->report;
 
-    *analysis = (struct analysis){.options = options, .rep_each = options->rep_each};
+    *analysis =
+        (struct analysis){.options = options, .rep_each = options->rep_each, .job = getpgrp()};
     report_init(report, &options->counters);
     for (int key = 0; key < BY_KEY_COUNT; key++)
         report->by[key].present = options->by[key];
@@ -39,7 +42,7 @@ void analysis_listen(struct analysis *analysis, const struct listener *listeners
         .listeners = listeners,
         .listener_count = count,
         .selection = &options->selection,
-        .progress = !options->quiet && progress_begin() ? progress_show : NULL,
+        .progress = !options->quiet && progress_begin(analysis->job) ? progress_show : NULL,
         .tap = analysis->recorder ? recorder_tap(analysis->recorder) : NULL,
         .tap_only = options->traces.count == 1 && !options_want_report(options),
     });
@@ -105,6 +108,18 @@ bool analysis_end_counting(struct analysis *analysis)
     return sound && filters_matched(&analysis->options->filter, &analysis->report);
 }
 
+static void drop_failed_plugins(struct report *report)
+{
+    counter_list sound = {0};
+
+    ARRAY_FOR_EACH(counter, report->counters) {
+        if (!registry_has_failed(*counter))
+            ARRAY_PUSH(sound, *counter);
+    }
+    report_keep_counters(report, &sound);
+    ARRAY_FINISH(sound);
+}
+
 bool analysis_conclude(struct analysis *analysis)
 {
     const struct options *options = analysis->options;
@@ -113,6 +128,12 @@ bool analysis_conclude(struct analysis *analysis)
     report->complete &= !stream_failed(analysis->stream);
 
     bool sound = analysis_end_counting(analysis);
+    if (failure_has_happened()) {
+        report->complete = false;
+        sound &= options->mode == MODE_ATTACH;
+        drop_failed_plugins(report);
+    }
+
     bool traced = !analysis->recorder || recorder_conclude(analysis->recorder, report, sound);
     traced &= traces_close(&analysis->traces, report->complete);
     bool written = sound && (!options_want_report(options) ||
@@ -122,6 +143,9 @@ bool analysis_conclude(struct analysis *analysis)
 
 void analysis_finish(struct analysis *analysis)
 {
+    // What a failure has left half changed is not safe to take apart.
+    if (failure_has_happened())
+        _exit(EXIT_OWN_FAILURE);
     if (analysis->stream)
         stream_destroy(analysis->stream);
     recorder_destroy(analysis->recorder);

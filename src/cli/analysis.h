@@ -9,6 +9,7 @@ struct analysis {
     struct options *options;
     struct report report; // the caller describes the run in it
     bool rep_each;
+    pid_t job; // the process group that the shell knows us by
     struct core *core;
     struct destination destination;
     struct traces traces;
@@ -17,6 +18,7 @@ struct analysis {
 };
 
 void analysis_init(struct analysis *analysis, struct options *options);
+// After a failure (util/failure.h), this ends xtrace with EXIT_OWN_FAILURE.
 void analysis_finish(struct analysis *analysis);
 
 bool analysis_start_counters(struct analysis *analysis);
@@ -31,5 +33,6 @@ void analysis_listen(struct analysis *analysis, const struct listener *listeners
 // Completes the report's counts. False if a filter has matched nothing.
 bool analysis_end_counting(struct analysis *analysis);
 
-// The same; then it ends the traces and writes the report.
+// The same; then it ends the traces and writes the report. After a failure, only a run under -p,
+// which cannot be repeated, gets its report; a plugin that has failed is left out of it.
 bool analysis_conclude(struct analysis *analysis);

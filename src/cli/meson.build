@@ -13,6 +13,7 @@ command_line = static_library(
   'progress.c',
   'replay.c',
   'run.c',
+  'shield.c',
   'trace_option.c',
   'values.c',
   c_args: '-DXTRACE_VERSION="@0@"'.format(meson.project_version()),

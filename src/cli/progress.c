@@ -11,9 +11,11 @@
 #include "util/terminal.h"
 
 static uint64_t started;
+static pid_t our_job;
 
-bool progress_begin(void)
+bool progress_begin(pid_t job)
 {
+    our_job = job;
     started = clock_now();
     return isatty(STDERR_FILENO) && !terminal_is_dumb();
 }
@@ -25,7 +27,7 @@ static bool terminal_is_free(void)
     pid_t foreground = tcgetpgrp(STDERR_FILENO);
     struct termios modes;
 
-    return (foreground <= 0 || foreground == getpgrp()) && !tcgetattr(STDERR_FILENO, &modes) &&
+    return (foreground <= 0 || foreground == our_job) && !tcgetattr(STDERR_FILENO, &modes) &&
            (modes.c_lflag & (ICANON | ECHO)) == (ICANON | ECHO);
 }
 

@@ -114,6 +114,7 @@ static void keep_conditions(struct saved_report *kept, const char *path,
                             const struct report *report)
 {
     kept->path = path;
+    kept->report.aslr = report->aslr;
     ARRAY_FOR_EACH(filter, report->filters)
         ARRAY_PUSH(kept->report.filters, *filter);
     ARRAY_FOR_EACH(feature, report->cpu_features)
@@ -178,6 +179,7 @@ int diff_recordings(struct options *options)
 
     if (good) {
         align_reports(&comparison.conditions[0], &comparison.conditions[1], &(struct misfits){0});
+        warn_of_aslr(&comparison.conditions[0], &comparison.conditions[1]);
         good = write_divergence(&destination, &divergence);
     }
     destination_finish(&destination);

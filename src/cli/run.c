@@ -1,10 +1,12 @@
 #include "cli/run.h"
 
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "cli/analysis.h"
 #include "cli/command.h"
 #include "cli/cpu_features.h"
+#include "cli/shield.h"
 #include "util/clock.h"
 #include "util/message.h"
 #include "verify/verifier.h"
@@ -51,8 +53,10 @@ static int count_and_write(struct analysis *analysis, struct driver *driver)
     struct run_result result;
 
     note_stepping(options);
-    if (options->verify)
+    if (options->verify) {
         sink.observer = verifier_create();
+        sink.retire = NULL;
+    }
 
     int failure = driver_run(driver, &sink, &result);
     message_clear_progress();
@@ -79,8 +83,12 @@ static int run(struct options *options, const struct run_options *how)
 {
     struct analysis analysis;
     int status = OWN_FAILURE;
+    pid_t job = getpgrp();
 
+    if (options->pid && shield_raise(options->pid, &status))
+        return status;
     analysis_init(&analysis, options);
+    analysis.job = job;
     describe_start(&analysis.report, options);
     struct driver *driver = analysis_start_counters(&analysis) ? driver_create(how) : NULL;
     if (driver && analysis_open(&analysis, driver_pid(driver), clock_nanoseconds(CLOCK_REALTIME)))

@@ -5,7 +5,6 @@
 #include "core/wants.h"
 #include "plugin/registry.h"
 #include "report/layout.h"
-#include "report/sheet.h"
 #include "util/message.h"
 
 // The tallies that agree in each of the first few --by keys. Those that agree in all share counts.
@@ -32,6 +31,7 @@ struct core {
     struct part_finder finder;
     struct site_keeper keeper;
     uint32_t wants;
+    bool has_retired;
     bool by_code;             // some key depends on the instruction
     ARRAY(struct memo) memos; // by instruction
     ARRAY(bool) executed;     // likewise
@@ -51,11 +51,8 @@ struct core *core_create(struct report *report, const struct core_options *optio
         core->by_code |= key != BY_THREAD && key != BY_PROCESS;
     }
     ARRAY_FOR_EACH(counter, report->counters) {
-        void *state = NULL;
-        argument_list arguments = registry_arguments(*counter);
-        const char *complaint = (*counter)->create
-                                    ? (*counter)->create(&state, arguments.items, arguments.count)
-                                    : NULL;
+        void *state;
+        const char *complaint = registry_start(*counter, &state);
 
         if (complaint) {
             message_error("%s: %s", (*counter)->name, complaint);
@@ -157,6 +154,25 @@ bool core_takes_sums(const struct core *core)
            !(core->options.filter && code_filter_is_set(core->options.filter));
 }
 
+bool core_keeps_records(const struct core *core)
+{
+    ARRAY_FOR_EACH(counter, core->report->counters) {
+        if (counter_plugin_name(*counter))
+            return true;
+    }
+    return core->options.sites;
+}
+
+void core_retire(struct core *core, const struct xtrace_insn *insn)
+{
+    if (!core->has_retired && counts_sheet(&core->report->total, "regcount"))
+        message_note("the program has replaced too much code to remember; an instruction that "
+                     "comes back counts again in regcount's static_reads and static_writes");
+    core->has_retired = true;
+    if (insn->number < core->executed.count)
+        core->executed.items[insn->number] = false;
+}
+
 const struct core_options *core_options(const struct core *core)
 {
     return &core->options;
@@ -242,8 +258,6 @@ static void finish_sheets(const struct core *core, struct counts *counts)
 
         if (counter->finish)
             counter->finish(core->states.items[i], counts->sheets[i]);
-        if (counter_plugin_name(counter))
-            sheet_check(counts->sheets[i]);
     }
 }
 

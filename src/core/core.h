@@ -26,6 +26,11 @@ bool core_takes_sums(const struct core *core);
 // Counts a tally that has its `firsts`. String instructions and undecoded ones need core_tally.
 void core_sum(struct core *core, const struct xtrace_tally *tally, bool stepped);
 
+// Whether it, or a plugin, may hold on to an instruction's record or read its constants.
+bool core_keeps_records(const struct core *core);
+// If not: forgets an instruction, whose number will be another's.
+void core_retire(struct core *core, const struct xtrace_insn *insn);
+
 const struct core_options *core_options(const struct core *core);
 
 // The kinds of events that its counters ask for.

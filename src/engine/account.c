@@ -24,6 +24,8 @@ static void deliver(struct thread *thread, struct code *code, struct xtrace_tall
 {
     struct run *run = thread->process->run;
 
+    if (!run->sink->tally)
+        return;
     run->instructions += tally->executions;
     if (run->sink->detail < DETAIL_PATH && sums_add(run, code, tally))
         return;
@@ -70,10 +72,11 @@ void account_explain_steps(const struct run *run)
         [DECLINE_INSTRUCTION] = "they cannot run from a copy",
         [DECLINE_GS] = "the program uses the gs register",
         [DECLINE_TRAP_FLAG] = "the program sets the trap flag",
-        [DECLINE_NO_MEMORY] = "no System V shared memory could be attached to the program",
-        [DECLINE_SECCOMP] = "the program has a seccomp filter that may forbid shared memory",
+        [DECLINE_BASE] = "the program gives fs or gs a base that a tracer cannot restore",
+        [DECLINE_SHADOW_STACK] = "the program has a shadow stack",
+        [DECLINE_RSEQ] = "the program's restartable sequences could not be suspended",
         [DECLINE_ADDRESS] = "their addresses cannot be recorded from a copy",
-        [DECLINE_FENCE] = "they are marks",
+        [DECLINE_FENCE] = "they are marks, or switch goroutines or coroutines",
         [DECLINE_FLUSH] = "the full cache was waiting to be flushed",
     };
     uint64_t total = 0;
@@ -86,5 +89,5 @@ void account_explain_steps(const struct run *run)
     }
     if (total > MANY_STEPS || (total > FEW_STEPS && total > run->instructions / 100))
         message_note("%lu single steps slowed the run, mostly because %s", total,
-                     reasons[main_reason]);
+                     main_reason == DECLINE_NO_MEMORY ? run->why_no_memory : reasons[main_reason]);
 }

@@ -74,7 +74,7 @@ void areas_describe_stack(struct thread *thread, uint64_t top)
     // Reading the maps for each of a thousand threads takes seconds.
     if (!journal_is_kept(thread->process->run) || !top || !space || space->declares_stacks)
         return;
-    maps_refresh(&space->memory.maps);
+    maps_refresh_up_to(&space->memory.maps, top - 1);
     describe_stack(thread, &space->memory.maps, top - 1, top);
 }
 
@@ -109,7 +109,7 @@ void areas_follow_call(struct thread *thread, uint64_t result)
         follow_mmap(thread, result);
     if (call->number != SYS_mremap && call->number != SYS_shmat)
         return;
-    maps_refresh(maps);
+    maps_refresh_up_to(maps, result);
 
     const struct mapping *mapping = maps_find(maps, result);
     if (mapping)

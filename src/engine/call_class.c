@@ -17,6 +17,9 @@ enum call_class call_class_of(long number)
     case SYS_madvise:
     case SYS_shmat:
     case SYS_shmdt:
+    case SYS_mlockall:
+    case SYS_munlockall:
+    case SYS_umount2:
     case SYS_membarrier:
     case SYS_arch_prctl:
     case SYS_prctl:

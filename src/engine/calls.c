@@ -6,19 +6,22 @@
 #include <linux/seccomp.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
-#include <sys/shm.h>
 #include <sys/syscall.h>
 
 #include "engine/account.h"
 #include "engine/areas.h"
 #include "engine/cache/cache.h"
 #include "engine/call_class.h"
+#include "engine/mappings.h"
+#include "engine/memory_locks.h"
 #include "engine/release.h"
 #include "engine/restart.h"
 #include "engine/rseq.h"
 #include "engine/signals.h"
 #include "engine/vacate.h"
+#include "symbols/symbols.h"
 #include "target/modules.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -41,6 +44,25 @@ static bool is_exposed(const struct call *call)
     }
 }
 
+static void read_clone_arguments(struct thread *thread)
+{
+    struct call *call = &thread->call;
+
+    if (call->number == SYS_clone) {
+        call->clone_flags = call->arguments[0];
+        call->clone_stack = call->arguments[1];
+    } else if (call->number == SYS_clone3 && thread->process->space) {
+        struct clone_args given = {0};
+
+        memory_read(&thread->process->space->memory, call->arguments[0], &given,
+                    CLONE_ARGS_SIZE_VER0);
+        call->clone_flags = given.flags;
+        call->clone_stack = given.stack + given.stack_size;
+    } else if (call->number == SYS_vfork) {
+        call->clone_flags = CLONE_VM | CLONE_VFORK;
+    }
+}
+
 static void read_arguments(struct thread *thread, int number, bool legacy)
 {
     static const uint8_t places[2][6] = {{RDI, RSI, RDX, R10, R8, R9},
@@ -54,6 +76,7 @@ static void read_arguments(struct thread *thread, int number, bool legacy)
         call->arguments[i] = legacy ? (uint32_t)value : value;
     }
     call->exposed = is_exposed(call);
+    read_clone_arguments(thread);
 }
 
 static void run_to_entry(struct thread *thread)
@@ -85,12 +108,16 @@ void call_read(struct thread *thread, const struct code *code)
 
 bool call_start(struct thread *thread, struct code *code)
 {
-    if (thread->call.number == SYS_rseq) {
-        answer(thread, code, rseq_answer(thread, thread->call.arguments));
+    long result;
+
+    if (thread->call.number == SYS_rseq && rseq_answer(thread, &result)) {
+        answer(thread, code, result);
         return false;
     }
     if (thread->call.number == SYS_execve || thread->call.number == SYS_execveat)
         release_check_space(thread);
+    if (thread->call.number == SYS_umount2 && !(thread->call.arguments[1] & MNT_DETACH))
+        modules_make_way_for_unmount(symbols_read_ahead);
     thread->call.code = code;
     thread->call.began = clock_now();
     run_to_entry(thread);
@@ -105,35 +132,40 @@ void call_restart(struct thread *thread)
         thread->call.began = clock_now();
     }
     thread->call.code = NULL;
+    thread->call.is_restarted = true;
     run_to_entry(thread);
 }
 
-// Reads what the call may overwrite, or what is needed before it returns.
+// Which of the seccomp modes the call sets, or SECCOMP_MODE_DISABLED.
+static uint64_t seccomp_mode_of(const struct call *call)
+{
+    if (call->number == SYS_prctl && call->arguments[0] == PR_SET_SECCOMP)
+        return call->arguments[1];
+    if (call->number == SYS_seccomp && call->arguments[0] == SECCOMP_SET_MODE_FILTER)
+        return SECCOMP_MODE_FILTER;
+    return call->number == SYS_seccomp && call->arguments[0] == SECCOMP_SET_MODE_STRICT
+               ? SECCOMP_MODE_STRICT
+               : SECCOMP_MODE_DISABLED;
+}
+
+// Reads what the call may overwrite, or what is needed before it returns: a filter may take effect
+// on other threads by then.
 static void read_ahead(struct thread *thread)
 {
+    struct process *process = thread->process;
     struct call *call = &thread->call;
 
     if (call->number == SYS_rt_sigaction && call->arguments[1])
-        call->handler = memory_word(&thread->process->space->memory, call->arguments[1]);
-    if (call->number == SYS_clone) {
-        call->clone_flags = call->arguments[0];
-        call->clone_stack = call->arguments[1];
-    } else if (call->number == SYS_clone3) {
-        struct clone_args given = {0};
-
-        memory_read(&thread->process->space->memory, call->arguments[0], &given,
-                    CLONE_ARGS_SIZE_VER0);
-        call->clone_flags = given.flags;
-        call->clone_stack = given.stack + given.stack_size;
-    } else if (call->number == SYS_vfork) {
-        call->clone_flags = CLONE_VM | CLONE_VFORK;
+        call->handler = memory_word(&process->space->memory, call->arguments[1]);
+    if (seccomp_mode_of(call) == SECCOMP_MODE_FILTER && !call->filter) {
+        call->filter = filters_add(&process->filters, &process->space->memory, call->arguments[2]);
+        cache_follow_filters(process);
     }
 }
 
 void call_adopt(struct thread *thread)
 {
     read_arguments(thread, (int)thread->regs.orig_rax, false);
-    read_ahead(thread);
 }
 
 void call_entered(struct thread *thread)
@@ -143,69 +175,15 @@ void call_entered(struct thread *thread)
     else
         restart_shorten_timeout(thread);
     thread->call.code = NULL;
+    thread->was_interrupted = thread->hides_eintr = false;
     read_ahead(thread);
 
     // This stop has used up any request to pause that was made on the way here.
     if (thread->process->leaving)
-        tracee_interrupt(thread->tid);
+        thread_interrupt(thread);
     else if (!thread->call.exposed)
         signals_set_mask(thread, MASK_FOR_CALL);
     thread_run(thread, THREAD_IN_CALL, PTRACE_SYSCALL, 0);
-}
-
-static void forget_code(struct space *space, uint64_t start, uint64_t size)
-{
-    uint64_t end = size > UINT64_MAX - start - PAGE_BYTES ? UINT64_MAX : start + size;
-
-    maps_forget(&space->memory.maps, start, end);
-    cache_forget(space->cache, start, end);
-}
-
-static void forget_shared_segment(struct space *space, uint64_t address)
-{
-    const struct mapping *mapping = maps_find(&space->memory.maps, address);
-
-    if (mapping)
-        forget_code(space, mapping->start, mapping->end - mapping->start);
-}
-
-// A call that fails may still have done part of its work.
-static void follow_memory(struct space *space, const struct call *call, uint64_t result,
-                          bool failed)
-{
-    const uint64_t *arguments = call->arguments;
-
-    switch (call->number) {
-    case SYS_mmap:
-        if (!failed || (arguments[3] & MAP_FIXED))
-            forget_code(space, failed ? arguments[0] : result, arguments[1]);
-        break;
-    case SYS_mremap:
-        if (!failed)
-            forget_code(space, result, arguments[2]);
-        forget_code(space, arguments[0], arguments[1]);
-        break;
-    case SYS_munmap:
-    case SYS_mprotect:
-    case SYS_pkey_mprotect:
-    case SYS_remap_file_pages:
-    case SYS_madvise: // may put a patched page back as the file has it
-        forget_code(space, arguments[0], arguments[1]);
-        break;
-    case SYS_shmat:
-        if (arguments[2] & SHM_REMAP)
-            forget_code(space, 0, UINT64_MAX);
-        break;
-    case SYS_pwrite64: // some JIT compilers write their code through /proc/self/mem
-        if (!failed && arguments[3] >> 8 * FILE_OFFSET_BYTES)
-            forget_code(space, arguments[3], result);
-        break;
-    case SYS_shmdt:
-        forget_shared_segment(space, arguments[0]);
-        break;
-    default:
-        break;
-    }
 }
 
 static void follow_sigaction(struct thread *thread)
@@ -222,12 +200,23 @@ static void follow_sigaction(struct thread *thread)
         signals_set_handler(thread, signal, call->handler);
 }
 
-static bool installs_filter(const struct call *call)
+// These two decide by rules that are no filter's.
+static bool restricts_calls(const struct call *call)
 {
-    if (call->number == SYS_seccomp)
-        return call->arguments[0] <= SECCOMP_SET_MODE_FILTER;
-    return call->number == SYS_prctl && (call->arguments[0] == PR_SET_SECCOMP ||
-                                         call->arguments[0] == PR_SET_SYSCALL_USER_DISPATCH);
+    return seccomp_mode_of(call) == SECCOMP_MODE_STRICT ||
+           (call->number == SYS_prctl && call->arguments[0] == PR_SET_SYSCALL_USER_DISPATCH &&
+            call->arguments[1] != PR_SYS_DISPATCH_OFF);
+}
+
+// The numbers are those of Linux 6.6, which is newer than some kernel headers.
+static void follow_arch_prctl(struct thread *thread)
+{
+    enum { SHSTK_ENABLE = 0x5001, SHSTK_DISABLE = 0x5002, SHSTK_FEATURE = 1 };
+    const uint64_t *arguments = thread->call.arguments;
+    int option = (int)arguments[0];
+
+    if ((option == SHSTK_ENABLE || option == SHSTK_DISABLE) && arguments[1] & SHSTK_FEATURE)
+        thread->has_shadow_stack = option == SHSTK_ENABLE;
 }
 
 static void follow_success(struct thread *thread)
@@ -245,26 +234,35 @@ static void follow_success(struct thread *thread)
     } else if (call->number == SYS_membarrier) {
         if (call->arguments[0] == MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE)
             cache_refetch(process->space->cache);
-    } else if (installs_filter(call)) {
-        process->own_seccomp = true;
-        cache_stop_at_every_call(process->space->cache);
-    } else if ((call->clone_flags & CLONE_UNTRACED) && process->run->follow) {
-        message_warning("process %d started a child that cannot be traced, and is not counted",
-                        process->record->pid);
-        process->run->complete = false;
+    } else if (restricts_calls(call)) {
+        process->filters.is_unknown = true;
+        cache_follow_filters(process);
+    } else if (call->number == SYS_arch_prctl) {
+        follow_arch_prctl(thread);
+    } else if (call->number == SYS_mlockall || call->number == SYS_munlockall) {
+        memory_locks_follow_call(thread);
+    } else if (call->number == SYS_rseq) {
+        rseq_follow_call(thread);
     } else if (call->legacy) {
         process_refresh(process, thread->tid);
     }
 }
 
-static void warn_of_ptrace(void)
+static void follow_failure(struct thread *thread)
 {
-    static bool warned;
+    const struct call *call = &thread->call;
+    struct process *process = thread->process;
 
-    if (!warned)
-        message_warning("the program was refused ptrace: a process can have only one tracer "
-                        "(--no-follow leaves the program's children free)");
-    warned = true;
+    filters_remove(&process->filters, call->filter);
+    thread->call.filter = NULL;
+    vacate_if_in_the_way(thread);
+    // Its target may be in a PID namespace, where we know it by another number.
+    if (call->number == SYS_ptrace && (long)thread->regs.rax == -EPERM &&
+        !process->run->warned_of_ptrace) {
+        message_warning("the program was refused ptrace, perhaps because a process can have only "
+                        "one tracer (--no-follow leaves the program's children free)");
+        process->run->warned_of_ptrace = true;
+    }
 }
 
 void call_returned(struct thread *thread)
@@ -275,20 +273,16 @@ void call_returned(struct thread *thread)
 
     thread->activity = THREAD_SETTLED;
     vacate_end(thread);
-    restart_restore_timeout(thread);
-    if (!call->legacy)
-        restart_unless_handled(thread);
+    restart_at_exit(thread);
     if (call->exposed)
         signals_fetch_mask(thread);
     if (thread->process->space) {
-        follow_memory(thread->process->space, call, result, failed);
+        mappings_follow_call(thread->process->space, call, result, failed);
         if (!failed)
             follow_success(thread);
         else
-            vacate_if_in_the_way(thread);
+            follow_failure(thread);
     }
-    if (call->number == SYS_ptrace && (long)result == -EPERM)
-        warn_of_ptrace();
     if (!restart_is_pending(thread))
         *call = (struct call){0};
 }

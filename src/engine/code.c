@@ -14,6 +14,13 @@ static struct map displaced; // earlier ones, by a hash
 static struct pool pool;
 static uint32_t record_count;
 
+enum { FEW_DISPLACED = 1 << 17 };
+static struct {
+    bool is_allowed;
+    size_t survivors;
+    struct code *unused; // chained like a line
+} collection;
+
 static bool same_place(const struct code *one, const struct code *other)
 {
     return one->insn.address == other->insn.address && one->insn.module == other->insn.module &&
@@ -48,6 +55,18 @@ static struct code *displace(struct code *previous, const struct code *wanted)
     find_displaced(previous, &key);
     map_put(&displaced, key, previous);
     return find_displaced(wanted, &key);
+}
+
+static struct code *keep(const struct code *wanted)
+{
+    struct code *code = collection.unused ? collection.unused : pool_take(&pool, sizeof *code);
+    struct code earlier = *code;
+
+    collection.unused = earlier.next_in_line;
+    *code = *wanted;
+    code->insn.number = earlier.insn.number;
+    code->is_numbered = earlier.is_numbered;
+    return code;
 }
 
 static struct code **line_of(uint64_t address)
@@ -87,10 +106,9 @@ struct code *code_intern(const struct mapping *mapping, uint64_t address, const 
     memcpy(wanted.bytes, bytes, wanted.stencil->size);
     if (previous)
         code = displace(previous, &wanted);
-    if (!code) {
-        code = pool_take(&pool, sizeof *code);
-        *code = wanted;
-    }
+    wanted.is_replacement = previous;
+    if (!code)
+        code = keep(&wanted);
     code->next_in_line = previous ? previous->next_in_line : NULL;
     *link = code;
     return code;
@@ -98,9 +116,59 @@ struct code *code_intern(const struct mapping *mapping, uint64_t address, const 
 
 const struct xtrace_insn *code_record(struct code *code)
 {
-    if (!code->insn.op) {
-        code->insn.op = stencil_op(code->stencil, code->bytes);
+    if (code->insn.op)
+        return &code->insn;
+
+    bool is_cheap = collection.is_allowed && code->is_replacement && !code_shape(code)->pinned;
+    code->insn.op = stencil_op(code->stencil, is_cheap ? code->stencil->bytes : code->bytes);
+    if (!code->is_numbered)
         code->insn.number = record_count++;
-    }
+    code->is_numbered = true;
     return &code->insn;
+}
+
+void code_allow_collection(void)
+{
+    collection.is_allowed = true;
+}
+
+bool code_wants_collection(void)
+{
+    return collection.is_allowed && displaced.count > FEW_DISPLACED + 2 * collection.survivors;
+}
+
+// One that was displaced and has come back is in both maps.
+static bool is_latest(const struct code *code)
+{
+    const struct code *latest = *line_of(code->insn.address);
+
+    while (latest && latest != code)
+        latest = latest->next_in_line;
+    return latest;
+}
+
+void code_collect(void (*retire)(void *user, const struct xtrace_insn *insn), void *user)
+{
+    struct map before = displaced;
+
+    displaced = (struct map){0};
+    MAP_FOR_EACH(entry, &before) {
+        struct code *code = entry->value;
+        uint64_t key;
+
+        if (is_latest(code))
+            continue;
+        if (code->is_in_use || code->is_example) {
+            find_displaced(code, &key);
+            map_put(&displaced, key, code);
+        } else {
+            code_record(code);
+            retire(user, &code->insn);
+            code->next_in_line = collection.unused;
+            collection.unused = code;
+        }
+        code->is_in_use = false;
+    }
+    collection.survivors = displaced.count;
+    map_finish(&before);
 }

@@ -6,8 +6,10 @@
 #include "engine/cache/serve.h"
 #include "engine/calls.h"
 #include "engine/journal.h"
+#include "engine/other_tracers.h"
 #include "engine/release.h"
 #include "engine/restart.h"
+#include "engine/rseq.h"
 #include "engine/signals.h"
 #include "engine/step/cpu_share.h"
 #include "engine/step/step.h"
@@ -66,7 +68,7 @@ enum settling thread_settle(struct thread *thread, siginfo_t *signal)
     } else {
         settle_outside_call(thread, &now);
     }
-    thread->activity = THREAD_SETTLED;
+    thread_set_activity(thread, THREAD_SETTLED);
     return ours ? SETTLED_WITHOUT_SIGNAL : SETTLED;
 }
 
@@ -79,7 +81,7 @@ static bool is_call(const struct code *code)
 static void pass_through_pause(struct thread *thread)
 {
     thread->must_pause = false;
-    tracee_interrupt(thread->tid);
+    thread_interrupt(thread);
     thread_run(thread, THREAD_PAUSING, PTRACE_CONT, 0);
 }
 
@@ -88,19 +90,24 @@ static bool run_next(struct thread *thread)
 {
     struct run *run = thread->process->run;
 
-    if (run->use_cache && !thread->step_next && !thread->process->space->vacated &&
-        cache_prepare(thread)) {
+    thread->hides_eintr = false;
+    if (rseq_needs_steps(thread)) {
+        thread->declined_for = DECLINE_RSEQ;
+    } else if (run->use_cache && !thread->step_next && !thread->process->space->vacated &&
+               cache_prepare(thread)) {
         thread_run(thread, THREAD_IN_CACHE, PTRACE_CONT, 0);
         return true;
     }
     thread->step_next = false;
+    rseq_note_step(thread);
 
     struct code *code = space_fetch(thread->process->space, thread->regs.rip);
     if (code && (journal_probes(run, code) & PROBE_FENCE))
         serve_drain();
     if (is_call(code)) {
         call_read(thread, code);
-        if (!vacate_for_call(thread)) {
+        if (!other_tracers_make_way(thread) || rseq_holds_up_call(thread) ||
+            !vacate_for_call(thread)) {
             pass_through_pause(thread);
             return true;
         }
@@ -123,6 +130,8 @@ void thread_resume(struct thread *thread)
         attach_greet(thread);
     if (thread->regs.cs != CODE_SEGMENT_64)
         release_for(process, "it runs 32-bit code");
+    if (!process->leaving)
+        rseq_before_running(thread);
     if (thread->vacating && !vacate_cache(thread))
         thread->must_pause = true;
     if (process->leaving) {

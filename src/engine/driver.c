@@ -7,12 +7,15 @@
 #include "engine/account.h"
 #include "engine/attach.h"
 #include "engine/cache/serve.h"
+#include "engine/reclaim.h"
 #include "engine/release.h"
 #include "engine/step/cpu_share.h"
 #include "engine/stops.h"
+#include "engine/waiter.h"
 #include "target/aslr.h"
 #include "target/procfs.h"
 #include "util/clock.h"
+#include "util/failure.h"
 #include "util/message.h"
 #include "util/own_signals.h"
 
@@ -22,6 +25,7 @@
 // How long an interrupted program may take to end before the reports are written without its
 // status.
 #define GRACE SECOND
+#define SWEEP_PERIOD SECOND
 
 // Asking the kernel for stops holds requests up, and threads in a cache stop far less often than
 // they ask.
@@ -31,14 +35,18 @@ struct driver {
     const struct run_options *options;
     struct child child;
     struct run run;
+    struct sink deaf_sink; // takes the place of one that may be what keeps failing
     struct stops stops;
-    ARRAY(struct stop) round;
-    siginfo_t interrupt; // si_signo is 0 until there is one
-    siginfo_t relay;     // likewise; it is passed on at the next tick
+    struct waiter waiter;
+    ARRAY(struct stop) round; // the stops that have been taken
+    size_t handled;           // of those
+    siginfo_t interrupt;      // si_signo is 0 until there is one
+    siginfo_t relay;          // likewise; it is passed on at the next tick
     int suspended_by;
-    bool holds_signals;
+    bool holds_signals, has_begun, aslr;
     bool vigilant; // the last wait ended with a stop, so more may follow soon
-    uint64_t next_tick;
+    uint64_t next_tick, next_sweep;
+    int start_status; // xtrace's exit status, if the program could not be run
 };
 
 struct driver *driver_create(const struct run_options *options)
@@ -86,7 +94,7 @@ static void pass_on(const struct driver *driver, const siginfo_t *info)
 
 static void take_own_signal(struct driver *driver, uint64_t patience)
 {
-    siginfo_t info;
+    siginfo_t info = {0};
 
     switch (own_signals_take(patience, &info)) {
     case OWN_INTERRUPT:
@@ -101,6 +109,8 @@ static void take_own_signal(struct driver *driver, uint64_t patience)
         driver->relay = info;
         break;
     case OWN_NONE:
+        if (info.si_signo == SIGCHLD)
+            waiter_expect(&driver->waiter, info.si_pid);
         break;
     }
 }
@@ -132,7 +142,12 @@ static void tick(struct driver *driver)
         driver->relay.si_signo = 0;
     }
     take_own_signal(driver, 0);
+    if (clock_now() >= driver->next_sweep) {
+        driver->next_sweep = clock_now() + SWEEP_PERIOD;
+        stops_sweep(&driver->stops);
+    }
     cpu_share_end(); // lets the scheduler choose again
+    serve_review();
     serve_drain();
     report_progress(driver);
 }
@@ -148,7 +163,14 @@ static void follow_job_control(struct driver *driver)
 
 static enum sink_wish sinks_wish(const struct driver *driver)
 {
+    if (failure_has_happened())
+        return SINK_RELEASE;
     return driver->run.sink->wish ? *driver->run.sink->wish : SINK_RUN_ON;
+}
+
+static bool next_stop(struct driver *driver, struct stop *stop, bool block)
+{
+    return waiter_next(&driver->waiter, stop, driver->run.threads.count, block);
 }
 
 // Polls for requests from the cache, and for stops, for as long as they keep coming.
@@ -160,7 +182,7 @@ static bool keep_vigil(struct driver *driver, struct stop *stop)
         bool served = serve_poll();
 
         if (polls % POLLS_PER_LOOK == 0 || serve_count() < driver->run.threads.count) {
-            if (stop_next(stop, false))
+            if (next_stop(driver, stop, false))
                 return true;
             if (sinks_wish(driver) || !serve_is_worthwhile())
                 break;
@@ -176,17 +198,21 @@ static bool keep_vigil(struct driver *driver, struct stop *stop)
 
 static uint64_t time_to_sleep(const struct driver *driver)
 {
-    uint64_t longest = sinks_wish(driver) && driver->run.threads.count ? MILLISECOND : TICK;
-    uint64_t now = clock_now(), due = serve_improve(now);
+    if (sinks_wish(driver) && driver->run.threads.count)
+        return MILLISECOND;
 
-    return due - now < longest ? due - now : longest;
+    uint64_t now = clock_now(), due = serve_improve(now);
+    uint64_t longest = due - now < TICK ? due - now : TICK;
+    uint64_t patience = waiter_patience(&driver->waiter);
+    return patience < longest ? patience : longest;
 }
 
 static bool await_stop(struct driver *driver, struct stop *stop)
 {
     // A step ends soon, so nothing else has to wake us.
-    bool found = stop_next(stop, driver->run.steps_under_way > 0) ||
-                 (driver->vigilant && serve_is_worthwhile() && keep_vigil(driver, stop));
+    bool found = next_stop(driver, stop, driver->run.steps_under_way > 0) ||
+                 (driver->vigilant && !failure_has_happened() && serve_is_worthwhile() &&
+                  keep_vigil(driver, stop));
 
     driver->vigilant = found || (driver->vigilant && clock_now() >= driver->next_tick);
     if (!driver->vigilant) {
@@ -197,18 +223,26 @@ static bool await_stop(struct driver *driver, struct stop *stop)
     return found;
 }
 
+static void handle_round(struct driver *driver)
+{
+    while (driver->handled < driver->round.count)
+        stops_handle(&driver->stops, &driver->round.items[driver->handled++]);
+    driver->round.count = driver->handled = 0;
+}
+
 static void handle_next(struct driver *driver)
 {
     struct stop stop;
 
     // The kernel reports threads in a fixed order, so those that keep stopping would starve the
     // rest. Each round takes all the stops that are there.
+    // There is room for each before it is taken, since a stop that is lost never comes again.
+    ARRAY_RESERVE(driver->round, driver->run.threads.count + 1);
     for (bool found = await_stop(driver, &stop); found;
-         found = driver->round.count < driver->run.threads.count && stop_next(&stop, false))
+         found = driver->round.count < driver->run.threads.count && next_stop(driver, &stop, false))
         ARRAY_PUSH(driver->round, stop);
-    ARRAY_FOR_EACH(next, driver->round)
-        stops_handle(&driver->stops, next);
-    driver->round.count = 0;
+    handle_round(driver);
+    reclaim_if_due(&driver->run);
     if (clock_now() >= driver->next_tick)
         tick(driver);
 }
@@ -255,10 +289,26 @@ static void explain_delay(const struct run *run)
     }
 }
 
-static void let_all_go(struct driver *driver)
+// Finishes what a failure has cut short, with all processes leaving.
+static void recover(struct driver *driver)
 {
+    const struct sink *sink = driver->run.sink;
+
+    // Some of that stop may have been counted already.
+    driver->run.sink = &driver->deaf_sink;
+    stops_recover(&driver->stops);
+    driver->run.sink = sink;
+    handle_round(driver);
+    release_recover(&driver->run);
+}
+
+static void let_all_go(void *user)
+{
+    struct driver *driver = user;
     unsigned processes = 0;
 
+    if (!driver->has_begun && driver->options->attach_pid)
+        attach_recover(&driver->run, driver->child.pid);
     MAP_FOR_EACH(entry, &driver->run.threads) {
         struct process *process = ((struct thread *)entry->value)->process;
 
@@ -272,6 +322,8 @@ static void let_all_go(struct driver *driver)
                      processes == 1 ? "runs" : "run");
         driver->run.complete = false;
     }
+    if (failure_has_happened())
+        recover(driver);
     for (uint64_t late = clock_now() + GRACE; driver->run.threads.count; handle_next(driver)) {
         if (clock_now() >= late) {
             explain_delay(&driver->run);
@@ -281,25 +333,49 @@ static void let_all_go(struct driver *driver)
     stops_finish(&driver->stops);
 }
 
+static void follow_program(void *user)
+{
+    struct driver *driver = user;
+
+    driver->start_status = begin(driver);
+    driver->has_begun = true;
+    driver->aslr = aslr_applies_to(driver->child.pid);
+    while (driver->start_status == 0 && !is_over(driver))
+        handle_next(driver);
+    take_own_signal(driver, 0); // Ctrl-C may have ended the program before we saw it
+}
+
+// An attempt that fails has made some progress, and the later ones count nothing.
+static void insist_on_letting_go(struct driver *driver)
+{
+    enum { MOST_ATTEMPTS = 4 };
+
+    for (int attempts = 1; !failure_try("xtrace", let_all_go, driver); attempts++) {
+        if (attempts == MOST_ATTEMPTS)
+            failure_raise("the program could not be let go, and may crash");
+        driver->run.sink = &driver->deaf_sink;
+    }
+}
+
 int driver_run(struct driver *driver, const struct sink *sink, struct run_result *result)
 {
     struct run *run = &driver->run;
     struct stops *stops = &driver->stops;
 
     own_signals_init();
+    failure_prepare();
     driver->holds_signals = true;
     run->sink = sink;
+    driver->deaf_sink.detail = sink->detail;
+    if (sink->retire)
+        code_allow_collection();
     driver->next_tick = clock_now() + TICK;
+    driver->next_sweep = clock_now() + SWEEP_PERIOD;
 
-    int status = begin(driver);
-    if (status != 0)
-        return status;
-
-    bool aslr = aslr_applies_to(driver->child.pid);
-    while (!is_over(driver))
-        handle_next(driver);
-    take_own_signal(driver, 0); // Ctrl-C may have ended the program before we saw it
-    let_all_go(driver);
+    failure_try("xtrace", follow_program, driver);
+    if (driver->start_status != 0)
+        return driver->start_status;
+    insist_on_letting_go(driver);
 
     while (stops->first_is_child && !stops->first_ended && !driver->interrupt.si_signo)
         handle_next(driver);
@@ -311,13 +387,13 @@ int driver_run(struct driver *driver, const struct sink *sink, struct run_result
     account_explain_steps(run);
     *result = (struct run_result){
         .engine = run->use_cache ? "cache" : "step",
-        .complete = run->complete && !driver->interrupt.si_signo,
+        .complete = run->complete && !driver->interrupt.si_signo && !failure_has_happened(),
         .ended = stops->first_ended,
         .wait_status = stops->first_status,
         .interrupted_by = driver->interrupt.si_signo,
         .threads = run->threads_seen,
         .processes = run->processes_seen,
-        .aslr = aslr,
+        .aslr = driver->aslr,
     };
     return 0;
 }
@@ -330,7 +406,9 @@ int driver_wait(struct driver *driver)
     while (waitpid(pid, &status, WNOHANG | WUNTRACED) == 0 || WIFSTOPPED(status)) {
         siginfo_t info;
 
-        if (WIFSTOPPED(status))
+        if (WIFSTOPPED(status) && status >> 16) // it was killed as we let it go
+            tracee_resume(pid, PTRACE_DETACH, 0);
+        else if (WIFSTOPPED(status))
             own_signals_suspend(WSTOPSIG(status));
         else if (own_signals_take(SECOND, &info) == OWN_INTERRUPT)
             kill(pid, SIGKILL);

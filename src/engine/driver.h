@@ -41,9 +41,10 @@ struct driver *driver_create(const struct run_options *options);
 // The first process's id.
 pid_t driver_pid(const struct driver *driver);
 
-// Runs until the first process ends or xtrace gets SIGINT, SIGTERM, SIGHUP or SIGQUIT, and lets
-// go of whatever still lives. Returns 0, with every tally delivered and `result` filled in; or
-// prints why the program could not be run and returns xtrace's exit status for that.
+// Runs until the first process ends, a signal ends xtrace's run or something fails
+// (util/failure.h), and lets go of whatever still lives. Returns 0, with every tally delivered and
+// `result` filled in; or prints why the program could not be run and returns xtrace's exit status
+// for that.
 int driver_run(struct driver *driver, const struct sink *sink, struct run_result *result);
 
 // For use after the reports are written, when a program that we started has not `ended`: waits

@@ -56,6 +56,8 @@ static void deliver(struct thread *thread, uint64_t *words, size_t count, bool h
 {
     const struct sink *sink = thread->process->run->sink;
 
+    if (!sink->passages)
+        return;
     if (has_times)
         convert_times(thread, words, words + count);
     sink->passages(sink->user, thread->record, words, count, stepped);
@@ -233,7 +235,7 @@ void journal_notice(struct thread *thread, enum notice_kind kind, struct thread 
                                 parent && parent->process->space == thread->process->space};
 
     thread->journal.started |= kind == NOTICE_THREAD_START;
-    if (!journal_is_kept(run) || !thread->journal.started)
+    if (!run->sink->notice || !journal_is_kept(run) || !thread->journal.started)
         return;
     if (!scale.first_count)
         update_scale();
@@ -245,7 +247,7 @@ void journal_area(struct thread *thread, struct area area)
 {
     const struct sink *sink = thread->process->run->sink;
 
-    if (!thread->journal.started)
+    if (!thread->journal.started || !sink->notice)
         return;
     journal_flush(thread);
     sink->notice(sink->user, &(struct notice){NOTICE_AREA, thread->record, .area = area});

@@ -8,7 +8,11 @@ sources += files(
   'control.c',
   'driver.c',
   'journal.c',
+  'mappings.c',
+  'memory_locks.c',
+  'other_tracers.c',
   'own_calls.c',
+  'reclaim.c',
   'release.c',
   'restart.c',
   'rseq.c',
@@ -17,6 +21,7 @@ sources += files(
   'sums.c',
   'task.c',
   'vacate.c',
+  'waiter.c',
 )
 subdir('step')
 subdir('cache')

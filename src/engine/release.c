@@ -17,7 +17,7 @@ void release_begin(struct process *process)
     process->run->has_untraced = true;
     ARRAY_FOR_EACH(thread, process->threads) {
         if ((*thread)->activity != THREAD_SETTLED)
-            tracee_interrupt((*thread)->tid);
+            thread_interrupt(*thread);
     }
 }
 
@@ -31,10 +31,25 @@ void release_for(struct process *process, const char *reason)
     release_begin(process);
 }
 
+void release_if_unreadable(struct process *process)
+{
+    struct thread_status status;
+
+    if (process->space)
+        return;
+    // A process that is being killed has no memory left, and nothing more to count.
+    ARRAY_FOR_EACH(thread, process->threads) {
+        if (procfs_status((*thread)->tid, &status) && status.has_memory)
+            release_for(process, "we may not read its memory");
+    }
+    release_begin(process);
+}
+
 void release_space(struct thread *thread, struct space *next)
 {
     struct space *space = thread->process->space;
 
+    rseq_abort(thread);
     vacate_end(thread);
     cache_retire(thread);
     if (space && space->users == 1) {
@@ -55,6 +70,7 @@ void release_check_space(const struct thread *thread)
 static void destroy(struct thread *thread)
 {
     cpu_share_end();
+    rseq_abort(thread);
     vacate_end(thread);
     cache_retire(thread);
     journal_notice(thread, NOTICE_THREAD_END, NULL, 0);
@@ -77,12 +93,12 @@ static bool cache_is_still_needed(const struct process *process)
     return false;
 }
 
-// Calls of ours are beyond a 32-bit program, and may be fatal under its own seccomp filter.
+// Calls of ours are beyond a 32-bit program.
 static void undo_changes(struct process *process)
 {
     struct thread *first = process->threads.items[0];
 
-    if (!process->space || first->regs.cs != CODE_SEGMENT_64 || process->own_seccomp)
+    if (!process->space || first->regs.cs != CODE_SEGMENT_64)
         return;
     if (!cache_is_still_needed(process))
         vacate_cache(first);
@@ -94,7 +110,8 @@ static void undo_changes(struct process *process)
 static void detach(struct thread *thread)
 {
     signals_set_mask(thread, MASK_EXPOSED);
-    thread_run(thread, THREAD_DETACHED, PTRACE_DETACH, 0);
+    if (!thread_run(thread, THREAD_DETACHED, PTRACE_DETACH, 0))
+        thread->activity = THREAD_DYING;
 }
 
 static void detach_if_all_parked(struct process *process)
@@ -110,7 +127,7 @@ static void detach_if_all_parked(struct process *process)
     ARRAY_FOR_EACH(tid, order) {
         struct thread *thread = map_get(&process->run->threads, *tid);
 
-        if (thread)
+        if (thread && thread->activity == THREAD_PARKED)
             detach(thread);
     }
     ARRAY_FINISH(order);
@@ -120,7 +137,10 @@ static void detach_if_all_parked(struct process *process)
 
         if (thread->activity == THREAD_PARKED)
             detach(thread);
-        destroy(thread);
+    }
+    for (size_t left = process->threads.count; left--;) {
+        if (process->threads.items[left]->activity == THREAD_DETACHED)
+            destroy(process->threads.items[left]);
     }
 }
 
@@ -153,4 +173,22 @@ void release_forget(struct thread *thread)
     destroy(thread);
     if (others_wait)
         detach_if_all_parked(process);
+}
+
+void release_recover(struct run *run)
+{
+    tid_list tids = {0};
+
+    MAP_FOR_EACH(entry, &run->threads)
+        ARRAY_PUSH(tids, (pid_t)entry->key);
+    ARRAY_FOR_EACH(tid, tids) {
+        struct thread *thread = map_get(&run->threads, *tid);
+
+        if (thread && thread->activity == THREAD_DETACHED)
+            release_forget(thread);
+        else if (thread &&
+                 (thread->activity == THREAD_SETTLED || thread->activity == THREAD_PARKED))
+            release_park(thread);
+    }
+    ARRAY_FINISH(tids);
 }

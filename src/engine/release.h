@@ -8,10 +8,14 @@ void release_begin(struct process *process);
 
 // The same, for a process that ought to have been counted. Warns, giving the reason.
 void release_for(struct process *process, const char *reason);
-#define RELEASE_UNREADABLE "we may not read its memory"
+// Does that if the process has no address space that we can read.
+void release_if_unreadable(struct process *process);
 
 // Parks a settled thread of such a process. With the last one, they are all let go and destroyed.
 void release_park(struct thread *thread);
+
+// After a failure, with all processes leaving: goes on with the threads that have no stop to come.
+void release_recover(struct run *run);
 
 // For a thread that is about to end, or to leave its address space: a last look at that, if no
 // other thread is left to use it.

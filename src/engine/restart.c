@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
+#include "target/procfs.h"
 #include "util/clock.h"
 
 // The kernel's own error numbers, which only a tracer sees.
@@ -17,41 +18,82 @@ bool restart_is_pending(const struct thread *thread)
             error == ERESTART_RESTARTBLOCK);
 }
 
-// The calls that signal(7) lists as failing with EINTR after a mere stop, and io_uring's.
-static bool fails_when_woken(long number)
+// A call that fails with EINTR has done nothing, and so can be made again. `close` has.
+static bool failed_for_a_signal(const struct thread *thread)
 {
-    switch (number) {
-    case SYS_epoll_wait:
-    case SYS_epoll_pwait:
-    case SYS_epoll_pwait2:
-    case SYS_semop:
-    case SYS_semtimedop:
-    case SYS_rt_sigtimedwait:
-    case SYS_io_getevents:
-    case SYS_io_uring_enter:
-    case SYS_accept:
-    case SYS_accept4:
-    case SYS_read:
-    case SYS_readv:
-    case SYS_recvfrom:
-    case SYS_recvmsg:
-    case SYS_recvmmsg:
-    case SYS_write:
-    case SYS_writev:
-    case SYS_sendto:
-    case SYS_sendmsg:
-    case SYS_sendmmsg:
-        return true;
-    default:
-        return false;
-    }
+    return (long)thread->regs.rax == -EINTR && (int)thread->regs.orig_rax >= 0 &&
+           thread->regs.orig_rax != SYS_close;
 }
 
 void restart_unless_handled(struct thread *thread)
 {
-    if ((long)thread->regs.rax == -EINTR && fails_when_woken((long)thread->regs.orig_rax)) {
+    if (failed_for_a_signal(thread)) {
         thread->regs.rax = -ERESTARTNOHAND;
+        thread->regs_changed = thread->hides_eintr = true;
+    }
+}
+
+// The kernel restarts no call whose number is gone.
+static void keep_result(struct thread *thread)
+{
+    thread->regs.orig_rax = -1;
+    thread->regs_changed = true;
+}
+
+static bool filter_has_answered(const struct thread *thread)
+{
+    const struct call *call = &thread->call;
+
+    return filters_judge(&thread->process->filters, call->number, call->arguments,
+                         thread->regs.rip) == (SECCOMP_RET_ERRNO | -thread->regs.rax);
+}
+
+// A seccomp filter that we cannot read, or a FUSE server, can give EINTR too.
+static bool was_woken(const struct thread *thread)
+{
+    struct thread_status status;
+    long number = thread->call.number;
+
+    if (thread->was_interrupted || !procfs_status(thread->tid, &status) ||
+        (status.pending | status.own_pending) & ~status.blocked)
+        return true;
+    // These wait under a mask of the program's, and another thread may have taken the signal.
+    return !status.seccomp_mode && (number == SYS_epoll_pwait || number == SYS_epoll_pwait2);
+}
+
+void restart_at_exit(struct thread *thread)
+{
+    struct call *call = &thread->call;
+
+    if (call->own_timeout) {
+        thread->regs.r10 = call->arguments[3];
         thread->regs_changed = true;
+    }
+    call->own_timeout = false;
+    if (call->legacy)
+        return;
+    // The first attempt would have timed out with this error.
+    if (call->is_restarted && call->number == SYS_connect && (long)thread->regs.rax == -EALREADY) {
+        thread->regs.rax = -EINPROGRESS;
+        thread->regs_changed = true;
+    }
+    if (!failed_for_a_signal(thread) && !restart_is_pending(thread))
+        return;
+    if (filter_has_answered(thread) || (failed_for_a_signal(thread) && !was_woken(thread))) {
+        keep_result(thread);
+        return;
+    }
+    restart_unless_handled(thread);
+    // The kernel looks at the error only on its way to deliver a signal, which a pause is too.
+    thread->must_pause |= thread->hides_eintr;
+}
+
+void restart_not_after_stop(struct thread *thread)
+{
+    if (thread->hides_eintr && (long)thread->regs.rax == -ERESTARTNOHAND) {
+        thread->regs.rax = -EINTR;
+        keep_result(thread);
+        thread->call = (struct call){0};
     }
 }
 
@@ -73,13 +115,4 @@ void restart_shorten_timeout(struct thread *thread)
     call->own_timeout = true;
     thread->regs.r10 = passed < (uint64_t)timeout ? timeout - passed : 0;
     thread->regs_changed = true;
-}
-
-void restart_restore_timeout(struct thread *thread)
-{
-    if (thread->call.own_timeout) {
-        thread->regs.r10 = thread->call.arguments[3];
-        thread->regs_changed = true;
-    }
-    thread->call.own_timeout = false;
 }

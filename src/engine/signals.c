@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "engine/own_calls.h"
+#include "engine/rseq.h"
 #include "target/procfs.h"
+#include "util/message.h"
 
 enum { RED_ZONE = 128 };
 
@@ -94,9 +96,10 @@ bool signals_deliver(struct thread *thread, siginfo_t *info)
         thread->mask &= ~SIGNAL_BIT(info->si_signo);
         thread->kernel_mask &= ~SIGNAL_BIT(info->si_signo);
     }
+    rseq_abort(thread);
     signals_set_mask(thread, MASK_EXPOSED);
     thread->delivering = true;
-    tracee_interrupt(thread->tid);
+    thread_interrupt(thread);
     thread_run(thread, THREAD_PAUSING, PTRACE_CONT, info->si_signo);
     return true;
 }
@@ -117,7 +120,7 @@ void signals_set_handler(struct thread *thread, int signal, uint64_t handler)
     blocked_for_it &= ~without_effect(process);
     ARRAY_FOR_EACH(sibling, process->threads) {
         if ((*sibling)->kernel_mask & ~(*sibling)->mask & blocked_for_it)
-            tracee_interrupt((*sibling)->tid);
+            thread_interrupt(*sibling);
     }
 }
 
@@ -143,8 +146,16 @@ void signals_restore_trap(struct thread *thread)
         !memory_read(memory, scratch, saved, sizeof saved))
         return;
 
+    if (thread_inject(thread, SYS_rt_sigaction,
+                      (uint64_t[6]){SIGTRAP, 0, scratch, sizeof(signal_set)}) == INJECT_FORBIDDEN) {
+        message_warning(
+            "process %d no longer ignores SIGTRAP, because its seccomp filter may forbid "
+            "the call that would restore that",
+            thread->process->record->pid);
+        return;
+    }
+
     bool was_pending = hold_pending_traps(thread->process);
-    thread_inject(thread, SYS_rt_sigaction, (uint64_t[6]){SIGTRAP, 0, scratch, sizeof(signal_set)});
     memory_write(memory, scratch, &ignore, sizeof ignore);
     thread_inject(thread, SYS_rt_sigaction, (uint64_t[6]){SIGTRAP, scratch, 0, sizeof(signal_set)});
     memory_write(memory, scratch, saved, sizeof saved);

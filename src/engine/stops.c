@@ -1,6 +1,7 @@
 #include "engine/stops.h"
 
 #include <linux/sched.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "engine/areas.h"
@@ -9,6 +10,7 @@
 #include "engine/control.h"
 #include "engine/journal.h"
 #include "engine/release.h"
+#include "engine/restart.h"
 #include "engine/signals.h"
 #include "target/procfs.h"
 #include "util/message.h"
@@ -20,7 +22,7 @@ static void on_signal(struct stops *stops, struct thread *thread)
     if (!tracee_get_signal(thread->tid, &info))
         return;
     if (signals_came_out_of_turn(thread, &info)) {
-        tracee_resume(thread->tid, PTRACE_CONT, info.si_signo);
+        thread_go_on(thread, PTRACE_CONT, info.si_signo);
         return;
     }
 
@@ -50,7 +52,7 @@ static void on_pause(struct thread *thread, bool job_control)
     // A trap or a fault that is on its way belongs to the place where the thread is now.
     if (thread->activity != THREAD_PAUSING && tracee_has_synchronous_signal(thread->tid)) {
         thread->must_pause |= job_control;
-        tracee_resume(thread->tid, PTRACE_CONT, 0);
+        thread_go_on(thread, PTRACE_CONT, 0);
         return;
     }
     if (thread_settle(thread, NULL) == SETTLING_FAILED)
@@ -61,46 +63,63 @@ static void on_pause(struct thread *thread, bool job_control)
         thread->must_pause |= job_control;
         job_control = false;
     }
+    if (job_control)
+        restart_not_after_stop(thread);
     if (job_control && !thread->process->leaving)
         thread_run(thread, THREAD_PAUSING, PTRACE_LISTEN, 0);
     else
         thread_resume(thread);
 }
 
-static struct process *create_child(const struct thread *parent, pid_t pid, uint64_t flags)
+static struct process *create_process(const struct process *origin, pid_t pid, uint64_t flags)
 {
-    const struct process *origin = parent->process;
-    struct run *run = origin->run;
     struct process *child =
-        process_create(run, pid, flags & CLONE_VM ? origin->space : space_create(pid));
+        process_create(origin->run, pid, flags & CLONE_VM ? origin->space : space_create(pid));
 
     child->record->path = origin->record->path;
     child->ignored = origin->ignored;
     child->caught = flags & CLONE_CLEAR_SIGHAND ? 0 : origin->caught;
-    child->own_seccomp = origin->own_seccomp;
-    child->had_rseq = origin->had_rseq;
-    if (!run->follow) {
-        run->processes_seen--;
-        release_begin(child);
-    } else if (origin->leaving) {
-        release_begin(child);
-    } else if (!child->space) {
-        release_for(child, RELEASE_UNREADABLE);
-    }
+    child->rseq_mode = origin->rseq_mode;
+    filters_copy(&child->filters, &origin->filters);
     return child;
 }
 
-static void claim(struct stops *stops, pid_t tid)
+static void create_child(struct thread *parent, pid_t tid)
+{
+    struct process *origin = parent->process;
+    struct run *run = origin->run;
+    uint64_t flags = parent->call.clone_flags;
+    struct process *process = flags & CLONE_THREAD ? origin : create_process(origin, tid, flags);
+    struct thread *child = thread_create(process, tid);
+
+    child->is_unexamined = parent->is_unexamined;
+    child->has_shadow_stack = parent->has_shadow_stack;
+    if (!(flags & CLONE_VM))
+        child->rseq = parent->rseq;
+    if (process != origin && !run->follow) {
+        run->processes_seen--;
+        run->threads_seen--;
+        release_begin(process);
+        return;
+    }
+    if (origin->leaving)
+        release_begin(process);
+    release_if_unreadable(process);
+    journal_notice(child, NOTICE_THREAD_START, parent, parent->call.clone_stack);
+    areas_describe_stack(child, parent->call.clone_stack);
+}
+
+// Takes a thread's stop from among the unclaimed. False if it has none there.
+static bool claim(struct stops *stops, pid_t tid, struct stop *claimed)
 {
     ARRAY_FOR_EACH(stop, stops->unclaimed) {
         if (stop->tid == tid) {
-            struct stop first = *stop;
-
+            *claimed = *stop;
             *stop = stops->unclaimed.items[--stops->unclaimed.count];
-            stops_handle(stops, &first);
-            return;
+            return true;
         }
     }
+    return false;
 }
 
 // The child may have been killed and seen off already. A parent that has been killed may have
@@ -109,7 +128,20 @@ static bool is_newcomer(const struct run *run, pid_t tid)
 {
     struct thread_status status;
 
-    return !map_get(&run->threads, tid) && procfs_status(tid, &status) && status.tracer == getpid();
+    return tid > 0 && !map_get(&run->threads, tid) && procfs_status(tid, &status) &&
+           status.tracer == getpid();
+}
+
+static void adopt_child(struct stops *stops, struct thread *parent, pid_t tid)
+{
+    struct stop first;
+
+    parent->call.has_cloned = true;
+    if (!is_newcomer(stops->run, tid))
+        return;
+    create_child(parent, tid);
+    if (claim(stops, tid, &first))
+        ARRAY_PUSH(stops->claimed, first);
 }
 
 static void on_clone(struct stops *stops, struct thread *parent)
@@ -118,30 +150,37 @@ static void on_clone(struct stops *stops, struct thread *parent)
 
     if (parent->activity != THREAD_IN_CALL && thread_fetch_registers(parent))
         call_adopt(parent);
-    if (is_newcomer(stops->run, tid)) {
-        uint64_t flags = parent->call.clone_flags;
-        bool is_thread = flags & CLONE_THREAD;
-        struct thread *child =
-            thread_create(is_thread ? parent->process : create_child(parent, tid, flags), tid);
-
-        if (!(flags & CLONE_VM))
-            child->rseq = parent->rseq;
-        if (!is_thread && !stops->run->follow)
-            stops->run->threads_seen--;
-        else
-            journal_notice(child, NOTICE_THREAD_START, parent, parent->call.clone_stack);
-        areas_describe_stack(child, parent->call.clone_stack);
-    }
+    adopt_child(stops, parent, tid);
     parent->activity = THREAD_IN_CALL;
-    tracee_resume(parent->tid, PTRACE_SYSCALL, 0);
-    claim(stops, tid);
+    thread_go_on(parent, PTRACE_SYSCALL, 0);
 }
 
-// A thread that execs takes the id of the main thread, and all the others are gone.
+static bool is_in_call(const struct thread *thread, long number)
+{
+    return thread->activity == THREAD_IN_CALL && thread->call.number == number;
+}
+
+// Whether it may have made a child that we have not been told of.
+static bool is_cloning(const struct thread *thread)
+{
+    return !thread->call.has_cloned &&
+           (is_in_call(thread, SYS_clone) || is_in_call(thread, SYS_clone3) ||
+            is_in_call(thread, SYS_fork) || is_in_call(thread, SYS_vfork));
+}
+
+static bool is_execing(const struct thread *thread)
+{
+    return is_in_call(thread, SYS_execve) || is_in_call(thread, SYS_execveat);
+}
+
+// A thread that execs takes the id of the main thread, and all the others are gone. If it has been
+// killed since, its former id is lost.
 static struct thread *find_survivor(struct run *run, pid_t pid)
 {
     struct thread *thread = map_get(&run->threads, tracee_event_tid(pid));
 
+    if (!thread || thread->process->record->pid != pid)
+        thread = map_get(&run->threads, pid);
     if (!thread)
         return NULL;
     for (size_t left = thread->process->threads.count; left--;) {
@@ -151,6 +190,7 @@ static struct thread *find_survivor(struct run *run, pid_t pid)
     map_remove(&run->threads, thread->tid);
     thread->tid = pid;
     map_put(&run->threads, pid, thread);
+    thread->is_stopped = true;
     return thread;
 }
 
@@ -167,15 +207,15 @@ static void on_exec(struct run *run, pid_t pid)
     bool is_first_image = !process->record->path;
     release_space(thread, space_create(pid));
     process_refresh(process, pid);
-    process->had_rseq = false;
+    process->rseq_mode = RSEQ_REFUSED;
     thread->rseq = (struct rseq_area){0};
     thread->call = (struct call){.number = -1, .exposed = true};
-    thread->greeted = true;
+    thread->has_shadow_stack = thread->regs_changed = false;
+    thread->greeted = !thread->is_unexamined;
     thread->journal.has_new_image = true;
     thread_run(thread, THREAD_IN_CALL, PTRACE_SYSCALL, 0);
-    if (!process->space)
-        release_for(process, RELEASE_UNREADABLE);
-    else if (!is_first_image && procfs_lost_privileges(pid))
+    release_if_unreadable(process);
+    if (process->space && !is_first_image && procfs_lost_privileges(pid))
         message_warning("%s is setuid or setgid, but runs without those privileges while traced",
                         process->record->path);
 }
@@ -188,11 +228,16 @@ static void on_exiting(struct stops *stops, struct thread *thread, pid_t tid)
 
     if (thread && (thread->activity == THREAD_STEPPING || thread->activity == THREAD_IN_CACHE))
         thread_settle(thread, NULL);
+    // The kernel tells of no child if the parent is killed in the call, but the result names it.
+    if (thread && is_cloning(thread) && thread_fetch_registers(thread))
+        adopt_child(stops, thread, (pid_t)thread->regs.rax);
     if (thread)
         release_check_space(thread);
     tracee_resume(tid, gives_status ? PTRACE_CONT : PTRACE_DETACH, 0);
-    if (thread)
+    if (thread) {
+        thread_set_activity(thread, THREAD_DETACHED);
         release_forget(thread);
+    }
 }
 
 static void on_ended(struct stops *stops, struct thread *thread, const struct stop *stop)
@@ -205,10 +250,16 @@ static void on_ended(struct stops *stops, struct thread *thread, const struct st
         release_forget(thread);
 }
 
-void stops_handle(struct stops *stops, const struct stop *stop)
+static void dispatch(struct stops *stops, const struct stop *stop)
 {
     struct thread *thread = map_get(&stops->run->threads, stop->tid);
+    struct stop earlier;
 
+    stops->current = *stop;
+    if (thread)
+        thread->is_stopped = true;
+    else
+        claim(stops, stop->tid, &earlier);
     if (thread && thread->process->record->pid == stops->first_pid)
         stops->first_stopped = stop->kind == STOP_JOB_CONTROL;
     if (stop->kind == STOP_ENDED)
@@ -227,11 +278,94 @@ void stops_handle(struct stops *stops, const struct stop *stop)
         on_clone(stops, thread);
     else
         on_pause(thread, stop->kind == STOP_JOB_CONTROL);
+    stops->current.tid = 0;
+}
+
+static void dispatch_claimed(struct stops *stops)
+{
+    while (stops->claimed.count) {
+        struct stop first = stops->claimed.items[--stops->claimed.count];
+
+        dispatch(stops, &first);
+    }
+}
+
+void stops_handle(struct stops *stops, const struct stop *stop)
+{
+    dispatch(stops, stop);
+    dispatch_claimed(stops);
+}
+
+void stops_recover(struct stops *stops)
+{
+    struct stop cut_short = stops->current;
+    const struct thread *thread = map_get(&stops->run->threads, cut_short.tid);
+
+    // From the moment that a thread is settled, it no longer matters why it stopped.
+    if (cut_short.tid && (!thread || (thread->is_stopped && thread->activity != THREAD_SETTLED &&
+                                      thread->activity < THREAD_PARKED)))
+        dispatch(stops, &cut_short);
+    for (size_t left = stops->unclaimed.count; left--;) {
+        pid_t tid = stops->unclaimed.items[left].tid;
+        struct stop first;
+
+        if (map_get(&stops->run->threads, tid) && claim(stops, tid, &first))
+            ARRAY_PUSH(stops->claimed, first);
+    }
+    dispatch_claimed(stops);
+}
+
+static void detach_unclaimed(struct stops *stops)
+{
+    ARRAY_FOR_EACH(stop, stops->unclaimed) {
+        struct thread_status status;
+        int signal = stop->kind == STOP_SIGNAL ? stop->signal : 0;
+
+        if (tracee_resume(stop->tid, PTRACE_DETACH, signal) && stops->run->follow &&
+            procfs_status(stop->tid, &status) && status.process == stop->tid) {
+            message_warning("process %d runs on uncounted: its parent was killed as it started it",
+                            stop->tid);
+            stops->run->complete = false;
+        }
+    }
+    stops->unclaimed.count = 0;
+}
+
+// An exec gives the thread another id some time before it stops to say so.
+static bool has_vanished(const struct thread *thread)
+{
+    return !stop_can_come(thread->tid) &&
+           !(is_execing(thread) && stop_can_come(thread->process->record->pid));
+}
+
+void stops_sweep(struct stops *stops)
+{
+    tid_list vanished = {0};
+    bool may_be_claimed = false;
+
+    MAP_FOR_EACH(entry, &stops->run->threads) {
+        const struct thread *thread = entry->value;
+
+        may_be_claimed |= is_cloning(thread) || (thread->was_running && !thread->greeted);
+        if (has_vanished(thread))
+            ARRAY_PUSH(vanished, thread->tid);
+    }
+    ARRAY_FOR_EACH(tid, vanished) {
+        struct thread *thread = map_get(&stops->run->threads, *tid);
+
+        if (thread)
+            release_forget(thread);
+    }
+    ARRAY_FINISH(vanished);
+    if (!may_be_claimed)
+        detach_unclaimed(stops);
 }
 
 void stops_finish(struct stops *stops)
 {
-    ARRAY_FOR_EACH(stop, stops->unclaimed)
-        tracee_resume(stop->tid, PTRACE_DETACH, 0);
+    for (struct stop stop; stop_next(&stop, false);)
+        stops_handle(stops, &stop);
+    detach_unclaimed(stops);
     ARRAY_FINISH(stops->unclaimed);
+    ARRAY_FINISH(stops->claimed);
 }

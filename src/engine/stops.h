@@ -15,9 +15,18 @@ struct stops {
     pid_t senders[NSIG];
     // New threads whose first stop came before their parent's news of them.
     ARRAY(struct stop) unclaimed;
+    ARRAY(struct stop) claimed; // those whose news has just come
+    struct stop current;        // the one being handled, if its tid is not 0
 };
 
 void stops_handle(struct stops *stops, const struct stop *stop);
 
-// Lets go of the unclaimed, whose parents must have been killed.
+// After a failure, with all processes leaving: does what is left of the stop that it cut short.
+void stops_recover(struct stops *stops);
+
+// Clears up after threads that were killed where the kernel has no stop to say so: forgets those
+// that are gone, and lets go of children that no parent will claim. It takes time for each thread.
+void stops_sweep(struct stops *stops);
+
+// For when no thread is left. Lets go of the unclaimed.
 void stops_finish(struct stops *stops);

@@ -19,6 +19,7 @@ bool sums_add(const struct run *run, struct code *code, const struct xtrace_tall
         if (insn->op->undecoded)
             return false;
         sum->insn = insn;
+        code->is_example = true;
     }
     if (!sum->executions && !sum->lanes)
         ARRAY_PUSH(pending, number);
@@ -38,7 +39,8 @@ void sums_deliver(struct thread *thread, bool stepped)
         struct xtrace_tally *sum = &sums.items[*number];
 
         sum->thread = thread->record;
-        sink->sum(sink->user, sum, stepped);
+        if (sink->sum)
+            sink->sum(sink->user, sum, stepped);
         *sum = (struct xtrace_tally){.insn = sum->insn};
     }
     pending.count = 0;

@@ -77,8 +77,10 @@ struct thread *thread_create(struct process *process, pid_t tid)
     thread->activity = THREAD_PAUSING;
     thread->record = pool_take(&records, sizeof *thread->record);
     *thread->record = (struct xtrace_thread){run->threads_seen++, tid, process->record};
-    ARRAY_PUSH(process->threads, thread);
+    // Should memory run out, it is in both or in neither.
+    ARRAY_RESERVE(process->threads, process->threads.count + 1);
     map_put(&run->threads, tid, thread);
+    ARRAY_PUSH(process->threads, thread);
     return thread;
 }
 
@@ -87,12 +89,13 @@ void thread_destroy(struct thread *thread)
     struct process *process = thread->process;
 
     assert(!thread->lane);
-    process->run->steps_under_way -= thread->activity == THREAD_STEPPING;
+    thread_set_activity(thread, THREAD_DETACHED);
     map_remove(&process->run->threads, thread->tid);
     ARRAY_REMOVE(process->threads, thread);
     free(thread);
     if (!process->threads.count) {
         process_set_space(process, NULL);
+        filters_finish(&process->filters);
         ARRAY_FINISH(process->threads);
         free(process);
     }
@@ -104,14 +107,36 @@ bool thread_fetch_registers(struct thread *thread)
     return tracee_get_registers(thread->tid, &thread->regs);
 }
 
-void thread_run(struct thread *thread, enum activity activity, enum __ptrace_request how,
+void thread_set_activity(struct thread *thread, enum activity activity)
+{
+    thread->process->run->steps_under_way +=
+        (activity == THREAD_STEPPING) - (thread->activity == THREAD_STEPPING);
+    thread->activity = activity;
+}
+
+bool thread_run(struct thread *thread, enum activity activity, enum __ptrace_request how,
                 int signal)
 {
     if (thread->regs_changed)
         tracee_set_registers(thread->tid, &thread->regs);
     thread->regs_changed = false;
-    thread->activity = activity;
+
+    bool is_alive = tracee_resume(thread->tid, how, signal);
+    thread_set_activity(thread, activity);
+    thread->is_stopped = false;
+    return is_alive;
+}
+
+void thread_go_on(struct thread *thread, enum __ptrace_request how, int signal)
+{
     tracee_resume(thread->tid, how, signal);
+    thread->is_stopped = false;
+}
+
+void thread_interrupt(struct thread *thread)
+{
+    thread->was_interrupted = true;
+    tracee_interrupt(thread->tid);
 }
 
 uint32_t thread_active_lanes(const struct thread *thread, struct code *gather)

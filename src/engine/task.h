@@ -9,6 +9,7 @@
 #include "route/layout.h"
 #include "route/sink.h"
 #include "target/memory.h"
+#include "target/seccomp.h"
 #include "target/tracee.h"
 #include "util/map.h"
 
@@ -17,8 +18,10 @@ enum decline {
     DECLINE_INSTRUCTION,
     DECLINE_GS,
     DECLINE_TRAP_FLAG,
+    DECLINE_BASE,
+    DECLINE_SHADOW_STACK,
+    DECLINE_RSEQ,
     DECLINE_NO_MEMORY,
-    DECLINE_SECCOMP,
     DECLINE_FLUSH,
     DECLINE_ADDRESS,
     DECLINE_FENCE,
@@ -35,15 +38,27 @@ struct run {
     uint32_t threads_seen, processes_seen;
     uint64_t instructions; // tallied so far
     uint64_t declined[DECLINE_COUNT];
+    char why_no_memory[160]; // the last cause of DECLINE_NO_MEMORY
+    bool warned_of_ptrace;
 };
 
 struct space {
     unsigned users; // processes
     struct memory memory;
-    struct cache *cache;  // NULL until a thread enters it
-    bool described;       // the sink has been told of its first areas
-    bool declares_stacks; // it has used MAP_STACK
-    unsigned vacated;     // for how many threads it must do without one
+    struct cache *cache;        // NULL until a thread enters it
+    bool described;             // the sink has been told of its first areas
+    bool declares_stacks;       // it has used MAP_STACK
+    unsigned vacated;           // for how many threads it must do without one
+    bool locks_new_memory;      // after mlockall(MCL_FUTURE)
+    bool reports_aborts;        // the cache declines the abort handlers of restartable sequences
+    struct thread *in_sequence; // the one thread that is being stepped through such a sequence
+};
+
+// What becomes of a process's restartable sequences: see rseq.h.
+enum rseq_mode {
+    RSEQ_REFUSED,
+    RSEQ_SUSPENDED,
+    RSEQ_STEPPED,
 };
 
 struct process {
@@ -52,9 +67,10 @@ struct process {
     struct space *space; // NULL if we may not read it
     ARRAY(struct thread *) threads;
     signal_set ignored, caught; // as the program has set them
-    bool own_seccomp;           // it has installed a filter, which may forbid calls of ours
-    bool had_rseq;              // it was running before we came
-    bool leaving;               // it is being let go
+    struct filters filters;     // beyond those that xtrace has itself
+    enum rseq_mode rseq_mode;
+    unsigned rseq_aborts; // while its sequences were suspended
+    bool leaving;         // it is being let go
 };
 
 // What a thread was last resumed for.
@@ -67,6 +83,7 @@ enum activity {
     THREAD_IN_CALL,
     THREAD_PARKED, // settled, and waiting for the rest of its process to be let go with it
     THREAD_DETACHED,
+    THREAD_DYING, // it was killed just before we could detach, and its last stop is to come
 };
 
 // A system call that runs at its own address, with a stop at each end.
@@ -80,6 +97,9 @@ struct call {
     bool own_timeout;                  // its timeout argument is ours
     uint64_t handler;                  // that rt_sigaction is about to set
     uint64_t clone_flags, clone_stack; // the top of it, or 0
+    bool has_cloned;                   // we have been told of the child
+    bool is_restarted;
+    const void *filter; // that seccomp is about to install
 };
 
 // What one instruction did, in one go.
@@ -104,6 +124,9 @@ struct journal {
 struct rseq_area {
     uint64_t address; // 0 for none
     uint32_t size, signature;
+    bool is_registered;         // with the kernel, and not only in the program's belief
+    bool is_unknown;            // the kernel is too old to tell us
+    uint64_t start, end, abort; // of the sequence that the thread is being stepped through
 };
 
 struct thread {
@@ -113,10 +136,16 @@ struct thread {
     enum activity activity;
 
     struct user_regs_struct regs;
-    bool greeted;      // it has had its first stop
-    bool regs_changed; // since the kernel last had them
-    bool was_running;  // before we came
-    bool vacating;     // its next call needs the addresses of the cache: see vacate.h
+    bool greeted;         // it has had its first stop
+    bool regs_changed;    // since the kernel last had them
+    bool was_running;     // before we came
+    bool is_unexamined;   // what it had set up before we came is yet to be looked up
+    bool is_stopped;      // we have taken a stop, and not resumed it yet
+    bool was_interrupted; // by us, since it entered its last call
+    bool hides_eintr;     // its call has failed with EINTR, and we are having it restarted instead
+    bool has_shadow_stack;
+    uint64_t waits_since; // when it began to wait for another process to be let go, or 0
+    bool vacating;        // its next call needs the addresses of the cache: see vacate.h
     // Calls of ours have taken it off the kernel's path for signals, which is where job control
     // stops it and where an interrupted call is restarted.
     bool must_pause;
@@ -135,8 +164,8 @@ struct thread {
 
     struct call call;
     struct journal journal;
-    struct rseq_area rseq; // what the program believes to be registered
-    struct lane *lane;     // its part of the cache
+    struct rseq_area rseq;
+    struct lane *lane; // its part of the cache
 };
 
 // NULL, with errno set, if its memory may not be read.
@@ -157,8 +186,13 @@ struct thread *thread_create(struct process *process, pid_t tid);
 void thread_destroy(struct thread *thread);
 // False if the thread is being killed.
 bool thread_fetch_registers(struct thread *thread);
-// Gives the kernel any changed registers, and resumes the thread.
-void thread_run(struct thread *thread, enum activity activity, enum __ptrace_request how,
+// Gives the kernel any changed registers, and resumes the thread. False if it is being killed.
+bool thread_run(struct thread *thread, enum activity activity, enum __ptrace_request how,
                 int signal);
+// Resumes it for what it was doing, from a stop at which it was not settled.
+void thread_go_on(struct thread *thread, enum __ptrace_request how, int signal);
+// As tracee_interrupt.
+void thread_interrupt(struct thread *thread);
+void thread_set_activity(struct thread *thread, enum activity activity);
 // A bit for each lane that a stopped thread's gather or scatter has yet to do.
 uint32_t thread_active_lanes(const struct thread *thread, struct code *gather);

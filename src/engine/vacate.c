@@ -17,10 +17,10 @@ bool vacate_cache(struct thread *thread)
     if (!space->cache)
         return true;
     MAP_FOR_EACH(entry, threads) {
-        const struct thread *other = entry->value;
+        struct thread *other = entry->value;
 
         if (other->process->space == space && other->activity == THREAD_IN_CACHE) {
-            tracee_interrupt(other->tid);
+            thread_interrupt(other);
             is_empty = false;
         }
     }
@@ -31,9 +31,7 @@ bool vacate_cache(struct thread *thread)
             cache_retire(entry->value);
     }
     cache_check_code(space->cache);
-    // Under a filter that may forbid it, our memory stays, unused, for the program to replace.
-    if (!thread->process->own_seccomp)
-        cache_withdraw(space->cache, thread);
+    cache_withdraw(space->cache, thread);
     cache_destroy(space->cache);
     space->cache = NULL;
     return true;
@@ -57,6 +55,8 @@ static bool names_cache(const struct call *call, const struct cache *cache)
                ((arguments[3] & MREMAP_FIXED) && cache_overlaps(cache, arguments[4], arguments[2]));
     case SYS_shmat: // its size is not in the call
         return arguments[1] && cache_overlaps(cache, arguments[1], UINT64_MAX);
+    case SYS_mlockall:
+        return arguments[0] & MCL_CURRENT;
     case SYS_shmdt:
         return cache_overlaps(cache, arguments[0], 1);
     default:
@@ -88,8 +88,8 @@ void vacate_if_in_the_way(struct thread *thread)
 
     if ((long)thread->regs.rax == -ENOMEM &&
         (number == SYS_mmap || number == SYS_mremap || number == SYS_shmat) &&
-        process->space->cache && !process->own_seccomp &&
-        prlimit(thread->tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+        process->space->cache && prlimit(thread->tid, RLIMIT_AS, NULL, &limit) == 0 &&
+        limit.rlim_cur != RLIM_INFINITY) {
         begin(thread);
         restart_anyway(thread);
     }

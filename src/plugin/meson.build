@@ -1,2 +1,2 @@
-sources += files('load.c', 'registry.c', 'restore.c', 'validate.c')
+sources += files('containment.c', 'load.c', 'registry.c', 'restore.c', 'validate.c')
 libraries += cc.find_library('dl')

@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+#include "plugin/containment.h"
 #include "report/layout.h"
 
 struct plugin {
     struct xtrace_counter counter;
     argument_list arguments;
+    struct containment containment;
 };
 
 static ARRAY(struct plugin *) plugins;
@@ -14,9 +16,11 @@ static ARRAY(struct plugin *) plugins;
 const struct xtrace_counter *registry_add(const struct xtrace_counter *counter,
                                           argument_list arguments)
 {
-    struct plugin *plugin = xmemdup(&(struct plugin){*counter, arguments}, sizeof *plugin);
+    struct plugin *plugin =
+        xmemdup(&(struct plugin){*counter, .arguments = arguments}, sizeof *plugin);
 
     plugin->counter.name = xasprintf(PLUGINS_KEY ".%s", counter->name);
+    containment_init(&plugin->containment, &plugin->counter);
     ARRAY_PUSH(plugins, plugin);
     return &plugin->counter;
 }
@@ -43,11 +47,34 @@ const struct xtrace_counter *registry_find(const struct xtrace_counter *counter,
     return NULL;
 }
 
-argument_list registry_arguments(const struct xtrace_counter *counter)
+// NULL for a built-in counter.
+static struct plugin *plugin_of(const struct xtrace_counter *counter)
 {
     ARRAY_FOR_EACH(plugin, plugins) {
         if (&(*plugin)->counter == counter)
-            return (*plugin)->arguments;
+            return *plugin;
     }
-    return (argument_list){0};
+    return NULL;
+}
+
+const char *registry_start(const struct xtrace_counter *counter, void **state)
+{
+    struct plugin *plugin = plugin_of(counter);
+
+    *state = NULL;
+    if (!plugin)
+        return counter->create ? counter->create(state, NULL, 0) : NULL;
+
+    struct containment *containment = *state = &plugin->containment;
+    if (!containment->declared.create)
+        return NULL;
+    return containment->declared.create(&containment->state, plugin->arguments.items,
+                                        plugin->arguments.count);
+}
+
+bool registry_has_failed(const struct xtrace_counter *counter)
+{
+    const struct plugin *plugin = plugin_of(counter);
+
+    return plugin && plugin->containment.has_failed;
 }

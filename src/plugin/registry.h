@@ -18,5 +18,8 @@ const struct xtrace_counter *registry_add(const struct xtrace_counter *counter,
 // The first plugin with this counter's name, and with `same_layout` its tables too; or NULL.
 const struct xtrace_counter *registry_find(const struct xtrace_counter *counter, bool same_layout);
 
-// What the command line gave a plugin; nothing for a built-in counter.
-argument_list registry_arguments(const struct xtrace_counter *counter);
+// Makes the state for the callbacks of any counter, built in or not. Returns as `create` does.
+const char *registry_start(const struct xtrace_counter *counter, void **state);
+
+// Whether it is a plugin that has crashed or broken the rules, so that its tables are worthless.
+bool registry_has_failed(const struct xtrace_counter *counter);

@@ -22,6 +22,8 @@ void report_init(struct report *report, const counter_list *counters)
 void report_keep_counters(struct report *report, const counter_list *counters)
 {
     counts_keep(&report->total, counters);
+    if (report->total.sheet_count == report->counters.count)
+        return;
     for (int key = 0; key < BY_KEY_COUNT; key++) {
         ARRAY_FOR_EACH(part, report->by[key].parts)
             counts_keep(&(*part)->counts, counters);

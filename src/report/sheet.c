@@ -1,10 +1,9 @@
 #include "report/sheet.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #include "report/intern.h"
-#include "util/message.h"
+#include "util/failure.h"
 
 // 0 for the tables whose rows come with use.
 static size_t declared_rows(const struct xtrace_table *table)
@@ -42,8 +41,7 @@ void sheet_destroy(struct xtrace_sheet *sheet)
 }
 
 // A plugin's mistake must not pass for ours.
-#define BLAME(sheet, format, ...) \
-    (message_error("%s " format, (sheet)->counter->name, __VA_ARGS__), _exit(EXIT_OWN_FAILURE))
+#define BLAME(sheet, format, ...) failure_raise("%s " format, (sheet)->counter->name, __VA_ARGS__)
 
 static void require(bool exists, const struct xtrace_sheet *sheet, const char *what,
                     uint64_t number)
@@ -148,6 +146,8 @@ void sheet_check(const struct xtrace_sheet *sheet)
         while ((cells = xtrace_next_row(sheet, table, &cursor, &row))) {
             for (uint32_t i = 0; i < layout->column_count; i++)
                 check_cell(sheet, &layout->columns[i], cells[i]);
+            if (layout->shape == XTRACE_NAMED_ROWS)
+                sheet_group(sheet, layout, interned_text(row));
         }
     }
 }

@@ -30,8 +30,8 @@ void sheet_add_cells(const struct xtrace_table *table, uint64_t *sum, const uint
 // Both are sheets of one counter.
 void sheet_add(struct xtrace_sheet *sum, const struct xtrace_sheet *sheet);
 
-// These two end xtrace, with an error that names the counter, if that has given a value that no
-// report can hold: in any reported cell; as the group, or 0, of one of its named rows.
+// These two fail, with an error that names the counter, if it has given a value that no report can
+// hold. The first checks all reported cells and groups. The second gives a named row's group, or 0.
 void sheet_check(const struct xtrace_sheet *sheet);
 uint64_t sheet_group(const struct xtrace_sheet *sheet, const struct xtrace_table *table,
                      const char *row);

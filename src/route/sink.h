@@ -31,6 +31,9 @@ struct sink {
     void (*tally)(void *user, const struct xtrace_tally *tally, bool stepped);
     // Unless NULL, it takes sums of tallies, as XTRACE_WANTS_SUMS allows them, in place of most.
     void (*sum)(void *user, const struct xtrace_tally *sum, bool stepped);
+    // Unless NULL, the sink holds on to no instruction and reads no displacement or immediate. The
+    // engines then free those that the program has replaced, and use their numbers again.
+    void (*retire)(void *user, const struct xtrace_insn *insn);
     // Called a few times a second, unless NULL. `instructions` is approximate; `where` is an
     // instruction that ran lately, or NULL.
     void (*progress)(void *user, uint64_t instructions, const struct xtrace_insn *where);

@@ -34,8 +34,8 @@ bool merge_reports(struct report *sum, const struct report *report)
             counts_add(&report_part(sum, key, (*part)->name, (*part)->module)->counts,
                        &(*part)->counts);
         // A row now stands for a thread or a process of each run.
-        ARRAY_FOR_EACH(part, sum->by[key].parts)
-            (*part)->pid = (*part)->tid = 0;
+        for (size_t i = 0; key >= BY_THREAD && i < sum->by[key].parts.count; i++)
+            sum->by[key].parts.items[i]->pid = sum->by[key].parts.items[i]->tid = 0;
     }
     return fits(sum);
 }

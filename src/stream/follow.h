@@ -6,7 +6,7 @@
 #include "stream/bystanders.h"
 #include "stream/goroutines.h"
 #include "stream/ledger.h"
-#include "stream/stacks.h"
+#include "stream/suspended.h"
 #include "stream/sync_calls.h"
 #include "stream/tap.h"
 #include "stream/window.h"
@@ -15,7 +15,7 @@
 struct family {
     bool unmarked;    // marks are asked for, and it is not between them
     bool awaits_stop; // it has passed a start mark of its own, and no stop mark since
-    stack_list suspended;
+    struct suspended suspended;
     struct parked_goroutines parked;
     struct outside_work outside;
 };

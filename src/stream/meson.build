@@ -9,6 +9,7 @@ sources += files(
   'plan.c',
   'stacks.c',
   'stream.c',
+  'suspended.c',
   'sync_calls.c',
   'tap.c',
   'verdict.c',

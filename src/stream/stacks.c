@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "stream/suspended.h"
+
 enum {
     // Coroutines that hand over to each other in a ring never move back.
     MOST_OUTER_STACKS = 64
@@ -17,7 +19,7 @@ void stack_shift(struct stack *stack, uint64_t distance)
 static void suspend(struct stacks *stacks, const struct stack *stack)
 {
     if (stack->entry && stack->kind == STACK_PLAIN)
-        ARRAY_PUSH(*stacks->suspended, *stack);
+        suspended_add(stacks->suspended, stack);
 }
 
 static void review_outer(struct stacks *stacks)
@@ -61,17 +63,12 @@ static bool move_back_to(struct stacks *stacks, uint64_t rsp)
     return false;
 }
 
-static struct stack resume(stack_list *suspended, uint64_t rsp)
+static struct stack resume(struct suspended *suspended, uint64_t rsp)
 {
-    ARRAY_FOR_EACH(stack, *suspended) {
-        if (stack_holds(stack, rsp)) {
-            struct stack found = *stack;
+    struct stack stack = {.top = rsp};
 
-            *stack = suspended->items[--suspended->count];
-            return found;
-        }
-    }
-    return (struct stack){.top = rsp};
+    suspended_take(suspended, rsp, &stack);
+    return stack;
 }
 
 void stacks_rise(struct stacks *stacks, uint64_t rsp)

@@ -57,8 +57,8 @@ struct stacks {
     bool inside;
     bool outer_open; // one of the outer stacks has a region
     struct stack current;
-    stack_list outer;      // those that the thread has come from, the last one last
-    stack_list *suspended; // its process's
+    stack_list outer;            // those that the thread has come from, the last one last
+    struct suspended *suspended; // its process's
 };
 
 // rsp has been found above the top of the current stack, with no load to explain it.

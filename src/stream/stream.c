@@ -86,7 +86,7 @@ static struct family *family_of(struct stream *stream, const struct xtrace_proce
     family = xcalloc(1, sizeof *family);
     family->unmarked = parent ? parent->family->unmarked : stream->pipeline.selection->marks;
     if (parent)
-        stack_list_copy(&family->suspended, &parent->family->suspended);
+        suspended_copy(&family->suspended, &parent->family->suspended);
     map_put(&stream->families, process->number, family);
     return family;
 }
@@ -213,7 +213,7 @@ static void begin_image(struct stream *stream, struct follower *follower, uint64
 {
     settle(stream, follower);
     reset_frames(stream, follower, top);
-    follower->family->suspended.count = 0;
+    suspended_finish(&follower->family->suspended);
     parked_goroutines_finish(&follower->family->parked);
 }
 
@@ -252,6 +252,11 @@ static void on_sum(void *user, const struct xtrace_tally *tally, bool stepped)
     core_sum(((struct stream *)user)->core, tally, stepped);
 }
 
+static void on_retire(void *user, const struct xtrace_insn *insn)
+{
+    core_retire(((struct stream *)user)->core, insn);
+}
+
 static void on_progress(void *user, uint64_t instructions, const struct xtrace_insn *where)
 {
     const struct stream *stream = user;
@@ -274,6 +279,8 @@ struct sink stream_sink(struct stream *stream)
         .user = stream,
         .tally = on_tally,
         .sum = core_takes_sums(stream->core) ? on_sum : NULL,
+        .retire = stream->detail == DETAIL_TALLIES && !core_keeps_records(stream->core) ? on_retire
+                                                                                        : NULL,
         .progress = stream->progress ? on_progress : NULL,
         .detail = stream->detail,
         .probes = probes_for,
@@ -313,7 +320,7 @@ void stream_destroy(struct stream *stream)
     MAP_FOR_EACH(entry, &stream->families) {
         struct family *family = entry->value;
 
-        ARRAY_FINISH(family->suspended);
+        suspended_finish(&family->suspended);
         parked_goroutines_finish(&family->parked);
     }
     map_finish(&stream->followers);

@@ -144,6 +144,11 @@ static struct catalogue *catalogue_with_lines(const struct xtrace_module *module
     return catalogue;
 }
 
+void symbols_read_ahead(const struct xtrace_module *module)
+{
+    catalogue_with_lines(module);
+}
+
 const struct module_facts *symbols_facts(const struct xtrace_module *module)
 {
     return &catalogue_with_lines(module)->facts;

@@ -33,6 +33,9 @@ struct source_line {
 
 struct source_line symbols_line(const struct xtrace_module *module, uint64_t offset);
 
+// Reads the module's names and lines now, for its file is about to go out of reach.
+void symbols_read_ahead(const struct xtrace_module *module);
+
 // The address that objdump shows for the offset; the offset itself if the file cannot tell.
 uint64_t symbols_address(const struct xtrace_module *module, uint64_t offset);
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <stdbool.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
@@ -38,28 +37,6 @@ static bool examine(const char *path, struct holding *holding, uint64_t *size)
     return true;
 }
 
-static const char *hold(struct holdings *holdings, const char *path, struct holding added,
-                        size_t limit)
-{
-    ARRAY_FOR_EACH(old, holdings->all) {
-        if (old->inode == added.inode && old->device == added.device && old->mount == added.mount)
-            return old->way;
-    }
-    if (holdings->all.count >= limit || (added.fd = open(path, O_PATH | O_CLOEXEC)) < 0)
-        return NULL;
-    added.way = xasprintf("/proc/self/fd/%d", added.fd);
-    ARRAY_PUSH(holdings->all, added);
-    return added.way;
-}
-
-const char *holdings_add(struct holdings *holdings, const char *path)
-{
-    struct holding added;
-    uint64_t size;
-
-    return examine(path, &added, &size) ? hold(holdings, path, added, capacity()) : NULL;
-}
-
 // Whether it is on a mount that nobody will try to unmount while xtrace runs.
 static bool is_on_lasting_mount(const struct holding *file)
 {
@@ -73,6 +50,29 @@ static bool is_on_lasting_mount(const struct holding *file)
             return true;
     }
     return false;
+}
+
+static const char *hold(struct holdings *holdings, const char *path, struct holding added,
+                        size_t limit)
+{
+    ARRAY_FOR_EACH(old, holdings->all) {
+        if (old->inode == added.inode && old->device == added.device && old->mount == added.mount)
+            return old->way;
+    }
+    if (holdings->all.count >= limit || (added.fd = open(path, O_PATH | O_CLOEXEC)) < 0)
+        return NULL;
+    added.way = xasprintf("/proc/self/fd/%d", added.fd);
+    added.in_the_way = !is_on_lasting_mount(&added);
+    ARRAY_PUSH(holdings->all, added);
+    return added.way;
+}
+
+const char *holdings_add(struct holdings *holdings, const char *path)
+{
+    struct holding added;
+    uint64_t size;
+
+    return examine(path, &added, &size) ? hold(holdings, path, added, capacity()) : NULL;
 }
 
 // NFS gives a file that is deleted while held another name, so that its directory cannot go.
@@ -98,4 +98,24 @@ const char *holdings_add_as_precaution(struct holdings *holdings, const char *pa
     if (holdings->all.count > count)
         holdings->precaution_bytes += size;
     return way;
+}
+
+bool holdings_are_in_the_way(const struct holdings *holdings)
+{
+    ARRAY_FOR_EACH(holding, holdings->all) {
+        if (holding->in_the_way)
+            return true;
+    }
+    return false;
+}
+
+void holdings_make_way(struct holdings *holdings)
+{
+    int nothing = open("/dev/null", O_PATH | O_CLOEXEC);
+
+    ARRAY_FOR_EACH(holding, holdings->all) {
+        if (holding->in_the_way && dup3(nothing, holding->fd, O_CLOEXEC) >= 0)
+            *holding = (struct holding){.fd = holding->fd, .way = holding->way};
+    }
+    close(nothing);
 }

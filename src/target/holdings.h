@@ -4,6 +4,7 @@
 // its mount busy, and a deleted file's blocks in use, so their number and size are limited.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "util/array.h"
@@ -12,6 +13,7 @@ struct holding {
     int fd;
     uint64_t mount, device, inode;
     char *way;
+    bool in_the_way; // of an unmount
 };
 
 // Zeroed, it is empty.
@@ -27,3 +29,9 @@ const char *holdings_add(struct holdings *holdings, const char *path);
 
 // For a file that has a name, but may lose it. Refuses wherever the program could notice.
 const char *holdings_add_as_precaution(struct holdings *holdings, const char *path);
+
+// Whether a holding keeps a mount busy that the program may want to unmount.
+bool holdings_are_in_the_way(const struct holdings *holdings);
+
+// Gives those holdings up. Their paths then lead to /dev/null.
+void holdings_make_way(struct holdings *holdings);

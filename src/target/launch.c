@@ -32,7 +32,7 @@ static _Noreturn void become_program(const struct launch *launch, int channel)
 static bool take_hold(const struct launch *launch, pid_t pid)
 {
     if (!tracee_seize(pid, true)) {
-        tracee_explain_refusal(launch->path, true);
+        tracee_explain_refusal(launch->path, pid, true);
         return false;
     }
     if (launch->cpus && sched_setaffinity(pid, sizeof *launch->cpus, launch->cpus) < 0) {

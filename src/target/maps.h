@@ -36,12 +36,19 @@ bool maps_reopen(struct maps *maps, pid_t tid);
 
 // Reads the layout anew. Pointers to mappings last until then, which maps_find_code may do too.
 void maps_refresh(struct maps *maps);
+// The same, but only as far as the mapping at that address.
+void maps_refresh_up_to(struct maps *maps, uint64_t address);
 
-// The mapping at an address as of the last refresh, or NULL.
+// The mapping that is known to be at an address, or NULL.
 const struct mapping *maps_find(const struct maps *maps, uint64_t address);
 
-// The executable mapping at an address, or NULL. It is current if maps_forget has been told of
-// every change to executable memory.
+// The executable mapping at an address, or NULL. It is current if the functions below have been
+// told of every change to executable memory.
 const struct mapping *maps_find_code(struct maps *maps, uint64_t address);
 
+// Ranges are of whole pages, and not empty.
 void maps_forget(struct maps *maps, uint64_t start, uint64_t end);
+// Whether all of a range is known to be private memory with no file behind it.
+bool maps_is_anonymous(const struct maps *maps, uint64_t start, uint64_t end);
+// The range has become such memory, with those PROT_ bits. This spares us reading the layout.
+void maps_note_anonymous(struct maps *maps, uint64_t start, uint64_t end, int protection);

@@ -8,6 +8,8 @@ sources += files(
   'memory.c',
   'modules.c',
   'procfs.c',
+  'seccomp.c',
+  'seize.c',
   'stop.c',
   'tracee.c',
 )

@@ -166,3 +166,14 @@ const struct mapped_file *modules_file(const struct xtrace_module *module)
         known = known->next;
     return known ? &known->file : &none;
 }
+
+void modules_make_way_for_unmount(void (*read)(const struct xtrace_module *module))
+{
+    if (!holdings_are_in_the_way(&registry.holdings))
+        return;
+    MAP_FOR_EACH(entry, &registry.by_inode) {
+        for (const struct known_module *known = entry->value; known; known = known->next)
+            read(&known->module);
+    }
+    holdings_make_way(&registry.holdings);
+}

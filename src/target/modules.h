@@ -27,3 +27,7 @@ void modules_follow_mmap(pid_t tid, const uint64_t *arguments);
 
 // Never NULL; see target/mapped_file.h.
 const struct mapped_file *modules_file(const struct xtrace_module *module);
+
+// Lets go of the files that would make an unmount fail, after a last call of `read` for each module
+// that may be among them.
+void modules_make_way_for_unmount(void (*read)(const struct xtrace_module *module));

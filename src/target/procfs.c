@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/file.h"
 #include "util/privileges.h"
 
 struct proc_path {
@@ -36,6 +37,17 @@ static void take_field(struct thread_status *status, const char *name, char *val
         status->dead = strchr("ZX", value[strspn(value, " \t")]) != NULL;
     } else if (!strcmp(name, "Tgid")) {
         status->process = (pid_t)strtol(value, NULL, 10);
+    } else if (!strcmp(name, "PPid")) {
+        status->parent = (pid_t)strtol(value, NULL, 10);
+    } else if (!strcmp(name, "Kthread")) {
+        status->is_kernel_thread = strtol(value, NULL, 10);
+    } else if (!strcmp(name, "VmLck")) {
+        status->has_memory = true;
+        status->has_locked_memory = strtol(value, NULL, 10);
+    } else if (!strcmp(name, "x86_Thread_features")) {
+        status->has_shadow_stack = strstr(value, "shstk");
+    } else if (!strcmp(name, "SigBlk")) {
+        status->blocked = strtoull(value, NULL, 16);
     } else if (!strcmp(name, "TracerPid")) {
         status->tracer = (pid_t)strtol(value, NULL, 10);
     } else if (!strcmp(name, "Uid")) {
@@ -132,6 +144,15 @@ static void read_line(const char *path, char *line, int size)
     fclose(file);
 }
 
+bool procfs_is_named(pid_t tid, const char *name)
+{
+    struct proc_path command = path_of(tid, "comm");
+    char line[32] = "";
+
+    read_line(command.text, line, sizeof line);
+    return strcmp(line, name) == 0;
+}
+
 char *procfs_executable(pid_t tid)
 {
     struct proc_path link = path_of(tid, "exe"), command = path_of(tid, "comm");
@@ -150,14 +171,19 @@ bool procfs_lost_privileges(pid_t tid)
     return stat(link.text, &file) == 0 && privileges_are_lost(&file);
 }
 
+bool procfs_shares_namespace(pid_t tid, const char *kind)
+{
+    char name[16];
+
+    snprintf(name, sizeof name, "ns/%s", kind);
+
+    struct proc_path ours = path_of(getpid(), name), theirs = path_of(tid, name);
+    return is_same_file(ours.text, theirs.text);
+}
+
 int procfs_visit_ipc_namespace(pid_t tid)
 {
-    static struct stat ours;
-    struct proc_path link = path_of(tid, "ns/ipc");
-    struct stat theirs;
-
-    if ((!ours.st_ino && stat("/proc/self/ns/ipc", &ours) < 0) || stat(link.text, &theirs) < 0 ||
-        theirs.st_ino == ours.st_ino)
+    if (procfs_shares_namespace(tid, "ipc"))
         return -1;
 
     int home = procfs_open(getpid(), "ns/ipc", O_RDONLY);

@@ -8,11 +8,12 @@
 #include "util/array.h"
 
 struct thread_status {
-    bool dead;
-    pid_t process, tracer;
+    bool dead, is_kernel_thread;
+    bool has_memory, has_shadow_stack, has_locked_memory;
+    pid_t process, parent, tracer;
     uid_t user;                        // the effective one
     uint64_t pending, ignored, caught; // signal sets, of the whole process
-    uint64_t own_pending;              // of this thread alone
+    uint64_t own_pending, blocked;     // of this thread alone
     unsigned seccomp_mode, seccomp_filters;
 };
 
@@ -32,6 +33,9 @@ tid_list procfs_threads(pid_t pid);
 // Opens /proc/TID/NAME, closed on exec. Returns -1 with errno set on failure.
 int procfs_open(pid_t tid, const char *name, int flags);
 
+// Whether its command name, as `ps` shows it, is this one.
+bool procfs_is_named(pid_t tid, const char *name);
+
 // The path of a thread's executable, or else its command name. The caller frees it.
 char *procfs_executable(pid_t tid);
 
@@ -42,6 +46,9 @@ bool procfs_lost_privileges(pid_t tid);
 // Returns the way back, or -1 if we have not moved.
 int procfs_visit_ipc_namespace(pid_t tid);
 void procfs_return_to_ipc_namespace(int home);
+
+// Whether it has the same namespace of a kind, such as "mnt", as we have.
+bool procfs_shares_namespace(pid_t tid, const char *kind);
 
 // 0 without Yama.
 int procfs_yama_scope(void);

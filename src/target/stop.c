@@ -32,14 +32,24 @@ struct stop stop_decode(pid_t tid, int wait_status)
     return (struct stop){tid, kind_of(wait_status), WSTOPSIG(wait_status), wait_status};
 }
 
-bool stop_next(struct stop *stop, bool block)
+static bool take(pid_t which, struct stop *stop, int options)
 {
     int status;
-    pid_t tid = waitpid(-1, &status, __WALL | (block ? 0 : WNOHANG));
+    pid_t tid = waitpid(which, &status, __WALL | options);
 
     if (tid > 0)
         *stop = stop_decode(tid, status);
     return tid > 0;
+}
+
+bool stop_next(struct stop *stop, bool block)
+{
+    return take(-1, stop, block ? 0 : WNOHANG);
+}
+
+bool stop_next_of(pid_t tid, struct stop *stop)
+{
+    return take(tid, stop, WNOHANG);
 }
 
 // This waits for SIGCHLD, because waitid would block on a main thread that has just been killed
@@ -64,6 +74,13 @@ bool stop_peek(pid_t tid, struct stop *stop)
             (!procfs_status(tid, &status) || status.dead))
             return false;
     }
+}
+
+bool stop_can_come(pid_t tid)
+{
+    siginfo_t info;
+
+    return waitid(P_PID, tid, &info, WSTOPPED | WEXITED | WNOWAIT | WNOHANG | __WALL) == 0;
 }
 
 void stop_take(pid_t tid)

@@ -26,10 +26,15 @@ struct stop stop_decode(pid_t tid, int wait_status);
 
 // Takes the next stop of any thread. False if there is none yet, or none can ever come.
 bool stop_next(struct stop *stop, bool block);
+// The same for one thread, without blocking.
+bool stop_next_of(pid_t tid, struct stop *stop);
 
 // Waits for the next stop of one thread and leaves it to be taken. False if the thread has ended.
 // It takes SIGCHLD, which should be blocked.
 bool stop_peek(pid_t tid, struct stop *stop);
+
+// Whether the thread is ours, so that a stop or its end is still to be heard of.
+bool stop_can_come(pid_t tid);
 
 // Takes the stop that stop_peek saw.
 void stop_take(pid_t tid);

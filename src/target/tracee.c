@@ -10,7 +10,18 @@
 
 #include "target/procfs.h"
 #include "util/array.h"
+#include "util/failure.h"
 #include "util/message.h"
+
+// Returns the request's result, which is -1 only if the thread is being killed.
+#define REQUEST(name, tid, address, data) checked(ptrace(name, tid, address, data), #name, tid)
+
+static long checked(long result, const char *request, pid_t tid)
+{
+    if (result < 0 && errno != ESRCH)
+        failure_raise("%s failed for thread %d: %m", request, tid);
+    return result;
+}
 
 bool tracee_seize(pid_t tid, bool dies_with_us)
 {
@@ -20,52 +31,79 @@ bool tracee_seize(pid_t tid, bool dies_with_us)
     return ptrace(PTRACE_SEIZE, tid, NULL, options | (dies_with_us ? PTRACE_O_EXITKILL : 0)) == 0;
 }
 
-static const char *remedy(bool own_child)
+static const char *remedy(pid_t pid, bool own_child)
 {
-    struct thread_status self = {0};
+    struct thread_status self = {0}, target = {0};
     int scope = procfs_yama_scope();
 
     procfs_status(getpid(), &self);
+    procfs_status(pid, &target);
     if (own_child && self.tracer)
         return "xtrace is itself being traced, together with its children";
+    if (target.dead)
+        return "it has ended";
+    if (target.is_kernel_thread)
+        return "it is a thread of the kernel";
     if (scope >= 3)
         return "Yama forbids ptrace until the next boot (kernel.yama.ptrace_scope is 3)";
+    if (!own_child && geteuid() != 0 && target.user != geteuid())
+        return "it belongs to another user; run xtrace as that user or as root";
     if (scope > (own_child ? 1 : 0) && geteuid() != 0)
         return own_child ? "Yama forbids it; try sudo sysctl kernel.yama.ptrace_scope=1"
                          : "Yama forbids it; try sudo sysctl kernel.yama.ptrace_scope=0";
     if (own_child || geteuid() == 0)
         return "in a container, allow ptrace (docker run --cap-add=SYS_PTRACE)";
-    return "it must be a process of your own that has not changed its privileges";
+    return "it has changed its privileges or made itself non-dumpable; run xtrace as root";
 }
 
-void tracee_explain_refusal(const char *name, bool own_child)
+void tracee_explain_refusal(const char *name, pid_t pid, bool own_child)
 {
     int error = errno;
 
     if (error == ESRCH)
         message_error("cannot trace %s: %m", name);
     else
-        message_error("cannot trace %s: ptrace: %s; %s", name, strerror(error), remedy(own_child));
+        message_error("cannot trace %s: ptrace: %s; %s", name, strerror(error),
+                      remedy(pid, own_child));
 }
 
-void tracee_resume(pid_t tid, enum __ptrace_request how, int signal)
+bool tracee_resume(pid_t tid, enum __ptrace_request how, int signal)
 {
-    ptrace(how, tid, NULL, (long)signal);
+    long result = ptrace(how, tid, NULL, (long)signal);
+
+    // A thread that has been killed may be at its last stop by now, where it cannot listen.
+    if (result < 0 && how == PTRACE_LISTEN && errno == EIO)
+        return false;
+    return checked(result, "resuming", tid) == 0;
 }
 
 void tracee_interrupt(pid_t tid)
 {
-    ptrace(PTRACE_INTERRUPT, tid, NULL, NULL);
+    // EIO means that the thread is past taking signals, as it is on its way out.
+    if (ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) < 0 && errno != EIO)
+        checked(-1, "PTRACE_INTERRUPT", tid);
 }
 
 bool tracee_get_registers(pid_t tid, struct user_regs_struct *regs)
 {
-    return ptrace(PTRACE_GETREGS, tid, NULL, regs) == 0;
+    return REQUEST(PTRACE_GETREGS, tid, NULL, regs) == 0;
+}
+
+bool registers_have_settable_bases(const struct user_regs_struct *regs)
+{
+    const uint64_t user_space_end = (UINT64_C(1) << 47) - 4096;
+
+    return regs->fs_base < user_space_end && regs->gs_base < user_space_end;
 }
 
 void tracee_set_registers(pid_t tid, const struct user_regs_struct *regs)
 {
-    ptrace(PTRACE_SETREGS, tid, NULL, regs);
+    struct iovec up_to_bases = {(void *)regs, offsetof(struct user_regs_struct, fs_base)};
+
+    if (registers_have_settable_bases(regs))
+        REQUEST(PTRACE_SETREGS, tid, NULL, regs);
+    else
+        REQUEST(PTRACE_SETREGSET, tid, (long)NT_PRSTATUS, &up_to_bases);
 }
 
 // Where an XSAVE image keeps a component; NULL if this one lacks it.
@@ -92,7 +130,7 @@ bool tracee_get_vectors(pid_t tid, struct vector_state *vectors)
     uint8_t bytes[4096];
     struct iovec image = {bytes, sizeof bytes};
 
-    if (ptrace(PTRACE_GETREGSET, tid, (long)NT_X86_XSTATE, &image) < 0)
+    if (REQUEST(PTRACE_GETREGSET, tid, (long)NT_X86_XSTATE, &image) < 0)
         return false;
 
     const uint8_t *ymm = component(&image, YMM_HIGH), *zmm = component(&image, ZMM_HIGH);
@@ -114,27 +152,27 @@ bool tracee_get_vectors(pid_t tid, struct vector_state *vectors)
 
 bool tracee_get_x87(pid_t tid, struct user_fpregs_struct *x87)
 {
-    return ptrace(PTRACE_GETFPREGS, tid, NULL, x87) == 0;
+    return REQUEST(PTRACE_GETFPREGS, tid, NULL, x87) == 0;
 }
 
 bool tracee_get_mask(pid_t tid, signal_set *mask)
 {
-    return ptrace(PTRACE_GETSIGMASK, tid, sizeof *mask, mask) == 0;
+    return REQUEST(PTRACE_GETSIGMASK, tid, sizeof *mask, mask) == 0;
 }
 
 void tracee_set_mask(pid_t tid, signal_set mask)
 {
-    ptrace(PTRACE_SETSIGMASK, tid, sizeof mask, &mask);
+    REQUEST(PTRACE_SETSIGMASK, tid, sizeof mask, &mask);
 }
 
 bool tracee_get_signal(pid_t tid, siginfo_t *info)
 {
-    return ptrace(PTRACE_GETSIGINFO, tid, NULL, info) == 0;
+    return REQUEST(PTRACE_GETSIGINFO, tid, NULL, info) == 0;
 }
 
 void tracee_set_signal(pid_t tid, const siginfo_t *info)
 {
-    ptrace(PTRACE_SETSIGINFO, tid, NULL, info);
+    REQUEST(PTRACE_SETSIGINFO, tid, NULL, info);
 }
 
 bool signal_is_synchronous(const siginfo_t *info)
@@ -152,7 +190,7 @@ bool tracee_has_synchronous_signal(pid_t tid)
     signal_set blocked = 0;
 
     tracee_get_mask(tid, &blocked);
-    for (long count; (count = ptrace(PTRACE_PEEKSIGINFO, tid, &window, queued)) > 0;
+    for (long count; (count = REQUEST(PTRACE_PEEKSIGINFO, tid, &window, queued)) > 0;
          window.off += count) {
         for (long i = 0; i < count; i++) {
             if (signal_is_synchronous(&queued[i]) && !(blocked & SIGNAL_BIT(queued[i].si_signo)))
@@ -166,7 +204,7 @@ pid_t tracee_event_tid(pid_t tid)
 {
     unsigned long message = 0;
 
-    ptrace(PTRACE_GETEVENTMSG, tid, NULL, &message);
+    REQUEST(PTRACE_GETEVENTMSG, tid, NULL, &message);
     return (pid_t)message;
 }
 

@@ -1,7 +1,8 @@
 // ptrace requests on one stopped thread.
 //
-// SIGKILL can take a thread out of any stop. Requests then fail, and the next wait tells why; so
-// those that change something report nothing, and those that fetch something return false.
+// SIGKILL can take a thread out of any stop. A request then does nothing and returns false, if it
+// returns anything, and the next wait tells of the thread's end. Any other error of a request is a
+// failure, as in util/failure.h.
 #pragma once
 
 #include <signal.h>
@@ -22,15 +23,16 @@ enum { TRAP_FLAG = 0x100, DIRECTION_FLAG = 0x400, RESUME_FLAG = 0x10000, CODE_SE
 // Starts tracing a running thread, and all that it creates. Sets errno on failure.
 bool tracee_seize(pid_t tid, bool dies_with_us);
 // Prints why tracee_seize has just failed, with the remedy if one is known.
-void tracee_explain_refusal(const char *name, bool own_child);
+void tracee_explain_refusal(const char *name, pid_t pid, bool own_child);
 
 // `how` is PTRACE_CONT, PTRACE_SYSCALL, PTRACE_SINGLESTEP, PTRACE_LISTEN or PTRACE_DETACH.
-void tracee_resume(pid_t tid, enum __ptrace_request how, int signal);
+bool tracee_resume(pid_t tid, enum __ptrace_request how, int signal);
 // Makes a thread stop soon. One that is stopped already stops again once it is resumed, after the
 // delivery of any signal that it is resumed with, and before its next instruction.
 void tracee_interrupt(pid_t tid);
 
 bool tracee_get_registers(pid_t tid, struct user_regs_struct *regs);
+// Leaves the segment bases as they are, unless registers_have_settable_bases.
 void tracee_set_registers(pid_t tid, const struct user_regs_struct *regs);
 bool tracee_get_vectors(pid_t tid, struct vector_state *vectors);
 bool tracee_get_x87(pid_t tid, struct user_fpregs_struct *x87);
@@ -51,4 +53,6 @@ pid_t tracee_event_tid(pid_t tid);
 
 // A general register by its number in an encoding: rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8...
 unsigned long long *registers_general(struct user_regs_struct *regs, unsigned number);
+// A program can give fs and gs any base, but the kernel lets a tracer set only user addresses.
+bool registers_have_settable_bases(const struct user_regs_struct *regs);
 struct cpu_state registers_to_cpu_state(struct user_regs_struct *regs);

@@ -3,16 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "util/message.h"
+#include "util/failure.h"
 
 void *must_have(void *memory)
 {
-    if (!memory) {
-        message_error("out of memory");
-        _exit(EXIT_OWN_FAILURE);
-    }
+    if (!memory)
+        failure_raise("out of memory");
     return memory;
 }
 

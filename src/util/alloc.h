@@ -1,4 +1,4 @@
-// Allocation that never returns NULL: without memory, xtrace says so and exits with status 125.
+// Allocation that never returns NULL: a lack of memory is a failure, as in util/failure.h.
 #pragma once
 
 #include <stdarg.h>
@@ -13,5 +13,5 @@ char *xasprintf(const char *format, ...) __attribute__((returns_nonnull, format(
 char *xvasprintf(const char *format, va_list arguments)
     __attribute__((returns_nonnull, format(printf, 1, 0)));
 
-// For allocations made elsewhere: ends xtrace if `memory` is NULL, and returns it otherwise.
+// For allocations made elsewhere: fails if `memory` is NULL, and returns it otherwise.
 void *must_have(void *memory) __attribute__((returns_nonnull));

@@ -24,9 +24,10 @@ static struct map_entry *probe(const struct map *map, uint64_t key)
 static void grow(struct map *map)
 {
     struct map old = *map;
+    size_t capacity = old.capacity ? 2 * old.capacity : 16;
 
-    map->capacity = old.capacity ? 2 * old.capacity : 16;
-    map->entries = xcalloc(map->capacity, sizeof *map->entries);
+    map->entries = xcalloc(capacity, sizeof *map->entries);
+    map->capacity = capacity;
     MAP_FOR_EACH(entry, &old)
         *probe(map, entry->key) = *entry;
     free(old.entries);

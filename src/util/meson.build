@@ -1,6 +1,7 @@
 sources += files(
   'alloc.c',
   'escape.c',
+  'failure.c',
   'map.c',
   'message.c',
   'own_signals.c',

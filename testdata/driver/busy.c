@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/epoll.h>
+#include <sys/prctl.h>
 #include <sys/rseq.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -226,6 +227,7 @@ int main(int argc, char **argv)
     pthread_t threads[JOBS];
 
     (void)argv;
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     ignores_trap = argc > 1;
     signal(SIGTRAP, ignores_trap ? SIG_IGN : on_signal);
     signal(SIGUSR1, on_signal);

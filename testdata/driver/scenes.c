@@ -1,7 +1,5 @@
 // Small situations for the driver. The first argument names one; those that pass end with "ok".
 // build: gcc -O1 -pthread -D_GNU_SOURCE -Wl,-z,now
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -15,7 +13,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "check.h"
+#include "filter.h"
 
 enum { NOBODY = 65534, ROUNDS = 2000 };
 
@@ -49,12 +47,25 @@ static void run_family(void)
     reap();
 }
 
-// These wait for the end of input, or for a second, each in a call that restarts in its own way.
+// These wait for the end of input, each in a call that restarts in its own way.
 
+static void *end_sleep(void *unused)
+{
+    await_end_of_input();
+    say("ok");
+    _exit(0);
+    return unused;
+}
+
+// A second thread ends the process, so that the sleep lasts however slow the test is.
 static void in_nanosleep(void)
 {
+    pthread_t thread;
+
+    CHECK(pthread_create(&thread, NULL, end_sleep, NULL) == 0);
     say("ready");
-    CHECK(nanosleep(&(struct timespec){.tv_sec = 1}, NULL) == 0);
+    nanosleep(&(struct timespec){.tv_sec = 1000}, NULL);
+    say("woken too soon");
 }
 
 static void in_read(void)
@@ -220,21 +231,10 @@ static void ipc_namespace(void)
     run_family();
 }
 
-// Each of the calls that a tracer might make on the program's behalf is fatal.
+// The first call that sets up a cache is fatal.
 static void install_filter(void)
 {
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_shmat, 3, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_shmdt, 2, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ptrace, 1, 0),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-    };
-    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
-
-    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
-    CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+    filter_call(SYS_shmat, ANY_ARGUMENT, SECCOMP_RET_KILL_PROCESS);
 }
 
 static void filtered(void)
@@ -243,10 +243,14 @@ static void filtered(void)
     run_family();
 }
 
-static void filtered_spin(void)
+// The filter has the kernel pretend that a shadow stack is there, as few machines can give one.
+static void shadow_stack(void)
 {
-    install_filter();
-    spin();
+    enum { ENABLE = 0x5001, SHADOW_STACK = 1 };
+
+    filter_call(SYS_arch_prctl, ENABLE, SECCOMP_RET_ERRNO | 0);
+    CHECK(syscall(SYS_arch_prctl, ENABLE, SHADOW_STACK) == 0);
+    run_family();
 }
 
 static void affinity(void)
@@ -320,7 +324,7 @@ static const struct {
     SCENE(other_user),
     SCENE(ipc_namespace),
     SCENE(filtered),
-    SCENE(filtered_spin),
+    SCENE(shadow_stack),
     SCENE(affinity),
     SCENE(stack_address),
     SCENE(run_family),
@@ -334,6 +338,7 @@ static const struct {
 
 int main(int argc, char **argv)
 {
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (!strcmp(argv[1], scenes[i].name)) {
             scenes[i].play();

@@ -8,7 +8,7 @@ import time
 
 import pytest
 from harness import XTRACE, build, start, wait_until, xtrace
-from watch import attached, detach, finish, marks_of_tracing, ready, scene, state, status
+from watch import (attached, detach, finish, marks_of_tracing, ready, scene, state, status, switches, threads, wait_until_asleep)
 
 ROUNDS = int(os.environ.get("XTRACE_ROUNDS", 15))
 CALLS = ["nanosleep", "read", "poll", "ppoll", "epoll_wait", "read_with_trap_pending"]
@@ -30,9 +30,13 @@ def test_rounds_on_a_busy_program_do_it_no_harm(engine, trap):
     delays = random.Random(1)
     instructions = 0
     with ready([build("driver/busy.c"), *trap]) as busy:
+        wait_until(lambda: state(busy.pid) == "S")
         before = marks_of_tracing(busy.pid)
-        for _ in range(ROUNDS):
+        for round in range(ROUNDS):
             with attached(busy, engine) as tracer:
+                if round == 0:  # so that one round surely counts something
+                    since = switches(threads(busy.pid)[1])
+                    wait_until(lambda: switches(threads(busy.pid)[1]) > since + 20)
                 time.sleep(delays.choice([0, 0.005, 0.05]) * delays.random())
                 assert busy.poll() is None, busy.stdout.read()
                 instructions += detach(tracer)["instructions"]
@@ -68,18 +72,31 @@ def test_a_blocked_call_returns_under_the_tracer(engine, call):
         with attached(process, engine) as tracer:
             wait_until_blocked(process, sleeps)
             finish(process)
-            report = json.loads(tracer.communicate(timeout=20)[0])
+            report = json.loads(tracer.communicate(timeout=60)[0])
     assert report["exit"] == {"code": 0}
     assert report["complete"] and report["instructions"] > 0
 
 
+@pytest.mark.parametrize("stays", [False, True], ids=["detached", "attached"])
+def test_calls_that_a_stop_would_fail_go_on(engine, stays):
+    with ready([build("driver/timed_waits.c")]) as process:
+        wait_until_asleep(process.pid)
+        before = {tid: switches(tid) for tid in threads(process.pid)}
+        with attached(process, engine) as tracer:
+            wait_until(lambda: all(switches(tid) > before[tid] for tid in before))
+            wait_until_asleep(process.pid)
+            if not stays:
+                detach(tracer)
+            finish(process)
+
+
 def test_a_stopped_process_stays_stopped(engine):
     with ready(scene("spin")) as process:
-        before = marks_of_tracing(process.pid)
         process.send_signal(signal.SIGSTOP)
         wait_until(lambda: state(process.pid) == "T")
+        before = marks_of_tracing(process.pid)
         with attached(process, engine) as tracer:
-            time.sleep(0.05)
+            wait_until(lambda: state(process.pid) == "t")
             assert detach(tracer)["instructions"] == 0
         wait_until(lambda: state(process.pid) == "T", timeout=10)
         assert marks_of_tracing(process.pid) == before
@@ -92,27 +109,10 @@ def test_a_stopped_process_is_counted_once_it_continues(engine):
         process.send_signal(signal.SIGSTOP)
         wait_until(lambda: state(process.pid) == "T")
         with attached(process, engine) as tracer:
+            wait_until(lambda: state(process.pid) == "t")
             process.send_signal(signal.SIGCONT)
             finish(process)
             assert json.loads(tracer.communicate(timeout=20)[0])["instructions"] > 0
-
-
-@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGHUP])
-def test_other_signals_detach_too(engine, how):
-    with ready(scene("spin")) as process:
-        with attached(process, engine) as tracer:
-            assert not detach(tracer, how)["complete"]
-        finish(process)
-
-
-def test_a_process_with_its_own_filter_is_not_made_to_break_it(engine):
-    with ready(scene("filtered_spin")) as process:
-        before = marks_of_tracing(process.pid)
-        with attached(process, engine) as tracer:
-            time.sleep(0.05)
-            detach(tracer)
-        assert marks_of_tracing(process.pid) == before
-        finish(process)
 
 
 def test_a_process_that_is_killed_still_gets_its_report(engine):
@@ -125,10 +125,13 @@ def test_a_process_that_is_killed_still_gets_its_report(engine):
 def test_a_process_whose_oldest_threads_end(engine):
     with ready(scene("elders_end")) as process:
         wait_until(lambda: state(process.pid) == "Z")
-        threads = set(os.listdir(f"/proc/{process.pid}/task")) - {str(process.pid)}
+        wait_until(lambda: len(threads(process.pid)) == 3)
+        others = set(threads(process.pid)) - {process.pid}
+        wait_until(lambda: all(state(tid) == "S" for tid in others))
+        before = {tid: switches(tid) for tid in others}
         options = f"--engine={engine}", "--opcodes", "-o-", "--top=0"
         with start([XTRACE, *options, "-p", str(process.pid)]) as tracer:
-            wait_until(lambda: all(status(tid)["TracerPid"] != "0" for tid in threads))
+            wait_until(lambda: all(switches(tid) > before[tid] for tid in others))
             finish(process)
             assert "bswap" in tracer.communicate(timeout=20)[0]
 

@@ -167,7 +167,7 @@ def test_a_debug_link_is_followed_in_another_mount_namespace(tmp_path):
     (tmp_path / "image").mkdir()
     (tmp_path / "inside").mkdir()
     split_off_debug_file(tmp_path / "image")
-    command = in_namespace("mount --bind image inside; inside/app")
+    command = in_namespace("mount --bind image inside; inside/app; umount inside")
     assert places(*command, cwd=tmp_path) == WHOLE
 
 

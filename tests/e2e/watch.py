@@ -1,6 +1,7 @@
 """Looking at running processes, and attaching to them."""
 
 import json
+import os
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -50,14 +51,44 @@ def finish(process):
     return stderr
 
 
+def threads(pid):
+    return [int(tid) for tid in os.listdir(f"/proc/{pid}/task")]
+
+
+def switches(tid):
+    """How often the thread has gone to sleep or stopped."""
+    return int(status(tid)["voluntary_ctxt_switches"])
+
+
+def is_traced(pid):
+    return status(pid)["TracerPid"] != "0"
+
+
+def wait_until_asleep(pid):
+    wait_until(lambda: all(state(tid) == "S" for tid in threads(pid)))
+
+
+def has_cache(pid):
+    return bool(marks_of_tracing(pid)[1])
+
+
+def denying(call, error, first_argument=-1):
+    """The start of a command for which a system call fails, or is fatal if `error` is -1."""
+    return [build("driver/denying.c"), str(call), str(first_argument), str(error)]
+
+
+def attaching(pid, engine, *options):
+    return [XTRACE, f"--engine={engine}", "--format=json", "-o-", *options, "-p", str(pid)]
+
+
 @contextmanager
-def attached(process, engine):
-    command = [XTRACE, f"--engine={engine}", "--format=json", "-o-", "-p", str(process.pid)]
-    with start(command) as tracer:
+def attached(process, engine, *options, wrapper=(), **popen):
+    """Starts xtrace on a process, and waits until it has seized the main thread."""
+    with start([*wrapper, *attaching(process.pid, engine, *options)], **popen) as tracer:
         wait_until(
             lambda: process.poll() is not None
             or tracer.poll() is not None
-            or status(process.pid)["TracerPid"] != "0"
+            or is_traced(process.pid)
         )
         yield tracer
 
@@ -65,6 +96,6 @@ def attached(process, engine):
 def detach(tracer, how=signal.SIGINT):
     """Interrupts an attached xtrace, and returns its report."""
     tracer.send_signal(how)
-    stdout, stderr = tracer.communicate(timeout=20)
+    stdout, stderr = tracer.communicate(timeout=60)
     assert tracer.returncode == 0, stderr
     return json.loads(stdout)

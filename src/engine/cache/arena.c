@@ -1,6 +1,7 @@
 #include "engine/cache/arena.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 
@@ -44,13 +45,9 @@ bool arena_init(struct arena *arena, struct thread *thread)
         mmap(NULL, ARENA_MOST_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     arena->reserved = ARENA_MOST_BYTES;
     arena_reset(arena);
-    return arena->bytes != MAP_FAILED && arena_grow(arena, thread);
-}
-
-void arena_withdraw(const struct arena *arena, struct thread *thread)
-{
-    ARRAY_FOR_EACH(segment, arena->segments)
-        segment_withdraw(segment, thread);
+    if (arena->bytes == MAP_FAILED)
+        return segment_give_up(thread, "mmap in xtrace", -errno);
+    return arena_grow(arena, thread);
 }
 
 void arena_finish(struct arena *arena)
@@ -59,7 +56,6 @@ void arena_finish(struct arena *arena)
         munmap(arena->bytes, arena->reserved);
     for (size_t i = 0; i < arena->size / CHUNK_BYTES; i++)
         ARRAY_FINISH(arena->chunks[i].marks);
-    ARRAY_FINISH(arena->segments);
 }
 
 bool arena_has_room(const struct arena *arena)
@@ -74,7 +70,7 @@ bool arena_grow(struct arena *arena, struct thread *thread)
                               .theirs = arena->address + arena->size,
                               .size = arena->size ? arena->size : FIRST_BYTES};
 
-    if (arena->size == arena->reserved || thread->process->own_seccomp)
+    if (arena->size == arena->reserved)
         return false;
     if (!segment_attach(&segment, thread, SHM_RDONLY | SHM_EXEC)) {
         // The attempt may have left a hole in our reservation, for others to map.
@@ -82,7 +78,6 @@ bool arena_grow(struct arena *arena, struct thread *thread)
         arena->reserved = arena->size;
         return false;
     }
-    ARRAY_PUSH(arena->segments, segment);
     arena->size += segment.size;
     return true;
 }

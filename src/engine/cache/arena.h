@@ -10,8 +10,7 @@ enum {
 
     // The fixed parts, which outlast a flush.
     ARENA_ROUTINES = 0,
-    ARENA_LOOKUP_FAILED = ARENA_ROUTINES, // the first of them
-    ARENA_SYSCALL_TABLE = CHUNK_BYTES,    // a byte for each value of ax
+    ARENA_SYSCALL_TABLE = CHUNK_BYTES, // a byte for each value of ax
     ARENA_FIXED_BYTES = ARENA_SYSCALL_TABLE + CHUNK_BYTES,
 
     ARENA_MOST_BYTES = 128 << 20,
@@ -32,7 +31,6 @@ struct arena {
     uint64_t address;              // in the program
     uint32_t used, size, reserved; // bytes taken, bytes shared, and our room to share more
     uint32_t huge;                 // bytes for which huge pages have been asked
-    ARRAY(struct segment) segments;
     struct chunk chunks[ARENA_MOST_BYTES / CHUNK_BYTES];
     struct zone hot;      // second translations, of what runs often
     struct zone warm;     // first translations
@@ -42,7 +40,6 @@ struct arena {
 
 // Places it in the thread's address space, with free addresses below it for lanes.
 bool arena_init(struct arena *arena, struct thread *thread);
-void arena_withdraw(const struct arena *arena, struct thread *thread);
 void arena_finish(struct arena *arena);
 
 // Whether there is room for one more fragment, with its links.

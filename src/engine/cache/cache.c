@@ -1,5 +1,7 @@
 #include "engine/cache/cache.h"
 
+#include <sys/syscall.h>
+
 #include "engine/cache/harvest.h"
 #include "engine/cache/link.h"
 #include "engine/cache/pages.h"
@@ -10,6 +12,7 @@
 #include "engine/cache/serve.h"
 #include "engine/cache/settle.h"
 #include "engine/journal.h"
+#include "engine/own_calls.h"
 #include "engine/signals.h"
 #include "engine/step/cpu_share.h"
 #include "util/message.h"
@@ -31,9 +34,10 @@ static void start_empty(struct cache *cache)
     ARRAY_PUSH(cache->requests, NULL); // REQUEST_LOOKUP
     counters_init(&cache->counters);
     cache->flushing = false;
+    cache->live_legs = cache->dead_legs = 0;
 }
 
-static struct cache *create(struct thread *thread)
+static void create(struct thread *thread)
 {
     struct cache *cache = xcalloc(1, sizeof *cache);
 
@@ -41,12 +45,13 @@ static struct cache *create(struct thread *thread)
     cache->space = thread->process->space;
     if (!arena_init(&cache->arena, thread)) {
         cache_destroy(cache);
-        return NULL;
+        return;
     }
     cache->lanes.lowest = cache->arena.address;
+    cache->space->cache = cache; // so that it is withdrawn, should the rest fail
     routines_write(cache);
     start_empty(cache);
-    return cache;
+    cache_follow_filters(thread->process);
 }
 
 void cache_destroy(struct cache *cache)
@@ -71,7 +76,7 @@ static bool provide_lane(struct thread *thread)
 
     if (!thread->lane && !thread->cache_refused) {
         if (!space->cache)
-            space->cache = create(thread);
+            create(thread);
         thread->lane = space->cache ? lanes_take(&space->cache->lanes, thread) : NULL;
         thread->cache_refused = !thread->lane;
         if (thread->lane) {
@@ -79,8 +84,17 @@ static bool provide_lane(struct thread *thread)
             returns_reset(thread->lane);
         }
     }
-    return thread->lane ||
-           decline(thread, thread->process->own_seccomp ? DECLINE_SECCOMP : DECLINE_NO_MEMORY);
+    return thread->lane || decline(thread, DECLINE_NO_MEMORY);
+}
+
+void cache_provide_roomy(struct thread *thread)
+{
+    if (!provide_lane(thread))
+        return;
+
+    struct arena *arena = &thread->lane->cache->arena;
+    while (arena->size < ARENA_MOST_BYTES / 4 && arena_grow(arena, thread))
+        continue;
 }
 
 bool cache_flush(struct cache *cache)
@@ -116,6 +130,11 @@ bool cache_prepare(struct thread *thread)
         return decline(thread, DECLINE_TRAP_FLAG);
     if (thread->regs.gs)
         return decline(thread, DECLINE_GS);
+    if (!registers_have_settable_bases(&thread->regs))
+        return decline(thread, DECLINE_BASE);
+    // A copied call leaves another return address on the stack than on the shadow stack.
+    if (thread->has_shadow_stack)
+        return decline(thread, DECLINE_SHADOW_STACK);
     if (!provide_lane(thread) || !make_room(thread->lane->cache, thread))
         return false;
 
@@ -133,14 +152,16 @@ bool cache_prepare(struct thread *thread)
     lane->memory->fs_base = thread->regs.fs_base;
     lane->memory->saved[R11] = thread->regs.r11; // the fragment may have it borrowed
     lane->memory->in_syscall = 0;
+    cpu_share_end();
+    signals_set_mask(thread, MASK_FOR_CODE);
+    serve_add(lane);
+
+    // Nothing can fail from here on, so a settled thread never has these registers.
     thread->regs.gs_base = lane->address;
     thread->regs.rip = lane->cache->arena.address + fragment->entry;
     thread->regs.orig_rax = -1;
     thread->regs.eflags &= ~RESUME_FLAG;
     thread->regs_changed = true;
-    cpu_share_end();
-    signals_set_mask(thread, MASK_FOR_CODE);
-    serve_add(lane);
     return true;
 }
 
@@ -175,9 +196,10 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
     struct mark mark = *found;
     bool trapped = stopped_at_our_trap(thread, signal);
     // Only the CPU's faults set the resume flag. Others look the same, but would not come again.
-    bool faulted = signal && signal_is_synchronous(signal) && (thread->regs.eflags & RESUME_FLAG);
+    bool faulted = signal && signal_is_synchronous(signal) && signal->si_signo != SIGTRAP &&
+                   (thread->regs.eflags & RESUME_FLAG);
     settle_at(thread, &mark);
-    if (trapped && mark.kind == MARK_REQUESTING)
+    if (trapped && mark.kind == MARK_REQUESTING && !thread->process->leaving)
         serve_late(lane);
     if (signal && signal->si_signo == SIGSYS && signal_is_synchronous(signal)) {
         signal->si_call_addr = (void *)thread->regs.rip;
@@ -202,6 +224,18 @@ void cache_retire(struct thread *thread)
     thread->lane = NULL;
 }
 
+// Every fragment that has legs has a counter too, at the level of detail that collects.
+void cache_mark_code(const struct cache *cache)
+{
+    const struct fragment *previous = NULL;
+
+    ARRAY_FOR_EACH(owner, cache->counters.owners) {
+        for (unsigned i = 0; *owner && *owner != previous && i < (*owner)->leg_count; i++)
+            (*owner)->legs[i].code->is_in_use = true;
+        previous = *owner;
+    }
+}
+
 bool cache_overlaps(const struct cache *cache, uint64_t address, uint64_t size)
 {
     return address < cache->arena.address + cache->arena.size &&
@@ -222,7 +256,7 @@ void cache_refetch(struct cache *cache)
         return;
     ARRAY_FOR_EACH(lane, cache->lanes.all) {
         if (lane_is_in_translated_code(*lane))
-            tracee_interrupt((*lane)->thread->tid);
+            thread_interrupt((*lane)->thread);
     }
 }
 
@@ -239,16 +273,15 @@ void cache_check_code(struct cache *cache)
     cache_forget(cache, 0, UINT64_MAX);
 }
 
-void cache_stop_at_every_call(struct cache *cache)
+void cache_follow_filters(const struct process *process)
 {
-    if (cache)
-        routines_stop_at_every_syscall(cache);
+    if (process->space->cache && filters_read_addresses(&process->filters))
+        routines_stop_at_every_syscall(process->space->cache);
 }
 
-void cache_withdraw(struct cache *cache, struct thread *thread)
+void cache_withdraw(const struct cache *cache, struct thread *thread)
 {
-    if (!cache)
-        return;
-    lanes_withdraw(&cache->lanes, thread);
-    arena_withdraw(&cache->arena, thread);
+    uint64_t start = cache->lanes.lowest, end = cache->arena.address + cache->arena.size;
+
+    thread_inject(thread, SYS_munmap, (uint64_t[6]){start, end - start});
 }

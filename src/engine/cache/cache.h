@@ -20,8 +20,22 @@ void cache_retire(struct thread *thread);
 // after the first call; until one returns true, every instruction is declined.
 bool cache_flush(struct cache *cache);
 
+// Marks the instructions of all its fragments as `is_in_use`.
+void cache_mark_code(const struct cache *cache);
+
 // Whether any of `size` bytes at an address in the program are among ours.
 bool cache_overlaps(const struct cache *cache, uint64_t address, uint64_t size);
+
+// Gives a settled thread its part of a cache, which is made large enough for most programs at once.
+void cache_provide_roomy(struct thread *thread);
+
+// After a change of seccomp filters: has every call made from its own address, if they look at
+// that.
+void cache_follow_filters(const struct process *process);
+
+// Takes our memory out of the address space, through a settled thread. If a seccomp filter forbids
+// that, it stays there unused.
+void cache_withdraw(const struct cache *cache, struct thread *thread);
 
 // These accept NULL.
 
@@ -31,9 +45,5 @@ void cache_forget(struct cache *cache, uint64_t start, uint64_t end);
 void cache_refetch(struct cache *cache);
 // For a cache that is about to go. Warns if code has changed in a way that we cannot see coming.
 void cache_check_code(struct cache *cache);
-// From now on, every system call is made from its own address.
-void cache_stop_at_every_call(struct cache *cache);
-// Takes our memory out of the address space, through its last thread, which is settled.
-void cache_withdraw(struct cache *cache, struct thread *thread);
 // All its threads must be retired.
 void cache_destroy(struct cache *cache);

@@ -114,6 +114,7 @@ struct fragment {
     bool declined : 1;    // it has no legs, and stops for its instruction to be stepped
     bool flags_dead : 1;  // it replaces the flags before anything can see them
     bool is_promoted : 1; // it has had its chance of a second translation
+    bool pad_overflows : 1;
     bool dead : 1;
 };
 

@@ -1,7 +1,5 @@
 #include "engine/cache/lane.h"
 
-#include <sys/shm.h>
-
 // A machine has only some thousands of segments, so later ones hold several lanes.
 enum { MOST_PER_SEGMENT = 32 };
 
@@ -29,26 +27,26 @@ static bool add_lanes(struct lanes *lanes, struct thread *thread)
     return true;
 }
 
+// The first lane's tables are the ones that all others see.
 static bool add_table(struct lanes *lanes, struct lane *lane, struct thread *thread)
 {
-    struct segment table = {.theirs = lane->address + LANE_TABLE_SLOT, .size = LANE_TABLE_BYTES};
+    uint64_t address = lane->address + LANE_TABLE_SLOT;
 
-    if (lanes->table.size) {
-        lane->has_table = segment_repeat(&lanes->table, thread, table.theirs);
-    } else if (segment_attach(&table, thread, SHM_RDONLY | SHM_REMAP)) {
-        lanes->table = table;
-        lane->has_table = true;
-    }
+    if (!lanes->table.size)
+        lanes->table =
+            (struct segment){(char *)lane->memory + LANE_TABLE_SLOT, address, LANE_TABLE_BYTES};
+    lane->has_table =
+        address == lanes->table.theirs || segment_repeat(&lanes->table, thread, address);
     return lane->has_table;
 }
 
 struct lane *lanes_take(struct lanes *lanes, struct thread *thread)
 {
-    if (!lanes->free.count && (thread->process->own_seccomp || !add_lanes(lanes, thread)))
+    if (!lanes->free.count && !add_lanes(lanes, thread))
         return NULL;
 
     struct lane *lane = lanes->free.items[lanes->free.count - 1];
-    if (!lane->has_table && (thread->process->own_seccomp || !add_table(lanes, lane, thread)))
+    if (!lane->has_table && !add_table(lanes, lane, thread))
         return NULL;
     lanes->free.count--;
     lane->thread = thread;
@@ -62,25 +60,12 @@ void lanes_give_back(struct lanes *lanes, struct lane *lane)
     ARRAY_PUSH(lanes->free, lane);
 }
 
-void lanes_withdraw(const struct lanes *lanes, struct thread *thread)
-{
-    ARRAY_FOR_EACH(lane, lanes->all) {
-        if ((*lane)->has_table)
-            segment_withdraw(&(struct segment){.theirs = (*lane)->address + LANE_TABLE_SLOT},
-                             thread);
-    }
-    ARRAY_FOR_EACH(segment, lanes->segments)
-        segment_withdraw(segment, thread);
-}
-
 void lanes_finish(struct lanes *lanes)
 {
     ARRAY_FOR_EACH(segment, lanes->segments)
         segment_finish(segment);
     ARRAY_FOR_EACH(lane, lanes->all)
         free(*lane);
-    if (lanes->table.size)
-        segment_finish(&lanes->table);
     ARRAY_FINISH(lanes->segments);
     ARRAY_FINISH(lanes->all);
     ARRAY_FINISH(lanes->free);

@@ -8,7 +8,7 @@
 #include "engine/cache/segment.h"
 
 // The third byte of a ring's head tells which block it is in, or that it has run past one.
-enum { LANE_BYTES = 4 << 20, RING_BLOCK_BYTES = 1 << 16 };
+enum { LANE_BYTES = 9 << 19, RING_BLOCK_BYTES = 1 << 16 };
 enum { LANE_LANDINGS = 256 };
 
 enum { REQUEST_LOOKUP = 0 }; // any other request is the number of an exit
@@ -50,11 +50,12 @@ struct lane_memory {
 #define COUNTER_SLOT(counter) (SLOT(counters) + (uint32_t)sizeof(uint64_t) * (counter))
 _Static_assert(SLOT(blocks) == RING_BLOCK_BYTES, "blocks begin at multiples of their size");
 
-// The table of lookups belongs to the address space, but ends every lane, within reach of gs.
+// The two tables of lookups belong to the address space, but end every lane, within reach of gs.
 enum {
     LOOKUP_ENTRIES = 1 << 16,
-    LANE_TABLE_BYTES = LOOKUP_ENTRIES * sizeof(uint64_t),
+    LANE_TABLE_BYTES = 2 * LOOKUP_ENTRIES * sizeof(uint64_t),
     LANE_TABLE_SLOT = LANE_BYTES - LANE_TABLE_BYTES,
+    LANE_OVERFLOW_SLOT = LANE_TABLE_SLOT + LANE_TABLE_BYTES / 2,
     LANE_COUNTERS = (LANE_TABLE_SLOT - SLOT(counters)) / sizeof(uint64_t)
 };
 
@@ -65,6 +66,7 @@ struct lane {
     struct thread *thread; // NULL while it is free
     uint64_t gs_base;      // the program's, while ours is in its place
     bool has_table;
+    size_t place;   // among the running: see serve.c
     unsigned block; // of the ring, that the thread is filling
     uint32_t taken; // the slot up to which it has been delivered
 };
@@ -88,5 +90,4 @@ struct lanes {
 struct lane *lanes_take(struct lanes *lanes, struct thread *thread);
 void lanes_give_back(struct lanes *lanes, struct lane *lane);
 
-void lanes_withdraw(const struct lanes *lanes, struct thread *thread);
 void lanes_finish(struct lanes *lanes);

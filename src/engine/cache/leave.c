@@ -39,7 +39,7 @@ static void ask_if_ring_is_full(struct emitter *emitter, const struct exit *exit
     uint32_t has_room = x86_skip(out, X86_JRCXZ);
     if (exit->kind != EXIT_INDIRECT)
         x86_set(out, R11, exit->target);
-    x86_jump(out, X86_ALWAYS, ARENA_LOOKUP_FAILED);
+    x86_jump(out, X86_ALWAYS, emitter->cache->routines.lookup_failed);
     x86_land(out, has_room);
 }
 

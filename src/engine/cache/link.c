@@ -8,9 +8,17 @@
 
 enum { HOT_ALIGNMENT = 16, MOST_AHEAD = 8, MOST_NEW_COUNTERS = 4 * MOST_LEGS };
 
+// A flush then costs no more translation than has gone to waste already.
+static bool is_mostly_dead(const struct cache *cache)
+{
+    enum { FEW_DEAD_LEGS = 1 << 16 };
+
+    return cache->dead_legs > FEW_DEAD_LEGS + cache->live_legs;
+}
+
 bool link_has_room(const struct cache *cache)
 {
-    return !cache->flushing && arena_has_room(&cache->arena) &&
+    return !cache->flushing && !is_mostly_dead(cache) && arena_has_room(&cache->arena) &&
            counters_have_room(&cache->counters, MOST_NEW_COUNTERS);
 }
 
@@ -97,6 +105,7 @@ static struct fragment *prepare(struct cache *cache, uint64_t key, uint16_t borr
 static void complete(struct cache *cache, struct fragment *fragment, const struct plan *plan)
 {
     translate(cache, fragment, plan);
+    cache->live_legs += fragment->leg_count;
     map_put(&cache->fragments, fragment->key, fragment);
     for (struct exit *exit = fragment->exits; exit && exit < fragment->exits + fragment->exit_count;
          exit++) {
@@ -238,6 +247,8 @@ void link_drop(struct cache *cache, struct fragment *fragment)
     if (fragment->dead || cache->flushing)
         return;
     fragment->dead = true;
+    cache->live_legs -= fragment->leg_count;
+    cache->dead_legs += fragment->leg_count;
     if (map_get(&cache->fragments, fragment->key) != fragment)
         return;
     map_remove(&cache->fragments, fragment->key);

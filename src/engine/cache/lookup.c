@@ -1,8 +1,34 @@
 #include "engine/cache/lookup.h"
 
-static uint64_t *chain_of(const struct cache *cache, uint64_t key)
+enum { LONGEST_CHAIN = 6 };
+
+static uint64_t *chain_of(const struct cache *cache, const struct fragment *fragment)
 {
-    return (uint64_t *)cache->lanes.table.ours + key % LOOKUP_ENTRIES;
+    uint64_t *table = cache->lanes.table.ours, key = fragment->key;
+
+    if (!fragment->pad_overflows)
+        return table + key % LOOKUP_ENTRIES;
+    return table + LOOKUP_ENTRIES + (__builtin_bswap32(key) + key) % LOOKUP_ENTRIES;
+}
+
+static uint32_t end_of_chain(const struct cache *cache, const struct fragment *fragment)
+{
+    return fragment->pad_overflows ? cache->routines.lookup_failed : cache->routines.overflow;
+}
+
+void lookup_emit_overflow(struct emitter *emitter)
+{
+    struct zone *out = emitter->out;
+
+    X86(out, 0x44, 0x89, 0xd9, 0x0f, 0xc9); // mov ecx, r11d; bswap ecx
+    x86_sum(out, RCX, RCX, R11);
+    X86(out, 0x0f, 0xb7, 0xc9);             // movzx ecx, cx
+    X86(out, 0x65, 0x48, 0x8b, 0x0c, 0xcd); // mov rcx, gs:[8 * rcx + ...]
+    x86_u32(out, LANE_OVERFLOW_SLOT);
+
+    uint32_t empty = x86_skip(out, X86_JRCXZ);
+    X86(out, 0xff, 0xe1); // jmp rcx
+    x86_land(out, empty);
 }
 
 void lookup_emit(struct emitter *emitter)
@@ -14,15 +40,18 @@ void lookup_emit(struct emitter *emitter)
     uint32_t empty = x86_skip(out, X86_JRCXZ);
     X86(out, 0xff, 0xe1); // jmp rcx
     x86_land(out, empty);
-    x86_jump(out, X86_ALWAYS, ARENA_LOOKUP_FAILED);
+    x86_jump(out, X86_ALWAYS, emitter->cache->routines.lookup_failed);
 }
 
 void lookup_emit_pad(struct emitter *emitter, struct fragment *fragment)
 {
     struct zone *out = emitter->out;
-    uint64_t first = *chain_of(emitter->cache, fragment->key);
+    struct cache *cache = emitter->cache;
 
-    fragment->pad_next = first ? first - out->arena->address : ARENA_LOOKUP_FAILED;
+    fragment->pad_overflows = cache->chain_lengths[fragment->key % LOOKUP_ENTRIES] == LONGEST_CHAIN;
+
+    uint64_t first = *chain_of(cache, fragment);
+    fragment->pad_next = first ? first - out->arena->address : end_of_chain(cache, fragment);
     emitter->mark.saved = LOOKUP_REGISTERS;
     emit_state(emitter, MARK_LOOKING_UP);
 
@@ -36,15 +65,19 @@ void lookup_emit_pad(struct emitter *emitter, struct fragment *fragment)
     emit_give_back(emitter, ~fragment->borrowed);
 }
 
-static void set_first(struct cache *cache, uint64_t key, uint32_t pad)
+static void set_first(struct cache *cache, const struct fragment *fragment, uint32_t pad,
+                      int change)
 {
-    __atomic_store_n(chain_of(cache, key),
-                     pad == ARENA_LOOKUP_FAILED ? 0 : cache->arena.address + pad, __ATOMIC_RELEASE);
+    uint64_t address = pad == end_of_chain(cache, fragment) ? 0 : cache->arena.address + pad;
+
+    __atomic_store_n(chain_of(cache, fragment), address, __ATOMIC_RELEASE);
+    if (!fragment->pad_overflows)
+        cache->chain_lengths[fragment->key % LOOKUP_ENTRIES] += change;
 }
 
 void lookup_insert(struct cache *cache, struct fragment *fragment)
 {
-    set_first(cache, fragment->key, fragment->pad);
+    set_first(cache, fragment, fragment->pad, 1);
 }
 
 void lookup_remove(struct cache *cache, const struct fragment *fragment)
@@ -53,13 +86,19 @@ void lookup_remove(struct cache *cache, const struct fragment *fragment)
         return;
     // As a jump, its `loop` goes on down the chain whatever it finds.
     __atomic_store_n(cache->arena.bytes + fragment->pad_switch, X86_JMP_SHORT, __ATOMIC_RELEASE);
-    if (*chain_of(cache, fragment->key) == cache->arena.address + fragment->pad)
-        set_first(cache, fragment->key, fragment->pad_next);
+    // A chain that is full stays so, since it is the way to the overflow table.
+    if (*chain_of(cache, fragment) == cache->arena.address + fragment->pad &&
+        cache->chain_lengths[fragment->key % LOOKUP_ENTRIES] <
+            LONGEST_CHAIN + fragment->pad_overflows)
+        set_first(cache, fragment, fragment->pad_next, -1);
 }
 
 void lookup_clear(struct cache *cache)
 {
-    for (uint64_t key = 0; key < LOOKUP_ENTRIES; key++)
-        __atomic_store_n(chain_of(cache, key), 0, __ATOMIC_RELAXED);
+    uint64_t *entries = cache->lanes.table.ours;
+
+    for (size_t i = 0; i < LANE_TABLE_BYTES / sizeof *entries; i++)
+        __atomic_store_n(&entries[i], 0, __ATOMIC_RELAXED);
+    memset(cache->chain_lengths, 0, sizeof cache->chain_lengths);
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }

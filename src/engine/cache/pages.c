@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "engine/rseq.h"
+
 struct page {
     uint64_t address;
     struct mapping mapping;
@@ -67,13 +69,25 @@ static struct leg fetch_across(struct cache *cache, struct fragment *fragment, u
                         .changeable = first->mapping.changeable || second->mapping.changeable};
 }
 
+static bool is_abort_handler(const struct cache *cache, const struct page *page, uint64_t address)
+{
+    uint32_t before = 0;
+
+    if (address % PAGE_BYTES >= sizeof before)
+        memcpy(&before, page->bytes + address % PAGE_BYTES - sizeof before, sizeof before);
+    else
+        memory_read(&cache->space->memory, address - sizeof before, &before, sizeof before);
+    return before == RSEQ_SIGNATURE;
+}
+
 struct leg pages_fetch(struct cache *cache, struct fragment *fragment, uint64_t address)
 {
     const struct page *page = depend_on(cache, fragment, address);
     const uint8_t *bytes = page->bytes + address % PAGE_BYTES;
     size_t size = PAGE_BYTES - address % PAGE_BYTES;
 
-    if (!page->fetchable)
+    if (!page->fetchable ||
+        (cache->space->reports_aborts && is_abort_handler(cache, page, address)))
         return (struct leg){0};
     if (size < XTRACE_MAX_LENGTH && !stencil_find(bytes, size)->shape.length)
         return fetch_across(cache, fragment, address, page);

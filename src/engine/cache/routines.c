@@ -15,9 +15,11 @@ static void write_request(struct emitter *emitter)
 {
     struct zone *out = emitter->out;
 
-    assert(out->at == ARENA_LOOKUP_FAILED);
     emitter->mark.saved = LOOKUP_REGISTERS;
     emit_state(emitter, MARK_LOOKING_UP);
+    emitter->cache->routines.overflow = out->at;
+    lookup_emit_overflow(emitter);
+    emitter->cache->routines.lookup_failed = out->at;
     x86_store(out, SLOT(target), R11);
     x86_store_u32(out, SLOT(request), REQUEST_LOOKUP);
     emit_give_back(emitter, BIT(RCX));

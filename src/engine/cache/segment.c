@@ -1,6 +1,8 @@
 #include "engine/cache/segment.h"
 
 #include <errno.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
@@ -33,20 +35,50 @@ static bool is_shared(const struct segment *segment, const struct thread *thread
     return same;
 }
 
+bool segment_give_up(const struct thread *thread, const char *call, long result)
+{
+    const struct process *process = thread->process;
+    char *why = process->run->why_no_memory;
+    size_t size = sizeof process->run->why_no_memory;
+
+    if (result != INJECT_FORBIDDEN)
+        snprintf(why, size, "the cache could not be set up: %s: %s%s", call, strerror((int)-result),
+                 result == -EAGAIN ? " (the program locks its memory; see ulimit -l)" : "");
+    else if (process->filters.is_unknown)
+        snprintf(why, size,
+                 "the program restricts its system calls by rules that we cannot read "
+                 "(root can read a seccomp filter, outside a container)");
+    else
+        snprintf(why, size, "the program's seccomp filter forbids %s, which the cache needs", call);
+    return false;
+}
+
+static bool succeeds(struct thread *thread, const char *call, long number,
+                     const uint64_t arguments[6], uint64_t wanted)
+{
+    long result = thread_inject(thread, number, arguments);
+
+    return (uint64_t)result == wanted || segment_give_up(thread, call, result);
+}
+
 static bool attach_theirs(const struct segment *segment, struct thread *thread, int id, int flags)
 {
     const uint64_t arguments[6] = {id, segment->theirs, flags};
+    const uint64_t range[6] = {segment->theirs, segment->size};
+    const uint64_t advice[6] = {segment->theirs, segment->size, MADV_DONTFORK};
     long result = thread_inject(thread, SYS_shmat, arguments);
 
     if (result == -EACCES && hand_over(id, thread->tid))
         result = thread_inject(thread, SYS_shmat, arguments);
     if ((uint64_t)result != segment->theirs)
-        return false;
-    if (is_shared(segment, thread) &&
-        thread_inject(thread, SYS_madvise,
-                      (uint64_t[6]){segment->theirs, segment->size, MADV_DONTFORK}) == 0)
+        return segment_give_up(thread, "shmat", result);
+    if (thread->process->space->locks_new_memory)
+        thread_inject(thread, SYS_munlock, range);
+    if ((is_shared(segment, thread) ||
+         segment_give_up(thread, "shmat in another IPC namespace", -EINVAL)) &&
+        succeeds(thread, "madvise", SYS_madvise, advice, 0))
         return true;
-    segment_withdraw(segment, thread);
+    thread_inject(thread, SYS_munmap, range);
     return false;
 }
 
@@ -55,12 +87,14 @@ static bool attach_both(struct segment *segment, struct thread *thread, int flag
     int id = shmget(IPC_PRIVATE, segment->size, SHM_NORESERVE | 0700);
 
     if (id < 0)
-        return false;
+        return segment_give_up(thread, "shmget", -errno);
     segment->ours = shmat(id, segment->ours, segment->ours ? SHM_REMAP : 0);
+
+    int error = errno;
     // Linux still lets it be attached, and frees it however we and the program end.
     shmctl(id, IPC_RMID, NULL);
     if (segment->ours == MAP_FAILED)
-        return false;
+        return segment_give_up(thread, "shmat in xtrace", -error);
     if (attach_theirs(segment, thread, id, flags))
         return true;
     segment_finish(segment);
@@ -82,12 +116,7 @@ bool segment_repeat(const struct segment *segment, struct thread *thread, uint64
     const uint64_t arguments[6] = {segment->theirs, 0, segment->size, MREMAP_MAYMOVE | MREMAP_FIXED,
                                    address};
 
-    return (uint64_t)thread_inject(thread, SYS_mremap, arguments) == address;
-}
-
-void segment_withdraw(const struct segment *segment, struct thread *thread)
-{
-    thread_inject(thread, SYS_shmdt, (uint64_t[6]){segment->theirs});
+    return succeeds(thread, "mremap", SYS_mremap, arguments, address);
 }
 
 void segment_finish(struct segment *segment)

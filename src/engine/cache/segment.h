@@ -11,14 +11,15 @@ struct segment {
 };
 
 // Makes a segment of that size and attaches it at `theirs`, through a settled thread; `flags` are
-// shmat's. We get it writable at `ours`, or anywhere if that is NULL.
+// shmat's. We get it writable at `ours`, or anywhere if that is NULL. On failure, the run's
+// `why_no_memory` has the cause.
 bool segment_attach(struct segment *segment, struct thread *thread, int flags);
 
 // Makes it appear at one more address in the program, in place of what is there.
 bool segment_repeat(const struct segment *segment, struct thread *thread, uint64_t address);
 
-// Detaches it from the program, through a settled thread.
-void segment_withdraw(const struct segment *segment, struct thread *thread);
+// Notes that a call has given this result, a negated errno, as that cause. Returns false.
+bool segment_give_up(const struct thread *thread, const char *call, long result);
 
 // Detaches it from us.
 void segment_finish(struct segment *segment);

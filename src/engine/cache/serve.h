@@ -14,6 +14,9 @@ bool serve_is_polling(void);
 // Watches for a moment, and answers the threads that ask. False if none did.
 bool serve_poll(void);
 
+// For now and then: chooses anew the threads to watch, if there are too many for all.
+void serve_review(void);
+
 // Spends a few microseconds on making their code faster. Returns when there is more to do.
 uint64_t serve_improve(uint64_t now);
 

@@ -9,6 +9,7 @@
 // Places in the arena: see routines.h.
 struct routines {
     uint32_t request, request_with_r11; // with the number of an exit in the lane
+    uint32_t overflow, lookup_failed;   // where chains of pads end: see lookup.h
     uint32_t landing;                   // of a return whose call is not in the table: see returns.h
     uint32_t lookup;                    // of the key in r11, with LOOKUP_REGISTERS borrowed
     uint32_t syscall;                   // with its address in the lane, and rcx saved
@@ -41,6 +42,8 @@ struct cache {
     struct map pages;              // see pages.h
     ARRAY(struct exit *) requests; // by the number with which they ask to be linked
     struct counters counters;
+    uint8_t chain_lengths[LOOKUP_ENTRIES];
+    size_t live_legs, dead_legs; // of the fragments that can still be entered, and of the others
 };
 
 static inline bool cache_tallies(const struct cache *cache)

@@ -41,7 +41,6 @@ bool step_start(struct thread *thread, struct code *code)
     if (kind == SHAPE_GATHER)
         thread->lanes_before = thread_active_lanes(thread, code);
     thread->stepping = code;
-    thread->process->run->steps_under_way++;
     if (observer)
         observer->before(observer->user, thread);
     cpu_share_step(thread);
@@ -135,7 +134,6 @@ bool step_settle(struct thread *thread, const struct user_regs_struct *now, cons
     bool programs_trap = has_own_trap_flag(thread) || kind == SHAPE_TRAP;
     uint64_t trap_flag = thread->regs.eflags & TRAP_FLAG;
 
-    thread->process->run->steps_under_way--;
     if (observer)
         observer->after(observer->user, thread, now, trapped);
     count_step(thread, now, trapped);

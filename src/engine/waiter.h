@@ -1,0 +1,27 @@
+// Finds the threads that have stopped. To wait for any one of them makes the kernel look at each,
+// so with many threads this asks about the likely ones, and gives the full search a share of the
+// time.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "target/stop.h"
+
+// Zeroed, it is ready.
+struct waiter {
+    pid_t likely[4];
+    unsigned next_likely;
+    uint64_t next_search;
+    bool has_put_off; // the last call made no search
+};
+
+// Names a thread that has just stopped, or is about to.
+void waiter_expect(struct waiter *waiter, pid_t tid);
+
+// As stop_next, for that many threads. Among many, it never blocks, and may miss a stop for a
+// while.
+bool waiter_next(struct waiter *waiter, struct stop *stop, size_t threads, bool block);
+
+// How long the caller may sleep, in nanoseconds, before it must ask again though no SIGCHLD comes.
+uint64_t waiter_patience(const struct waiter *waiter);
