@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/progress.h"
-#include "plugin/registry.h"
+#include "counters/plugins/registry.h"
 #include "util/failure.h"
 #include "util/message.h"
 
@@ -23,14 +23,14 @@ void analysis_init(struct analysis *analysis, struct options *options)
 bool analysis_start_counters(struct analysis *analysis)
 {
     struct options *options = analysis->options;
-    struct core_options counting = {
+    struct dispatcher_options counting = {
         .rep_each = analysis->rep_each,
         .sites = options->format == FORMAT_CALLGRIND,
         .filter = &options->filter,
     };
 
-    analysis->core = core_create(&analysis->report, &counting);
-    return analysis->core;
+    analysis->dispatcher = dispatcher_create(&analysis->report, &counting);
+    return analysis->dispatcher;
 }
 
 void analysis_listen(struct analysis *analysis, const struct listener *listeners, size_t count)
@@ -38,13 +38,13 @@ void analysis_listen(struct analysis *analysis, const struct listener *listeners
     const struct options *options = analysis->options;
 
     analysis->stream = stream_create(&(struct stream_options){
-        .core = analysis->core,
+        .dispatcher = analysis->dispatcher,
         .listeners = listeners,
         .listener_count = count,
         .selection = &options->selection,
         .progress = !options->quiet && progress_begin(analysis->job) ? progress_show : NULL,
-        .tap = analysis->recorder ? recorder_tap(analysis->recorder) : NULL,
-        .tap_only = options->traces.count == 1 && !options_want_report(options),
+        .record_sink = analysis->recorder ? recorder_record_sink(analysis->recorder) : NULL,
+        .record_sink_only = options->traces.count == 1 && !options_want_report(options),
     });
 }
 
@@ -104,7 +104,7 @@ bool analysis_end_counting(struct analysis *analysis)
 {
     bool sound = stream_conclude(analysis->stream);
 
-    core_conclude(analysis->core);
+    dispatcher_conclude(analysis->dispatcher);
     return sound && filters_matched(&analysis->options->filter, &analysis->report);
 }
 
@@ -151,6 +151,6 @@ void analysis_finish(struct analysis *analysis)
     recorder_destroy(analysis->recorder);
     traces_close(&analysis->traces, true);
     destination_finish(&analysis->destination);
-    core_destroy(analysis->core);
+    dispatcher_destroy(analysis->dispatcher);
     report_finish(&analysis->report);
 }

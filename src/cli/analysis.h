@@ -10,7 +10,7 @@ struct analysis {
     struct report report; // the caller describes the run in it
     bool rep_each;
     pid_t job; // the process group that the shell knows us by
-    struct core *core;
+    struct dispatcher *dispatcher;
     struct destination destination;
     struct traces traces;
     struct recorder *recorder; // or NULL

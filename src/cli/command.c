@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "report/intern.h"
 #include "symbols/program.h"
+#include "tables/intern.h"
 #include "util/message.h"
 
 static bool is_file(const char *path)

@@ -1,11 +1,11 @@
 #include "cli/compare.h"
 
 #include "cli/destination.h"
-#include "counters/counters.h"
-#include "saved/align.h"
-#include "saved/merge.h"
-#include "saved/pair.h"
-#include "saved/read.h"
+#include "counters/built_in.h"
+#include "report/saved/align.h"
+#include "report/saved/merge.h"
+#include "report/saved/pair.h"
+#include "report/saved/read.h"
 #include "util/message.h"
 
 enum { EXIT_GATE_FAILED = 1 };

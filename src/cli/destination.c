@@ -4,13 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "output/file_name.h"
 #include "report/callgrind.h"
 #include "report/csv.h"
-#include "report/file_name.h"
 #include "report/json.h"
 #include "report/pin.h"
+#include "report/saved/diff_formats.h"
 #include "report/text.h"
-#include "saved/diff_formats.h"
 #include "util/file.h"
 #include "util/message.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/options.h"
-#include "report/output.h"
-#include "saved/diff.h"
+#include "output/output.h"
+#include "report/saved/diff.h"
 
 struct destination_file {
     struct output *output;

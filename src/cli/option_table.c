@@ -6,11 +6,11 @@
 
 #include "cli/trace_option.h"
 #include "cli/values.h"
-#include "counters/counters.h"
-#include "plugin/load.h"
-#include "plugin/registry.h"
-#include "report/intern.h"
-#include "report/layout.h"
+#include "counters/built_in.h"
+#include "counters/plugins/load.h"
+#include "counters/plugins/registry.h"
+#include "tables/intern.h"
+#include "tables/plugin_layout.h"
 #include "util/message.h"
 
 const char *option_name(const struct option_spec *spec)

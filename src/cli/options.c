@@ -6,9 +6,9 @@
 
 #include "cli/option_checks.h"
 #include "cli/values.h"
-#include "counters/counters.h"
+#include "counters/built_in.h"
 #include "recording/player.h"
-#include "report/intern.h"
+#include "tables/intern.h"
 #include "util/message.h"
 
 enum {

@@ -4,11 +4,11 @@
 #include <sched.h>
 #include <string.h>
 
-#include "core/code_filter.h"
-#include "engine/driver.h"
-#include "report/report.h"
-#include "saved/gate.h"
-#include "stream/selection.h"
+#include "analysis/code_filter.h"
+#include "analysis/selection.h"
+#include "engine/driver/driver.h"
+#include "report/saved/gate.h"
+#include "tables/report.h"
 #include "traces/trace.h"
 
 enum mode {

@@ -4,7 +4,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "report/columns.h"
+#include "output/columns.h"
 #include "symbols/symbols.h"
 #include "util/clock.h"
 #include "util/message.h"

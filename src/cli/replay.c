@@ -6,9 +6,9 @@
 #include <sys/wait.h>
 
 #include "cli/analysis.h"
-#include "recording/divergence_formats.h"
 #include "recording/player.h"
-#include "saved/align.h"
+#include "report/divergence_formats.h"
+#include "report/saved/align.h"
 #include "util/message.h"
 
 enum { EXIT_DIFFERENT = 1 };
@@ -41,7 +41,7 @@ static struct player *begin(struct analysis *analysis, struct options *options, 
 
 static void play(struct player *player, struct stream *stream)
 {
-    stream_expect_all_passages(stream);
+    stream_expect_all_records(stream);
 
     struct sink sink = stream_sink(stream);
     player_play(player, &sink);

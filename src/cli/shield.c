@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "engine/attach.h"
+#include "engine/driver/attach.h"
 #include "target/procfs.h"
 #include "util/clock.h"
 #include "util/failure.h"

@@ -1,5 +1,5 @@
 // flops: floating-point operations by precision and vector width.
-#include "counters/counters.h"
+#include "counters/built_in.h"
 
 enum { TOTALS, BY_PRECISION, BY_WIDTH };
 enum { FLOPS, INSTRUCTIONS };

@@ -1,7 +1,7 @@
 // footprint: the distinct cache lines and pages that were executed, read or written.
 #include <stdlib.h>
 
-#include "counters/counters.h"
+#include "counters/built_in.h"
 #include "util/alloc.h"
 
 enum {
@@ -24,7 +24,7 @@ enum {
 };
 
 // Where a page's accesses were noted last.
-struct memo {
+struct line_memo {
     uint64_t page, version;
     const struct xtrace_sheet *sheet;
     uint64_t *lines;
@@ -33,7 +33,7 @@ struct memo {
 static const char *create(void **user, const struct xtrace_argument *arguments, size_t count)
 {
     (void)arguments, (void)count;
-    *user = xcalloc(MEMO_COUNT, sizeof(struct memo));
+    *user = xcalloc(MEMO_COUNT, sizeof(struct line_memo));
     return NULL;
 }
 
@@ -64,7 +64,7 @@ static void count_accesses(void *user, struct xtrace_sheet *sheet,
                            size_t count)
 {
     struct xtrace_space space = xtrace_space(thread);
-    struct memo *memos = user;
+    struct line_memo *memos = user;
 
     for (const struct xtrace_event *event = events; event < events + count; event++) {
         if (event->kind != XTRACE_EVENT_READ && event->kind != XTRACE_EVENT_WRITE)
@@ -74,15 +74,15 @@ static void count_accesses(void *user, struct xtrace_sheet *sheet,
         uint64_t last = (event->address + event->size - 1) >> LINE_SHIFT;
         do {
             uint64_t page = line / LINES_IN_PAGE;
-            struct memo *memo = &memos[page % MEMO_COUNT];
+            struct line_memo *memo = &memos[page % MEMO_COUNT];
 
             if (__builtin_expect(memo->page != page || memo->version != space.version ||
                                      memo->sheet != sheet,
                                  false)) {
                 unsigned kind = FIRST_DATA + xtrace_area(thread, page << PAGE_SHIFT);
 
-                *memo = (struct memo){page, space.version, sheet,
-                                      touched_lines(sheet, space, page, kind)};
+                *memo = (struct line_memo){page, space.version, sheet,
+                                           touched_lines(sheet, space, page, kind)};
             }
             if (!(*memo->lines & bit_of(line)))
                 *memo->lines |= bit_of(line);

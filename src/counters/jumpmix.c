@@ -1,5 +1,5 @@
 // jumpmix: control transfers by class, and how many were taken.
-#include "counters/counters.h"
+#include "counters/built_in.h"
 
 enum { SEEN, TAKEN };
 enum { TOTAL, CALL, INDIRECT_CALL, BRANCH, CONDITIONAL, INDIRECT_BRANCH, SYSCALL, RETURN };

@@ -1,7 +1,7 @@
 // memaccess: reads and writes of memory, in all and by size.
 #include <stdio.h>
 
-#include "counters/counters.h"
+#include "counters/built_in.h"
 #include "util/array.h"
 
 enum { TOTALS, BY_SIZE };

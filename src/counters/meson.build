@@ -1,5 +1,5 @@
 sources += files(
-  'counters.c',
+  'built_in.c',
   'flops.c',
   'footprint.c',
   'jumpmix.c',

@@ -1,7 +1,7 @@
 // opcodes: executions by mnemonic and by extension of the instruction set.
 #include <stdlib.h>
 
-#include "counters/counters.h"
+#include "counters/built_in.h"
 #include "util/alloc.h"
 #include "util/map.h"
 

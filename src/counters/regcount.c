@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "counters/counters.h"
+#include "counters/built_in.h"
 #include "util/array.h"
 
 enum { TOTALS, REGISTERS };

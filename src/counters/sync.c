@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "counters/counters.h"
+#include "counters/built_in.h"
 #include "util/alloc.h"
 #include "util/hash.h"
 #include "util/map.h"
@@ -31,7 +31,7 @@ enum { RECENT_COUNT = 256 };
 
 // The calls of one routine on one object, from one place in one thread. All tables are made from
 // these at the end, so that an event costs one search.
-struct source {
+struct sync_source {
     uint64_t object, caller;
     const struct xtrace_insn *entry;
     const struct xtrace_thread *thread;
@@ -43,21 +43,21 @@ struct source {
     uint64_t routine_name, object_name, caller_name;
 };
 
-struct state {
+struct sync_counter_state {
     struct map sources; // by a hash
-    struct source *recent[RECENT_COUNT];
+    struct sync_source *recent[RECENT_COUNT];
 };
 
 static const char *create(void **user, const struct xtrace_argument *arguments, size_t count)
 {
     (void)arguments, (void)count;
-    *user = xcalloc(1, sizeof(struct state));
+    *user = xcalloc(1, sizeof(struct sync_counter_state));
     return NULL;
 }
 
 static void destroy(void *user)
 {
-    struct state *state = user;
+    struct sync_counter_state *state = user;
 
     map_finish_and_free(&state->sources);
     free(state);
@@ -84,7 +84,7 @@ static uint64_t name_object(const struct xtrace_thread *thread, const struct xtr
     return xtrace_name(name);
 }
 
-static bool is_source(const struct source *source, const struct xtrace_sheet *sheet,
+static bool is_source(const struct sync_source *source, const struct xtrace_sheet *sheet,
                       const struct xtrace_thread *thread, uint32_t space,
                       const struct xtrace_event *event)
 {
@@ -93,13 +93,13 @@ static bool is_source(const struct source *source, const struct xtrace_sheet *sh
            source->space == space;
 }
 
-static struct source *find_source(struct state *state, struct xtrace_sheet *sheet,
-                                  const struct xtrace_thread *thread, uint32_t space,
-                                  const struct xtrace_event *event)
+static struct sync_source *find_source(struct sync_counter_state *state, struct xtrace_sheet *sheet,
+                                       const struct xtrace_thread *thread, uint32_t space,
+                                       const struct xtrace_event *event)
 {
     const struct xtrace_sync *sync = event->sync;
     uint64_t key = hash_mix(hash_mix(HASH_START, sync->object), sync->caller);
-    struct source *source;
+    struct sync_source *source;
 
     key = hash_mix(key, (uint64_t)thread->number << 32 | space);
     MAP_FOR_EACH_CANDIDATE(source, &state->sources, key) {
@@ -107,7 +107,7 @@ static struct source *find_source(struct state *state, struct xtrace_sheet *shee
             return source;
     }
 
-    struct source fresh = {
+    struct sync_source fresh = {
         .object = sync->object,
         .caller = sync->caller,
         .entry = event->insn,
@@ -128,7 +128,7 @@ static struct source *find_source(struct state *state, struct xtrace_sheet *shee
 static void count_events(void *user, struct xtrace_sheet *sheet, const struct xtrace_thread *thread,
                          const struct xtrace_event *events, size_t count)
 {
-    struct state *state = user;
+    struct sync_counter_state *state = user;
     uint32_t space = xtrace_space(thread).number;
 
     for (const struct xtrace_event *event = events; event < events + count; event++) {
@@ -136,7 +136,8 @@ static void count_events(void *user, struct xtrace_sheet *sheet, const struct xt
             continue;
 
         const struct xtrace_sync *sync = event->sync;
-        struct source **recent = &state->recent[(sync->object / 8 + sync->caller) % RECENT_COUNT];
+        struct sync_source **recent =
+            &state->recent[(sync->object / 8 + sync->caller) % RECENT_COUNT];
         if (!*recent || !is_source(*recent, sheet, thread, space, event))
             *recent = find_source(state, sheet, thread, space, event);
 
@@ -165,7 +166,7 @@ static uint64_t *add_counts(struct xtrace_sheet *sheet, uint32_t table, uint64_t
 }
 
 // The top caller of a lock is the one that asks for it most often; on a tie, the first to be named.
-static void add_to_object(struct xtrace_sheet *sheet, const struct source *source,
+static void add_to_object(struct xtrace_sheet *sheet, const struct sync_source *source,
                           const uint64_t *counts)
 {
     bool is_lock = acquires(source->routine) || releases(source->routine);
@@ -186,13 +187,13 @@ static void add_to_object(struct xtrace_sheet *sheet, const struct source *sourc
 
 static void finish(void *user, struct xtrace_sheet *sheet)
 {
-    const struct state *state = user;
+    const struct sync_counter_state *state = user;
     const uint64_t *counts;
     size_t cursor = 0;
     uint64_t key;
 
     while ((counts = xtrace_next_row(sheet, SOURCES, &cursor, &key))) {
-        const struct source *source = map_get(&state->sources, key);
+        const struct sync_source *source = map_get(&state->sources, key);
         char thread[16];
 
         snprintf(thread, sizeof thread, "%" PRIu32, source->thread->number);

@@ -5,7 +5,7 @@
 
 #include "decode/capstone.h"
 #include "decode/corrected.h"
-#include "decode/flops.h"
+#include "decode/float_ops.h"
 #include "decode/zydis.h"
 
 static const char unknown[] = "(bad)";

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "decode/draft.h"
-#include "decode/names.h"
+#include "decode/mnemonics.h"
 #include "decode/registers.h"
 #include "util/alloc.h"
 #include "util/array.h"
@@ -19,7 +19,7 @@ struct key {
     bool has_memory, has_mmx, has_vector;
 };
 
-struct entry {
+struct form_entry {
     struct key key;
     struct form form;
 };
@@ -93,7 +93,7 @@ static void read_registers(const char *names, struct implicit_register *list)
     free(copy);
 }
 
-static void work_out(struct entry *entry, const struct encoding *encoding)
+static void work_out(struct form_entry *entry, const struct encoding *encoding)
 {
     const struct key *key = &entry->key;
     struct form *form = &entry->form;
@@ -120,7 +120,7 @@ const struct form *form_find(const struct parsed *parsed)
     static struct map entries;
     struct key key = key_of(parsed);
     uint64_t slot = hash_of(&key);
-    struct entry *entry;
+    struct form_entry *entry;
 
     MAP_FOR_EACH_CANDIDATE(entry, &entries, slot) {
         if (!memcmp(&entry->key, &key, sizeof(key)))

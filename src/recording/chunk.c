@@ -15,9 +15,10 @@ struct effort {
     int level, shortest_match, hash_bits;
 };
 
-// Records are few. Passages set the speed of recording, and their short matches are not worth it.
+// Definitions and events are few. Path records set the speed of recording, and their short matches
+// are not worth it.
 static const struct effort for_records = {.level = 5};
-static const struct effort for_passages = {.level = 1, .shortest_match = 7, .hash_bits = 12};
+static const struct effort for_paths = {.level = 1, .shortest_match = 7, .hash_bits = 12};
 
 static void pack_section(ZSTD_CCtx *compressor, const struct buffer *section, struct effort effort,
                          struct buffer *packed)
@@ -45,7 +46,7 @@ void chunk_pack(struct chunk *chunk, struct buffer *packed)
     put_bytes(packed, header, sizeof header);
     for (int i = 0; i < SECTION_COUNT; i++) {
         pack_section(chunk->compressor, &chunk->sections[i],
-                     i == SECTION_RECORDS ? for_records : for_passages, packed);
+                     i == SECTION_RECORDS ? for_records : for_paths, packed);
         chunk->sections[i].size = 0;
     }
     header[0] = packed->size - start - sizeof header;

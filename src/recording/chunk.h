@@ -2,7 +2,7 @@
 #pragma once
 
 #include "recording/bytes.h"
-#include "recording/format.h"
+#include "recording/xtr_format.h"
 
 // Zeroed, it is empty.
 struct chunk {
@@ -12,7 +12,7 @@ struct chunk {
 };
 
 enum {
-    // This much can be read past the end of an unpacked section: more than a passage takes.
+    // This much can be read past the end of an unpacked section: more than a path record takes.
     SECTION_SLACK = MOST_WORDS * LONGEST_NUMBER
 };
 

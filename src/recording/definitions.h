@@ -2,7 +2,7 @@
 #pragma once
 
 #include "recording/bytes.h"
-#include "recording/format.h"
+#include "recording/xtr_format.h"
 #include "util/array.h"
 
 // Whether the record is sound so far, and the array may take another definition.

@@ -3,7 +3,7 @@
 // events, and then the first block that differs is fetched from both.
 #include "recording/divergence.h"
 
-#include "core/wants.h"
+#include "analysis/wants.h"
 #include "util/array.h"
 #include "util/hash.h"
 #include "util/message.h"
@@ -19,7 +19,7 @@ struct digest {
 
 typedef ARRAY(struct digest) digest_list; // by thread
 
-struct block {
+struct record_block {
     uint32_t thread;
     uint64_t events_before; // that are yet to be passed over
     uint64_t instructions_before;
@@ -77,7 +77,7 @@ static bool add_to_digest(void *user, const struct xtrace_thread *thread,
 static bool add_to_block(void *user, const struct xtrace_thread *thread,
                          const struct xtrace_event *events, size_t count)
 {
-    struct block *block = user;
+    struct record_block *block = user;
 
     for (size_t i = 0; thread->number == block->thread && i < count; i++) {
         if (!is_compared(&events[i]))
@@ -119,7 +119,7 @@ static size_t compare_digests(struct divergence *divergence, digest_list digests
     return first_block;
 }
 
-static bool compare_blocks(struct divergence *divergence, const struct block blocks[2])
+static bool compare_blocks(struct divergence *divergence, const struct record_block blocks[2])
 {
     size_t at = 0;
 
@@ -141,11 +141,12 @@ static bool compare_blocks(struct divergence *divergence, const struct block blo
 static bool fetch_and_compare(struct divergence *divergence, uint64_t number, run_feeder *feed,
                               void *user)
 {
-    struct block blocks[2];
+    struct record_block blocks[2];
     bool good = true;
 
     for (unsigned run = 0; run < 2; run++) {
-        blocks[run] = (struct block){divergence->thread, .events_before = number * BLOCK_EVENTS};
+        blocks[run] =
+            (struct record_block){divergence->thread, .events_before = number * BLOCK_EVENTS};
         good = good && feed(user, run, true,
                             &(struct listener){&blocks[run], COMPARED_KINDS, add_to_block});
     }

@@ -1,8 +1,8 @@
 // Finds where two runs first differ in a branch or an address. Each thread is compared with the
-// one of the same number, so neither scheduling nor the cuts between routes matter.
+// one of the same number, so neither scheduling nor the cuts between paths matter.
 #pragma once
 
-#include "core/listener.h"
+#include "analysis/listener.h"
 
 struct divergence {
     bool found;

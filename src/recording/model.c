@@ -20,12 +20,12 @@ static bool is_call(const struct xtrace_op *op)
     return op->branch == XTRACE_CALL || op->branch == XTRACE_INDIRECT_CALL;
 }
 
-static void find_calls(struct model *model, struct track *track, const struct route *route)
+static void find_calls(struct model *model, struct track *track, const struct path *path)
 {
-    uint64_t pushes[MOST_LEGS];
+    uint64_t pushes[MOST_INSTRS];
 
-    for (int i = 0; i < route->leg_count - track->returns; i++) {
-        const struct xtrace_insn *insn = route->legs[i].insn;
+    for (int i = 0; i < path->instr_count - track->returns; i++) {
+        const struct xtrace_insn *insn = path->instrs[i].insn;
 
         if (is_call(insn->op))
             pushes[track->push_count++] = insn->address + insn->op->length;
@@ -42,7 +42,7 @@ static void find_calls(struct model *model, struct track *track, const struct ro
         track->pushes = memcpy(pool_take(&model->pool, size), pushes, size);
 }
 
-static void find_end(struct model *model, struct track *track, const struct route_leg *last)
+static void find_end(struct model *model, struct track *track, const struct path_instr *last)
 {
     const struct xtrace_op *op = last->insn->op;
 
@@ -57,23 +57,23 @@ static void find_end(struct model *model, struct track *track, const struct rout
     track->rsp_offset = last->rsp.offset + (is_call(op) ? -8 : op->branch == XTRACE_RETURN ? 8 : 0);
 }
 
-struct track *model_add_route(struct model *model, const struct route *route)
+struct track *model_add_path(struct model *model, const struct path *path)
 {
-    const struct route_leg *last = &route->legs[route->leg_count - 1];
-    bool has_target = last->target >= FIRST_VALUE_WORD && last->target == route->words - 1;
-    unsigned value_count = route->words - FIRST_VALUE_WORD - has_target;
+    const struct path_instr *last = &path->instrs[path->instr_count - 1];
+    bool has_target = last->target >= FIRST_VALUE_WORD && last->target == path->words - 1;
+    unsigned value_count = path->words - FIRST_VALUE_WORD - has_target;
     struct track *track =
         pool_take(&model->pool, sizeof *track + value_count * sizeof *track->values);
 
-    track->start = route->legs->insn->address;
+    track->start = path->instrs->insn->address;
     track->number = model->tracks.count;
-    track->route_number = route->number;
-    track->words = route->words;
-    track->leg_count = route->leg_count;
+    track->path_number = path->number;
+    track->words = path->words;
+    track->instr_count = path->instr_count;
     track->value_count = value_count;
     track->has_target = has_target;
     find_end(model, track, last);
-    find_calls(model, track, route);
+    find_calls(model, track, path);
 
     struct junction *junction = junction_at(model, track->start);
     if (junction->tracks.count < PATH_RANK) {

@@ -1,15 +1,15 @@
-// What the writer and the reader of a recording both expect of the next passage. Only where it
+// What the writer and the reader of a recording both expect of the next path record. Only where it
 // turns out otherwise is there anything to store.
 #pragma once
 
-#include "recording/format.h"
+#include "recording/xtr_format.h"
 #include "util/array.h"
 #include "util/map.h"
 #include "util/pool.h"
 
-// A passage's byte in SECTION_PATH.
+// A path record's byte in SECTION_PATH.
 enum {
-    PATH_RANK = 0x3f, // of its route among those from the expected address; or 0, and a detour
+    PATH_RANK = 0x3f, // of its path among those from the expected address; or 0, and a detour
     PATH_OTHER_RSP = 0x40,
     PATH_OTHER_TARGET = 0x80,
 };
@@ -20,24 +20,24 @@ enum {
     RETURN_RING = 256, // indexed by a uint8_t, which wraps
 };
 
-// The routes that begin at one address, in the order of their definition.
+// The paths that begin at one address, in the order of their definition.
 struct junction {
     ARRAY(struct track *) tracks;
 };
 
-// A route, and what is known of its passages so far.
+// A path, and what is known of its path records so far.
 struct track {
     uint64_t start;
     uint64_t next; // where it leads; or, if it has a target, where it led the last time
     const struct junction *next_junction; // unless it has a target
     uint64_t rsp_offset;                  // rsp at its end is this, plus the word `rsp_word`
-    uint32_t number, route_number;        // in the recording; in all_routes
+    uint32_t number, path_number;         // in the recording; in all_paths
     uint16_t rsp_word;
-    uint16_t words, value_count, leg_count;
+    uint16_t words, value_count, instr_count;
     uint8_t rank;    // from 1; 0 if there are too many before it
     bool has_target; // its last word says where it leads
     bool returns;    // and that is a return address
-    // What its other legs do to the stack of return addresses.
+    // What its other instructions do to the stack of return addresses.
     uint8_t pop_count, push_count;
     bool moves_stack; // in any of these ways
     const uint64_t *pushes;
@@ -45,7 +45,7 @@ struct track {
     uint64_t values[]; // as they were the last time
 };
 
-// How the next passage is expected to begin.
+// How the next path record is expected to begin.
 struct outlook {
     uint64_t address, rsp;
     uint8_t depth; // the latest return address is just below it
@@ -61,12 +61,12 @@ struct model {
     struct pool pool;
 };
 
-// `route` has at least one leg, and a word for rsp.
-struct track *model_add_route(struct model *model, const struct route *route);
+// `path` has at least one instruction, and a word for rsp.
+struct track *model_add_path(struct model *model, const struct path *path);
 void model_finish(struct model *model);
 
 // Follows the track's calls and returns, and gives the address to which it is expected to lead.
-// A loop over passages keeps its own copy of the outlook, which can then stay in registers.
+// A loop over path records keeps its own copy of the outlook, which can then stay in registers.
 static inline uint64_t model_follow(struct model *model, struct outlook *outlook,
                                     const struct track *track)
 {

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 
 #include "recording/chunk_file.h"
-#include "recording/expand.h"
 #include "recording/read_code.h"
 #include "recording/read_threads.h"
+#include "recording/record_decoder.h"
 #include "recording/run_facts.h"
 #include "util/message.h"
 
@@ -95,7 +95,7 @@ static bool is_wanted(const struct player *player)
     return !player->is_interrupted && (!wish || *wish == SINK_RUN_ON);
 }
 
-static void play_passages(struct player *player, struct cursor *record)
+static void play_records(struct player *player, struct cursor *record)
 {
     const struct sink *sink = player->sink;
     struct expansion *expansion = &player->expansion;
@@ -106,8 +106,9 @@ static void play_passages(struct player *player, struct cursor *record)
     if (!stepped)
         player->report->engine = "cache";
     while (left && is_wanted(player) &&
-           cursor_require(record, expand(&player->model, player->file.sections, &left, expansion)))
-        sink->passages(sink->user, thread, expansion->words, expansion->count, stepped);
+           cursor_require(record,
+                          record_decode(&player->model, player->file.sections, &left, expansion)))
+        sink->records(sink->user, thread, expansion->words, expansion->count, stepped);
 }
 
 static void play_notice(const struct player *player, const struct cursor *record,
@@ -130,8 +131,8 @@ static bool play_record(struct player *player, uint64_t kind, struct cursor *rec
         take_end(record, player->report);
         player->has_ended = true;
         return true;
-    case RECORD_PASSAGES:
-        play_passages(player, record);
+    case RECORD_PATH_RECORDS:
+        play_records(player, record);
         return true;
     case RECORD_PROCESS:
         read_process(&player->threads, record);
@@ -151,8 +152,8 @@ static bool play_record(struct player *player, uint64_t kind, struct cursor *rec
     case RECORD_INSTRUCTION:
         read_instruction(code, record);
         return true;
-    case RECORD_ROUTE:
-        read_route(code, record, &player->model);
+    case RECORD_PATH:
+        read_path(code, record, &player->model);
         return true;
     default:
         return read_name_record(&code->names, kind, record, last_instruction(code));

@@ -1,8 +1,8 @@
 // Feeds a recording to a sink, as the engines fed the run. It trusts nothing in the file.
 #pragma once
 
-#include "report/report.h"
-#include "route/sink.h"
+#include "path/sink.h"
+#include "tables/report.h"
 
 struct player;
 
@@ -16,8 +16,8 @@ struct player *player_create(const char *path, struct report *report);
 // Nanoseconds of CLOCK_REALTIME, from before the program ran.
 uint64_t player_start_time(const struct player *player);
 
-// Delivers passages with their addresses, and notices, until the recording ends or turns out to be
-// faulty, or the sink wishes to stop. Says in the report how the run ended.
+// Delivers path records with their addresses, and notices, until the recording ends or turns out to
+// be faulty, or the sink wishes to stop. Says in the report how the run ended.
 void player_play(struct player *player, const struct sink *sink);
 
 // Ends the play soon, as an incomplete run. A signal handler may call it.

@@ -5,7 +5,7 @@
 #include "decode/decode.h"
 #include "decode/op.h"
 #include "recording/definitions.h"
-#include "recording/draft.h"
+#include "recording/path_draft.h"
 
 static struct pool kept;
 
@@ -38,7 +38,7 @@ static void take_operand(struct cursor *record, struct xtrace_memory_operand *me
     memory->lanes = take_below(record, MOST_ACCESSES + 1);
 }
 
-// Branches and memory operands are as the recording has them, since its routes are built on them.
+// Branches and memory operands are as the recording has them, since its paths are built on them.
 void read_encoding(struct code_reader *reader, struct cursor *record)
 {
     struct xtrace_op op = take_decoded(record);
@@ -89,90 +89,88 @@ void read_instruction(struct code_reader *reader, struct cursor *record)
     ARRAY_PUSH(reader->instructions, insn);
 }
 
-// The first of `count` words of the route's passages.
-static uint16_t take_word(struct cursor *record, const struct route *route, unsigned count)
+// The first of `count` words of the path's path records.
+static uint16_t take_word(struct cursor *record, const struct path *path, unsigned count)
 {
-    uint64_t word = take_below(record, route->words);
+    uint64_t word = take_below(record, path->words);
 
-    cursor_require(record, word && word + count <= route->words);
+    cursor_require(record, word && word + count <= path->words);
     return word;
 }
 
-static struct formula take_formula(struct cursor *record, const struct route *route, uint64_t base)
+static struct formula take_formula(struct cursor *record, const struct path *path, uint64_t base)
 {
     struct formula formula = {0};
     unsigned terms = take_below(record, COUNT_OF(formula.word) + 1);
 
     for (unsigned i = 0; i < terms; i++) {
-        formula.word[i] = take_word(record, route, 1);
+        formula.word[i] = take_word(record, path, 1);
         formula.scale[i] = take_below(record, UINT8_MAX + 1);
     }
     formula.offset = take_signed(record) + (terms ? 0 : base);
     return formula;
 }
 
-static void take_leg(struct cursor *record, struct route_draft *draft,
-                     const struct xtrace_insn *insn)
+static void take_instr(struct cursor *record, struct path_draft *draft,
+                       const struct xtrace_insn *insn)
 {
-    struct route *route = &draft->route;
+    struct path *path = &draft->path;
     const struct xtrace_op *op = insn->op;
     uint64_t flags = take_below(record, 4 * PROBE_FENCE);
-    struct route_leg leg = {.insn = insn,
-                            .first_access = route->access_count,
-                            .probes = flags >> 1,
-                            .taken = flags & 1};
+    struct path_instr instr = {
+        .insn = insn, .first_access = path->access_count, .probes = flags >> 1, .taken = flags & 1};
 
-    if (probe_words(leg.probes))
-        leg.probed = take_word(record, route, probe_words(leg.probes));
+    if (probe_words(instr.probes))
+        instr.probed = take_word(record, path, probe_words(instr.probes));
     if (has_work(op))
-        leg.work = take_word(record, route, op->repeats ? 2 : 1);
+        instr.work = take_word(record, path, op->repeats ? 2 : 1);
     if (op_is_indirect_branch(op))
-        leg.target = take_word(record, route, 1);
-    leg.rsp = take_formula(record, route, insn->address);
+        instr.target = take_word(record, path, 1);
+    instr.rsp = take_formula(record, path, insn->address);
     for (unsigned operand = 0; operand < op->memory_count; operand++) {
         for (unsigned lane = 0; lane == 0 || lane < op->memory[operand].lanes; lane++)
-            draft->accesses[route->access_count++] = (struct route_access){
-                take_formula(record, route, insn->address), route->leg_count, operand, lane};
+            draft->accesses[path->access_count++] = (struct path_access){
+                take_formula(record, path, insn->address), path->instr_count, operand, lane};
     }
-    draft->legs[route->leg_count++] = leg;
+    draft->instrs[path->instr_count++] = instr;
 }
 
-static void take_sources(struct cursor *record, struct route_draft *draft)
+static void take_sources(struct cursor *record, struct path_draft *draft)
 {
-    struct route *route = &draft->route;
+    struct path *path = &draft->path;
 
-    for (struct source *source = draft->sources + 1; source < draft->sources + route->words;
+    for (struct source *source = draft->sources + 1; source < draft->sources + path->words;
          source++) {
         source->kind = take_below(record, SOURCE_TARGET + 1);
-        source->leg = take_below(record, route->leg_count);
+        source->instr = take_below(record, path->instr_count);
         source->which = take_below(record, MOST_ACCESSES);
         source->lane = take_below(record, MOST_ACCESSES);
     }
 }
 
-void read_route(struct code_reader *reader, struct cursor *record, struct model *model)
+void read_path(struct code_reader *reader, struct cursor *record, struct model *model)
 {
-    static struct route_draft draft;
-    struct route *route = route_draft_begin(&draft);
+    static struct path_draft draft;
+    struct path *path = path_draft_begin(&draft);
     uint64_t number = reader->instructions.count;
 
-    route->unfinished = take_below(record, 2);
-    route->words = take_below(record, MOST_WORDS + 1);
+    path->unfinished = take_below(record, 2);
+    path->words = take_below(record, MOST_WORDS + 1);
 
-    unsigned legs = take_below(record, MOST_LEGS + 1);
-    cursor_require(record, legs && route->words > RSP_WORD);
-    for (; route->leg_count < legs; number++) {
+    unsigned instrs = take_below(record, MOST_INSTRS + 1);
+    cursor_require(record, instrs && path->words > RSP_WORD);
+    for (; path->instr_count < instrs; number++) {
         number += take_signed(record);
 
         const struct xtrace_insn *insn = DEFINED(record, reader->instructions, number);
         if (!insn)
             return;
-        take_leg(record, &draft, insn);
+        take_instr(record, &draft, insn);
     }
     take_sources(record, &draft);
     if (MAY_DEFINE(record, model->tracks) &&
-        cursor_require(record, !route->unfinished || draft.legs[legs - 1].work))
-        model_add_route(model, route_draft_adopt(&draft));
+        cursor_require(record, !path->unfinished || draft.instrs[instrs - 1].work))
+        model_add_path(model, path_draft_adopt(&draft));
 }
 
 void code_reader_finish(struct code_reader *reader)

@@ -1,4 +1,4 @@
-// Reads the records of encodings, instructions and routes. What they define lives until xtrace
+// Reads the records of encodings, instructions and paths. What they define lives until xtrace
 // exits. A fault shows in the cursor, and then nothing is defined.
 #pragma once
 
@@ -14,7 +14,7 @@ struct code_reader {
 
 void read_encoding(struct code_reader *reader, struct cursor *record);
 void read_instruction(struct code_reader *reader, struct cursor *record);
-void read_route(struct code_reader *reader, struct cursor *record, struct model *model);
+void read_path(struct code_reader *reader, struct cursor *record, struct model *model);
 
 // NULL before the first.
 const struct xtrace_insn *last_instruction(const struct code_reader *reader);

@@ -2,8 +2,8 @@
 // A fault shows in the cursor, and then the result is of no use.
 #pragma once
 
+#include "path/notice.h"
 #include "recording/read_names.h"
-#include "route/notice.h"
 #include "util/map.h"
 
 // Zeroed, it is ready for use.

@@ -6,84 +6,85 @@
 #include "recording/write_threads.h"
 
 struct recorder {
-    struct tap tap;
-    struct scribe scribe;
+    struct record_sink record_sink;
+    struct chunk_writer chunk_writer;
     struct code_writer code;
     struct thread_writer threads;
     struct slicer slicer;
 };
 
-static bool on_passages(void *user, const struct xtrace_thread *thread, const uint64_t *words,
-                        size_t count, bool stepped)
+static bool on_records(void *user, const struct xtrace_thread *thread, const uint64_t *words,
+                       size_t count, bool stepped)
 {
     struct recorder *recorder = user;
-    struct scribe *scribe = &recorder->scribe;
+    struct chunk_writer *chunk_writer = &recorder->chunk_writer;
     const uint64_t *end = words + count;
 
-    write_thread(&recorder->threads, scribe, thread);
-    while ((words = scribe_passages(scribe, thread->number, stepped, words, end)) < end)
-        write_route(&recorder->code, scribe, all_routes.items[*words]);
-    return !scribe->failed;
+    write_thread(&recorder->threads, chunk_writer, thread);
+    while ((words = chunk_writer_records(chunk_writer, thread->number, stepped, words, end)) < end)
+        write_path(&recorder->code, chunk_writer, all_paths.items[*words]);
+    return !chunk_writer->failed;
 }
 
-static bool on_part(void *user, const struct xtrace_thread *thread, const uint64_t *passage,
-                    size_t first_leg, size_t end_leg, uint64_t first_round, uint64_t end_round,
+static bool on_part(void *user, const struct xtrace_thread *thread, const uint64_t *record,
+                    size_t first_instr, size_t end_instr, uint64_t first_round, uint64_t end_round,
                     bool stepped)
 {
     struct slicer *slicer = &((struct recorder *)user)->slicer;
-    const struct route *route =
-        slice(slicer, passage, (struct portion){first_leg, end_leg, first_round, end_round});
+    const struct path *path =
+        slice(slicer, record, (struct portion){first_instr, end_instr, first_round, end_round});
 
-    return on_passages(user, thread, slicer->passage, route->words, stepped);
+    return on_records(user, thread, slicer->record, path->words, stepped);
 }
 
 static bool on_notice(void *user, const struct notice *notice)
 {
     struct recorder *recorder = user;
 
-    write_notice(&recorder->threads, &recorder->scribe, &recorder->code.names, notice);
+    write_notice(&recorder->threads, &recorder->chunk_writer, &recorder->code.names, notice);
     // The program runs: from now on the file is a recording of it, however xtrace ends.
-    if (!recorder->scribe.outlet->begun)
-        scribe_flush(&recorder->scribe);
-    return !recorder->scribe.failed;
+    if (!recorder->chunk_writer.output_stream->begun)
+        chunk_writer_flush(&recorder->chunk_writer);
+    return !recorder->chunk_writer.failed;
 }
 
-struct recorder *recorder_create(struct outlet *outlet, const struct report *report,
+struct recorder *recorder_create(struct output_stream *output_stream, const struct report *report,
                                  uint64_t start_time)
 {
     struct recorder *recorder = xcalloc(1, sizeof *recorder);
 
-    recorder->tap = (struct tap){recorder, on_passages, on_part, on_notice,
-                                 &recorder->scribe.squeezer.instructions};
-    scribe_init(&recorder->scribe, outlet);
-    put_start(&recorder->scribe.record, report, start_time);
-    scribe_event(&recorder->scribe, RECORD_START);
+    recorder->record_sink =
+        (struct record_sink){recorder, on_records, on_part, on_notice,
+                             &recorder->chunk_writer.record_encoder.instructions};
+    chunk_writer_init(&recorder->chunk_writer, output_stream);
+    put_start(&recorder->chunk_writer.record, report, start_time);
+    chunk_writer_event(&recorder->chunk_writer, RECORD_START);
     return recorder;
 }
 
-const struct tap *recorder_tap(struct recorder *recorder)
+const struct record_sink *recorder_record_sink(struct recorder *recorder)
 {
-    return &recorder->tap;
+    return &recorder->record_sink;
 }
 
 bool recorder_conclude(struct recorder *recorder, const struct report *report, bool sound)
 {
-    struct scribe *scribe = &recorder->scribe;
+    struct chunk_writer *chunk_writer = &recorder->chunk_writer;
     struct report ended = *report;
 
     ended.complete &= sound;
-    write_last_paths(&recorder->threads, scribe);
-    put_end(&scribe->record, &ended);
-    scribe_event(scribe, RECORD_END);
-    scribe_flush(scribe);
-    return !scribe->failed;
+    write_last_paths(&recorder->threads, chunk_writer);
+    put_end(&chunk_writer->record, &ended);
+    chunk_writer_event(chunk_writer, RECORD_END);
+    chunk_writer_flush(chunk_writer);
+    return !chunk_writer->failed;
 }
 
 void recorder_destroy(struct recorder *recorder)
 {
     if (!recorder)
         return;
-    scribe_finish(&recorder->scribe);
+    chunk_writer_finish(&recorder->chunk_writer);
     code_writer_finish(&recorder->code);
     thread_writer_finish(&recorder->threads);
     slicer_finish(&recorder->slicer);

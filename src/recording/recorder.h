@@ -1,17 +1,18 @@
 // Writes a recording of all that passes a stream's filters. player.h reads it.
 #pragma once
 
-#include "report/report.h"
-#include "stream/stream.h"
-#include "traces/outlet.h"
+#include "analysis/stream.h"
+#include "output/output_stream.h"
+#include "tables/report.h"
 
 struct recorder;
 
-// Begins a recording of the run that the report describes. The outlet must outlive the recorder.
-struct recorder *recorder_create(struct outlet *outlet, const struct report *report,
+// Begins a recording of the run that the report describes. The output stream must outlive the
+// recorder.
+struct recorder *recorder_create(struct output_stream *output_stream, const struct report *report,
                                  uint64_t start_time);
 
-const struct tap *recorder_tap(struct recorder *recorder);
+const struct record_sink *recorder_record_sink(struct recorder *recorder);
 
 // Ends the recording, once the report says how the run ended. Unless the results are `sound`,
 // it is marked incomplete. Returns false, having said why, if this or an earlier write has failed.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "recording/bytes.h"
-#include "report/report.h"
+#include "tables/report.h"
 
 // The time, the command, the filters and the CPU's features.
 void put_start(struct buffer *record, const struct report *report, uint64_t time);

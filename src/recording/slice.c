@@ -2,80 +2,80 @@
 
 #include <string.h>
 
-#include "recording/draft.h"
+#include "recording/path_draft.h"
 
 // The words keep their places, so that the formulas hold.
-static void copy_legs(struct route_draft *draft, const struct route *whole, struct portion portion)
+static void copy_instrs(struct path_draft *draft, const struct path *whole, struct portion portion)
 {
-    struct route *route = route_draft_begin(draft);
+    struct path *path = path_draft_begin(draft);
 
-    route->words = whole->words;
-    route->unfinished = whole->unfinished && portion.end_leg == whole->leg_count;
-    route->leg_count = portion.end_leg - portion.first_leg;
-    for (unsigned i = 0; i < route->leg_count; i++) {
-        draft->legs[i] = whole->legs[portion.first_leg + i];
-        draft->legs[i].first_access -= whole->legs[portion.first_leg].first_access;
+    path->words = whole->words;
+    path->unfinished = whole->unfinished && portion.end_instr == whole->instr_count;
+    path->instr_count = portion.end_instr - portion.first_instr;
+    for (unsigned i = 0; i < path->instr_count; i++) {
+        draft->instrs[i] = whole->instrs[portion.first_instr + i];
+        draft->instrs[i].first_access -= whole->instrs[portion.first_instr].first_access;
     }
     for (unsigned i = 0; i < whole->access_count; i++) {
-        struct route_access access = whole->accesses[i];
+        struct path_access access = whole->accesses[i];
 
-        access.leg -= portion.first_leg;
-        if (access.leg < route->leg_count)
-            draft->accesses[route->access_count++] = access;
+        access.instr -= portion.first_instr;
+        if (access.instr < path->instr_count)
+            draft->accesses[path->access_count++] = access;
     }
-    for (unsigned i = 1; i < route->words; i++) {
+    for (unsigned i = 1; i < path->words; i++) {
         struct source source = whole->sources[i];
-        size_t leg = source.leg < portion.end_leg ? source.leg : portion.end_leg - 1;
+        size_t instr = source.instr < portion.end_instr ? source.instr : portion.end_instr - 1;
 
-        source.leg = leg > portion.first_leg ? leg - portion.first_leg : 0;
+        source.instr = instr > portion.first_instr ? instr - portion.first_instr : 0;
         draft->sources[i] = source;
     }
 }
 
-// Leaves only some rounds of the draft's one leg.
-static void cut_rounds(struct route_draft *draft, uint64_t *passage, struct portion portion)
+// Leaves only some rounds of the draft's one instruction.
+static void cut_rounds(struct path_draft *draft, uint64_t *record, struct portion portion)
 {
-    const struct route_leg *leg = draft->legs;
-    uint64_t *rounds = &passage[leg->work];
-    bool downward = passage[leg->work + 1];
+    const struct path_instr *instr = draft->instrs;
+    uint64_t *rounds = &record[instr->work];
+    bool downward = record[instr->work + 1];
 
     if (portion.end_round < *rounds) {
-        draft->route.unfinished = true;
+        draft->path.unfinished = true;
         *rounds = portion.end_round;
     }
     *rounds -= portion.first_round;
-    for (unsigned i = 0; i < draft->route.access_count; i++) {
-        struct route_access *access = &draft->accesses[i];
-        uint64_t skipped = portion.first_round * leg->insn->op->memory[access->operand].size;
+    for (unsigned i = 0; i < draft->path.access_count; i++) {
+        struct path_access *access = &draft->accesses[i];
+        uint64_t skipped = portion.first_round * instr->insn->op->memory[access->operand].size;
 
         access->address.offset += downward ? -skipped : skipped;
     }
 }
 
-const struct route *slice(struct slicer *slicer, const uint64_t *passage, struct portion portion)
+const struct path *slice(struct slicer *slicer, const uint64_t *record, struct portion portion)
 {
-    static struct route_draft draft;
-    const struct route *whole = all_routes.items[*passage];
-    const struct route_leg *first = &whole->legs[portion.first_leg];
-    uint64_t key = *passage << 16 | portion.first_leg << 8 | portion.end_leg;
+    static struct path_draft draft;
+    const struct path *whole = all_paths.items[*record];
+    const struct path_instr *first = &whole->instrs[portion.first_instr];
+    uint64_t key = *record << 16 | portion.first_instr << 8 | portion.end_instr;
     bool has_all_rounds = !first->insn->op->repeats ||
-                          (!portion.first_round && portion.end_round >= passage[first->work]);
-    const struct route *route = has_all_rounds ? map_get(&slicer->routes, key) : NULL;
+                          (!portion.first_round && portion.end_round >= record[first->work]);
+    const struct path *path = has_all_rounds ? map_get(&slicer->paths, key) : NULL;
 
-    memcpy(slicer->passage, passage, whole->words * sizeof *passage);
-    if (!route) {
-        copy_legs(&draft, whole, portion);
+    memcpy(slicer->record, record, whole->words * sizeof *record);
+    if (!path) {
+        copy_instrs(&draft, whole, portion);
         if (!has_all_rounds)
-            cut_rounds(&draft, slicer->passage, portion);
-        route = route_draft_adopt(&draft);
+            cut_rounds(&draft, slicer->record, portion);
+        path = path_draft_adopt(&draft);
         if (has_all_rounds)
-            map_put(&slicer->routes, key, (void *)route);
+            map_put(&slicer->paths, key, (void *)path);
     }
-    slicer->passage[0] = route->number;
-    return route;
+    slicer->record[0] = path->number;
+    return path;
 }
 
 void slicer_finish(struct slicer *slicer)
 {
-    map_finish(&slicer->routes);
+    map_finish(&slicer->paths);
 }

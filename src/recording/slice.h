@@ -1,22 +1,23 @@
-// Makes a passage of its own out of the part of one that a filter lets through.
+// Makes a path record of its own out of the part of one that a filter lets through.
 #pragma once
 
-#include "recording/format.h"
+#include "recording/xtr_format.h"
 #include "util/map.h"
 
-// Legs from the first up to, but not including, the end. Rounds likewise, of a single leg.
+// Instructions from the first up to, but not including, the end. Rounds likewise, of a single
+// instruction.
 struct portion {
-    size_t first_leg, end_leg;
+    size_t first_instr, end_instr;
     uint64_t first_round, end_round;
 };
 
 // Zeroed, it is ready for use.
 struct slicer {
-    struct map routes; // by the whole route and the legs
-    uint64_t passage[MOST_WORDS];
+    struct map paths; // by the whole path and the instructions
+    uint64_t record[MOST_WORDS];
 };
 
-// Fills slicer->passage, and returns its route.
-const struct route *slice(struct slicer *slicer, const uint64_t *passage, struct portion portion);
+// Fills slicer->path record, and returns its path.
+const struct path *slice(struct slicer *slicer, const uint64_t *record, struct portion portion);
 
 void slicer_finish(struct slicer *slicer);

@@ -3,9 +3,9 @@
 #include "decode/op.h"
 #include "recording/numbering.h"
 
-static void write_encoding(struct scribe *scribe, const struct xtrace_op *op)
+static void write_encoding(struct chunk_writer *chunk_writer, const struct xtrace_op *op)
 {
-    struct buffer *record = &scribe->record;
+    struct buffer *record = &chunk_writer->record;
 
     put_number(record, op->length);
     put_bytes(record, op->bytes, op->length);
@@ -23,11 +23,11 @@ static void write_encoding(struct scribe *scribe, const struct xtrace_op *op)
         put_number(record, memory->size);
         put_number(record, memory->lanes);
     }
-    scribe_define(scribe, RECORD_ENCODING);
+    chunk_writer_define(chunk_writer, RECORD_ENCODING);
 }
 
 // Returns its number.
-static uint64_t write_instruction(struct code_writer *writer, struct scribe *scribe,
+static uint64_t write_instruction(struct code_writer *writer, struct chunk_writer *chunk_writer,
                                   const struct xtrace_insn *insn)
 {
     uint64_t number, encoding;
@@ -35,17 +35,17 @@ static uint64_t write_instruction(struct code_writer *writer, struct scribe *scr
     if (!number_object(&writer->instructions, insn, &number))
         return number;
 
-    uint64_t module = write_module(&writer->names, scribe, insn->module);
+    uint64_t module = write_module(&writer->names, chunk_writer, insn->module);
     if (number_object(&writer->encodings, insn->op, &encoding))
-        write_encoding(scribe, insn->op);
-    put_number(&scribe->record, module);
-    put_signed(&scribe->record, insn->address - writer->address);
-    put_signed(&scribe->record, insn->offset - insn->address - writer->displacement);
-    put_number(&scribe->record, encoding + 1 == writer->encodings.count ? 0 : encoding + 1);
-    scribe_define(scribe, RECORD_INSTRUCTION);
+        write_encoding(chunk_writer, insn->op);
+    put_number(&chunk_writer->record, module);
+    put_signed(&chunk_writer->record, insn->address - writer->address);
+    put_signed(&chunk_writer->record, insn->offset - insn->address - writer->displacement);
+    put_number(&chunk_writer->record, encoding + 1 == writer->encodings.count ? 0 : encoding + 1);
+    chunk_writer_define(chunk_writer, RECORD_INSTRUCTION);
     writer->address = insn->address + insn->op->length;
     writer->displacement = insn->offset - insn->address;
-    write_lines(&writer->names, scribe, insn);
+    write_lines(&writer->names, chunk_writer, insn);
     return number;
 }
 
@@ -65,51 +65,52 @@ static void put_formula(struct buffer *record, const struct formula *formula, ui
     put_signed(record, formula->offset - (terms ? 0 : base));
 }
 
-static void put_leg(struct buffer *record, const struct route *route, unsigned index)
+static void put_instr(struct buffer *record, const struct path *path, unsigned index)
 {
-    const struct route_leg *leg = &route->legs[index];
-    unsigned end = index + 1 < route->leg_count ? leg[1].first_access : route->access_count;
+    const struct path_instr *instr = &path->instrs[index];
+    unsigned end = index + 1 < path->instr_count ? instr[1].first_access : path->access_count;
 
-    put_number(record, leg->probes << 1 | leg->taken);
-    if (leg->probes & ~PROBE_FENCE)
-        put_number(record, leg->probed);
-    if (has_work(leg->insn->op))
-        put_number(record, leg->work);
-    if (op_is_indirect_branch(leg->insn->op))
-        put_number(record, leg->target);
-    put_formula(record, &leg->rsp, leg->insn->address);
-    for (unsigned i = leg->first_access; i < end; i++)
-        put_formula(record, &route->accesses[i].address, leg->insn->address);
+    put_number(record, instr->probes << 1 | instr->taken);
+    if (instr->probes & ~PROBE_FENCE)
+        put_number(record, instr->probed);
+    if (has_work(instr->insn->op))
+        put_number(record, instr->work);
+    if (op_is_indirect_branch(instr->insn->op))
+        put_number(record, instr->target);
+    put_formula(record, &instr->rsp, instr->insn->address);
+    for (unsigned i = instr->first_access; i < end; i++)
+        put_formula(record, &path->accesses[i].address, instr->insn->address);
 }
 
-void write_route(struct code_writer *writer, struct scribe *scribe, const struct route *route)
+void write_path(struct code_writer *writer, struct chunk_writer *chunk_writer,
+                const struct path *path)
 {
-    struct buffer *record = &scribe->record;
-    uint64_t numbers[MOST_LEGS];
+    struct buffer *record = &chunk_writer->record;
+    uint64_t numbers[MOST_INSTRS];
 
-    for (unsigned i = 0; i < route->leg_count; i++)
-        numbers[i] = write_instruction(writer, scribe, route->legs[i].insn);
+    for (unsigned i = 0; i < path->instr_count; i++)
+        numbers[i] = write_instruction(writer, chunk_writer, path->instrs[i].insn);
 
-    put_number(record, route->unfinished);
-    put_number(record, route->words);
-    put_number(record, route->leg_count);
-    for (unsigned i = 0; i < route->leg_count; i++) {
+    put_number(record, path->unfinished);
+    put_number(record, path->words);
+    put_number(record, path->instr_count);
+    for (unsigned i = 0; i < path->instr_count; i++) {
         put_signed(record, numbers[i] - (i ? numbers[i - 1] + 1 : writer->instructions.count));
-        put_leg(record, route, i);
+        put_instr(record, path, i);
     }
-    for (const struct source *source = route->sources + 1; source < route->sources + route->words;
+    for (const struct source *source = path->sources + 1; source < path->sources + path->words;
          source++) {
         put_number(record, source->kind);
-        put_number(record, source->leg);
+        put_number(record, source->instr);
         put_number(record, source->which);
         put_number(record, source->lane);
     }
-    scribe_define(scribe, RECORD_ROUTE);
-    squeezer_add_route(&scribe->squeezer, route);
+    chunk_writer_define(chunk_writer, RECORD_PATH);
+    record_encoder_add_path(&chunk_writer->record_encoder, path);
 
-    if (scribe->squeezer.model.tracks.count > MOST_DEFINITIONS ||
+    if (chunk_writer->record_encoder.model.tracks.count > MOST_DEFINITIONS ||
         writer->instructions.count > MOST_DEFINITIONS)
-        scribe_refuse(scribe, "so much code");
+        chunk_writer_refuse(chunk_writer, "so much code");
 }
 
 void code_writer_finish(struct code_writer *writer)

@@ -1,4 +1,4 @@
-// Records a route, and before it whatever it is the first to need: instructions and their names.
+// Records a path, and before it whatever it is the first to need: instructions and their names.
 #pragma once
 
 #include "recording/write_names.h"
@@ -10,7 +10,8 @@ struct code_writer {
     uint64_t address, displacement;     // past the last instruction; its offset less its address
 };
 
-// Once for each route, before its first passage.
-void write_route(struct code_writer *writer, struct scribe *scribe, const struct route *route);
+// Once for each path, before its first path record.
+void write_path(struct code_writer *writer, struct chunk_writer *chunk_writer,
+                const struct path *path);
 
 void code_writer_finish(struct code_writer *writer);

@@ -5,21 +5,22 @@
 
 static_assert(SYMBOL_OBJECT == 5, "recordings hold these numbers, so new ones go at the end");
 
-static void write_segments(struct scribe *scribe, const struct module_facts *facts)
+static void write_segments(struct chunk_writer *chunk_writer, const struct module_facts *facts)
 {
     ARRAY_FOR_EACH(segment, facts->segments) {
-        put_number(&scribe->record, segment->p_offset);
-        put_number(&scribe->record, segment->p_filesz);
-        put_number(&scribe->record, segment->p_vaddr);
-        put_number(&scribe->record, segment->p_memsz);
-        put_number(&scribe->record, segment->p_flags);
-        scribe_define(scribe, RECORD_SEGMENT);
+        put_number(&chunk_writer->record, segment->p_offset);
+        put_number(&chunk_writer->record, segment->p_filesz);
+        put_number(&chunk_writer->record, segment->p_vaddr);
+        put_number(&chunk_writer->record, segment->p_memsz);
+        put_number(&chunk_writer->record, segment->p_flags);
+        chunk_writer_define(chunk_writer, RECORD_SEGMENT);
     }
 }
 
-static void write_symbols(struct scribe *scribe, const symbol_list *symbols, enum record_kind kind)
+static void write_symbols(struct chunk_writer *chunk_writer, const symbol_list *symbols,
+                          enum record_kind kind)
 {
-    struct buffer *record = &scribe->record;
+    struct buffer *record = &chunk_writer->record;
     uint64_t previous = 0;
 
     ARRAY_FOR_EACH(symbol, *symbols) {
@@ -30,18 +31,19 @@ static void write_symbols(struct scribe *scribe, const symbol_list *symbols, enu
         put_number(record, symbol->sized);
         put_text(record, symbol->version ? symbol->version : "");
         put_text(record, symbol->name);
-        scribe_define(scribe, kind);
+        chunk_writer_define(chunk_writer, kind);
         previous = symbol->start;
     }
 }
 
-static void write_function_starts(struct scribe *scribe, const struct function_starts *starts)
+static void write_function_starts(struct chunk_writer *chunk_writer,
+                                  const struct function_starts *starts)
 {
     uint64_t previous = 0;
 
     ARRAY_FOR_EACH(start, starts->addresses) {
-        put_number(&scribe->record, *start - previous);
-        scribe_define(scribe, RECORD_FUNCTION_START);
+        put_number(&chunk_writer->record, *start - previous);
+        chunk_writer_define(chunk_writer, RECORD_FUNCTION_START);
         previous = *start;
     }
 }
@@ -52,7 +54,7 @@ static void put_lack(struct buffer *record, const struct lack *lack)
     put_number(record, lack->ordinary);
 }
 
-uint64_t write_module(struct name_writer *writer, struct scribe *scribe,
+uint64_t write_module(struct name_writer *writer, struct chunk_writer *chunk_writer,
                       const struct xtrace_module *module)
 {
     uint64_t number;
@@ -61,21 +63,21 @@ uint64_t write_module(struct name_writer *writer, struct scribe *scribe,
         return number;
 
     const struct module_facts *facts = symbols_facts(module);
-    write_segments(scribe, facts);
-    write_symbols(scribe, &facts->table.symbols, RECORD_SYMBOL);
-    write_symbols(scribe, &facts->table.objects, RECORD_OBJECT);
-    write_function_starts(scribe, &facts->starts);
-    put_text(&scribe->record, module->path);
-    put_number(&scribe->record, module->device);
-    put_number(&scribe->record, module->inode);
-    put_number(&scribe->record, facts->generated);
-    put_lack(&scribe->record, &facts->no_names);
-    put_lack(&scribe->record, &facts->no_lines);
-    scribe_define(scribe, RECORD_MODULE);
+    write_segments(chunk_writer, facts);
+    write_symbols(chunk_writer, &facts->table.symbols, RECORD_SYMBOL);
+    write_symbols(chunk_writer, &facts->table.objects, RECORD_OBJECT);
+    write_function_starts(chunk_writer, &facts->starts);
+    put_text(&chunk_writer->record, module->path);
+    put_number(&chunk_writer->record, module->device);
+    put_number(&chunk_writer->record, module->inode);
+    put_number(&chunk_writer->record, facts->generated);
+    put_lack(&chunk_writer->record, &facts->no_names);
+    put_lack(&chunk_writer->record, &facts->no_lines);
+    chunk_writer_define(chunk_writer, RECORD_MODULE);
     return number;
 }
 
-static void write_line(struct name_writer *writer, struct scribe *scribe,
+static void write_line(struct name_writer *writer, struct chunk_writer *chunk_writer,
                        const struct xtrace_insn *insn, uint64_t distance)
 {
     struct source_line where = symbols_line_quietly(insn->module, insn->offset + distance);
@@ -84,22 +86,23 @@ static void write_line(struct name_writer *writer, struct scribe *scribe,
     if (!where.file)
         return;
     if (number_object(&writer->files, where.file, &file)) {
-        put_text(&scribe->record, where.file);
-        scribe_define(scribe, RECORD_SOURCE_FILE);
+        put_text(&chunk_writer->record, where.file);
+        chunk_writer_define(chunk_writer, RECORD_SOURCE_FILE);
     }
-    put_signed(&scribe->record, distance);
-    put_number(&scribe->record, file);
-    put_signed(&scribe->record, (uint64_t)where.line - writer->line);
-    scribe_define(scribe, RECORD_LINE);
+    put_signed(&chunk_writer->record, distance);
+    put_number(&chunk_writer->record, file);
+    put_signed(&chunk_writer->record, (uint64_t)where.line - writer->line);
+    chunk_writer_define(chunk_writer, RECORD_LINE);
     writer->line = where.line;
 }
 
-void write_lines(struct name_writer *writer, struct scribe *scribe, const struct xtrace_insn *insn)
+void write_lines(struct name_writer *writer, struct chunk_writer *chunk_writer,
+                 const struct xtrace_insn *insn)
 {
-    write_line(writer, scribe, insn, 0);
+    write_line(writer, chunk_writer, insn, 0);
     // The callgrind format says where a jump leads, even if nothing there is recorded.
     if (insn->op->branch == XTRACE_BRANCH)
-        write_line(writer, scribe, insn, insn->op->length + insn->op->branch_displacement);
+        write_line(writer, chunk_writer, insn, insn->op->length + insn->op->branch_displacement);
 }
 
 void name_writer_finish(struct name_writer *writer)

@@ -1,7 +1,7 @@
 // Records what names need of a module: its symbols, and the source lines of the code that ran.
 #pragma once
 
-#include "recording/scribe.h"
+#include "recording/chunk_writer.h"
 
 // Zeroed, it is ready for use.
 struct name_writer {
@@ -10,10 +10,11 @@ struct name_writer {
 };
 
 // Returns the module's number, having defined it if it is new.
-uint64_t write_module(struct name_writer *writer, struct scribe *scribe,
+uint64_t write_module(struct name_writer *writer, struct chunk_writer *chunk_writer,
                       const struct xtrace_module *module);
 
 // To follow the instruction's own record.
-void write_lines(struct name_writer *writer, struct scribe *scribe, const struct xtrace_insn *insn);
+void write_lines(struct name_writer *writer, struct chunk_writer *chunk_writer,
+                 const struct xtrace_insn *insn);
 
 void name_writer_finish(struct name_writer *writer);

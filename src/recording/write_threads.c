@@ -1,6 +1,6 @@
 #include "recording/write_threads.h"
 
-static void write_process(struct thread_writer *writer, struct scribe *scribe,
+static void write_process(struct thread_writer *writer, struct chunk_writer *chunk_writer,
                           const struct xtrace_process *process)
 {
     const char *path = process->path ? process->path : "";
@@ -8,63 +8,63 @@ static void write_process(struct thread_writer *writer, struct scribe *scribe,
     if (map_get(&writer->paths, process->number) == path)
         return;
     map_put(&writer->paths, process->number, (void *)path);
-    put_number(&scribe->record, process->number);
-    put_number(&scribe->record, process->pid);
-    put_text(&scribe->record, path);
-    scribe_event(scribe, RECORD_PROCESS);
+    put_number(&chunk_writer->record, process->number);
+    put_number(&chunk_writer->record, process->pid);
+    put_text(&chunk_writer->record, path);
+    chunk_writer_event(chunk_writer, RECORD_PROCESS);
 }
 
-void write_thread(struct thread_writer *writer, struct scribe *scribe,
+void write_thread(struct thread_writer *writer, struct chunk_writer *chunk_writer,
                   const struct xtrace_thread *thread)
 {
     if (map_get(&writer->threads, thread->number))
         return;
     map_put(&writer->threads, thread->number, (void *)thread);
-    write_process(writer, scribe, thread->process);
-    put_number(&scribe->record, thread->number);
-    put_number(&scribe->record, thread->tid);
-    put_number(&scribe->record, thread->process->number);
-    scribe_define(scribe, RECORD_THREAD);
+    write_process(writer, chunk_writer, thread->process);
+    put_number(&chunk_writer->record, thread->number);
+    put_number(&chunk_writer->record, thread->tid);
+    put_number(&chunk_writer->record, thread->process->number);
+    chunk_writer_define(chunk_writer, RECORD_THREAD);
 }
 
-static void write_area(struct scribe *scribe, struct name_writer *names,
+static void write_area(struct chunk_writer *chunk_writer, struct name_writer *names,
                        const struct notice *notice)
 {
     const struct area *area = &notice->area;
-    uint64_t module = area->module ? write_module(names, scribe, area->module) + 1 : 0;
+    uint64_t module = area->module ? write_module(names, chunk_writer, area->module) + 1 : 0;
 
-    put_number(&scribe->record, notice->thread->number);
-    put_number(&scribe->record, area->start);
-    put_number(&scribe->record, area->end - area->start);
-    put_number(&scribe->record, area->kind);
-    put_number(&scribe->record, module);
-    put_number(&scribe->record, area->bias);
-    scribe_event(scribe, RECORD_AREA);
+    put_number(&chunk_writer->record, notice->thread->number);
+    put_number(&chunk_writer->record, area->start);
+    put_number(&chunk_writer->record, area->end - area->start);
+    put_number(&chunk_writer->record, area->kind);
+    put_number(&chunk_writer->record, module);
+    put_number(&chunk_writer->record, area->bias);
+    chunk_writer_event(chunk_writer, RECORD_AREA);
 }
 
-void write_notice(struct thread_writer *writer, struct scribe *scribe, struct name_writer *names,
-                  const struct notice *notice)
+void write_notice(struct thread_writer *writer, struct chunk_writer *chunk_writer,
+                  struct name_writer *names, const struct notice *notice)
 {
     if (notice->parent)
-        write_thread(writer, scribe, notice->parent);
-    write_thread(writer, scribe, notice->thread);
-    write_process(writer, scribe, notice->thread->process);
+        write_thread(writer, chunk_writer, notice->parent);
+    write_thread(writer, chunk_writer, notice->thread);
+    write_process(writer, chunk_writer, notice->thread->process);
     if (notice->kind == NOTICE_AREA) {
-        write_area(scribe, names, notice);
+        write_area(chunk_writer, names, notice);
         return;
     }
-    put_number(&scribe->record, notice->thread->number);
-    put_number(&scribe->record, notice->kind);
-    put_number(&scribe->record, notice->stack);
-    put_number(&scribe->record, notice->parent ? notice->parent->number + 1 : 0);
-    put_number(&scribe->record, notice->shares_memory);
-    scribe_event(scribe, RECORD_NOTICE);
+    put_number(&chunk_writer->record, notice->thread->number);
+    put_number(&chunk_writer->record, notice->kind);
+    put_number(&chunk_writer->record, notice->stack);
+    put_number(&chunk_writer->record, notice->parent ? notice->parent->number + 1 : 0);
+    put_number(&chunk_writer->record, notice->shares_memory);
+    chunk_writer_event(chunk_writer, RECORD_NOTICE);
 }
 
-void write_last_paths(struct thread_writer *writer, struct scribe *scribe)
+void write_last_paths(struct thread_writer *writer, struct chunk_writer *chunk_writer)
 {
     MAP_FOR_EACH(entry, &writer->threads)
-        write_process(writer, scribe, ((const struct xtrace_thread *)entry->value)->process);
+        write_process(writer, chunk_writer, ((const struct xtrace_thread *)entry->value)->process);
 }
 
 void thread_writer_finish(struct thread_writer *writer)

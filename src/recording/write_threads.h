@@ -10,13 +10,13 @@ struct thread_writer {
 };
 
 // Defines the thread if it is new.
-void write_thread(struct thread_writer *writer, struct scribe *scribe,
+void write_thread(struct thread_writer *writer, struct chunk_writer *chunk_writer,
                   const struct xtrace_thread *thread);
 
-void write_notice(struct thread_writer *writer, struct scribe *scribe, struct name_writer *names,
-                  const struct notice *notice);
+void write_notice(struct thread_writer *writer, struct chunk_writer *chunk_writer,
+                  struct name_writer *names, const struct notice *notice);
 
 // Brings each process's path up to date: one may exec and end before it has any notice.
-void write_last_paths(struct thread_writer *writer, struct scribe *scribe);
+void write_last_paths(struct thread_writer *writer, struct chunk_writer *chunk_writer);
 
 void thread_writer_finish(struct thread_writer *writer);

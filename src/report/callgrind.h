@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "report/report.h"
+#include "tables/report.h"
 
 // The sites must be sorted.
 void callgrind_report_write(FILE *out, const struct report *report);

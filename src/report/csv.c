@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "report/intern.h"
-#include "report/sheet.h"
+#include "tables/intern.h"
+#include "tables/sheet.h"
 #include "util/escape.h"
 
 void csv_text_write(FILE *out, const char *text)

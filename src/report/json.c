@@ -1,8 +1,8 @@
 #include "report/json.h"
 
-#include "report/intern.h"
-#include "report/layout.h"
-#include "report/sheet.h"
+#include "tables/intern.h"
+#include "tables/plugin_layout.h"
+#include "tables/sheet.h"
 #include "util/escape.h"
 
 #define NUMBER_STYLE JSON_REAL_PRECISION(6)

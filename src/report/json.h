@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "report/report.h"
+#include "tables/report.h"
 
 enum { JSON_REPORT_VERSION = 1 };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "report/path_set.h"
-#include "report/report.h"
+#include "tables/report.h"
 
 // Zeroed, it knows no rows.
 struct labels {

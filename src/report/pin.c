@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "report/intern.h"
-#include "report/layout.h"
+#include "tables/intern.h"
+#include "tables/plugin_layout.h"
 #include "util/escape.h"
 
 // The counter that a file is for has every path that the file asks for.

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "report/counts.h"
+#include "tables/counts.h"
 
 // In both, a NULL counter stands for the instruction total.
 

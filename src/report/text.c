@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "report/intern.h"
 #include "report/labels.h"
 #include "report/text_table.h"
+#include "tables/intern.h"
 
 enum {
     ROOM_FOR_NAMES = 32, // what a breakdown's numbers leave of a terminal's width

@@ -1,8 +1,8 @@
 // The report for people.
 #pragma once
 
-#include "report/columns.h"
-#include "report/report.h"
+#include "output/columns.h"
+#include "tables/report.h"
 
 void text_report_write(FILE *out, const struct report *report, const struct text_style *style);
 

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "report/intern.h"
+#include "tables/intern.h"
 
 // A named row, or a group of them.
-struct entry {
+struct ranked_row {
     const char *name;
     uint64_t *cells;
     uint64_t rank;
@@ -13,7 +13,7 @@ struct entry {
     size_t members, first; // of a group: how many rows, and where the first is in order of rank
 };
 
-typedef ARRAY(struct entry) entry_list;
+typedef ARRAY(struct ranked_row) entry_list;
 
 struct view {
     const struct xtrace_sheet *sheet;
@@ -98,7 +98,7 @@ static void add_fixed_rows(struct view *view, const sheet_row_list *rows)
 
 static int compare_entries(const void *left_pointer, const void *right_pointer)
 {
-    const struct entry *left = left_pointer, *right = right_pointer;
+    const struct ranked_row *left = left_pointer, *right = right_pointer;
 
     if (left->rank != right->rank)
         return left->rank > right->rank ? -1 : 1;
@@ -116,7 +116,7 @@ static entry_list sum_groups(const struct xtrace_table *table, const entry_list 
         while (at < groups.count && groups.items[at].group != entry->group)
             at++;
         if (at == groups.count) {
-            ARRAY_PUSH(groups, (struct entry){
+            ARRAY_PUSH(groups, (struct ranked_row){
                                    .name = entry->group ? interned_text(entry->group) : entry->name,
                                    .cells = xcalloc(table->column_count, sizeof(uint64_t)),
                                    .group = entry->group,
@@ -133,8 +133,8 @@ static entry_list sum_groups(const struct xtrace_table *table, const entry_list 
 
 // Of a group with several rows, lists those among the first `top` entries. Returns how many rows
 // it has listed.
-static size_t add_group(struct view *view, const struct entry *group, const entry_list *entries,
-                        size_t top)
+static size_t add_group(struct view *view, const struct ranked_row *group,
+                        const entry_list *entries, size_t top)
 {
     size_t listed = 0;
 
@@ -162,7 +162,7 @@ static size_t add_named_rows(struct view *view, const sheet_row_list *rows)
     entry_list entries = {0};
 
     ARRAY_FOR_EACH(row, *rows) {
-        ARRAY_PUSH(entries, (struct entry){
+        ARRAY_PUSH(entries, (struct ranked_row){
                                 .name = row->name,
                                 .cells = row->cells,
                                 .rank = rank_of(table, row->cells),

@@ -5,7 +5,7 @@
 
 #include "util/alloc.h"
 #include "util/file.h"
-#include "util/path.h"
+#include "util/file_path.h"
 
 // Without empty components, "." and, where something comes before it, "..".
 static char *simplified(const char *path)

@@ -13,7 +13,7 @@
 
 #include "util/clock.h"
 #include "util/file.h"
-#include "util/path.h"
+#include "util/file_path.h"
 
 enum { DESCRIPTORS_SEARCHED = 256 };
 

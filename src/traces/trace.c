@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "report/file_name.h"
+#include "output/file_name.h"
 #include "util/file.h"
 #include "util/map.h"
 #include "util/message.h"
@@ -23,9 +23,9 @@ struct trace {
     enum sharing sharing;
     enum compression compression;
     struct trace_common common;
-    struct outlet outlet;       // of the first file, until that has a writer
-    struct trace_writer *first; // NULL until the first event
-    struct map later;           // the writers of later threads that live, by number
+    struct output_stream output_stream; // of the first file, until that has a writer
+    struct trace_writer *first;         // NULL until the first event
+    struct map later;                   // the writers of later threads that live, by number
     bool failed, warned;
 };
 
@@ -37,10 +37,10 @@ static char *expand(const struct trace *trace, uint32_t thread)
 }
 
 // Frees `name`.
-static bool open_named(const struct trace *trace, char *name, struct outlet *outlet)
+static bool open_named(const struct trace *trace, char *name, struct output_stream *output_stream)
 {
     char *path = trace->append_pid ? xasprintf("%s.%d", name, trace->pid) : xstrdup(name);
-    bool opened = outlet_open(outlet, path);
+    bool opened = output_stream_open(output_stream, path);
 
     free(path);
     free(name);
@@ -58,13 +58,13 @@ static char *put_number(char *name, uint32_t thread)
     return numbered;
 }
 
-static struct trace_writer *writer_create(struct trace *trace, const struct outlet *outlet,
-                                          bool first)
+static struct trace_writer *writer_create(struct trace *trace,
+                                          const struct output_stream *output_stream, bool first)
 {
     const struct trace_format *format = trace->request.format;
     struct trace_writer *writer = xcalloc(1, sizeof *writer);
 
-    trace_file_init(&writer->file, outlet, trace->compression, !first);
+    trace_file_init(&writer->file, output_stream, trace->compression, !first);
     writer->common = &trace->common;
     writer->state = format->state_size ? xcalloc(1, format->state_size) : NULL;
     writer->first = first;
@@ -85,16 +85,16 @@ static void writer_destroy(struct trace *trace, struct trace_writer *writer)
 static struct trace_writer *add_writer(struct trace *trace, uint32_t thread)
 {
     char *name = must_have(expand(trace, thread));
-    struct outlet outlet;
+    struct output_stream output_stream;
 
     if (trace->sharing == NUMBERED_FILES)
         name = put_number(name, thread);
-    if (!open_named(trace, name, &outlet)) {
+    if (!open_named(trace, name, &output_stream)) {
         trace->failed = true;
         return NULL;
     }
 
-    struct trace_writer *writer = writer_create(trace, &outlet, false);
+    struct trace_writer *writer = writer_create(trace, &output_stream, false);
     map_put(&trace->later, thread, writer);
     return writer;
 }
@@ -103,7 +103,7 @@ static struct trace_writer *add_writer(struct trace *trace, uint32_t thread)
 static struct trace_writer *writer_of(struct trace *trace, uint32_t thread)
 {
     if (!trace->first)
-        trace->first = writer_create(trace, &trace->outlet, true);
+        trace->first = writer_create(trace, &trace->output_stream, true);
     if (!thread || trace->sharing == SAME_FILE)
         return trace->first;
     if (trace->sharing != NOWHERE) {
@@ -114,7 +114,7 @@ static struct trace_writer *writer_of(struct trace *trace, uint32_t thread)
     if (!trace->warned)
         message_warning("the %s trace on %s holds only the first thread; name a file to get one "
                         "for each",
-                        trace->request.format->name, trace->first->file.outlet.name);
+                        trace->request.format->name, trace->first->file.output_stream.name);
     trace->warned = true;
     return NULL;
 }
@@ -154,11 +154,11 @@ static bool names_descriptor(const char *path)
 
 static enum sharing sharing_without_pattern(const struct trace *trace)
 {
-    const struct outlet *outlet = &trace->outlet;
+    const struct output_stream *output_stream = &trace->output_stream;
 
-    if (!trace->request.format->per_thread || outlet->kind == OUTLET_DEVICE)
+    if (!trace->request.format->per_thread || output_stream->kind == OUTPUT_STREAM_DEVICE)
         return SAME_FILE;
-    if (outlet->kind == OUTLET_STANDARD || names_descriptor(outlet->name))
+    if (output_stream->kind == OUTPUT_STREAM_STANDARD || names_descriptor(output_stream->name))
         return NOWHERE;
     return NUMBERED_FILES;
 }
@@ -186,7 +186,7 @@ static bool open_first(struct trace *trace)
     const char *pattern = trace->request.file;
 
     if (!pattern || strcmp(pattern, "-") == 0) {
-        outlet_open_standard(&trace->outlet, pattern ? STDOUT_FILENO : STDERR_FILENO);
+        output_stream_open_standard(&trace->output_stream, pattern ? STDOUT_FILENO : STDERR_FILENO);
         trace->sharing = sharing_without_pattern(trace);
         return true;
     }
@@ -201,7 +201,7 @@ static bool open_first(struct trace *trace)
     bool by_thread = strcmp(name, second_name) != 0;
     free(second_name);
     trace->compression = compression_of(name);
-    if (!open_named(trace, name, &trace->outlet))
+    if (!open_named(trace, name, &trace->output_stream))
         return false;
     trace->sharing = by_thread ? NAMED_FILES : sharing_without_pattern(trace);
     return true;
@@ -210,9 +210,10 @@ static bool open_first(struct trace *trace)
 bool traces_replace(const struct traces *traces, const char *path)
 {
     ARRAY_FOR_EACH(listener, traces->listeners) {
-        const struct outlet *outlet = &((const struct trace *)listener->user)->outlet;
+        const struct output_stream *output_stream =
+            &((const struct trace *)listener->user)->output_stream;
 
-        if (outlet->kind == OUTLET_FILE && is_same_file(outlet->name, path))
+        if (output_stream->kind == OUTPUT_STREAM_FILE && is_same_file(output_stream->name, path))
             return true;
     }
     return false;
@@ -237,12 +238,12 @@ bool traces_open(struct traces *traces, const trace_request_list *requests, pid_
             return false;
         }
 
-        bool is_taken =
-            trace->outlet.kind == OUTLET_FILE && traces_replace(traces, trace->outlet.name);
+        bool is_taken = trace->output_stream.kind == OUTPUT_STREAM_FILE &&
+                        traces_replace(traces, trace->output_stream.name);
         ARRAY_PUSH(traces->listeners,
                    (struct listener){trace, request->format->wants | lifetimes, take_events});
         if (is_taken) {
-            message_error("two traces cannot both be written to %s", trace->outlet.name);
+            message_error("two traces cannot both be written to %s", trace->output_stream.name);
             return false;
         }
         if (request->format == &xtr_format && traces->recording) {
@@ -250,7 +251,7 @@ bool traces_open(struct traces *traces, const trace_request_list *requests, pid_
             return false;
         }
         if (request->format == &xtr_format)
-            traces->recording = &trace->outlet;
+            traces->recording = &trace->output_stream;
     }
     return true;
 }
@@ -262,7 +263,7 @@ static bool trace_destroy(struct trace *trace)
     if (trace->first)
         writer_destroy(trace, trace->first);
     else
-        trace->failed |= !outlet_close(&trace->outlet);
+        trace->failed |= !output_stream_close(&trace->output_stream);
 
     bool whole = !trace->failed;
     map_finish(&trace->later);

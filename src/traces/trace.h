@@ -3,8 +3,8 @@
 
 #include <sys/types.h>
 
-#include "core/listener.h"
-#include "traces/format.h"
+#include "analysis/listener.h"
+#include "traces/trace_format.h"
 #include "util/array.h"
 
 // One --trace option.
@@ -19,7 +19,7 @@ typedef ARRAY(struct trace_request) trace_request_list;
 // A zeroed one is empty.
 struct traces {
     ARRAY(struct listener) listeners; // one for each request
-    struct outlet *recording;         // where --trace=xtr goes, or NULL
+    struct output_stream *recording;  // where --trace=xtr goes, or NULL
 };
 
 // Opens each trace's first file; what it holds stays until the first event. `pid` is the program's.

@@ -42,7 +42,7 @@ static const uint8_t *find_target(const struct execution *execution, const struc
     return NULL;
 }
 
-void check_flow(const struct execution *execution, struct verdict *verdict)
+void check_flow(const struct execution *execution, struct findings *findings)
 {
     const struct xtrace_op *op = execution->op;
     const struct cpu_state *before = &execution->machine[BEFORE].cpu;
@@ -61,7 +61,7 @@ void check_flow(const struct execution *execution, struct verdict *verdict)
     } else if (goes_on(execution)) {
         predicted = before->rip;
     }
-    if (!verdict_passes(verdict, CHECK_NEXT_RIP, predicted == actual))
-        verdict_fail(verdict, CHECK_NEXT_RIP, source,
-                     "the record leads to %#lx, but the CPU went to %#lx", predicted, actual);
+    if (!findings_passes(findings, CHECK_NEXT_RIP, predicted == actual))
+        findings_fail(findings, CHECK_NEXT_RIP, source,
+                      "the record leads to %#lx, but the CPU went to %#lx", predicted, actual);
 }

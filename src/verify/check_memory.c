@@ -44,17 +44,17 @@ static char *list_accesses(const struct xtrace_op *op, unsigned lane, const stru
     return list;
 }
 
-static void compare_lists(const struct execution *execution, struct verdict *verdict,
+static void compare_lists(const struct execution *execution, struct findings *findings,
                           enum check check, unsigned lane, bool agree)
 {
-    if (verdict_passes(verdict, check, agree))
+    if (findings_passes(findings, check, agree))
         return;
 
     const struct cpu_state *cpu = &execution->machine[BEFORE].cpu;
     char *own = list_accesses(execution->op, lane, cpu);
     char *other = list_accesses(execution->reference, lane, cpu);
-    verdict_fail(verdict, check, NULL, "the record has %s, but the second decoder has %s", own,
-                 other);
+    findings_fail(findings, check, NULL, "the record has %s, but the second decoder has %s", own,
+                  other);
     free(own);
     free(other);
 }
@@ -93,7 +93,7 @@ static size_t find_stray_change(const struct execution *execution, const struct 
 
 // A read changes none of its bytes, and a write none around it.
 static void check_changes(const struct execution *execution, const struct touch *touch,
-                          struct verdict *verdict)
+                          struct findings *findings)
 {
     bool written = touch->operand->written;
     enum check check = written ? CHECK_EXTENT : CHECK_UNCHANGED;
@@ -103,41 +103,41 @@ static void check_changes(const struct execution *execution, const struct touch 
 
     if (stray < to && patterns_match(inexact, execution->op->mnemonic))
         return;
-    if (!verdict_passes(verdict, check, stray == to))
-        verdict_fail(verdict, check, touch,
-                     "the record has a %s of %u bytes at %#lx, but the CPU changed the byte at "
-                     "%#lx from %#x to %#x",
-                     direction(touch->operand), touch->operand->size, touch->address,
-                     touch->window_start + stray, touch->window[BEFORE][stray],
-                     touch->window[AFTER][stray]);
+    if (!findings_passes(findings, check, stray == to))
+        findings_fail(findings, check, touch,
+                      "the record has a %s of %u bytes at %#lx, but the CPU changed the byte at "
+                      "%#lx from %#x to %#x",
+                      direction(touch->operand), touch->operand->size, touch->address,
+                      touch->window_start + stray, touch->window[BEFORE][stray],
+                      touch->window[AFTER][stray]);
 }
 
 static void check_mapped(const struct execution *execution, const struct touch *touch,
-                         struct verdict *verdict)
+                         struct findings *findings)
 {
     if (!touch->readable[AFTER] &&
         (op_is_masked(execution->op) || patterns_match(inexact, execution->op->mnemonic)))
         return;
-    if (!verdict_passes(verdict, CHECK_MAPPED, touch->readable[AFTER]))
-        verdict_fail(verdict, CHECK_MAPPED, touch,
-                     "the record has a %s of %u bytes at %#lx, where nothing is mapped, but the "
-                     "CPU raised no fault",
-                     direction(touch->operand), touch->operand->size, touch->address);
+    if (!findings_passes(findings, CHECK_MAPPED, touch->readable[AFTER]))
+        findings_fail(findings, CHECK_MAPPED, touch,
+                      "the record has a %s of %u bytes at %#lx, where nothing is mapped, but the "
+                      "CPU raised no fault",
+                      direction(touch->operand), touch->operand->size, touch->address);
 }
 
-void check_memory(const struct execution *execution, struct verdict *verdict)
+void check_memory(const struct execution *execution, struct findings *findings)
 {
     unsigned count = execution->op->memory_count, listed = execution->reference->memory_count;
 
     if (count || listed)
-        compare_lists(execution, verdict, CHECK_ACCESS_COUNT, 0, count == listed);
+        compare_lists(execution, findings, CHECK_ACCESS_COUNT, 0, count == listed);
     for (size_t i = 0; i < execution->touch_count; i++) {
         const struct touch *touch = &execution->touches[i];
 
-        compare_lists(execution, verdict, kind_of(execution, touch), touch->lane,
+        compare_lists(execution, findings, kind_of(execution, touch), touch->lane,
                       is_listed(execution, touch));
-        check_mapped(execution, touch, verdict);
+        check_mapped(execution, touch, findings);
         if (touch->readable[BEFORE] && touch->readable[AFTER])
-            check_changes(execution, touch, verdict);
+            check_changes(execution, touch, findings);
     }
 }

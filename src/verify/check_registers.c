@@ -24,16 +24,17 @@ static const char sets_base[] = "wrfsbase wrgsbase";
 struct audit {
     const struct xtrace_op *op;
     const struct machine *before, *after;
-    struct verdict *verdict;
+    struct findings *findings;
 };
 
 static void judge(const struct audit *audit, xtrace_reg reg, bool listed, const void *before,
                   const void *after, size_t size)
 {
-    if (!verdict_passes(audit->verdict, CHECK_REGISTER, listed))
-        verdict_fail(audit->verdict, CHECK_REGISTER, NULL,
-                     "the record lists no such write of %s, but the CPU changed it from %s to %s",
-                     xtrace_register(reg)->name, VALUE_TEXT(before, size), VALUE_TEXT(after, size));
+    if (!findings_passes(audit->findings, CHECK_REGISTER, listed))
+        findings_fail(audit->findings, CHECK_REGISTER, NULL,
+                      "the record lists no such write of %s, but the CPU changed it from %s to %s",
+                      xtrace_register(reg)->name, VALUE_TEXT(before, size),
+                      VALUE_TEXT(after, size));
 }
 
 static void judge_number(const struct audit *audit, xtrace_reg reg, uint64_t before, uint64_t after)
@@ -133,10 +134,10 @@ static void check_x87(const struct audit *audit)
         judge_number(audit, REGISTER_MXCSR, before->mxcsr, after->mxcsr);
 }
 
-void check_registers(const struct execution *execution, struct verdict *verdict)
+void check_registers(const struct execution *execution, struct findings *findings)
 {
     struct audit audit = {execution->op, &execution->machine[BEFORE], &execution->machine[AFTER],
-                          verdict};
+                          findings};
     const struct cpu_state *before = &audit.before->cpu, *after = &audit.after->cpu;
 
     check_families(&audit, REGISTER_RAX, COUNT_OF(before->general));

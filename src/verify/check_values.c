@@ -28,7 +28,7 @@ static void extend(uint8_t value[WIDEST_VALUE], const uint8_t *bytes, size_t siz
 }
 
 static void check_load(const struct execution *execution, const struct touch *touch,
-                       struct verdict *verdict)
+                       struct findings *findings)
 {
     const struct xtrace_op *op = execution->op;
     const uint8_t *memory = touch_bytes(touch, BEFORE);
@@ -46,11 +46,11 @@ static void check_load(const struct execution *execution, const struct touch *to
     if (size > width && strcmp(op->mnemonic, "movsxd") == 0)
         size = width; // into a 16-bit register, it may read more than it keeps
     extend(expected, memory, size, strncmp(op->mnemonic, "movsx", strlen("movsx")) == 0);
-    if (!verdict_passes(verdict, CHECK_LOAD, size <= width && !memcmp(expected, loaded, width)))
-        verdict_fail(verdict, CHECK_LOAD, touch,
-                     "the record loads %zu bytes at %#lx, which hold %s, but the CPU put %s in %s",
-                     size, touch->address, VALUE_TEXT(memory, size), VALUE_TEXT(loaded, width),
-                     destination->name);
+    if (!findings_passes(findings, CHECK_LOAD, size <= width && !memcmp(expected, loaded, width)))
+        findings_fail(findings, CHECK_LOAD, touch,
+                      "the record loads %zu bytes at %#lx, which hold %s, but the CPU put %s in %s",
+                      size, touch->address, VALUE_TEXT(memory, size), VALUE_TEXT(loaded, width),
+                      destination->name);
 }
 
 // The immediate of a mov or a push, extended; false if it has none.
@@ -109,7 +109,7 @@ static const uint8_t *find_element(const struct execution *execution, const stru
 }
 
 static void check_store(const struct execution *execution, const struct touch *touch,
-                        struct verdict *verdict)
+                        struct findings *findings)
 {
     const struct xtrace_op *op = execution->op;
     const uint8_t *memory = touch_bytes(touch, AFTER), *source;
@@ -134,16 +134,16 @@ static void check_store(const struct execution *execution, const struct touch *t
         source = find_immediate(op, size, made) ? made : find_source(execution, touch);
     }
 
-    if (verdict_passes(verdict, CHECK_STORE, source && !memcmp(source, memory, size)))
+    if (findings_passes(findings, CHECK_STORE, source && !memcmp(source, memory, size)))
         return;
-    verdict_fail(verdict, CHECK_STORE, touch,
-                 "the record stores %s in %zu bytes at %#lx, but the CPU left %s there",
-                 source ? VALUE_TEXT(source, size) : "no register that it reads", size,
-                 touch->address, VALUE_TEXT(memory, size))
+    findings_fail(findings, CHECK_STORE, touch,
+                  "the record stores %s in %zu bytes at %#lx, but the CPU left %s there",
+                  source ? VALUE_TEXT(source, size) : "no register that it reads", size,
+                  touch->address, VALUE_TEXT(memory, size))
         ->touches[1] = origin;
 }
 
-void check_values(const struct execution *execution, struct verdict *verdict)
+void check_values(const struct execution *execution, struct findings *findings)
 {
     const struct xtrace_op *op = execution->op;
 
@@ -156,8 +156,8 @@ void check_values(const struct execution *execution, struct verdict *verdict)
         if (touch->operand->size > WIDEST_VALUE)
             continue;
         if (touch->operand->written)
-            check_store(execution, touch, verdict);
+            check_store(execution, touch, findings);
         else if (op->memory_count == 1 && execution_rounds(execution) == 1)
-            check_load(execution, touch, verdict);
+            check_load(execution, touch, findings);
     }
 }

@@ -4,6 +4,6 @@ sources += files(
   'check_registers.c',
   'check_values.c',
   'execution.c',
-  'verdict.c',
+  'findings.c',
   'verifier.c',
 )

@@ -4,8 +4,8 @@
 
 #include "decode/decode.h"
 #include "decode/patterns.h"
-#include "engine/task.h"
-#include "report/columns.h"
+#include "engine/task/task.h"
+#include "output/columns.h"
 #include "symbols/symbols.h"
 #include "util/message.h"
 #include "verify/checks.h"
@@ -28,7 +28,7 @@ struct verifier {
     struct map steps;    // those under way, by thread number
     struct map subjects; // by op
     struct map faulty;   // instructions with a mismatch, by number
-    struct verdict verdict;
+    struct findings findings;
     uint64_t checked, unchecked, excused, mismatches;
 };
 
@@ -122,7 +122,7 @@ static void take_mismatches(struct verifier *verifier, const struct thread *thre
     const struct xtrace_insn *insn = code_record(thread->stepping);
     bool is_news = !map_get(&verifier->faulty, insn->number) && verifier->faulty.count < MOST_SHOWN;
 
-    ARRAY_FOR_EACH(mismatch, verifier->verdict.mismatches) {
+    ARRAY_FOR_EACH(mismatch, verifier->findings.mismatches) {
         if (others_may_change(thread, mismatch->touches[0]) ||
             others_may_change(thread, mismatch->touches[1])) {
             verifier->excused++;
@@ -134,7 +134,7 @@ static void take_mismatches(struct verifier *verifier, const struct thread *thre
             map_add_key(&verifier->faulty, insn->number);
         }
     }
-    verdict_clear(&verifier->verdict);
+    findings_clear(&verifier->findings);
 }
 
 static void after_step(void *user, const struct thread *thread, const struct user_regs_struct *now,
@@ -145,9 +145,9 @@ static void after_step(void *user, const struct thread *thread, const struct use
 
     if (execution && trapped && look_at_registers(&execution->machine[AFTER], thread->tid, *now)) {
         look_at_memory(execution, thread, AFTER);
-        check_execution(execution, &verifier->verdict);
+        check_execution(execution, &verifier->findings);
         verifier->checked++;
-        if (verifier->verdict.mismatches.count)
+        if (verifier->findings.mismatches.count)
             take_mismatches(verifier, thread);
     } else {
         verifier->unchecked += trapped;
@@ -201,7 +201,7 @@ bool verifier_conclude(const struct step_observer *observer)
         [CHECK_STORE] = {"store", "left its value at the address"},
     };
     const struct verifier *verifier = observer->user;
-    const uint64_t *passed = verifier->verdict.passed;
+    const uint64_t *passed = verifier->findings.passed;
     struct columns columns = {0};
     bool missed = false;
 

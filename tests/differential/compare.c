@@ -5,7 +5,7 @@
 
 #include "../unit/decode/describe.h"
 #include "decode/corrected.h"
-#include "decode/flops.h"
+#include "decode/float_ops.h"
 #include "decode/patterns.h"
 #include "decode/registers.h"
 #include "decode/zydis.h"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness import TIMEOUT, XTRACE, start, tool, xtrace
 
-SCRIPTS = XTRACE.parent / "src/completion"
+SCRIPTS = XTRACE.parent / "src/cli/completion"
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
 
 # Tab lists what there is, and Ctrl-T shows the line and ends the shell.

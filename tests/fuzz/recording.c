@@ -2,63 +2,63 @@
 #include <assert.h>
 
 #include "invocation.h"
-#include "recording/format.h"
 #include "recording/player.h"
+#include "recording/xtr_format.h"
 #include "target.h"
 
-// `count` words from `first` on are values of the route's passages, or there are none.
-static bool has_words(const struct route *route, unsigned first, unsigned count)
+// `count` words from `first` on are values of the path's path records, or there are none.
+static bool has_words(const struct path *path, unsigned first, unsigned count)
 {
-    return !count || (first && first + count <= route->words);
+    return !count || (first && first + count <= path->words);
 }
 
-static void check_formula(const struct route *route, const struct formula *formula)
+static void check_formula(const struct path *path, const struct formula *formula)
 {
     for (size_t i = 0; i < COUNT_OF(formula->word); i++)
-        assert(formula->word[i] < route->words);
+        assert(formula->word[i] < path->words);
 }
 
-static void check_leg(const struct route *route, const struct route_leg *leg)
+static void check_instr(const struct path *path, const struct path_instr *instr)
 {
-    const struct xtrace_op *op = leg->insn->op;
+    const struct xtrace_op *op = instr->insn->op;
 
-    assert(leg->insn->module->path && op->mnemonic && op->extension);
+    assert(instr->insn->module->path && op->mnemonic && op->extension);
     assert(op->length && op->length <= XTRACE_MAX_LENGTH);
-    assert(leg->first_access + op->memory_count <= route->access_count);
-    assert(has_words(route, leg->probed, probe_words(leg->probes)));
-    assert(has_words(route, leg->work, op->repeats ? 2 : has_work(op)));
-    assert(has_words(route, leg->target, op_is_indirect_branch(op)));
-    check_formula(route, &leg->rsp);
+    assert(instr->first_access + op->memory_count <= path->access_count);
+    assert(has_words(path, instr->probed, probe_words(instr->probes)));
+    assert(has_words(path, instr->work, op->repeats ? 2 : has_work(op)));
+    assert(has_words(path, instr->target, op_is_indirect_branch(op)));
+    check_formula(path, &instr->rsp);
 }
 
-static void check_route(const struct route *route)
+static void check_path(const struct path *path)
 {
-    assert(route->leg_count && route->leg_count <= ROUTE_MOST_LEGS);
-    assert(!route->unfinished || route->legs[route->leg_count - 1].work);
-    for (unsigned i = 0; i < route->leg_count; i++)
-        check_leg(route, &route->legs[i]);
-    for (unsigned i = 0; i < route->access_count; i++) {
-        const struct route_access *access = &route->accesses[i];
+    assert(path->instr_count && path->instr_count <= PATH_MOST_INSTRS);
+    assert(!path->unfinished || path->instrs[path->instr_count - 1].work);
+    for (unsigned i = 0; i < path->instr_count; i++)
+        check_instr(path, &path->instrs[i]);
+    for (unsigned i = 0; i < path->access_count; i++) {
+        const struct path_access *access = &path->accesses[i];
 
-        assert(access->leg < route->leg_count);
-        assert(access->operand < route->legs[access->leg].insn->op->memory_count);
-        check_formula(route, &access->address);
+        assert(access->instr < path->instr_count);
+        assert(access->operand < path->instrs[access->instr].insn->op->memory_count);
+        check_formula(path, &access->address);
     }
-    for (unsigned word = 1; word < route->words; word++)
-        assert(route->sources[word].leg < route->leg_count);
+    for (unsigned word = 1; word < path->words; word++)
+        assert(path->sources[word].instr < path->instr_count);
 }
 
-// `user` points at the number of the first route of this recording.
-static void check_passages(void *user, const struct xtrace_thread *thread, const uint64_t *words,
-                           size_t count, bool stepped)
+// `user` points at the number of the first path of this recording.
+static void check_records(void *user, const struct xtrace_thread *thread, const uint64_t *words,
+                          size_t count, bool stepped)
 {
     (void)stepped;
     assert(thread->process->path);
-    for (const uint64_t *passage = words, *end = words + count; passage < end;) {
-        const struct route *route = route_of(passage, end);
+    for (const uint64_t *record = words, *end = words + count; record < end;) {
+        const struct path *path = path_of(record, end);
 
-        assert(route && route->number >= *(size_t *)user);
-        passage += route->words;
+        assert(path && path->number >= *(size_t *)user);
+        record += path->words;
     }
 }
 
@@ -73,10 +73,10 @@ static void check_notice(void *user, const struct notice *notice)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct input input;
-    size_t first_route = all_routes.count;
-    struct sink sink = {.user = &first_route,
+    size_t first_path = all_paths.count;
+    struct sink sink = {.user = &first_path,
                         .detail = DETAIL_ADDRESSES,
-                        .passages = check_passages,
+                        .records = check_records,
                         .notice = check_notice};
     struct report report = {0};
     struct player *player = player_create(input_fill(&input, data, size), &report);
@@ -87,8 +87,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         bool is_sound = player_conclude(player);
         assert(is_sound || !report.complete);
     }
-    for (size_t i = first_route; i < all_routes.count; i++)
-        check_route(all_routes.items[i]);
+    for (size_t i = first_path; i < all_paths.count; i++)
+        check_path(all_paths.items[i]);
     player_destroy(player);
     report_finish(&report);
     return 0;

@@ -1,4 +1,3 @@
 sources += files(
-  'cpu_share.c',
   'step.c',
 )

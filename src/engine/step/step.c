@@ -1,9 +1,9 @@
 #include "engine/step/step.h"
 
-#include "engine/account.h"
-#include "engine/signals.h"
-#include "engine/step/cpu_share.h"
+#include "engine/driver/signals.h"
 #include "engine/step/observer.h"
+#include "engine/task/cpu_share.h"
+#include "engine/task/tally.h"
 #include "util/message.h"
 
 static bool has_own_trap_flag(const struct thread *thread)
@@ -25,7 +25,7 @@ static bool skip_load_of_ss(struct thread *thread, struct code *code)
         return false;
     if (selector != thread->regs.ss)
         return false;
-    account_step(thread, code, &(struct outcome){.completed = true});
+    tally_step(thread, code, &(struct outcome){.completed = true});
     thread->regs.rip = code_next(code);
     thread->regs_changed = true;
     return true;
@@ -69,8 +69,8 @@ static void count_hidden(struct thread *thread, uint64_t address, uint64_t now)
     struct code *code = space_fetch(thread->process->space, address);
 
     if (code && (code_shape(code)->kind == SHAPE_PLAIN) == (code_next(code) == now)) {
-        journal_begin(thread, code);
-        account_step(
+        path_log_begin(thread, code);
+        tally_step(
             thread, code,
             &(struct outcome){.completed = true, .taken = code_next(code) != now, .next = now});
         return;
@@ -120,7 +120,7 @@ static void count_step(struct thread *thread, const struct user_regs_struct *now
     enum shape_kind kind = code_shape(code)->kind;
     if (outcome.completed && kind == SHAPE_PUSH_FLAGS && !has_own_trap_flag(thread))
         hide_pushed_trap_flag(thread, now->rsp);
-    account_step(thread, code, &outcome);
+    tally_step(thread, code, &outcome);
     if (outcome.completed && now->rip != code_next(code) &&
         (kind == SHAPE_PLAIN || kind == SHAPE_LOAD_SS))
         count_hidden(thread, code_next(code), now->rip);

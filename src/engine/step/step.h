@@ -1,7 +1,7 @@
 // The step engine: one instruction at its own address, then a trap.
 #pragma once
 
-#include "engine/task.h"
+#include "engine/task/task.h"
 
 // Steps a settled thread. `code` is its next instruction, or NULL if that cannot be fetched.
 // False if the instruction was carried out at once, with the thread still settled.

@@ -37,68 +37,68 @@ static unsigned choose_probes(void *user, const struct xtrace_insn *insn)
 
 static void add(struct digest *digest, uint64_t what, uint64_t value)
 {
-    digest->passages += mix(mix(digest->position, what), value);
+    digest->records += mix(mix(digest->position, what), value);
 }
 
-static void add_accesses(struct digest *digest, const struct route *route, unsigned index,
-                         const uint64_t *passage)
+static void add_accesses(struct digest *digest, const struct path *path, unsigned index,
+                         const uint64_t *record)
 {
-    const struct route_leg *leg = &route->legs[index];
-    const struct xtrace_op *op = leg->insn->op;
-    unsigned end = index + 1 < route->leg_count ? leg[1].first_access : route->access_count;
+    const struct path_instr *instr = &path->instrs[index];
+    const struct xtrace_op *op = instr->insn->op;
+    unsigned end = index + 1 < path->instr_count ? instr[1].first_access : path->access_count;
 
-    for (unsigned i = leg->first_access; i < end; i++) {
-        const struct route_access *access = &route->accesses[i];
-        uint64_t address = formula_value(&access->address, passage);
+    for (unsigned i = instr->first_access; i < end; i++) {
+        const struct path_access *access = &path->accesses[i];
+        uint64_t address = formula_value(&access->address, record);
         uint64_t size = op->memory[access->operand].size;
-        uint64_t times = !leg->work    ? 1
-                         : op->repeats ? passage[leg->work]
-                                       : passage[leg->work] >> access->lane & 1;
+        uint64_t times = !instr->work  ? 1
+                         : op->repeats ? record[instr->work]
+                                       : record[instr->work] >> access->lane & 1;
 
         for (uint64_t round = 0; round < times; round++) {
             add(digest, mix(access->operand, access->lane), address);
-            address += op->repeats && passage[leg->work + 1] ? -size : size;
+            address += op->repeats && record[instr->work + 1] ? -size : size;
         }
     }
 }
 
-static void add_leg(struct digest *digest, const struct route *route, unsigned index,
-                    const uint64_t *passage)
+static void add_instr(struct digest *digest, const struct path *path, unsigned index,
+                      const uint64_t *record)
 {
-    const struct route_leg *leg = &route->legs[index];
-    bool completed = !route->unfinished || index + 1 < route->leg_count;
-    uint64_t work = leg->work ? passage[leg->work] : 0;
+    const struct path_instr *instr = &path->instrs[index];
+    bool completed = !path->unfinished || index + 1 < path->instr_count;
+    uint64_t work = instr->work ? record[instr->work] : 0;
 
-    add_accesses(digest, route, index, passage);
+    add_accesses(digest, path, index, record);
     if (digest->detail >= DETAIL_PATH) {
         digest->progress.instructions += completed;
-        digest->progress.work += leg->insn->op->repeats ? work : __builtin_popcountl(work) + 0U;
+        digest->progress.work += instr->insn->op->repeats ? work : __builtin_popcountl(work) + 0U;
     }
     if (!completed)
         return;
-    add(digest, leg->insn->address, leg->taken);
-    add(digest, 1, leg->target ? passage[leg->target] : 0);
+    add(digest, instr->insn->address, instr->taken);
+    add(digest, 1, instr->target ? record[instr->target] : 0);
     if (digest->detail == DETAIL_ADDRESSES)
-        add(digest, 2, formula_value(&leg->rsp, passage));
-    for (unsigned word = leg->probed; word && word < route->words; word++) {
-        if (route->sources[word].leg == index && !source_is_time(route->sources[word].kind))
-            add(digest, 3 + word - leg->probed, passage[word]);
+        add(digest, 2, formula_value(&instr->rsp, record));
+    for (unsigned word = instr->probed; word && word < path->words; word++) {
+        if (path->sources[word].instr == index && !source_is_time(path->sources[word].kind))
+            add(digest, 3 + word - instr->probed, record[word]);
     }
     digest->position++;
 }
 
-static void on_passages(void *user, const struct xtrace_thread *thread, const uint64_t *words,
-                        size_t count, bool stepped)
+static void on_records(void *user, const struct xtrace_thread *thread, const uint64_t *words,
+                       size_t count, bool stepped)
 {
     struct digest *digest = user;
     const uint64_t *end = words + count;
 
     (void)thread;
     (void)stepped;
-    for (const struct route *route; (route = route_of(words, end)); words += route->words) {
-        for (unsigned i = 0; i < route->leg_count; i++) {
-            if (digest->detail >= DETAIL_PATH || route->legs[i].probes)
-                add_leg(digest, route, i, words);
+    for (const struct path *path; (path = path_of(words, end)); words += path->words) {
+        for (unsigned i = 0; i < path->instr_count; i++) {
+            if (digest->detail >= DETAIL_PATH || path->instrs[i].probes)
+                add_instr(digest, path, i, words);
         }
     }
     assert_ptr_equal(words, end);
@@ -117,6 +117,6 @@ struct sink digest_begin(struct digest *digest, enum detail detail)
                          .detail = detail,
                          .tally = on_tally,
                          .probes = detail == DETAIL_PROBES ? choose_probes : NULL,
-                         .passages = on_passages,
+                         .records = on_records,
                          .notice = on_notice};
 }

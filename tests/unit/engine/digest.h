@@ -1,7 +1,7 @@
 // A sink that sums up what it is given, the same however the engines cut that into pieces.
 #pragma once
 
-#include "route/sink.h"
+#include "path/sink.h"
 
 struct progress {
     uint64_t instructions, work; // rounds and lanes are work
@@ -10,8 +10,8 @@ struct progress {
 struct digest {
     enum detail detail;
     struct progress progress;
-    uint64_t tallies, passages; // hashes; the second depends on their order too
-    uint64_t position;          // in that order
+    uint64_t tallies, records; // hashes; the second depends on their order too
+    uint64_t position;         // in that order
 };
 
 // Starts the digest from nothing, and returns a sink that adds to it.

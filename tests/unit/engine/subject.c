@@ -6,15 +6,15 @@
 #include <unistd.h>
 
 #include "../unit.h"
-#include "engine/cache/cache.h"
-#include "engine/cache/link.h"
-#include "engine/cache/meter.h"
-#include "engine/cache/serve.h"
-#include "engine/cache/state.h"
-#include "engine/calls.h"
-#include "engine/control.h"
-#include "engine/journal.h"
-#include "engine/release.h"
+#include "engine/cache/runtime/cache.h"
+#include "engine/cache/runtime/cache_state.h"
+#include "engine/cache/runtime/link.h"
+#include "engine/cache/runtime/serve.h"
+#include "engine/cache/translate/inline_count.h"
+#include "engine/driver/control.h"
+#include "engine/driver/release.h"
+#include "engine/driver/syscalls.h"
+#include "engine/task/path_log.h"
 #include "target/stop.h"
 
 // The cache settles under the lowest mapping in the range for executables.
@@ -125,7 +125,7 @@ void subject_take_state(struct subject *subject, struct state *state)
     struct thread *thread = subject->thread;
 
     cache_retire(thread);
-    journal_flush(thread);
+    path_log_flush(thread);
     state->digest = subject->digest;
     state->regs = thread->regs;
     state->regs.orig_rax = 0;
@@ -154,10 +154,10 @@ void subject_resume(struct subject *subject, bool use_cache)
     enum stop_kind kind = await_stop().kind;
     if (kind == STOP_CALL) {
         assert_true(thread_fetch_registers(thread));
-        call_entered(thread);
+        syscall_entered(thread);
         assert_int_equal(await_stop().kind, STOP_CALL);
         assert_true(thread_fetch_registers(thread));
-        call_returned(thread);
+        syscall_returned(thread);
     } else {
         assert_true(tracee_get_signal(thread->tid, &signal));
         settle_for(subject, kind == STOP_SIGNAL ? &signal : NULL);
@@ -165,12 +165,12 @@ void subject_resume(struct subject *subject, bool use_cache)
 }
 
 // The weights are steep, so that an exit taken less often than another seems hardly ever taken.
-static void weigh_exits(struct fragment *fragment, const uint64_t *counters)
+static void weigh_exits(struct fragment *fragment, const uint64_t *count_slots)
 {
     enum { BITS_PER_RUN = 7, VOTES = 8 };
     uint64_t runs[MOST_EXITS];
 
-    meter_read(fragment, counters, runs);
+    inline_count_read(fragment, count_slots, runs);
     for (unsigned i = 0; i < fragment->exit_count; i++) {
         struct exit *exit = &fragment->exits[i];
 
@@ -178,7 +178,7 @@ static void weigh_exits(struct fragment *fragment, const uint64_t *counters)
             continue;
         exit->weight = INT64_C(1) << BITS_PER_RUN * runs[i];
         if (exit_is_sampled(exit)) {
-            exit->target = counters[exit->counter + 1];
+            exit->target = count_slots[exit->count_slot + 1];
             exit->votes = VOTES;
         }
     }
@@ -193,29 +193,29 @@ unsigned subject_make_hot(struct subject *subject, const struct snippet *snippet
     while (!subject->ended)
         subject_resume(subject, true);
 
-    struct lane *lane = subject->thread->lane;
-    MAP_FOR_EACH(entry, &lane->cache->fragments) {
-        weigh_exits(entry->value, lane->memory->counters);
+    struct thread_context *context = subject->thread->context;
+    MAP_FOR_EACH(entry, &context->cache->fragments) {
+        weigh_exits(entry->value, context->memory->count_slots);
         ARRAY_PUSH(fragments, entry->value);
     }
     ARRAY_FOR_EACH(fragment, fragments) {
-        link_promote(lane->cache, *fragment);
-        promoted += map_get(&lane->cache->fragments, (*fragment)->key) != *fragment;
+        link_promote(context->cache, *fragment);
+        promoted += map_get(&context->cache->fragments, (*fragment)->key) != *fragment;
     }
     ARRAY_FINISH(fragments);
     cache_retire(subject->thread);
     return promoted;
 }
 
-// What the last run left there is just what this one is about to store, and would hide a mark that
-// relies on it too early.
-static void spoil_scratch(struct lane_memory *memory, uint16_t borrowed)
+// What the last run left there is just what this one is about to store, and would hide a state map
+// entry that relies on it too early.
+static void spoil_scratch(struct context_memory *memory, uint16_t spilled)
 {
     enum { SPOILT = 0x5a, VALUES = 128 };
 
     for (unsigned reg = 0; reg < GENERAL_COUNT; reg++) {
-        if (!(borrowed & 1U << reg))
-            memory->saved[reg] = SPOILT;
+        if (!(spilled & 1U << reg))
+            memory->spilled[reg] = SPOILT;
     }
     memset(memory->values, SPOILT, VALUES * sizeof *memory->values);
     memory->target = memory->before = memory->syscall_address = memory->syscall_number = SPOILT;
@@ -250,8 +250,8 @@ static unsigned run_stretch(struct subject *subject, unsigned instructions, bool
     siginfo_t signal;
     bool quiet = true;
 
-    spoil_scratch(thread->lane->memory,
-                  arena_find_mark(&thread->lane->cache->arena, now.rip)->saved);
+    spoil_scratch(thread->context->memory,
+                  arena_find_state(&thread->context->cache->arena, now.rip)->spilled);
     serve_announce(answered);
     tracee_set_registers(thread->tid, &now);
     thread->activity = THREAD_IN_CACHE;
@@ -261,9 +261,9 @@ static unsigned run_stretch(struct subject *subject, unsigned instructions, bool
         assert_true(tracee_get_registers(thread->tid, &now));
     }
 
-    const struct mark *mark = arena_find_mark(&thread->lane->cache->arena, now.rip);
-    assert_non_null(mark);
-    subject->marks_met |= 1U << mark->kind;
+    const struct state_entry *state = arena_find_state(&thread->context->cache->arena, now.rip);
+    assert_non_null(state);
+    subject->states_met |= 1U << state->kind;
     settle_for(subject, quiet ? NULL : &signal);
     return instructions;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "digest.h"
-#include "engine/task.h"
+#include "engine/task/task.h"
 #include "snippets.h"
 
 struct subject {
@@ -13,7 +13,7 @@ struct subject {
     struct user_regs_struct first_regs;
     uint64_t image; // that of the current snippet
     bool ended;     // the snippet has come to its fault
-    unsigned marks_met;
+    unsigned states_met;
 };
 
 // All that the program could see, and all that the sink has seen.
@@ -39,5 +39,5 @@ void subject_resume(struct subject *subject, bool use_cache);
 unsigned subject_make_hot(struct subject *subject, const struct snippet *snippet);
 
 // Settles the thread after so many instructions of translated code, or at the snippet's end.
-// Its requests are `answered` in the lane, or else at a trap.
+// Its requests are `answered` in the context, or else at a trap.
 void subject_run_translated(struct subject *subject, unsigned instructions, bool answered);

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "../unit.h"
-#include "engine/cache/cache.h"
-#include "engine/cache/mark.h"
+#include "engine/cache/runtime/cache.h"
+#include "engine/cache/translate/state_map.h"
 #include "subject.h"
 
 enum { MOST_STATES = 32, ARITHMETIC_FLAGS = 0x8d5, MESON_SKIP = 77 };
@@ -102,7 +102,7 @@ static const char *difference(const struct state *state, size_t index)
         return "memory";
     if (state->digest.tallies != expected->digest.tallies)
         return "tallies";
-    return state->digest.passages != expected->digest.passages ? "passages" : NULL;
+    return state->digest.records != expected->digest.records ? "passages" : NULL;
 }
 
 static const char *compare_with_reference(void)
@@ -178,10 +178,10 @@ static void settles_everywhere(void **state)
         stop_everywhere(snippet, warmth);
 }
 
-static void every_kind_of_mark_was_met(void **state)
+static void every_kind_of_state_was_met(void **state)
 {
     (void)state;
-    assert_int_equal(subject.marks_met, (1U << MARK_KINDS) - 1);
+    assert_int_equal(subject.states_met, (1U << STATE_KINDS) - 1);
     assert_true(hot_paths > 0);
 }
 
@@ -214,7 +214,7 @@ int main(int argc, char **argv)
                                               .test_func = settles_everywhere,
                                               .initial_state = (void *)snippet});
     if (detail == DETAIL_PROBES) // which both counts and records
-        ARRAY_PUSH(tests, (struct CMUnitTest)cmocka_unit_test(every_kind_of_mark_was_met));
+        ARRAY_PUSH(tests, (struct CMUnitTest)cmocka_unit_test(every_kind_of_state_was_met));
 
     int failed =
         _cmocka_run_group_tests("settle", tests.items, tests.count, start_subject, end_subject);

@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "../unit.h"
-#include "counters/counters.h"
-#include "plugin/restore.h"
-#include "plugin/validate.h"
-#include "report/layout.h"
+#include "counters/built_in.h"
+#include "counters/plugins/restore.h"
+#include "counters/plugins/validate.h"
+#include "tables/plugin_layout.h"
 #include "util/array.h"
 
 static struct xtrace_column columns[2];

@@ -1,4 +1,4 @@
-// Recordings that no engine of today would make: of random passages, and with records from the
+// Recordings that no engine of today would make: of random path records, and with records from the
 // future or past the limits.
 #include "../unit.h"
 
@@ -15,8 +15,8 @@
 
 enum {
     INSTRUCTIONS = 12,
-    ROUTES = 1000, // so many begin at each instruction that some have no rank
-    PASSAGES = 60000,
+    PATHS = 1000, // so many begin at each instruction that some have no rank
+    RECORDS = 60000,
 };
 
 typedef ARRAY(uint64_t) word_list;
@@ -25,8 +25,8 @@ typedef ARRAY(uint64_t) word_list;
 struct tape {
     int descriptor;
     char path[32];
-    struct outlet outlet;
-    struct scribe scribe;
+    struct output_stream output_stream;
+    struct chunk_writer chunk_writer;
     struct code_writer code;
     struct report report;
 };
@@ -41,48 +41,50 @@ static void begin(struct tape *tape)
 
     *tape = (struct tape){.descriptor = memfd_create("tape", 0), .report.engine = "step"};
     snprintf(tape->path, sizeof tape->path, "/proc/self/fd/%d", tape->descriptor);
-    assert_true(outlet_open(&tape->outlet, tape->path));
-    scribe_init(&tape->scribe, &tape->outlet);
-    put_start(&tape->scribe.record, &tape->report, 0);
-    scribe_event(&tape->scribe, RECORD_START);
-    write_thread(&threads, &tape->scribe, &thread);
+    assert_true(output_stream_open(&tape->output_stream, tape->path));
+    chunk_writer_init(&tape->chunk_writer, &tape->output_stream);
+    put_start(&tape->chunk_writer.record, &tape->report, 0);
+    chunk_writer_event(&tape->chunk_writer, RECORD_START);
+    write_thread(&threads, &tape->chunk_writer, &thread);
     thread_writer_finish(&threads);
 }
 
-// All that the passages say, with no regard to the numbers of their routes.
+// All that the path records say, with no regard to the numbers of their paths.
 static void spell_out(void *user, const struct xtrace_thread *owner, const uint64_t *words,
                       size_t count, bool stepped)
 {
     word_list *facts = user;
-    const struct route *route;
+    const struct path *path;
 
-    for (const uint64_t *at = words; (route = route_of(at, words + count)); at += route->words) {
+    for (const uint64_t *at = words; (path = path_of(at, words + count)); at += path->words) {
         ARRAY_PUSH(*facts, 2 * owner->tid + stepped);
-        for (unsigned i = 1; i < route->words; i++)
+        for (unsigned i = 1; i < path->words; i++)
             ARRAY_PUSH(*facts, at[i]);
-        for (const struct route_leg *leg = route->legs; leg < route->legs + route->leg_count; leg++)
-            ARRAY_PUSH(*facts, leg->insn->address + leg->taken + formula_value(&leg->rsp, at));
-        for (unsigned i = 0; i < route->access_count; i++)
-            ARRAY_PUSH(*facts, formula_value(&route->accesses[i].address, at));
+        for (const struct path_instr *instr = path->instrs;
+             instr < path->instrs + path->instr_count; instr++)
+            ARRAY_PUSH(*facts,
+                       instr->insn->address + instr->taken + formula_value(&instr->rsp, at));
+        for (unsigned i = 0; i < path->access_count; i++)
+            ARRAY_PUSH(*facts, formula_value(&path->accesses[i].address, at));
     }
 }
 
 // Returns whether the recording is sound.
 static bool end_and_play(struct tape *tape, word_list *facts)
 {
-    put_end(&tape->scribe.record, &tape->report);
-    put_text(&tape->scribe.record, "a field that a later release adds");
-    scribe_event(&tape->scribe, RECORD_END);
-    scribe_flush(&tape->scribe);
-    assert_true(outlet_close(&tape->outlet));
+    put_end(&tape->chunk_writer.record, &tape->report);
+    put_text(&tape->chunk_writer.record, "a field that a later release adds");
+    chunk_writer_event(&tape->chunk_writer, RECORD_END);
+    chunk_writer_flush(&tape->chunk_writer);
+    assert_true(output_stream_close(&tape->output_stream));
 
     struct player *player = player_create(tape->path, &tape->report);
     assert_non_null(player);
-    player_play(player, &(struct sink){.user = facts, .passages = spell_out});
+    player_play(player, &(struct sink){.user = facts, .records = spell_out});
 
     bool sound = player_conclude(player);
     player_destroy(player);
-    scribe_finish(&tape->scribe);
+    chunk_writer_finish(&tape->chunk_writer);
     code_writer_finish(&tape->code);
     close(tape->descriptor);
     return sound;
@@ -96,7 +98,7 @@ static uint64_t random_number(void)
     return rand_r(&seed) % 2 ? bits >> rand_r(&seed) % 64 : bits % 3;
 }
 
-static const struct route *random_route(void)
+static const struct path *random_path(void)
 {
     static const char *const encodings[] = {
         "\xe8\x01\x01\x01\x01", // call
@@ -108,8 +110,8 @@ static const struct route *random_route(void)
     };
     static const struct xtrace_module module = {.path = "[anonymous]"};
     static struct xtrace_insn code[INSTRUCTIONS];
-    struct route_leg legs[6];
-    size_t count = 1 + rand_r(&seed) % COUNT_OF(legs);
+    struct path_instr instrs[6];
+    size_t count = 1 + rand_r(&seed) % COUNT_OF(instrs);
 
     for (uint64_t i = 0, address = 0x1000; i < INSTRUCTIONS; address += code[i++].op->length) {
         const char *bytes = encodings[i % COUNT_OF(encodings)];
@@ -119,36 +121,36 @@ static const struct route *random_route(void)
                                            &module, address, i};
     }
     for (size_t i = 0; i < count; i++)
-        legs[i] = (struct route_leg){.insn = &code[rand_r(&seed) % INSTRUCTIONS],
-                                     .taken = rand_r(&seed) % 2,
-                                     .probes = rand_r(&seed) % 8 ? 0 : rand_r(&seed) % 32};
-    return route_intern(legs, count, false, true);
+        instrs[i] = (struct path_instr){.insn = &code[rand_r(&seed) % INSTRUCTIONS],
+                                        .taken = rand_r(&seed) % 2,
+                                        .probes = rand_r(&seed) % 8 ? 0 : rand_r(&seed) % 32};
+    return path_intern(instrs, count, false, true);
 }
 
-static void any_passages_come_back(void **state)
+static void any_records_come_back(void **state)
 {
-    const struct route *routes[ROUTES];
+    const struct path *paths[PATHS];
     word_list given = {0}, played = {0};
     struct tape tape;
 
     (void)state;
     begin(&tape);
-    for (int i = 0; i < ROUTES; i++)
-        routes[i] = random_route();
-    for (int i = 0; i < PASSAGES; i++) {
-        const struct route *route = routes[rand_r(&seed) % ROUTES];
-        uint64_t words[MOST_WORDS], *end = words + route->words;
+    for (int i = 0; i < PATHS; i++)
+        paths[i] = random_path();
+    for (int i = 0; i < RECORDS; i++) {
+        const struct path *path = paths[rand_r(&seed) % PATHS];
+        uint64_t words[MOST_WORDS], *end = words + path->words;
         bool stepped = i % 1000 < 10;
 
-        words[0] = route->number;
+        words[0] = path->number;
         for (uint64_t *word = words + 1; word < end; word++)
             *word = rand_r(&seed) % 2 ? random_number()
-                                      : routes[rand_r(&seed) % ROUTES]->legs->insn->address;
-        spell_out(&given, &thread, words, route->words, stepped);
-        while (scribe_passages(&tape.scribe, 0, stepped, words, end) < end)
-            write_route(&tape.code, &tape.scribe, route);
+                                      : paths[rand_r(&seed) % PATHS]->instrs->insn->address;
+        spell_out(&given, &thread, words, path->words, stepped);
+        while (chunk_writer_records(&tape.chunk_writer, 0, stepped, words, end) < end)
+            write_path(&tape.code, &tape.chunk_writer, path);
     }
-    assert_true(tape.scribe.chunk_number > 2);
+    assert_true(tape.chunk_writer.chunk_number > 2);
     assert_true(end_and_play(&tape, &played));
     assert_int_equal(played.count, given.count);
     assert_memory_equal(played.items, given.items, given.count * sizeof *given.items);
@@ -192,8 +194,8 @@ static bool accepts(enum record_kind kind, const uint64_t *fields, size_t count)
 
     begin(&tape);
     for (size_t i = 0; i < count; i++)
-        put_number(&tape.scribe.record, fields[i]);
-    scribe_event(&tape.scribe, kind);
+        put_number(&tape.chunk_writer.record, fields[i]);
+    chunk_writer_event(&tape.chunk_writer, kind);
     return end_and_play(&tape, NULL);
 }
 
@@ -215,8 +217,8 @@ static void what_is_undefined_or_past_a_limit_is_refused(void **state)
     assert_false(ACCEPTS(RECORD_THREAD, 0, 2, 0)); // again
     assert_false(ACCEPTS(RECORD_THREAD, 1, 2, 1)); // of no process
     assert_false(ACCEPTS(RECORD_THREAD, 1, 2));
-    assert_true(ACCEPTS(RECORD_PASSAGES, 0, 0, 0));
-    assert_false(ACCEPTS(RECORD_PASSAGES, 0, 0, 1));
+    assert_true(ACCEPTS(RECORD_PATH_RECORDS, 0, 0, 0));
+    assert_false(ACCEPTS(RECORD_PATH_RECORDS, 0, 0, 1));
     assert_false(ACCEPTS(RECORD_INSTRUCTION, 0, 0, 0, 0));
     assert_false(ACCEPTS(RECORD_LINE, 0, 0, 0));
 }
@@ -225,7 +227,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_as_specified),
-        cmocka_unit_test(any_passages_come_back),
+        cmocka_unit_test(any_records_come_back),
         cmocka_unit_test(only_optional_records_may_be_unknown),
         cmocka_unit_test(what_is_undefined_or_past_a_limit_is_refused),
     };

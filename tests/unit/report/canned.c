@@ -32,8 +32,8 @@ void canned_count(struct report *report, const struct canned_run *run, const str
     for (int key = 0; key < BY_KEY_COUNT; key++)
         report->by[key].present = run->by[key];
 
-    struct core *core = core_create(report, &run->options);
-    assert_non_null(core);
+    struct dispatcher *dispatcher = dispatcher_create(report, &run->options);
+    assert_non_null(dispatcher);
     for (uint32_t i = 0; stream[i].bytes; i++) {
         const struct canned *item = &stream[i];
         uint32_t first = 0;
@@ -47,18 +47,18 @@ void canned_count(struct report *report, const struct canned_run *run, const str
                                             &modules[item->module], address, i};
             address += insns[i].op->length;
         }
-        core_tally(core,
-                   &(struct xtrace_tally){.insn = &insns[first],
-                                          .thread = &threads[item->thread],
-                                          .executions = item->executions,
-                                          .taken = item->taken,
-                                          .rounds = item->rounds,
-                                          .idle = item->idle,
-                                          .lanes = item->lanes},
-                   true);
+        dispatcher_tally(dispatcher,
+                         &(struct xtrace_tally){.insn = &insns[first],
+                                                .thread = &threads[item->thread],
+                                                .executions = item->executions,
+                                                .taken = item->taken,
+                                                .rounds = item->rounds,
+                                                .idle = item->idle,
+                                                .lanes = item->lanes},
+                         true);
     }
-    core_conclude(core);
-    core_destroy(core);
+    dispatcher_conclude(dispatcher);
+    dispatcher_destroy(dispatcher);
 }
 
 uint64_t value_at(const struct counts *counts, const char *path)

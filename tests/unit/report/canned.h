@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "core/core.h"
+#include "analysis/dispatcher.h"
 
 // An instruction's bytes, and what was done with it.
 struct canned {
@@ -18,7 +18,7 @@ struct canned {
 struct canned_run {
     const struct xtrace_counter *counters[4];
     bool by[BY_KEY_COUNT];
-    struct core_options options;
+    struct dispatcher_options options;
 };
 
 // Counts a stream that ends with a zeroed item. Items with the same bytes and module are one

@@ -1,6 +1,6 @@
 #include "canned.h"
 
-#include "counters/counters.h"
+#include "counters/built_in.h"
 
 struct expected {
     const char *path;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "counters/counters.h"
+#include "counters/built_in.h"
 #include "report/callgrind.h"
 #include "report/csv.h"
 #include "report/json.h"

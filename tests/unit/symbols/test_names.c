@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "symbols/names.h"
 #include "symbols/source_path.h"
+#include "symbols/symbol_names.h"
 #include "util/array.h"
 
 #define RUST_LEGACY "_ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$17h0123456789abcdefE"

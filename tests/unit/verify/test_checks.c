@@ -70,7 +70,7 @@ static uint8_t *at(enum moment moment, enum general base, int displacement)
 // A bit for each check that fails.
 static unsigned failures(void)
 {
-    struct verdict verdict = {0};
+    struct findings findings = {0};
     unsigned failed = 0;
 
     execution_predict(&step);
@@ -81,12 +81,12 @@ static unsigned failures(void)
             touch->readable[moment] = true;
         }
     }
-    check_execution(&step, &verdict);
-    ARRAY_FOR_EACH(mismatch, verdict.mismatches) {
+    check_execution(&step, &findings);
+    ARRAY_FOR_EACH(mismatch, findings.mismatches) {
         failed |= 1U << mismatch->check;
         strncpy(last_text, mismatch->text, sizeof last_text - 1);
     }
-    verdict_clear(&verdict);
+    findings_clear(&findings);
     return failed;
 }
 

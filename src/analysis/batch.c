@@ -1,0 +1,62 @@
+#include "analysis/batch.h"
+
+void batch_flush(struct batch *batch)
+{
+    if (!batch->count)
+        return;
+    dispatcher_events(batch->dispatcher, batch->thread, batch->events, batch->count);
+    for (size_t i = 0; i < batch->listener_count && !batch->failed; i++) {
+        const struct listener *listener = &batch->listeners[i];
+
+        batch->failed =
+            !listener->events(listener->user, batch->thread, batch->events, batch->count);
+    }
+    batch->count = batch->sync_count = 0;
+}
+
+// 1 if the piece's patterns begin with the instruction itself, or else 0.
+static size_t first_access(const struct piece *piece)
+{
+    return piece->pattern_count && piece->patterns->event.kind == XTRACE_EVENT_INSTRUCTION;
+}
+
+// With a line filter, one round in each line will do, and the last.
+static uint64_t next_round(const struct batch *batch, const struct piece *piece, uint64_t round,
+                           uint64_t end)
+{
+    uint32_t size = piece->patterns->event.size;
+    uint64_t in_line = batch->line_filter && size ? (1 << LINE_FILTER_LINE_SHIFT) / size : 0;
+
+    return in_line && end - round > in_line ? round + in_line : round + 1;
+}
+
+void batch_add_rounds(struct batch *batch, const struct piece *piece, const uint64_t *record,
+                      uint64_t first, uint64_t end, bool rep_each)
+{
+    size_t accesses = first_access(piece), each_round = rep_each ? 0 : accesses;
+    bool downward = piece->path->access_count && record[piece->first->work + 1];
+
+    if (accesses && !piece_is_unfinished(piece) && (!rep_each || first == end))
+        batch_add(batch, piece->patterns->event);
+    for (uint64_t round = first; round < end && each_round < piece->pattern_count;
+         round = next_round(batch, piece, round, end)) {
+        for (size_t i = each_round; i < piece->pattern_count; i++) {
+            struct xtrace_event event = pattern_event(&piece->patterns[i], record);
+
+            event.address += (downward ? -round : round) * event.size;
+            batch_add(batch, event);
+        }
+    }
+}
+
+void batch_add_lanes(struct batch *batch, const struct piece *piece, const uint64_t *record)
+{
+    size_t accesses = first_access(piece);
+
+    if (accesses && !piece_is_unfinished(piece))
+        batch_add(batch, piece->patterns->event);
+    for (size_t i = accesses; i < piece->pattern_count; i++) {
+        if (record[piece->first->work] >> piece->patterns[i].lane & 1)
+            batch_add(batch, pattern_event(&piece->patterns[i], record));
+    }
+}

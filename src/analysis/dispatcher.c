@@ -1,0 +1,312 @@
+#include "analysis/dispatcher.h"
+
+#include "analysis/parts.h"
+#include "analysis/sites.h"
+#include "analysis/wants.h"
+#include "counters/plugins/registry.h"
+#include "tables/plugin_layout.h"
+#include "util/message.h"
+
+// The tallies that agree in each of the first few --by keys. Those that agree in all share counts.
+struct combination {
+    struct combination *wider; // with one key less
+    struct part *part;         // the last key's
+    struct map narrower;       // by the next key's part
+    struct counts counts;      // empty but for combinations of all keys
+};
+
+// Where an instruction's events went last.
+struct sheet_memo {
+    const struct xtrace_thread *thread;
+    struct counts *counts;
+};
+
+struct dispatcher {
+    struct report *report;
+    struct dispatcher_options options;
+    ARRAY(void *) states; // one for each counter that has been created
+    ARRAY(enum by_key) keys;
+    struct combination everything;
+    ARRAY(struct combination *) combinations;
+    struct part_finder finder;
+    struct site_keeper keeper;
+    uint32_t wants;
+    bool has_retired;
+    bool by_code;                   // some key depends on the instruction
+    ARRAY(struct sheet_memo) memos; // by instruction
+    ARRAY(bool) executed;           // likewise
+};
+
+struct dispatcher *dispatcher_create(struct report *report,
+                                     const struct dispatcher_options *options)
+{
+    struct dispatcher *dispatcher = xcalloc(1, sizeof *dispatcher);
+
+    dispatcher->report = report;
+    dispatcher->options = *options;
+    site_keeper_init(&dispatcher->keeper, &report->counters);
+    for (int key = 0; key < BY_KEY_COUNT; key++) {
+        if (!report->by[key].present)
+            continue;
+        ARRAY_PUSH(dispatcher->keys, key);
+        dispatcher->by_code |= key != BY_THREAD && key != BY_PROCESS;
+    }
+    ARRAY_FOR_EACH(counter, report->counters) {
+        void *state;
+        const char *complaint = registry_start(*counter, &state);
+
+        if (complaint) {
+            message_error("%s: %s", (*counter)->name, complaint);
+            dispatcher_destroy(dispatcher);
+            return NULL;
+        }
+        ARRAY_PUSH(dispatcher->states, state);
+        dispatcher->wants = wants_join(
+            dispatcher->wants, (*counter)->events ? (*counter)->wants & ~XTRACE_WANTS_SUMS : 0);
+    }
+    return dispatcher;
+}
+
+static struct combination *narrow(struct dispatcher *dispatcher, struct combination *wider,
+                                  struct part *part)
+{
+    struct combination *combination = map_get(&wider->narrower, (uintptr_t)part);
+
+    if (!combination) {
+        combination = xcalloc(1, sizeof *combination);
+        combination->wider = wider;
+        combination->part = part;
+        map_put(&wider->narrower, (uintptr_t)part, combination);
+        ARRAY_PUSH(dispatcher->combinations, combination);
+    }
+    return combination;
+}
+
+// With one key or none there is nothing to combine, and the report's own counts serve.
+static struct counts *counts_for(struct dispatcher *dispatcher, const struct xtrace_tally *tally)
+{
+    struct combination *combination = &dispatcher->everything;
+
+    if (!dispatcher->keys.count)
+        return &dispatcher->report->total;
+    ARRAY_FOR_EACH(key, dispatcher->keys) {
+        struct part *part = part_finder_find(&dispatcher->finder, dispatcher->report, *key, tally);
+
+        if (dispatcher->keys.count == 1)
+            return &part->counts;
+        combination = narrow(dispatcher, combination, part);
+    }
+    if (!combination->counts.sheets)
+        counts_init(&combination->counts, &dispatcher->report->counters);
+    return &combination->counts;
+}
+
+void dispatcher_sum(struct dispatcher *dispatcher, const struct xtrace_tally *tally, bool stepped)
+{
+    struct counts *counts = counts_for(dispatcher, tally);
+    struct site *site = NULL;
+
+    if (dispatcher->options.sites)
+        site = site_keeper_begin(&dispatcher->keeper, dispatcher->report, tally, counts);
+    counts->instructions += tally->executions;
+    dispatcher->report->stepped += stepped ? tally->executions : 0;
+    for (size_t i = 0; i < counts->sheet_count; i++) {
+        const struct xtrace_counter *counter = dispatcher->report->counters.items[i];
+
+        if (counter->tally)
+            counter->tally(dispatcher->states.items[i], counts->sheets[i], tally);
+    }
+    if (site)
+        site_keeper_end(&dispatcher->keeper, site, counts);
+}
+
+static bool is_first_execution(struct dispatcher *dispatcher, const struct xtrace_insn *insn)
+{
+    while (dispatcher->executed.count <= insn->number)
+        ARRAY_PUSH(dispatcher->executed, false);
+
+    bool first = !dispatcher->executed.items[insn->number];
+    dispatcher->executed.items[insn->number] = true;
+    return first;
+}
+
+void dispatcher_tally(struct dispatcher *dispatcher, const struct xtrace_tally *tally, bool stepped)
+{
+    struct xtrace_tally counted = *tally;
+
+    if (!(tally->executions || tally->rounds || tally->idle || tally->lanes))
+        return;
+    if (dispatcher->options.filter && !code_filter_accepts(dispatcher->options.filter, tally->insn))
+        return;
+    if (dispatcher->options.rep_each && tally->insn->op->repeats)
+        counted.executions = tally->rounds + tally->idle;
+    counted.firsts = counted.executions && is_first_execution(dispatcher, tally->insn);
+    if (tally->insn->op->undecoded)
+        dispatcher->report->undecoded += counted.executions;
+    dispatcher_sum(dispatcher, &counted, stepped);
+}
+
+bool dispatcher_takes_sums(const struct dispatcher *dispatcher)
+{
+    ARRAY_FOR_EACH(counter, dispatcher->report->counters) {
+        if ((*counter)->tally && !((*counter)->wants & XTRACE_WANTS_SUMS))
+            return false;
+    }
+    return !dispatcher->by_code && !dispatcher->options.sites &&
+           !(dispatcher->options.filter && code_filter_is_set(dispatcher->options.filter));
+}
+
+bool dispatcher_keeps_records(const struct dispatcher *dispatcher)
+{
+    ARRAY_FOR_EACH(counter, dispatcher->report->counters) {
+        if (counter_plugin_name(*counter))
+            return true;
+    }
+    return dispatcher->options.sites;
+}
+
+void dispatcher_retire(struct dispatcher *dispatcher, const struct xtrace_insn *insn)
+{
+    if (!dispatcher->has_retired && counts_sheet(&dispatcher->report->total, "regcount"))
+        message_note("the program has replaced too much code to remember; an instruction that "
+                     "comes back counts again in regcount's static_reads and static_writes");
+    dispatcher->has_retired = true;
+    if (insn->number < dispatcher->executed.count)
+        dispatcher->executed.items[insn->number] = false;
+}
+
+const struct dispatcher_options *dispatcher_options(const struct dispatcher *dispatcher)
+{
+    return &dispatcher->options;
+}
+
+uint32_t dispatcher_wants(const struct dispatcher *dispatcher)
+{
+    return dispatcher->by_code ? dispatcher->wants & ~XTRACE_WANTS_NEW_LINES : dispatcher->wants;
+}
+
+static struct counts *counts_for_event(struct dispatcher *dispatcher,
+                                       const struct xtrace_thread *thread,
+                                       const struct xtrace_insn *insn)
+{
+    if (!insn)
+        return &dispatcher->report->total;
+    while (dispatcher->memos.count <= insn->number)
+        ARRAY_PUSH(dispatcher->memos, (struct sheet_memo){0});
+
+    struct sheet_memo *memo = &dispatcher->memos.items[insn->number];
+    if (memo->thread != thread)
+        *memo = (struct sheet_memo){
+            thread, counts_for(dispatcher, &(struct xtrace_tally){.insn = insn, .thread = thread})};
+    return memo->counts;
+}
+
+static void deliver(const struct dispatcher *dispatcher, struct counts *counts,
+                    const struct xtrace_thread *thread, const struct xtrace_event *events,
+                    size_t count)
+{
+    for (size_t i = 0; i < counts->sheet_count; i++) {
+        const struct xtrace_counter *counter = dispatcher->report->counters.items[i];
+
+        if (counter->events)
+            counter->events(dispatcher->states.items[i], counts->sheets[i], thread, events, count);
+    }
+}
+
+// Each instruction's events go apart, to see what they add to its site.
+static void deliver_by_site(struct dispatcher *dispatcher, const struct xtrace_thread *thread,
+                            const struct xtrace_event *events, size_t count)
+{
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        struct xtrace_tally place = {.insn = events[first].insn};
+        struct counts *counts = counts_for_event(dispatcher, thread, place.insn);
+        struct site *site =
+            place.insn ? site_keeper_begin(&dispatcher->keeper, dispatcher->report, &place, counts)
+                       : NULL;
+
+        while (end < count && events[end].insn == place.insn)
+            end++;
+        deliver(dispatcher, counts, thread, events + first, end - first);
+        if (site)
+            site_keeper_end(&dispatcher->keeper, site, counts);
+    }
+}
+
+void dispatcher_events(struct dispatcher *dispatcher, const struct xtrace_thread *thread,
+                       const struct xtrace_event *events, size_t count)
+{
+    if (!dispatcher->wants || (count == 1 && !(dispatcher->wants & XTRACE_WANTS(events->kind))))
+        return;
+    if (dispatcher->options.sites) {
+        deliver_by_site(dispatcher, thread, events, count);
+        return;
+    }
+    if (!dispatcher->by_code) {
+        deliver(dispatcher, counts_for(dispatcher, &(struct xtrace_tally){.thread = thread}),
+                thread, events, count);
+        return;
+    }
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        struct counts *counts = counts_for_event(dispatcher, thread, events[first].insn);
+
+        while (end < count && counts_for_event(dispatcher, thread, events[end].insn) == counts)
+            end++;
+        deliver(dispatcher, counts, thread, events + first, end - first);
+    }
+}
+
+static void finish_sheets(const struct dispatcher *dispatcher, struct counts *counts)
+{
+    for (size_t i = 0; i < counts->sheet_count; i++) {
+        const struct xtrace_counter *counter = dispatcher->report->counters.items[i];
+
+        if (counter->finish)
+            counter->finish(dispatcher->states.items[i], counts->sheets[i]);
+    }
+}
+
+void dispatcher_conclude(struct dispatcher *dispatcher)
+{
+    struct report *report = dispatcher->report;
+
+    ARRAY_FOR_EACH(narrowest, dispatcher->combinations) {
+        if (!(*narrowest)->counts.sheets)
+            continue;
+        for (struct combination *at = *narrowest; at->part; at = at->wider)
+            counts_add(&at->part->counts, &(*narrowest)->counts);
+    }
+    ARRAY_FOR_EACH(key, dispatcher->keys) {
+        ARRAY_FOR_EACH(part, report->by[*key].parts) {
+            if (key == dispatcher->keys.items)
+                counts_add(&report->total, &(*part)->counts);
+            finish_sheets(dispatcher, &(*part)->counts);
+        }
+    }
+    finish_sheets(dispatcher, &report->total);
+    part_finder_name_programs(&dispatcher->finder);
+    report_sort(report);
+}
+
+void dispatcher_destroy(struct dispatcher *dispatcher)
+{
+    if (!dispatcher)
+        return;
+    for (size_t i = 0; i < dispatcher->states.count; i++) {
+        if (dispatcher->report->counters.items[i]->destroy)
+            dispatcher->report->counters.items[i]->destroy(dispatcher->states.items[i]);
+    }
+    ARRAY_FOR_EACH(combination, dispatcher->combinations) {
+        map_finish(&(*combination)->narrower);
+        counts_finish(&(*combination)->counts);
+        free(*combination);
+    }
+    map_finish(&dispatcher->everything.narrower);
+    part_finder_finish(&dispatcher->finder);
+    site_keeper_finish(&dispatcher->keeper);
+    ARRAY_FINISH(dispatcher->combinations);
+    ARRAY_FINISH(dispatcher->keys);
+    ARRAY_FINISH(dispatcher->memos);
+    ARRAY_FINISH(dispatcher->executed);
+    ARRAY_FINISH(dispatcher->states);
+    free(dispatcher);
+}

@@ -1,0 +1,50 @@
+// Between the engines and the counters: applies --rep, the filters and --by to each tally, and
+// fills a report.
+#pragma once
+
+#include "analysis/code_filter.h"
+#include "tables/report.h"
+
+struct dispatcher_options {
+    bool rep_each;
+    bool sites;                 // keep costs by instruction
+    struct code_filter *filter; // may be NULL
+};
+
+struct dispatcher;
+
+// Starts the report's counters. It is broken down by the keys that are `present` in it, and must
+// outlive the dispatcher. On failure, prints why and returns NULL.
+struct dispatcher *dispatcher_create(struct report *report,
+                                     const struct dispatcher_options *options);
+
+// Counts a tally if it passes the code filter. `stepped` says that it was single-stepped.
+void dispatcher_tally(struct dispatcher *dispatcher, const struct xtrace_tally *tally,
+                      bool stepped);
+
+// Whether nothing depends on where an instruction lies, so that dispatcher_sum may be used.
+bool dispatcher_takes_sums(const struct dispatcher *dispatcher);
+
+// Counts a tally that has its `firsts`. String instructions and undecoded ones need
+// dispatcher_tally.
+void dispatcher_sum(struct dispatcher *dispatcher, const struct xtrace_tally *tally, bool stepped);
+
+// Whether it, or a plugin, may hold on to an instruction's record or read its constants.
+bool dispatcher_keeps_records(const struct dispatcher *dispatcher);
+// If not: forgets an instruction, whose number will be another's.
+void dispatcher_retire(struct dispatcher *dispatcher, const struct xtrace_insn *insn);
+
+const struct dispatcher_options *dispatcher_options(const struct dispatcher *dispatcher);
+
+// The kinds of events that its counters ask for.
+uint32_t dispatcher_wants(const struct dispatcher *dispatcher);
+
+// Hands events that have passed the filters to the counters, each with its sheet.
+void dispatcher_events(struct dispatcher *dispatcher, const struct xtrace_thread *thread,
+                       const struct xtrace_event *events, size_t count);
+
+// After the last tally: sums and finishes the report's counts.
+void dispatcher_conclude(struct dispatcher *dispatcher);
+
+// Accepts NULL.
+void dispatcher_destroy(struct dispatcher *dispatcher);

@@ -1,0 +1,17 @@
+sources += files(
+  'batch.c',
+  'code_filter.c',
+  'dispatcher.c',
+  'namesakes.c',
+  'parts.c',
+  'path_plan.c',
+  'piece_counts.c',
+  'pipeline.c',
+  'places.c',
+  'record_sink.c',
+  'roles.c',
+  'selection_warnings.c',
+  'sites.c',
+  'stream.c',
+  'sync_calls.c',
+)

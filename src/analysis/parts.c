@@ -1,0 +1,122 @@
+#include "analysis/parts.h"
+
+#include <string.h>
+
+#include "symbols/symbols.h"
+#include "tables/intern.h"
+
+static struct part *find_function(struct part_finder *finder, struct report *report,
+                                  enum by_key key, const struct xtrace_insn *insn)
+{
+    struct function *function = symbols_function(insn->module, insn->offset);
+    struct part *part = map_get(&finder->parts[key], (uintptr_t)function);
+
+    if (!part) {
+        part =
+            report_part(report, key, namesakes_name(&finder->namesakes, insn->module, insn->offset),
+                        insn->module->path);
+        map_put(&finder->parts[key], (uintptr_t)function, part);
+    }
+    return part;
+}
+
+// Code without lines goes under its function's name.
+static struct part *find_line(struct part_finder *finder, struct report *report,
+                              const struct xtrace_insn *insn)
+{
+    struct source_line where = symbols_line(insn->module, insn->offset);
+
+    if (!where.file)
+        return find_function(finder, report, BY_LINE, insn);
+
+    struct map *lines = map_get(&finder->files, (uintptr_t)where.file);
+    if (!lines) {
+        lines = xcalloc(1, sizeof *lines);
+        map_put(&finder->files, (uintptr_t)where.file, lines);
+    }
+
+    struct part *part = map_get(lines, where.line);
+    if (!part) {
+        char *name = xasprintf("%s:%u", where.file, where.line);
+
+        part = report_part(report, BY_LINE, name, insn->module->path);
+        map_put(lines, where.line, part);
+        free(name);
+    }
+    return part;
+}
+
+static struct part *find_module(struct part_finder *finder, struct report *report,
+                                const struct xtrace_module *module)
+{
+    struct part *part = map_get(&finder->parts[BY_MODULE], (uintptr_t)module);
+
+    if (!part) {
+        part = report_part(report, BY_MODULE, basename(module->path), module->path);
+        map_put(&finder->parts[BY_MODULE], (uintptr_t)module, part);
+    }
+    return part;
+}
+
+static uint32_t number_of(enum by_key key, const struct xtrace_thread *thread)
+{
+    return key == BY_THREAD ? thread->number : thread->process->number;
+}
+
+// Named by number, which unlike an id is the same in the next run.
+static struct part *find_task(struct part_finder *finder, struct report *report, enum by_key key,
+                              const struct xtrace_thread *thread)
+{
+    struct part *part = map_get(&finder->parts[key], number_of(key, thread));
+
+    if (!part) {
+        char *name = xasprintf("%u", number_of(key, thread));
+
+        part = report_part(report, key, name, "");
+        part->pid = thread->process->pid;
+        part->tid = key == BY_THREAD ? thread->tid : 0;
+        map_put(&finder->parts[key], number_of(key, thread), part);
+        ARRAY_PUSH(finder->threads[key], thread);
+        free(name);
+    }
+    return part;
+}
+
+struct part *part_finder_find(struct part_finder *finder, struct report *report, enum by_key key,
+                              const struct xtrace_tally *tally)
+{
+    switch (key) {
+    case BY_FUNCTION:
+        return find_function(finder, report, key, tally->insn);
+    case BY_LINE:
+        return find_line(finder, report, tally->insn);
+    case BY_MODULE:
+        return find_module(finder, report, tally->insn->module);
+    default:
+        return find_task(finder, report, key, tally->thread);
+    }
+}
+
+void part_finder_name_programs(const struct part_finder *finder)
+{
+    for (int key = 0; key < BY_KEY_COUNT; key++) {
+        ARRAY_FOR_EACH(thread, finder->threads[key]) {
+            struct part *part = map_get(&finder->parts[key], number_of(key, *thread));
+
+            if ((*thread)->process->path)
+                part->module = intern((*thread)->process->path);
+        }
+    }
+}
+
+void part_finder_finish(struct part_finder *finder)
+{
+    for (int key = 0; key < BY_KEY_COUNT; key++) {
+        map_finish(&finder->parts[key]);
+        ARRAY_FINISH(finder->threads[key]);
+    }
+    MAP_FOR_EACH(entry, &finder->files)
+        map_finish(entry->value);
+    map_finish_and_free(&finder->files);
+    namesakes_finish(&finder->namesakes);
+}

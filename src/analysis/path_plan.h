@@ -1,0 +1,104 @@
+// What to do with a path's path records, worked out once. A path is cut into pieces at the few
+// instructions that need a look of their own; the rest of a piece is taken or dropped as a whole.
+#pragma once
+
+#include <xtrace/counter.h>
+
+#include "analysis/code_filter.h"
+#include "analysis/roles.h"
+#include "util/array.h"
+#include "util/pool.h"
+
+// An event, but for its address.
+struct pattern {
+    struct xtrace_event event;
+    struct formula address;
+    uint8_t lane; // of a gather or scatter
+};
+
+// What path records along a piece add up to. The last two are for pieces with ROLE_WORK.
+struct usage {
+    uint64_t records, work, idle;
+};
+
+struct piece {
+    uint16_t roles;  // enum role
+    uint16_t weight; // its length; 0 if the code filter rejects its instructions
+    uint16_t pattern_count;
+    bool ends_path;
+    uint8_t go_turn; // enum go_turn
+    uint16_t first_rsp_word, last_rsp_word;
+    uint64_t first_rsp_offset, left_rsp_offset; // for piece_first_rsp and piece_left_rsp
+    const struct pattern *patterns; // of its events; of one round, for a string instruction
+    const struct path_instr *first, *last;
+    struct usage recent; // the piece counts's
+    const struct path *path;
+    const struct sync_routine *routine; // with ROLE_SYNC_ENTRY
+};
+
+struct path_plan {
+    struct piece *pieces; // NULL until it is made
+    uint32_t words;       // of a path record
+    uint8_t instr_count;
+    uint8_t weight; // of all its pieces
+    uint16_t roles; // likewise
+};
+
+struct planner {
+    uint32_t wants;             // the kinds of events to make patterns for
+    struct code_filter *filter; // may be NULL
+    struct role_finder *role_finder;
+
+    ARRAY(struct path_plan) plans; // by path
+    struct pool pool;
+};
+
+struct path_plan planner_make(struct planner *planner, uint64_t number);
+
+// The plan for the path with this number. Pieces last as long as the planner. If there is no such
+// path, `words` is UINT32_MAX.
+static inline struct path_plan planner_plan(struct planner *planner, uint64_t number)
+{
+    if (__builtin_expect(number >= planner->plans.count || !planner->plans.items[number].pieces,
+                         false))
+        return planner_make(planner, number);
+    return planner->plans.items[number];
+}
+
+// A new piece, of the instructions from `first` up to `end` of one that the code filter accepts.
+struct piece *planner_cut(struct planner *planner, const struct piece *whole, size_t first,
+                          size_t end);
+
+// Has the plans that pass this address made anew, because its roles have changed.
+void planner_forget(struct planner *planner, uint64_t address);
+
+void planner_finish(struct planner *planner);
+
+// Whether the piece's instruction was interrupted, so that only its work counts.
+static inline bool piece_is_unfinished(const struct piece *piece)
+{
+    return piece->ends_path && piece->path->unfinished;
+}
+
+static inline uint64_t rsp_before(const struct path_instr *instr, const uint64_t *record)
+{
+    return record[instr->rsp.word[0]] + instr->rsp.offset;
+}
+
+static inline uint64_t piece_first_rsp(const struct piece *piece, const uint64_t *record)
+{
+    return record[piece->first_rsp_word] + piece->first_rsp_offset;
+}
+
+// After a piece with ROLE_LEAVES.
+static inline uint64_t piece_left_rsp(const struct piece *piece, const uint64_t *record)
+{
+    return record[piece->last_rsp_word] + piece->left_rsp_offset;
+}
+
+// The values of one of the instruction's probes.
+static inline const uint64_t *probe_values(const struct path_instr *instr, enum probe probe,
+                                           const uint64_t *record)
+{
+    return record + instr->probed + probe_words(instr->probes & (probe - 1));
+}

@@ -1,0 +1,40 @@
+// Counts path records, and turns the counts into tallies as seldom as it can.
+//
+// While one thread's path records keep coming they are counted in the pieces themselves. The counts
+// move to that thread's account when another's come.
+#pragma once
+
+#include "analysis/dispatcher.h"
+#include "analysis/path_plan.h"
+#include "util/map.h"
+
+// What one thread has done and is yet to be tallied. Zeroed but for `thread`, it is empty.
+struct thread_counts {
+    const struct xtrace_thread *thread;
+    struct map usages[2]; // by whether it was stepped, then by piece
+    struct pool pool;
+};
+
+struct piece_counts {
+    struct dispatcher *dispatcher;       // NULL if its tallies come from elsewhere
+    struct thread_counts *thread_counts; // whose the recent counts are
+    bool stepped;
+    ARRAY(struct piece *) used; // the pieces that have recent counts
+};
+
+// Says whose path records come next.
+void piece_counts_turn_to(struct piece_counts *piece_counts, struct thread_counts *thread_counts,
+                          bool stepped);
+
+void piece_counts_note_use(struct piece_counts *piece_counts, struct piece *piece);
+
+static inline void piece_counts_count(struct piece_counts *piece_counts, struct piece *piece)
+{
+    if (__builtin_expect(!piece->recent.records++, false))
+        piece_counts_note_use(piece_counts, piece);
+}
+
+// Gives the dispatcher all of the account's tallies, and leaves it empty.
+void piece_counts_tally(struct piece_counts *piece_counts, struct thread_counts *thread_counts);
+
+void piece_counts_finish(struct piece_counts *piece_counts);

@@ -1,0 +1,355 @@
+#include "analysis/pipeline.h"
+
+#include "analysis/places.h"
+#include "analysis/wants.h"
+
+#define RARELY(condition) __builtin_expect(!!(condition), false)
+#define HOT static inline __attribute__((always_inline))
+
+// What may have to be done with a piece, besides counting it.
+enum feature {
+    FEATURE_FUNCTIONS = 1 << 0,
+    FEATURE_SYNCS = 1 << 1,
+    FEATURE_PATTERNS = 1 << 2,
+    FEATURE_LINE_FILTER = 1 << 3,
+    FEATURE_RECORD_SINK = 1 << 4,
+    ALL_FEATURES = (1 << 5) - 1
+};
+
+enum {
+    PLAIN_ROLES =
+        ROLE_ENTRY | ROLE_LEAVES | ROLE_RESULT | ROLE_SYNC_ENTRY | ROLE_SYNC_RETURN | ROLE_FUTEX
+};
+
+static unsigned features_of(const struct pipeline *pipeline)
+{
+    bool patterns = pipeline->planner.wants & (WANTS_ACCESSES | WANTS_INSTRUCTIONS);
+
+    return (pipeline->selection->functions.count ? FEATURE_FUNCTIONS : 0) |
+           (pipeline->role_finder.syncs ? FEATURE_SYNCS : 0) |
+           (pipeline->batch.line_filter ? FEATURE_LINE_FILTER
+            : patterns                  ? FEATURE_PATTERNS
+                                        : 0) |
+           (pipeline->record_joiner.record_sink ? FEATURE_RECORD_SINK : 0);
+}
+
+// Counts a piece that has passed every filter. `features` is a constant, and may hold too many.
+HOT void take(struct pipeline *pipeline, struct thread_position *thread_position,
+              struct piece *piece, const uint64_t *record, unsigned features)
+{
+    struct batch *batch = &pipeline->batch;
+
+    piece_counts_count(&pipeline->piece_counts, piece);
+    if (features & FEATURE_SYNCS && piece->roles & ROLE_SYNC_ENTRY)
+        sync_calls_enter(&thread_position->calls, &pipeline->role_finder, batch, piece, record);
+    if (features & FEATURE_LINE_FILTER && batch->line_filter)
+        batch_sift_piece(batch, piece, record);
+    else if (features & FEATURE_PATTERNS)
+        batch_add_piece(batch, piece, record);
+    if (features & FEATURE_SYNCS && piece->roles & ROLE_SYNC_RETURN && thread_position->calls.count)
+        sync_calls_return(&thread_position->calls, batch, piece, record);
+    if (features & FEATURE_SYNCS && RARELY(piece->roles & ROLE_FUTEX) &&
+        thread_position->calls.count)
+        sync_calls_note_wait(&thread_position->calls, piece, record);
+    if (features & FEATURE_RECORD_SINK && pipeline->record_joiner.record_sink)
+        record_joiner_add_piece(&pipeline->record_joiner, piece, record);
+}
+
+// The same for a piece with ROLE_WORK. Under --rep=each, only the rounds from `first` up to `end`.
+static void take_work(struct pipeline *pipeline, struct piece *piece, const uint64_t *record,
+                      uint64_t first, uint64_t end)
+{
+    uint64_t work = record[piece->first->work];
+
+    if (!pipeline->rep_each || !work || !piece->first->insn->op->repeats)
+        end = work;
+    piece_counts_count(&pipeline->piece_counts, piece);
+    if (piece->first->insn->op->repeats) {
+        piece->recent.work += end - first;
+        piece->recent.idle += !work && !piece_is_unfinished(piece);
+        batch_add_rounds(&pipeline->batch, piece, record, first, end, pipeline->rep_each);
+    } else {
+        piece->recent.work += __builtin_popcountll(work);
+        batch_add_lanes(&pipeline->batch, piece, record);
+    }
+    if (pipeline->record_joiner.record_sink && end - first == work)
+        record_joiner_add_piece(&pipeline->record_joiner, piece, record);
+    else if (pipeline->record_joiner.record_sink)
+        record_joiner_add_rounds(&pipeline->record_joiner, piece, record, first, end);
+}
+
+// How many instructions the piece counts as in this path record.
+static uint64_t length_of(const struct pipeline *pipeline, const struct piece *piece,
+                          const uint64_t *record)
+{
+    if (!(piece->roles & ROLE_WORK))
+        return piece->weight;
+    if (pipeline->rep_each && piece->first->insn->op->repeats && record[piece->first->work])
+        return record[piece->first->work];
+    return !piece_is_unfinished(piece);
+}
+
+// Takes as much of a piece as passes the regions, the code filter and the window.
+static void offer(struct pipeline *pipeline, struct thread_position *thread_position,
+                  struct piece *piece, const uint64_t *record)
+{
+    struct window *window = &pipeline->window;
+    uint64_t length = length_of(pipeline, piece, record), first = 0;
+
+    if (!thread_position->stacks.inside || thread_position->process_position->unmarked ||
+        !piece->weight)
+        return;
+    do {
+        uint64_t end = length - first < window->left ? length : first + window->left;
+
+        if (window->phase == WINDOW_OPEN && piece->roles & ROLE_WORK)
+            take_work(pipeline, piece, record, first, end);
+        else if (window->phase == WINDOW_OPEN)
+            take(pipeline, thread_position,
+                 end - first == length ? piece : planner_cut(&pipeline->planner, piece, first, end),
+                 record, ALL_FEATURES);
+        window_advance(window, end - first, pipeline->selection);
+        first = end;
+    } while (first < length);
+}
+
+// A mark's own instructions are not counted, so its first waits to see if the second follows.
+static void hold_tag(struct thread_position *thread_position, struct piece *piece,
+                     const uint64_t *record)
+{
+    thread_position->tag = piece;
+    thread_position->tag_record.count = 0;
+    for (size_t i = 0; i < piece->path->words; i++)
+        ARRAY_PUSH(thread_position->tag_record, record[i]);
+    thread_position->unresolved = ROLE_TAG;
+}
+
+void pipeline_break(struct pipeline *pipeline, struct thread_position *thread_position)
+{
+    if (thread_position->unresolved == ROLE_TAG) {
+        offer(pipeline, thread_position, thread_position->tag, thread_position->tag_record.items);
+        record_joiner_flush(&pipeline->record_joiner);
+    }
+    thread_position->unresolved = 0;
+}
+
+static bool completes_mark(const struct thread_position *thread_position, const struct piece *piece)
+{
+    const struct xtrace_insn *tag = thread_position->tag ? thread_position->tag->first->insn : NULL;
+
+    return piece->roles & ROLE_MARK && tag &&
+           tag->address + tag->op->length == piece->first->insn->address;
+}
+
+static void pass_mark(struct pipeline *pipeline, struct thread_position *thread_position)
+{
+    bool starts =
+        role_finder_tag(thread_position->tag->first->insn) == pipeline->selection->start_tag;
+
+    thread_position->process_position->unmarked = !starts;
+    pipeline->missing_stops += starts - thread_position->process_position->awaits_stop;
+    thread_position->process_position->awaits_stop = starts;
+    pipeline->marked |= starts;
+    thread_position->tag = NULL;
+    thread_position->unresolved = 0;
+}
+
+static void leave_resolver(struct pipeline *pipeline, struct thread_position *thread_position,
+                           uint64_t chosen)
+{
+    const struct xtrace_module *module =
+        places_module(thread_position->thread_counts.thread, chosen);
+
+    if (role_finder_resolve(&pipeline->role_finder, thread_position->resolver,
+                            module ? module : thread_position->resolver->module, chosen))
+        planner_forget(&pipeline->planner, chosen);
+    thread_position->resolver = NULL;
+}
+
+static void look_at_bystanders(struct pipeline *pipeline, struct thread_position *thread_position,
+                               bool inside)
+{
+    bystanders_look(&pipeline->bystanders, &thread_position->process_position->outside,
+                    &thread_position->outside_seen,
+                    inside && !thread_position->process_position->unmarked &&
+                        pipeline->window.phase == WINDOW_OPEN);
+}
+
+static void follow_piece(struct pipeline *pipeline, struct thread_position *thread_position,
+                         struct piece *piece, const uint64_t *record)
+{
+    uint64_t first_rsp = rsp_before(piece->first, record),
+             last_rsp = rsp_before(piece->last, record);
+
+    if (completes_mark(thread_position, piece)) {
+        pass_mark(pipeline, thread_position);
+        return;
+    }
+    if (thread_position->unresolved == ROLE_LOADS_RSP)
+        stacks_land(&thread_position->stacks, first_rsp);
+    pipeline_break(pipeline, thread_position);
+    if (piece->roles & ROLE_GO_TURN)
+        goroutines_turn(&thread_position->go, &thread_position->stacks, piece->go_turn, first_rsp,
+                        probe_values(piece->first, PROBE_ENTRY, record));
+    if (piece->roles & ROLE_RESOLVER) {
+        thread_position->resolver = piece->first->insn;
+        thread_position->resolver_rsp = first_rsp;
+    }
+    if (piece->roles & ROLE_ENTRY)
+        stacks_enter(&thread_position->stacks, first_rsp);
+    if (piece->roles & ROLE_TAG) {
+        hold_tag(thread_position, piece, record);
+        return;
+    }
+    offer(pipeline, thread_position, piece, record);
+    if (piece->go_turn == GO_RESUME)
+        goroutines_resume(&thread_position->go, &thread_position->stacks,
+                          (struct resume_point){record[piece->last->target], last_rsp});
+    if (piece->roles & ROLE_LEAVES)
+        stacks_leave(&thread_position->stacks, piece_left_rsp(piece, record));
+    if (piece->roles & ROLE_RESULT && thread_position->resolver &&
+        last_rsp == thread_position->resolver_rsp)
+        leave_resolver(pipeline, thread_position, *probe_values(piece->last, PROBE_RESULT, record));
+    if (piece->roles & ROLE_SYSCALL) {
+        look_at_bystanders(pipeline, thread_position, thread_position->stacks.inside);
+        stacks_end_handler(&thread_position->stacks, last_rsp);
+    }
+    if (piece->roles & ROLE_LOADS_RSP)
+        thread_position->stacks.current.loaded_from = last_rsp;
+    if (thread_position->stacks.current.loaded_from)
+        thread_position->unresolved = ROLE_LOADS_RSP;
+}
+
+// How many path records in a row, `most` at most, are the same as the one before `path record`.
+HOT uint64_t count_repeats(const uint64_t *record, const uint64_t *end, size_t words, uint64_t most)
+{
+    const uint64_t *word = record;
+
+    if (most < (size_t)(end - record) / words)
+        end = record + most * words;
+    while (word < end && *word == *(word - words))
+        word++;
+    return (word - record) / words;
+}
+
+// Follows path records for as long as they are plain: they cannot reach an edge of the window, and
+// have only PLAIN_ROLES. This is where the time goes, so it keeps what it can in registers. Returns
+// where it has stopped.
+HOT const uint64_t *skim(struct pipeline *pipeline, struct thread_position *thread_position,
+                         const uint64_t *record, const uint64_t *end, unsigned features)
+{
+    const struct path_plan *plans = pipeline->planner.plans.items;
+    const size_t plan_count = pipeline->planner.plans.count;
+    const bool marked = !thread_position->process_position->unmarked,
+               open = pipeline->window.phase == WINDOW_OPEN;
+    struct stacks *stacks = &thread_position->stacks;
+    struct region region = stacks_region(stacks);
+    uint64_t left = pipeline->window.left, instructions = 0;
+    uint64_t steady = UINT64_MAX; // the last path record's path, if it left the region as it was
+
+    while (record < end && *record < plan_count) {
+        struct path_plan plan = plans[*record];
+
+        if (RARELY(!plan.pieces || plan.roles & ~PLAIN_ROLES || plan.weight >= left ||
+                   plan.words > (size_t)(end - record)))
+            break;
+
+        // A loop that calls a chosen function gives the same path record again and again. With no
+        // events to make, they can be followed as one.
+        struct region before = region;
+        uint64_t times = 1;
+        if (features == FEATURE_FUNCTIONS && *record == steady) {
+            times = count_repeats(record, end, plan.words, (left - 1) / PATH_MOST_INSTRS);
+            times += !times;
+        }
+        for (struct piece *piece = plan.pieces;; piece++) {
+            if (features & FEATURE_FUNCTIONS && piece->roles & ROLE_ENTRY)
+                region_enter(&region, stacks, piece_first_rsp(piece, record));
+            if (region.inside && marked && piece->weight) {
+                left -= times * piece->weight;
+                if (open) {
+                    take(pipeline, thread_position, piece, record, features);
+                    piece->recent.records += times - 1;
+                }
+            }
+            if (features & FEATURE_FUNCTIONS && piece->roles & ROLE_LEAVES)
+                region_leave(&region, stacks, piece_left_rsp(piece, record));
+            if (piece->ends_path)
+                break;
+        }
+        steady = region_equals(&region, &before) ? *record : UINT64_MAX;
+        record += times * plan.words;
+        instructions += times * plan.instr_count;
+    }
+    stacks_set_region(stacks, region);
+    pipeline->window.left = left;
+    pipeline->instructions += instructions;
+    return record;
+}
+
+// The commonest sets of features have a copy of their own.
+static const uint64_t *skim_as_needed(struct pipeline *pipeline,
+                                      struct thread_position *thread_position,
+                                      const uint64_t *record, const uint64_t *end)
+{
+    switch (features_of(pipeline)) {
+    case 0:
+        return skim(pipeline, thread_position, record, end, 0);
+    case FEATURE_FUNCTIONS:
+        return skim(pipeline, thread_position, record, end, FEATURE_FUNCTIONS);
+    case FEATURE_SYNCS:
+        return skim(pipeline, thread_position, record, end, FEATURE_SYNCS);
+    case FEATURE_LINE_FILTER:
+        return skim(pipeline, thread_position, record, end, FEATURE_LINE_FILTER);
+    case FEATURE_PATTERNS:
+        return skim(pipeline, thread_position, record, end, FEATURE_PATTERNS);
+    default:
+        return skim(pipeline, thread_position, record, end, ALL_FEATURES);
+    }
+}
+
+static void follow_each(struct pipeline *pipeline, struct thread_position *thread_position,
+                        const uint64_t *record, const uint64_t *end)
+{
+    while (record < end) {
+        if (!thread_position->unresolved && !thread_position->resolver)
+            record = skim_as_needed(pipeline, thread_position, record, end);
+        if (record == end)
+            return;
+
+        struct path_plan plan = planner_plan(&pipeline->planner, *record);
+        if (plan.words > (size_t)(end - record))
+            return;
+        do
+            follow_piece(pipeline, thread_position, plan.pieces, record);
+        while (!plan.pieces++->ends_path);
+        record += plan.words;
+        pipeline->instructions += plan.instr_count;
+    }
+}
+
+void pipeline_feed(struct pipeline *pipeline, struct thread_position *thread_position,
+                   const uint64_t *words, size_t count)
+{
+    uint64_t before = pipeline->instructions, left = pipeline->window.left;
+    bool was_inside = thread_position->stacks.inside;
+
+    follow_each(pipeline, thread_position, words, words + count);
+    look_at_bystanders(pipeline, thread_position, thread_position->stacks.inside);
+    if (was_inside || thread_position->stacks.inside || pipeline->window.left != left) {
+        pipeline->bystanders.within += pipeline->instructions - before;
+    } else {
+        // A parked goroutine has no thread to look for it.
+        thread_position->process_position->outside.total += pipeline->instructions - before;
+        look_at_bystanders(pipeline, thread_position,
+                           thread_position->process_position->parked.inside);
+    }
+}
+
+void pipeline_enter_handler(struct thread_position *thread_position, uint64_t rsp)
+{
+    // Where a load has led is seen only when the handler is over.
+    if (thread_position->unresolved == ROLE_LOADS_RSP)
+        thread_position->unresolved = 0;
+    stacks_enter_handler(&thread_position->stacks, rsp);
+}

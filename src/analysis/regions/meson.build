@@ -1,0 +1,6 @@
+sources += files(
+  'go_runtime.c',
+  'goroutines.c',
+  'stacks.c',
+  'suspended.c',
+)

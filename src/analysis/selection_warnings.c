@@ -1,0 +1,94 @@
+#include "analysis/selection_warnings.h"
+
+#include <inttypes.h>
+
+#include "output/columns.h"
+#include "util/message.h"
+
+// It is an error if no glob has matched, and a warning if only some have.
+static bool judge_functions(const struct pipeline *pipeline)
+{
+    const struct role_finder *role_finder = &pipeline->role_finder;
+    const struct selection *selection = pipeline->selection;
+
+    for (size_t i = 0; i < selection->functions.count; i++) {
+        const char *glob = selection->functions.items[i];
+        const char *why = role_finder->named & glob_bit(i)
+                              ? "it was never called, or was inlined"
+                              : "no symbol has that name; --by=function lists those that ran";
+
+        if (!role_finder->entered)
+            message_error("--only-function=%s matched nothing: %s", glob, why);
+        else if (!(role_finder->entered & glob_bit(i)) && pipeline->window.phase != WINDOW_PASSED)
+            message_warning("--only-function=%s matched nothing: %s", glob, why);
+    }
+    return !selection->functions.count || role_finder->entered;
+}
+
+static bool judge_window(const struct pipeline *pipeline)
+{
+    const struct selection *selection = pipeline->selection;
+    const struct window *window = &pipeline->window;
+    uint64_t done = window->length - window->left;
+
+    if (window->phase == WINDOW_PASSED)
+        return true;
+    if (selection->skip && (window->phase == WINDOW_AHEAD || !done)) {
+        message_error("--skip=%" PRIu64 " leaves nothing to count: the run ended after %" PRIu64
+                      " instructions%s",
+                      selection->skip, window->phase == WINDOW_AHEAD ? done : selection->skip,
+                      selection_has_regions(selection) ||
+                              code_filter_is_set(pipeline->planner.filter)
+                          ? " that pass the filters"
+                          : "");
+        return false;
+    }
+    if (!done && selection_has_regions(selection)) {
+        message_error("nothing was counted: no instruction in the regions passed all filters");
+        return false;
+    }
+    if (done && selection->limit)
+        message_warning("the run ended after %" PRIu64 " of the %" PRIu64
+                        " instructions that --limit asks for",
+                        done, selection->limit);
+    return true;
+}
+
+// What was counted may be less, or more, than the user meant.
+static void judge_extent(const struct pipeline *pipeline)
+{
+    if (pipeline->role_finder.missed_go_turn)
+        message_warning("this recording does not say which goroutine ran, so --only-function is "
+                        "not exact; record the program again");
+    if (bystanders_did_much(&pipeline->bystanders))
+        message_note("--only-function leaves out about %s instructions that other threads or "
+                     "goroutines executed while the function ran; if they work for it, name "
+                     "their function too, or use --marks",
+                     DIGIT_GROUPS(pipeline->bystanders.beside));
+    if (pipeline->window.phase == WINDOW_PASSED)
+        return;
+    if (pipeline->missing_stops)
+        message_warning("--marks: no stop mark with the tag 0x%" PRIx32 " followed the last start "
+                        "mark, so all was counted from there to the end of its process",
+                        pipeline->selection->stop_tag);
+    if (pipeline->planner.filter)
+        code_filter_warn_of_unmatched(pipeline->planner.filter);
+}
+
+bool selection_warn(const struct pipeline *pipeline)
+{
+    const struct selection *selection = pipeline->selection;
+
+    if (!judge_functions(pipeline))
+        return false;
+    if (selection->marks && !pipeline->marked) {
+        message_error("--marks matched nothing: the program passed no mark with the tag 0x%" PRIx32,
+                      selection->start_tag);
+        return false;
+    }
+    if (pipeline->role_finder.syncs && role_finder_lack_names(&pipeline->role_finder))
+        message_warning("no code that ran has a pthread routine among its symbols; the calls of a "
+                        "stripped static program cannot be found");
+    judge_extent(pipeline);
+    return judge_window(pipeline);
+}

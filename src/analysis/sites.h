@@ -1,0 +1,22 @@
+// Costs by instruction, for the callgrind format.
+#pragma once
+
+#include "analysis/namesakes.h"
+#include "tables/report.h"
+
+// A set of tables for each instruction would be too large. A site takes only the headlines, as
+// the amount by which its tallies make them grow.
+struct site_keeper {
+    headline_list headlines;
+    struct map sites; // by instruction number
+    struct namesakes namesakes;
+};
+
+void site_keeper_init(struct site_keeper *keeper, const counter_list *counters);
+void site_keeper_finish(struct site_keeper *keeper);
+
+// To be called before and after the counters add a tally to `counts`.
+struct site *site_keeper_begin(struct site_keeper *keeper, struct report *report,
+                               const struct xtrace_tally *tally, const struct counts *counts);
+void site_keeper_end(const struct site_keeper *keeper, struct site *site,
+                     const struct counts *counts);

@@ -1,0 +1,345 @@
+#include "analysis/stream.h"
+
+#include "analysis/pipeline.h"
+#include "analysis/places.h"
+#include "analysis/selection_warnings.h"
+#include "analysis/wants.h"
+
+struct stream {
+    struct dispatcher *dispatcher;
+    uint32_t wants;
+    enum detail detail;
+    enum sink_wish wish;
+    void (*progress)(uint64_t instructions, const struct xtrace_insn *where);
+    const struct path *latest;      // one that was passed lately, or NULL
+    struct map followers, families; // by the numbers of threads and of processes
+    struct record_joiner
+        unfiltered; // has the record sink, if there is no filter for it to come after
+    bool record_sink_only;
+    struct pipeline pipeline;
+};
+
+static enum detail detail_for(const struct stream_options *options,
+                              const struct selection *selection, uint32_t wants)
+{
+    if (options->record_sink || wants & WANTS_ACCESSES)
+        return DETAIL_ADDRESSES;
+    if (wants & WANTS_INSTRUCTIONS || selection_is_partial(selection))
+        return DETAIL_PATH;
+    return wants ? DETAIL_PROBES : DETAIL_TALLIES;
+}
+
+struct stream *stream_create(const struct stream_options *options)
+{
+    static const struct selection everything;
+    const struct selection *selection = options->selection ? options->selection : &everything;
+    const struct dispatcher_options *counting = dispatcher_options(options->dispatcher);
+    struct stream *stream = xcalloc(1, sizeof *stream);
+    struct pipeline *pipeline = &stream->pipeline;
+
+    stream->dispatcher = options->dispatcher;
+    stream->progress = options->progress;
+    stream->wants = dispatcher_wants(options->dispatcher);
+    for (size_t i = 0; i < options->listener_count; i++)
+        stream->wants = wants_join(stream->wants, options->listeners[i].wants);
+    stream->detail = detail_for(options, selection, stream->wants);
+
+    pipeline->selection = selection;
+    pipeline->rep_each = counting->rep_each;
+    pipeline->window = window_at(WINDOW_AHEAD, selection);
+    pipeline->role_finder = (struct role_finder){
+        .selection = selection,
+        .syncs = stream->wants & WANTS_SYNCS,
+        .times = stream->wants & XTRACE_WANTS_TIMES,
+        .for_any = options->record_sink,
+    };
+    pipeline->planner = (struct planner){
+        .wants = stream->wants, .filter = counting->filter, .role_finder = &pipeline->role_finder};
+    pipeline->piece_counts.dispatcher = stream->detail >= DETAIL_PATH ? options->dispatcher : NULL;
+    pipeline->batch.dispatcher = options->dispatcher;
+    if (stream->wants & XTRACE_WANTS_NEW_LINES && !(stream->wants & WANTS_INSTRUCTIONS))
+        pipeline->batch.line_filter = xcalloc(1, sizeof *pipeline->batch.line_filter);
+    pipeline->batch.listeners = options->listeners;
+    pipeline->batch.listener_count = options->listener_count;
+    if (selection_is_partial(selection) || code_filter_is_set(counting->filter))
+        pipeline->record_joiner.record_sink = options->record_sink;
+    else
+        stream->unfiltered.record_sink = options->record_sink;
+    stream->record_sink_only = options->record_sink_only;
+    return stream;
+}
+
+void stream_expect_all_records(struct stream *stream)
+{
+    if (stream->detail < DETAIL_PATH)
+        stream->detail = DETAIL_PATH;
+    stream->pipeline.piece_counts.dispatcher = stream->dispatcher;
+}
+
+// A new process takes after its parent's, if that is not NULL.
+static struct process_position *process_position_of(struct stream *stream,
+                                                    const struct xtrace_process *process,
+                                                    const struct thread_position *parent)
+{
+    struct process_position *process_position = map_get(&stream->families, process->number);
+
+    if (process_position)
+        return process_position;
+    process_position = xcalloc(1, sizeof *process_position);
+    process_position->unmarked =
+        parent ? parent->process_position->unmarked : stream->pipeline.selection->marks;
+    if (parent)
+        suspended_copy(&process_position->suspended, &parent->process_position->suspended);
+    map_put(&stream->families, process->number, process_position);
+    return process_position;
+}
+
+// Puts the thread at the bottom of a fresh stack.
+static void reset_frames(const struct stream *stream, struct thread_position *thread_position,
+                         uint64_t top)
+{
+    ARRAY_FINISH(thread_position->stacks.outer);
+    thread_position->stacks = (struct stacks){
+        .inside = !stream->pipeline.selection->functions.count,
+        .current.top = top,
+        .suspended = &thread_position->process_position->suspended,
+    };
+    thread_position->go = (struct go_thread){.parked = &thread_position->process_position->parked};
+    thread_position->outside_seen = thread_position->process_position->outside.total;
+    thread_position->calls.count = 0;
+    thread_position->resolver = NULL;
+}
+
+static struct thread_position *thread_position_of(struct stream *stream,
+                                                  const struct xtrace_thread *thread,
+                                                  const struct thread_position *parent)
+{
+    struct thread_position *thread_position = map_get(&stream->followers, thread->number);
+
+    if (thread_position)
+        return thread_position;
+    thread_position = xcalloc(1, sizeof *thread_position);
+    thread_position->thread_counts.thread = thread;
+    thread_position->process_position = process_position_of(stream, thread->process, parent);
+    reset_frames(stream, thread_position, 0);
+    map_put(&stream->followers, thread->number, thread_position);
+    return thread_position;
+}
+
+static void destroy_thread_position(struct thread_position *thread_position)
+{
+    ARRAY_FINISH(thread_position->stacks.outer);
+    ARRAY_FINISH(thread_position->tag_record);
+    free(thread_position);
+}
+
+static void begin_delivery(struct stream *stream, struct thread_position *thread_position,
+                           bool stepped)
+{
+    struct pipeline *pipeline = &stream->pipeline;
+
+    piece_counts_turn_to(&pipeline->piece_counts, &thread_position->thread_counts, stepped);
+    if (pipeline->batch.line_filter)
+        line_filter_turn_to(pipeline->batch.line_filter, thread_position->thread_counts.thread);
+    pipeline->batch.thread = pipeline->record_joiner.thread = stream->unfiltered.thread =
+        thread_position->thread_counts.thread;
+    pipeline->record_joiner.stepped = stream->unfiltered.stepped = thread_position->stepped =
+        stepped;
+}
+
+static void end_delivery(struct stream *stream)
+{
+    struct pipeline *pipeline = &stream->pipeline;
+
+    batch_flush(&pipeline->batch);
+    record_joiner_flush(&pipeline->record_joiner);
+    record_joiner_flush(&stream->unfiltered);
+    if (stream_failed(stream))
+        stream->wish = SINK_RELEASE;
+    else if (pipeline->window.phase == WINDOW_PASSED)
+        stream->wish = pipeline->selection->kill_at_limit ? SINK_KILL : SINK_RELEASE;
+}
+
+static void on_records(void *user, const struct xtrace_thread *thread, const uint64_t *words,
+                       size_t count, bool stepped)
+{
+    struct stream *stream = user;
+    struct thread_position *thread_position = thread_position_of(stream, thread, NULL);
+
+    stream->latest = path_of(words, words + count);
+    begin_delivery(stream, thread_position, stepped);
+    if (stream->unfiltered.record_sink && count)
+        record_joiner_add_records(&stream->unfiltered, words, count);
+    if (stream->record_sink_only && stream->unfiltered.record_sink)
+        stream->pipeline.instructions = *stream->unfiltered.record_sink->instructions;
+    else if (stream->pipeline.window.phase != WINDOW_PASSED)
+        pipeline_feed(&stream->pipeline, thread_position, words, count);
+    end_delivery(stream);
+}
+
+// Delivers all that the thread has done so far.
+static void settle(struct stream *stream, struct thread_position *thread_position)
+{
+    begin_delivery(stream, thread_position, thread_position->stepped);
+    pipeline_break(&stream->pipeline, thread_position);
+    end_delivery(stream);
+    piece_counts_tally(&stream->pipeline.piece_counts, &thread_position->thread_counts);
+}
+
+static void announce(struct stream *stream, const struct xtrace_thread *thread,
+                     enum xtrace_event_kind kind)
+{
+    stream->pipeline.batch.thread = thread;
+    if (stream->wants & XTRACE_WANTS(kind))
+        batch_add(&stream->pipeline.batch, (struct xtrace_event){.kind = kind});
+    end_delivery(stream);
+}
+
+static void start_thread(struct stream *stream, const struct notice *notice)
+{
+    const struct thread_position *parent =
+        notice->parent ? map_get(&stream->followers, notice->parent->number) : NULL;
+    struct thread_position *thread_position = thread_position_of(stream, notice->thread, parent);
+
+    reset_frames(stream, thread_position, notice->stack);
+    if (parent && parent != thread_position && !notice->stack)
+        stacks_inherit(&thread_position->stacks, &parent->stacks);
+}
+
+static void end_thread(struct stream *stream, struct thread_position *thread_position)
+{
+    const struct xtrace_thread *thread = thread_position->thread_counts.thread;
+
+    settle(stream, thread_position);
+    announce(stream, thread, XTRACE_EVENT_THREAD_END);
+    map_remove(&stream->followers, thread->number);
+    destroy_thread_position(thread_position);
+}
+
+static void begin_image(struct stream *stream, struct thread_position *thread_position,
+                        uint64_t top)
+{
+    settle(stream, thread_position);
+    reset_frames(stream, thread_position, top);
+    suspended_finish(&thread_position->process_position->suspended);
+    parked_goroutines_finish(&thread_position->process_position->parked);
+}
+
+static void on_notice(void *user, const struct notice *notice)
+{
+    struct stream *stream = user;
+    struct record_joiner *record_joiner =
+        stream->unfiltered.record_sink ? &stream->unfiltered : &stream->pipeline.record_joiner;
+
+    if (notice->kind == NOTICE_THREAD_START)
+        start_thread(stream, notice);
+
+    struct thread_position *thread_position = thread_position_of(stream, notice->thread, NULL);
+    if (notice->kind == NOTICE_THREAD_END)
+        end_thread(stream, thread_position);
+    else if (notice->kind == NOTICE_EXEC)
+        begin_image(stream, thread_position, notice->stack);
+    else if (notice->kind == NOTICE_HANDLER && stream->pipeline.selection->functions.count)
+        pipeline_enter_handler(thread_position, notice->stack);
+
+    places_note(notice);
+    if (record_joiner->record_sink && !record_joiner->failed)
+        record_joiner->failed =
+            !record_joiner->record_sink->notice(record_joiner->record_sink->user, notice);
+    if (notice->kind == NOTICE_THREAD_START)
+        announce(stream, notice->thread, XTRACE_EVENT_THREAD_START);
+    end_delivery(stream);
+}
+
+static void on_tally(void *user, const struct xtrace_tally *tally, bool stepped)
+{
+    dispatcher_tally(((struct stream *)user)->dispatcher, tally, stepped);
+}
+
+static void on_sum(void *user, const struct xtrace_tally *tally, bool stepped)
+{
+    dispatcher_sum(((struct stream *)user)->dispatcher, tally, stepped);
+}
+
+static void on_retire(void *user, const struct xtrace_insn *insn)
+{
+    dispatcher_retire(((struct stream *)user)->dispatcher, insn);
+}
+
+static void on_progress(void *user, uint64_t instructions, const struct xtrace_insn *where)
+{
+    const struct stream *stream = user;
+
+    if (stream->detail >= DETAIL_PATH)
+        stream->progress(stream->pipeline.instructions,
+                         stream->latest ? stream->latest->instrs->insn : NULL);
+    else
+        stream->progress(instructions, where);
+}
+
+static unsigned probes_for(void *user, const struct xtrace_insn *insn)
+{
+    return role_finder_probes(&((struct stream *)user)->pipeline.role_finder, insn);
+}
+
+struct sink stream_sink(struct stream *stream)
+{
+    return (struct sink){
+        .user = stream,
+        .tally = on_tally,
+        .sum = dispatcher_takes_sums(stream->dispatcher) ? on_sum : NULL,
+        .retire = stream->detail == DETAIL_TALLIES && !dispatcher_keeps_records(stream->dispatcher)
+                      ? on_retire
+                      : NULL,
+        .progress = stream->progress ? on_progress : NULL,
+        .detail = stream->detail,
+        .probes = probes_for,
+        .records = on_records,
+        .notice = on_notice,
+        .wish = &stream->wish,
+    };
+}
+
+bool stream_conclude(struct stream *stream)
+{
+    MAP_FOR_EACH(entry, &stream->followers)
+        settle(stream, entry->value);
+    return stream_failed(stream) || selection_warn(&stream->pipeline);
+}
+
+bool stream_has_killed(const struct stream *stream)
+{
+    return stream->wish == SINK_KILL;
+}
+
+bool stream_failed(const struct stream *stream)
+{
+    return stream->pipeline.batch.failed || stream->pipeline.record_joiner.failed ||
+           stream->unfiltered.failed;
+}
+
+void stream_destroy(struct stream *stream)
+{
+    struct pipeline *pipeline = &stream->pipeline;
+
+    pipeline->piece_counts.dispatcher = NULL;
+    MAP_FOR_EACH(entry, &stream->followers) {
+        piece_counts_tally(&pipeline->piece_counts,
+                           &((struct thread_position *)entry->value)->thread_counts);
+        destroy_thread_position(entry->value);
+    }
+    MAP_FOR_EACH(entry, &stream->families) {
+        struct process_position *process_position = entry->value;
+
+        suspended_finish(&process_position->suspended);
+        parked_goroutines_finish(&process_position->parked);
+    }
+    map_finish(&stream->followers);
+    map_finish_and_free(&stream->families);
+    piece_counts_finish(&pipeline->piece_counts);
+    planner_finish(&pipeline->planner);
+    role_finder_finish(&pipeline->role_finder);
+    places_finish();
+    free(pipeline->batch.line_filter);
+    free(stream);
+}

@@ -1,6 +1,0 @@
-#include "counters/counters.h"
-
-const struct xtrace_counter *const built_in_counters[] = {
-    &regcount_counter, &jumpmix_counter, &memaccess_counter, &opcodes_counter,
-    &flops_counter,    &sync_counter,    &footprint_counter, NULL,
-};

@@ -1,0 +1,99 @@
+#include "counters/plugins/load.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include "counters/plugins/registry.h"
+#include "counters/plugins/validate.h"
+#include "tables/intern.h"
+#include "util/message.h"
+
+// `list` is "KEY=VALUE,KEY=VALUE" or NULL, and is cut up.
+static char *read_arguments(char *list, argument_list *arguments)
+{
+    for (char *value; (value = strsep(&list, ","));) {
+        if (*value == '=' || !strchr(value, '='))
+            return xasprintf("an argument is KEY=VALUE, not '%s'", value);
+
+        const char *key = strsep(&value, "=");
+        ARRAY_PUSH(*arguments, (struct xtrace_argument){intern(key), intern(value)});
+    }
+    return NULL;
+}
+
+// The loader's message, without the name that ours begins with.
+static char *loader_error(const char *path)
+{
+    const char *error = dlerror();
+    size_t length = strlen(path);
+
+    return xstrdup(!strncmp(error, path, length) && error[length] == ':' ? error + length + 2
+                                                                         : error);
+}
+
+// A plugin built with another release's header has fewer fields, or more, which it must not use.
+static char *copy_counter(const struct xtrace_counter *declared, struct xtrace_counter *counter)
+{
+    if (declared->abi_version != XTRACE_ABI_VERSION)
+        return xasprintf("it was built for ABI version %u, and this xtrace has version %d; rebuild "
+                         "it with this xtrace's headers",
+                         declared->abi_version, XTRACE_ABI_VERSION);
+    if (declared->size < offsetof(struct xtrace_counter, create) || declared->size % sizeof(void *))
+        return xstrdup("its size is wrong; begin the counter with XTRACE_COUNTER_VERSION");
+    for (size_t at = sizeof *counter; at < declared->size; at++) {
+        if (((const char *)declared)[at])
+            return xstrdup("it needs a newer xtrace");
+    }
+    memcpy(counter, declared, declared->size < sizeof *counter ? declared->size : sizeof *counter);
+    return NULL;
+}
+
+// A name with no slash is in the current directory, like any other file's.
+static char *open_counter(const char *file, struct xtrace_counter *counter)
+{
+    char *path = xasprintf("%s%s", strchr(file, '/') ? "" : "./", file);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    char *fault = library ? NULL : loader_error(path);
+
+    free(path);
+    if (fault)
+        return fault;
+
+    const struct xtrace_counter *declared = dlsym(library, "xtrace_plugin");
+    return declared ? copy_counter(declared, counter)
+                    : xstrdup("it does not define xtrace_plugin; see <xtrace/counter.h>");
+}
+
+static char *find_fault(const struct xtrace_counter *counter, const argument_list *arguments)
+{
+    char *fault = counter_find_fault(counter);
+
+    if (fault)
+        return fault;
+    if (arguments->count && !counter->create)
+        return xstrdup("it takes no arguments");
+    if (registry_find(counter, false))
+        return xasprintf("a plugin named %s is loaded already", counter->name);
+    return NULL;
+}
+
+const struct xtrace_counter *plugin_load(const char *request)
+{
+    char *rest = xstrdup(request), *file = strsep(&rest, ",");
+    const struct xtrace_counter *loaded = NULL;
+    struct xtrace_counter counter = {0};
+    argument_list arguments = {0};
+    char *fault = read_arguments(rest, &arguments);
+
+    fault = fault ? fault : open_counter(file, &counter);
+    fault = fault ? fault : find_fault(&counter, &arguments);
+    if (fault) {
+        message_error("cannot load plugin %s: %s", file, fault);
+        ARRAY_FINISH(arguments);
+    } else {
+        loaded = registry_add(&counter, arguments);
+    }
+    free(fault);
+    free(file);
+    return loaded;
+}

@@ -1,0 +1,287 @@
+#include "engine/cache/runtime/cache.h"
+
+#include <sys/syscall.h>
+
+#include "engine/cache/runtime/count_reader.h"
+#include "engine/cache/runtime/link.h"
+#include "engine/cache/runtime/pages.h"
+#include "engine/cache/runtime/polling.h"
+#include "engine/cache/runtime/profile.h"
+#include "engine/cache/runtime/serve.h"
+#include "engine/cache/runtime/settle.h"
+#include "engine/cache/translate/returns.h"
+#include "engine/cache/translate/routines.h"
+#include "engine/driver/signals.h"
+#include "engine/task/cpu_share.h"
+#include "engine/task/own_calls.h"
+#include "engine/task/path_log.h"
+#include "util/message.h"
+
+static void drop_translations(struct cache *cache)
+{
+    pages_forget(cache, 0, UINT64_MAX, NULL);
+    map_finish(&cache->pages);
+    map_finish(&cache->fragments);
+    pool_finish(&cache->pool);
+    profile_finish(&cache->profile);
+    ARRAY_FINISH(cache->requests);
+    count_slots_finish(&cache->count_slots);
+}
+
+static void start_empty(struct cache *cache)
+{
+    arena_reset(&cache->arena);
+    ARRAY_PUSH(cache->requests, NULL); // REQUEST_LOOKUP
+    count_slots_init(&cache->count_slots);
+    cache->flushing = false;
+    cache->live_instrs = cache->dead_instrs = 0;
+}
+
+static void create(struct thread *thread)
+{
+    struct cache *cache = xcalloc(1, sizeof *cache);
+
+    cache->run = thread->process->run;
+    cache->space = thread->process->space;
+    if (!arena_init(&cache->arena, thread)) {
+        cache_destroy(cache);
+        return;
+    }
+    cache->contexts.lowest = cache->arena.address;
+    cache->space->cache = cache; // so that it is withdrawn, should the rest fail
+    routines_write(cache);
+    start_empty(cache);
+    cache_follow_filters(thread->process);
+}
+
+void cache_destroy(struct cache *cache)
+{
+    if (!cache)
+        return;
+    drop_translations(cache);
+    context_pool_finish(&cache->contexts);
+    arena_finish(&cache->arena);
+    free(cache);
+}
+
+static bool decline(struct thread *thread, enum decline reason)
+{
+    thread->declined_for = reason;
+    return false;
+}
+
+static bool provide_context(struct thread *thread)
+{
+    struct space *space = thread->process->space;
+
+    if (!thread->context && !thread->cache_refused) {
+        if (!space->cache)
+            create(thread);
+        thread->context = space->cache ? context_pool_take(&space->cache->contexts, thread) : NULL;
+        thread->cache_refused = !thread->context;
+        if (thread->context) {
+            thread->context->cache = space->cache;
+            returns_reset(thread->context);
+        }
+    }
+    return thread->context || decline(thread, DECLINE_NO_MEMORY);
+}
+
+void cache_provide_roomy(struct thread *thread)
+{
+    if (!provide_context(thread))
+        return;
+
+    struct arena *arena = &thread->context->cache->arena;
+    while (arena->size < ARENA_MOST_BYTES / 4 && arena_grow(arena, thread))
+        continue;
+}
+
+bool cache_flush(struct cache *cache)
+{
+    if (!cache->flushing)
+        link_cut_all(cache);
+    cache->flushing = true;
+    ARRAY_FOR_EACH(context, cache->contexts.all) {
+        if (context_is_in_translated_code(*context))
+            return false;
+    }
+    ARRAY_FOR_EACH(context, cache->contexts.all) {
+        if ((*context)->thread) {
+            count_reader_tally_all(*context);
+            returns_reset(*context);
+        }
+    }
+    drop_translations(cache);
+    start_empty(cache);
+    return true;
+}
+
+static bool make_room(struct cache *cache, struct thread *thread)
+{
+    if (!cache->flushing && !arena_has_room(&cache->arena))
+        arena_grow(&cache->arena, thread);
+    return link_has_room(cache) || cache_flush(cache) || decline(thread, DECLINE_FLUSH);
+}
+
+bool cache_prepare(struct thread *thread)
+{
+    if (thread->regs.eflags & TRAP_FLAG)
+        return decline(thread, DECLINE_TRAP_FLAG);
+    if (thread->regs.gs)
+        return decline(thread, DECLINE_GS);
+    if (!registers_have_settable_bases(&thread->regs))
+        return decline(thread, DECLINE_BASE);
+    // A copied call leaves another return address on the stack than on the shadow stack.
+    if (thread->has_shadow_stack)
+        return decline(thread, DECLINE_SHADOW_STACK);
+    if (!provide_context(thread) || !make_room(thread->context->cache, thread))
+        return false;
+
+    struct thread_context *context = thread->context;
+    const struct fragment *fragment = link_fragment(context->cache, thread->regs.rip);
+    if (fragment->declined)
+        return decline(thread, fragment->declined_for);
+
+    // Where each miss costs a stop, a guess that is right half of the time pays.
+    if (!serve_is_polling())
+        link_ahead(context->cache, fragment);
+
+    context->gs_base = thread->regs.gs_base;
+    path_log_flush(thread);
+    context->memory->fs_base = thread->regs.fs_base;
+    context->memory->spilled[R11] = thread->regs.r11; // the fragment may have it spilled
+    context->memory->in_syscall = 0;
+    cpu_share_end();
+    signals_set_mask(thread, MASK_FOR_CODE);
+    serve_add(context);
+
+    // Nothing can fail from here on, so a settled thread never has these registers.
+    thread->regs.gs_base = context->address;
+    thread->regs.rip = context->cache->arena.address + fragment->entry;
+    thread->regs.orig_rax = -1;
+    thread->regs.eflags &= ~RESUME_FLAG;
+    thread->regs_changed = true;
+    return true;
+}
+
+// Does at a stop what the thread could not get done without one.
+static void serve_late(struct thread_context *context)
+{
+    if (context->memory->patience && !path_log_is_kept(context->cache->run))
+        polling_note_timeout();
+    if (context->memory->answer == ANSWER_AWAITED)
+        serve_request(context);
+}
+
+static bool stopped_at_our_trap(const struct thread *thread, const siginfo_t *signal)
+{
+    const struct arena *arena = &thread->context->cache->arena;
+
+    return signal && signal->si_signo == SIGTRAP && signal->si_code == SI_KERNEL &&
+           arena->bytes[thread->regs.rip - 1 - arena->address] == 0xcc;
+}
+
+bool cache_settle(struct thread *thread, siginfo_t *signal)
+{
+    struct thread_context *context = thread->context;
+    const struct state_entry *found = arena_find_state(&context->cache->arena, thread->regs.rip);
+
+    serve_remove(context);
+    thread->regs.gs_base = context->gs_base;
+    thread->regs_changed = true;
+    if (!found) // it was killed before it had taken the registers that we gave it
+        return false;
+
+    struct state_entry state = *found;
+    bool trapped = stopped_at_our_trap(thread, signal);
+    // Only the CPU's faults set the resume flag. Others look the same, but would not come again.
+    bool faulted = signal && signal_is_synchronous(signal) && signal->si_signo != SIGTRAP &&
+                   (thread->regs.eflags & RESUME_FLAG);
+    settle_at(thread, &state);
+    if (trapped && state.kind == STATE_REQUESTING && !thread->process->leaving)
+        serve_late(context);
+    if (signal && signal->si_signo == SIGSYS && signal_is_synchronous(signal)) {
+        signal->si_call_addr = (void *)thread->regs.rip;
+        tracee_set_signal(thread->tid, signal);
+        return false;
+    }
+    thread->step_next = faulted || (trapped && state.kind == STATE_SYSCALL_STOP);
+    thread->declined_for = DECLINE_INSTRUCTION;
+    return trapped || faulted;
+}
+
+void cache_retire(struct thread *thread)
+{
+    struct thread_context *context = thread->context;
+
+    thread->cache_refused = false;
+    if (!context)
+        return;
+    serve_remove(context);
+    count_reader_tally_all(context);
+    context_pool_give_back(&context->cache->contexts, context);
+    thread->context = NULL;
+}
+
+// Every fragment that has instructions has a count slot too, at the level of detail that collects.
+void cache_mark_code(const struct cache *cache)
+{
+    const struct fragment *previous = NULL;
+
+    ARRAY_FOR_EACH(owner, cache->count_slots.owners) {
+        for (unsigned i = 0; *owner && *owner != previous && i < (*owner)->instr_count; i++)
+            (*owner)->instrs[i].code->is_in_use = true;
+        previous = *owner;
+    }
+}
+
+bool cache_overlaps(const struct cache *cache, uint64_t address, uint64_t size)
+{
+    return address < cache->arena.address + cache->arena.size &&
+           (address >= cache->contexts.lowest || size > cache->contexts.lowest - address);
+}
+
+void cache_forget(struct cache *cache, uint64_t start, uint64_t end)
+{
+    if (cache && pages_forget(cache, start, end, link_drop))
+        cache_refetch(cache);
+}
+
+// A thread that is running leaves its fragment within moments. One that has lost its CPU there
+// could go on at any later time, but now stops first.
+void cache_refetch(struct cache *cache)
+{
+    if (!cache)
+        return;
+    ARRAY_FOR_EACH(context, cache->contexts.all) {
+        if (context_is_in_translated_code(*context))
+            thread_interrupt((*context)->thread);
+    }
+}
+
+void cache_check_code(struct cache *cache)
+{
+    uint64_t address = cache ? pages_find_changed(cache) : 0;
+
+    if (!address)
+        return;
+    message_warning("the read-only code at %#lx was changed through its file or through /proc, and "
+                    "may have run as it was before; --engine=step follows such changes",
+                    address);
+    cache->run->complete = false;
+    cache_forget(cache, 0, UINT64_MAX);
+}
+
+void cache_follow_filters(const struct process *process)
+{
+    if (process->space->cache && filters_read_addresses(&process->filters))
+        routines_stop_at_every_syscall(process->space->cache);
+}
+
+void cache_withdraw(const struct cache *cache, struct thread *thread)
+{
+    uint64_t start = cache->contexts.lowest, end = cache->arena.address + cache->arena.size;
+
+    thread_inject(thread, SYS_munmap, (uint64_t[6]){start, end - start});
+}

@@ -1,0 +1,49 @@
+// The cache engine: a thread runs a copy of its code, with counting added, in memory that it
+// shares with us. The engine may decline any instruction, which is then stepped.
+#pragma once
+
+#include "engine/task/task.h"
+
+// Points a settled thread's registers into the cache; the caller resumes it as IN_CACHE.
+// False if the cache declines, with thread->declined_for set.
+bool cache_prepare(struct thread *thread);
+
+// Turns the registers of a thread that has stopped IN_CACHE into the program's exact state, and
+// counts what its count slots lack. `signal` is what it stopped for, or NULL. True if the signal is
+// not for the program: a trap of ours, or a fault that the step engine is to repeat in place.
+bool cache_settle(struct thread *thread, siginfo_t *signal);
+
+// Tallies all that a thread has counted, and takes its part of the cache back.
+void cache_retire(struct thread *thread);
+
+// Empties a cache, once all its threads have come out of translated code. They are on their way
+// after the first call; until one returns true, every instruction is declined.
+bool cache_flush(struct cache *cache);
+
+// State map entries the instructions of all its fragments as `is_in_use`.
+void cache_mark_code(const struct cache *cache);
+
+// Whether any of `size` bytes at an address in the program are among ours.
+bool cache_overlaps(const struct cache *cache, uint64_t address, uint64_t size);
+
+// Gives a settled thread its part of a cache, which is made large enough for most programs at once.
+void cache_provide_roomy(struct thread *thread);
+
+// After a change of seccomp filters: has every call made from its own address, if they look at
+// that.
+void cache_follow_filters(const struct process *process);
+
+// Takes our memory out of the address space, through a settled thread. If a seccomp filter forbids
+// that, it stays there unused.
+void cache_withdraw(const struct cache *cache, struct thread *thread);
+
+// These accept NULL.
+
+// Drops the translations of code in a range of addresses.
+void cache_forget(struct cache *cache, uint64_t start, uint64_t end);
+// No thread goes on with instructions that it has fetched, or compared, before now.
+void cache_refetch(struct cache *cache);
+// For a cache that is about to go. Warns if code has changed in a way that we cannot see coming.
+void cache_check_code(struct cache *cache);
+// All its threads must be retired.
+void cache_destroy(struct cache *cache);

@@ -1,0 +1,158 @@
+#include "engine/cache/runtime/pages.h"
+
+#include <string.h>
+
+#include "engine/driver/rseq.h"
+
+struct page {
+    uint64_t address;
+    struct mapping mapping;
+    bool fetchable;
+    uint64_t read_for; // which translation
+    ARRAY(struct fragment *) fragments;
+    uint8_t bytes[PAGE_BYTES];
+};
+
+static uint64_t translation;
+static struct page *latest; // that this translation depends on
+
+void pages_begin(void)
+{
+    translation++;
+    latest = NULL;
+}
+
+static void read_page(struct memory *memory, struct page *page)
+{
+    const struct mapping *mapping = maps_find_code(&memory->maps, page->address);
+
+    page->read_for = translation;
+    // Code that may change must be able to read itself.
+    page->fetchable = mapping && (mapping->readable || !mapping->changeable) &&
+                      memory_read(memory, page->address, page->bytes, PAGE_BYTES);
+    if (page->fetchable)
+        page->mapping = *mapping;
+}
+
+static struct page *depend_on(struct cache *cache, struct fragment *fragment, uint64_t address)
+{
+    if (latest && latest->address / PAGE_BYTES == address / PAGE_BYTES)
+        return latest;
+
+    struct page *page = map_get(&cache->pages, address / PAGE_BYTES);
+
+    if (!page) {
+        page = xreallocarray(NULL, 1, sizeof *page);
+        memset(page, 0, offsetof(struct page, bytes));
+        page->address = address & -(uint64_t)PAGE_BYTES;
+        map_put(&cache->pages, address / PAGE_BYTES, page);
+    }
+    if (page->read_for != translation && (!page->fetchable || page->mapping.changeable))
+        read_page(&cache->space->memory, page);
+    if (!page->fragments.count || page->fragments.items[page->fragments.count - 1] != fragment)
+        ARRAY_PUSH(page->fragments, fragment);
+    return latest = page;
+}
+
+static struct fragment_instr fetch_across(struct cache *cache, struct fragment *fragment,
+                                          uint64_t address, const struct page *first)
+{
+    const struct page *second = depend_on(cache, fragment, first->address + PAGE_BYTES);
+    size_t size = second->address - address;
+    uint8_t bytes[XTRACE_MAX_LENGTH];
+
+    if (!second->fetchable)
+        return (struct fragment_instr){0};
+    memcpy(bytes, first->bytes + address % PAGE_BYTES, size);
+    memcpy(bytes + size, second->bytes, sizeof bytes - size);
+    return (struct fragment_instr){
+        .code = code_intern(&first->mapping, address, bytes, sizeof bytes),
+        .changeable = first->mapping.changeable || second->mapping.changeable};
+}
+
+static bool is_abort_handler(const struct cache *cache, const struct page *page, uint64_t address)
+{
+    uint32_t before = 0;
+
+    if (address % PAGE_BYTES >= sizeof before)
+        memcpy(&before, page->bytes + address % PAGE_BYTES - sizeof before, sizeof before);
+    else
+        memory_read(&cache->space->memory, address - sizeof before, &before, sizeof before);
+    return before == RSEQ_SIGNATURE;
+}
+
+struct fragment_instr pages_fetch(struct cache *cache, struct fragment *fragment, uint64_t address)
+{
+    const struct page *page = depend_on(cache, fragment, address);
+    const uint8_t *bytes = page->bytes + address % PAGE_BYTES;
+    size_t size = PAGE_BYTES - address % PAGE_BYTES;
+
+    if (!page->fetchable ||
+        (cache->space->reports_aborts && is_abort_handler(cache, page, address)))
+        return (struct fragment_instr){0};
+    if (size < XTRACE_MAX_LENGTH && !template_find(bytes, size)->shape.length)
+        return fetch_across(cache, fragment, address, page);
+    return (struct fragment_instr){.code = code_intern(&page->mapping, address, bytes, size),
+                                   .changeable = page->mapping.changeable};
+}
+
+void pages_depend(struct cache *cache, struct fragment *fragment, const struct code *code)
+{
+    depend_on(cache, fragment, code->insn.address);
+    depend_on(cache, fragment, code_next(code) - 1);
+}
+
+uint64_t pages_find_changed(struct cache *cache)
+{
+    uint8_t now[PAGE_BYTES];
+
+    MAP_FOR_EACH(entry, &cache->pages) {
+        const struct page *page = entry->value;
+
+        if (page->fetchable && !page->mapping.changeable &&
+            memory_read(&cache->space->memory, page->address, now, sizeof now) &&
+            memcmp(now, page->bytes, sizeof now) != 0) {
+            // A thread may have been killed in the call that mapped something else there.
+            maps_refresh(&cache->space->memory.maps);
+
+            const struct mapping *mapping = maps_find(&cache->space->memory.maps, page->address);
+            if (mapping && mapping->executable && !mapping->changeable)
+                return page->address;
+        }
+    }
+    return 0;
+}
+
+bool pages_forget(struct cache *cache, uint64_t start, uint64_t end,
+                  void (*drop)(struct cache *cache, struct fragment *fragment))
+{
+    ARRAY(struct page *) found = {0};
+    uint64_t first = start / PAGE_BYTES, last = (end - 1) / PAGE_BYTES;
+
+    if (end <= start)
+        return false;
+    if (last - first < cache->pages.count) {
+        for (uint64_t number = first; number <= last; number++) {
+            if (map_get(&cache->pages, number))
+                ARRAY_PUSH(found, map_get(&cache->pages, number));
+        }
+    } else {
+        MAP_FOR_EACH(entry, &cache->pages) {
+            if (entry->key >= first && entry->key <= last)
+                ARRAY_PUSH(found, entry->value);
+        }
+    }
+    ARRAY_FOR_EACH(page, found) {
+        ARRAY_FOR_EACH(fragment, (*page)->fragments) {
+            if (drop)
+                drop(cache, *fragment);
+        }
+        map_remove(&cache->pages, (*page)->address / PAGE_BYTES);
+        ARRAY_FINISH((*page)->fragments);
+        free(*page);
+    }
+
+    bool any = found.count;
+    ARRAY_FINISH(found);
+    return any;
+}

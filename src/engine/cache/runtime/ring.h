@@ -1,0 +1,20 @@
+// A context's path records. The thread fills one block while we deliver the other.
+#pragma once
+
+#include "engine/cache/runtime/thread_context.h"
+
+struct ring_records {
+    uint64_t *words;
+    size_t count;
+    bool has_times;
+};
+
+void ring_init(struct thread_context *context);
+bool ring_is_full(const struct thread_context *context);
+
+// What the thread has written since the last call. It may be running.
+struct ring_records ring_take(struct thread_context *context);
+
+// The same, for a thread that is stopped or waiting for an answer; it goes on in the other block.
+// The result must be delivered before the next turn.
+struct ring_records ring_turn(struct thread_context *context);

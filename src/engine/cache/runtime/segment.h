@@ -1,0 +1,25 @@
+// Memory that we share with the program: a System V segment, which takes no descriptor of the
+// program's, works in a non-dumpable process, and is not inherited by its children.
+#pragma once
+
+#include "engine/task/task.h"
+
+struct segment {
+    void *ours;
+    uint64_t theirs;
+    size_t size;
+};
+
+// Makes a segment of that size and attaches it at `theirs`, through a settled thread; `flags` are
+// shmat's. We get it writable at `ours`, or anywhere if that is NULL. On failure, the run's
+// `why_no_memory` has the cause.
+bool segment_attach(struct segment *segment, struct thread *thread, int flags);
+
+// Makes it appear at one more address in the program, in place of what is there.
+bool segment_repeat(const struct segment *segment, struct thread *thread, uint64_t address);
+
+// Notes that a call has given this result, a negated errno, as that cause. Returns false.
+bool segment_give_up(const struct thread *thread, const char *call, long result);
+
+// Detaches it from us.
+void segment_finish(struct segment *segment);

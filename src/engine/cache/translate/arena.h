@@ -1,0 +1,59 @@
+// The memory that holds one address space's translated code. We write it; the program can only
+// read and run it. Places in it are offsets, since it lies at different addresses for the two.
+#pragma once
+
+#include "engine/cache/runtime/segment.h"
+#include "engine/cache/translate/state_map.h"
+
+enum {
+    UNIT_BYTES = 64 << 10,
+
+    // The fixed parts, which outlast a flush.
+    ARENA_ROUTINES = 0,
+    ARENA_SYSCALL_TABLE = UNIT_BYTES, // a byte for each value of ax
+    ARENA_FIXED_BYTES = ARENA_SYSCALL_TABLE + UNIT_BYTES,
+
+    ARENA_MOST_BYTES = 128 << 20,
+};
+
+// Bytes are added to a zone, which takes a unit of the arena at a time.
+struct zone {
+    struct arena *arena;
+    uint32_t at, end;
+};
+
+struct arena_unit {
+    ARRAY(struct state_entry) states; // in order of offset
+};
+
+struct arena {
+    uint8_t *bytes;
+    uint64_t address;              // in the program
+    uint32_t used, size, reserved; // bytes taken, bytes shared, and our room to share more
+    uint32_t huge;                 // bytes for which huge pages have been asked
+    struct arena_unit units[ARENA_MOST_BYTES / UNIT_BYTES];
+    struct zone hot;      // second translations, of what runs often
+    struct zone warm;     // first translations
+    struct zone cold;     // code that runs once
+    struct zone literals; // addresses that the code loads
+};
+
+// Places it in the thread's address space, with free addresses below it for contexts.
+bool arena_init(struct arena *arena, struct thread *thread);
+void arena_finish(struct arena *arena);
+
+// Whether there is room for one more fragment, with its links.
+bool arena_has_room(const struct arena *arena);
+bool arena_grow(struct arena *arena, struct thread *thread);
+// Asks the kernel to back what is in use with huge pages, for the sake of the threads' TLBs.
+void arena_use_huge_pages(struct arena *arena);
+// Forgets all but the fixed parts.
+void arena_reset(struct arena *arena);
+
+// Makes sure that the next `size` bytes of a zone are contiguous. The arena must have room.
+void zone_reserve(struct zone *zone, uint32_t size);
+// The state map entry holds from the zone's current place.
+void zone_add_state(struct zone *zone, struct state_entry state);
+
+// The state map entry that holds at an address in the program; NULL if that is not in our code.
+const struct state_entry *arena_find_state(const struct arena *arena, uint64_t address);

@@ -1,0 +1,25 @@
+// Handing out the numbers of count slots. Each context of a cache has a copy of every one.
+#pragma once
+
+#include "engine/cache/runtime/thread_context.h"
+
+enum { NO_COUNT_SLOT = 0, COUNT_SLOT_BLOCK = 512 };
+
+struct count_slots {
+    ARRAY(struct fragment *) owners; // by number; NULL for one that is not in use
+    uint32_t next_hot;
+    bool is_hot_block[MOST_COUNT_SLOTS / COUNT_SLOT_BLOCK + 1];
+};
+
+void count_slots_init(struct count_slots *count_slots);
+void count_slots_finish(struct count_slots *count_slots);
+
+// Whether that many more can be added.
+bool count_slots_have_room(const struct count_slots *count_slots, unsigned count);
+
+// The numbers follow each other.
+uint32_t count_slots_add(struct count_slots *count_slots, struct fragment *owner);
+
+// The busy count slots of second translations lie in blocks of their own, which stay in the
+// thread's CPU cache because they are dense and the profile does not read them.
+uint32_t count_slots_add_hot(struct count_slots *count_slots, struct fragment *owner);

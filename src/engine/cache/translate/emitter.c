@@ -1,0 +1,112 @@
+#include "engine/cache/translate/emitter.h"
+
+#include <assert.h>
+
+void emit_state(struct emitter *emitter, enum state_kind kind)
+{
+    emitter->state.kind = kind;
+    zone_add_state(emitter->out, emitter->state);
+}
+
+void emit_state_in(struct emitter *emitter, enum state_kind kind, struct fragment *fragment,
+                   unsigned done)
+{
+    emitter->state.fragment = fragment;
+    emitter->state.done = done;
+    emit_state(emitter, kind);
+}
+
+void emit_state_at(struct emitter *emitter, enum state_kind kind, struct exit *exit)
+{
+    emitter->state.exit = exit;
+    emit_state(emitter, kind);
+}
+
+void emit_state_past_jump(struct emitter *emitter, struct exit *exit)
+{
+    emit_state_at(emitter, exit_has_left(exit) ? STATE_LEFT : STATE_LEAVING, exit);
+}
+
+void emit_spill(struct emitter *emitter, uint16_t registers)
+{
+    registers &= ~emitter->state.spilled;
+    if (!registers)
+        return;
+    for (unsigned left = registers & ~emitter->mirrored; left; left &= left - 1)
+        x86_store(emitter->out, SPILL_SLOT(__builtin_ctz(left)), __builtin_ctz(left));
+    emitter->mirrored &= ~registers;
+    emitter->state.spilled |= registers;
+    zone_add_state(emitter->out, emitter->state);
+}
+
+enum general emit_spill_any(struct emitter *emitter, uint16_t forbidden, uint16_t busy)
+{
+    // A register that goes through memory at every exit would make one long chain of them, so
+    // exits take turns with the idle ones.
+    static unsigned turn;
+    uint16_t allowed = ~(forbidden | BIT(RSP));
+    const uint16_t choices[] = {allowed & emitter->state.spilled, allowed & emitter->mirrored,
+                                allowed & ~busy, allowed};
+    const uint16_t *choice = choices;
+
+    while (!*choice)
+        choice++;
+
+    enum general reg = (turn += 5) % GENERAL_COUNT;
+    while (!(*choice & BIT(reg)))
+        reg = (reg + 1) % GENERAL_COUNT;
+    emit_spill(emitter, BIT(reg));
+    return reg;
+}
+
+void emit_restore(struct emitter *emitter, uint16_t registers)
+{
+    registers &= emitter->state.spilled;
+    if (!registers)
+        return;
+    for (unsigned left = registers; left; left &= left - 1)
+        x86_load(emitter->out, __builtin_ctz(left), SPILL_SLOT(__builtin_ctz(left)));
+    emitter->mirrored |= registers;
+    emitter->state.spilled &= ~registers;
+    zone_add_state(emitter->out, emitter->state);
+}
+
+void emit_before_running(struct emitter *emitter, const struct shape *shape)
+{
+    emit_restore(emitter, shape->used & ~shape->replaced);
+}
+
+void emit_after_running(struct emitter *emitter, const struct shape *shape)
+{
+    emitter->mirrored &= ~shape->written;
+    emitter->state.spilled &= ~shape->replaced;
+}
+
+void emit_count_through(struct emitter *emitter, uint32_t count_slot, enum general scratch)
+{
+    x86_load(emitter->out, scratch, SLOT_OF_COUNT(count_slot));
+    x86_offset(emitter->out, scratch, scratch, 1);
+    x86_store(emitter->out, SLOT_OF_COUNT(count_slot), scratch);
+}
+
+void emit_load_by_target(struct emitter *emitter, uint32_t table, uint32_t entries)
+{
+    struct zone *out = emitter->out;
+
+    assert(entries == 1 << 8 || entries == 1 << 16);
+    emit_state(emitter, STATE_LOOKING_UP);
+    emit_restore(emitter, ~LOOKUP_REGISTERS);
+    X86(out, 0x41, 0x0f, entries == 1 << 8 ? 0xb6 : 0xb7, 0xcb); // movzx ecx, r11b or r11w
+    X86(out, 0x65, 0x48, 0x8b, 0x0c, 0xcd);                      // mov rcx, gs:[8 * rcx + ...]
+    x86_u32(out, table);
+}
+
+void emit_compare_target(struct emitter *emitter, uint64_t value)
+{
+    if (x86_fits_32(-value)) {
+        x86_offset(emitter->out, RCX, R11, (int32_t)-value);
+    } else {
+        x86_set(emitter->out, RCX, -value);
+        x86_sum(emitter->out, RCX, RCX, R11);
+    }
+}

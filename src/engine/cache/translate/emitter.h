@@ -1,0 +1,54 @@
+// Writing code together with its state map entries: the emitter knows where the program stands, and
+// which of its registers are spilled. A spilled register is given back only when the program needs
+// it.
+#pragma once
+
+#include "engine/cache/runtime/cache_state.h"
+#include "engine/cache/translate/x86.h"
+
+#define BIT(reg) ((uint16_t)(1U << (reg)))
+
+// An indirect branch keeps its target in r11 and tests it through rcx: calls clobber both anyway.
+#define LOOKUP_REGISTERS (BIT(RCX) | BIT(R11))
+
+struct emitter {
+    struct cache *cache;
+    struct zone *out;
+    struct state_entry state; // the one that holds
+    uint16_t mirrored;     // registers that are the program's, and that the context still has too
+    uint32_t inline_count; // the count slot of the last inline count written
+    unsigned next_word;    // of the path record, to be put aside
+};
+
+// Each of these says where the program stands from the next instruction on.
+void emit_state(struct emitter *emitter, enum state_kind kind);
+void emit_state_in(struct emitter *emitter, enum state_kind kind, struct fragment *fragment,
+                   unsigned done);
+void emit_state_at(struct emitter *emitter, enum state_kind kind, struct exit *exit);
+
+// For the code to which an exit jumps.
+void emit_state_past_jump(struct emitter *emitter, struct exit *exit);
+
+// Saves registers in the context, a bit each, so that our code may use them.
+void emit_spill(struct emitter *emitter, uint16_t registers);
+// Spills one that is not `forbidden`: one that is spilled already, or else one that is not
+// `busy`.
+enum general emit_spill_any(struct emitter *emitter, uint16_t forbidden, uint16_t busy);
+
+// Restores those of the registers that are spilled.
+void emit_restore(struct emitter *emitter, uint16_t registers);
+#define ALL_REGISTERS UINT16_MAX
+
+// Around an instruction of the program's: gives back what it needs, and notes what it has changed.
+void emit_before_running(struct emitter *emitter, const struct shape *shape);
+void emit_after_running(struct emitter *emitter, const struct shape *shape);
+
+// Adds 1 to a count slot through a spilled register. The last instruction commits it.
+void emit_count_through(struct emitter *emitter, uint32_t count_slot, enum general scratch);
+
+// Loads rcx from a table in the context, by the low byte of r11 or, for a longer table, its low
+// two. The thread is looking up that target, with only LOOKUP_REGISTERS spilled from here on.
+void emit_load_by_target(struct emitter *emitter, uint32_t table, uint32_t entries);
+
+// Leaves 0 in rcx if r11 holds that value.
+void emit_compare_target(struct emitter *emitter, uint64_t value);

@@ -1,0 +1,168 @@
+// A fragment is the translation of one path through the program's code: one way in, many exits.
+// An instruction's count is the sum of the exits that lie after it.
+#pragma once
+
+#include "engine/cache/translate/count_slots.h"
+#include "engine/code/code.h"
+#include "path/path.h"
+
+// A fragment's key is the address at which it begins, perhaps with this in its top bits: the
+// system call there has been made already, and has only to be counted.
+#define KEY_PAST_SYSCALL (UINT64_C(0xca11) << 48)
+
+static inline bool key_is_past_syscall(uint64_t key)
+{
+    return key >> 48 == KEY_PAST_SYSCALL >> 48;
+}
+
+static inline uint64_t key_address(uint64_t key)
+{
+    return key_is_past_syscall(key) ? key - KEY_PAST_SYSCALL : key;
+}
+
+enum { FRAGMENT_MOST_INSTRS = PATH_MOST_INSTRS, MOST_EXITS = 3 * FRAGMENT_MOST_INSTRS + 1 };
+
+// One instruction on the path.
+struct fragment_instr {
+    struct code *code;
+    // Of its inline count, its rounds or a gather's lanes; a string instruction's idle runs are in
+    // the next.
+    uint32_t count_slot;
+    uint8_t exit_chance;         // the profile's chance that this branch goes the other way
+    bool exit_is_counted_inline; // that way has no count slot of its own: see inline_count.h
+    bool has_inline_count : 1;
+    bool taken : 1;      // the path takes this branch
+    bool inlined : 1;    // a call whose return is on the path too, or that return
+    bool changeable : 1; // its bytes have to be compared before it runs: see guard.h
+    bool has_guard : 1, begins_stretch : 1;
+};
+
+enum { CERTAIN = UINT8_MAX };
+
+static inline bool instr_is_often_left(const struct fragment_instr *instr)
+{
+    return instr->exit_chance >= CERTAIN / 64;
+}
+
+// See returns.h. The CPU knows that a call of the next instruction only fetches its address.
+static inline bool instr_is_paired_call(const struct fragment_instr *instr)
+{
+    enum shape_kind kind = code_shape(instr->code)->kind;
+
+    return !instr->inlined &&
+           (kind == SHAPE_INDIRECT_CALL ||
+            (kind == SHAPE_CALL && code_target(instr->code) != code_next(instr->code)));
+}
+
+static inline bool instr_is_paired_return(const struct fragment_instr *instr)
+{
+    const struct shape *shape = code_shape(instr->code);
+
+    return !instr->inlined && shape->kind == SHAPE_RETURN && !shape->popped;
+}
+
+enum exit_kind {
+    EXIT_SIDE,        // a conditional branch leaves the path
+    EXIT_STALE,       // the code has changed since it was translated
+    EXIT_FINAL,       // the path ends at a known address
+    EXIT_INDIRECT,    // an indirect branch ends the path, or has not led where it was expected to
+    EXIT_RETURN_STUB, // a return has come back to a call on the path; it counts nothing
+    EXIT_SYSCALL,     // the path ends at a system call
+};
+
+struct exit {
+    struct fragment *from;
+    uint64_t target;         // for an indirect one, the profile's guess
+    int64_t weight;          // how often the profile has seen it taken; in mid-scan, even below 0
+    const struct path *path; // NULL if it records nothing
+    struct exit *next_incoming; // linked to the same fragment
+    uint32_t site;              // of the jump that links it, or 0
+    uint32_t unlinked;          // where that jump goes until then
+    uint32_t onward;            // the site of the jump that ends its stub, or 0
+    uint32_t count_slot;        // a side exit with no inline count gets one when it is linked
+    uint16_t spilled, kept;     // registers: as it is taken, and as it reaches its target
+    uint8_t votes;              // for the guess
+    uint8_t kind;               // enum exit_kind
+    uint8_t done;               // instructions before it
+    bool taken;                 // whether the last of those was a branch that was taken
+    bool linked;
+    bool is_counted_inline; // its count slot is an inline count's
+};
+
+struct heat {
+    uint64_t runs;
+    uint8_t scans, scan; // in how many scans it has run, and the last of them
+    bool is_listed;
+};
+
+struct fragment {
+    struct fragment *origin; // the first translation, if this is the second
+    struct heat heat;
+    uint64_t key;
+    uint64_t
+        end; // the address at which the path goes on after its instructions, where that is known
+    struct fragment_instr *instrs;
+    struct exit *exits; // in order of `done`
+    struct exit *incoming;
+    const struct path *path; // along all its instructions, if any exit records
+    uint32_t entry;
+    uint32_t lookup_stub, lookup_stub_next,
+        lookup_stub_switch; // its part of a lookup chain, or 0: see lookup.h
+    uint16_t spilled;       // registers, at its entry: see entry.h
+    uint16_t used;          // the general registers of its instructions
+    uint16_t exit_count;
+    uint8_t instr_count;
+    uint8_t declined_for; // enum decline
+    bool declined : 1;    // it has no instructions, and stops for its instruction to be stepped
+    bool flags_dead : 1;  // it replaces the flags before anything can see them
+    bool is_promoted : 1; // it has had its chance of a second translation
+    bool lookup_stub_overflows : 1;
+    bool dead : 1;
+};
+
+// Whether all counting and recording is over by the time that its jump is taken.
+static inline bool exit_has_left(const struct exit *exit)
+{
+    return exit->kind == EXIT_FINAL || exit->kind == EXIT_RETURN_STUB;
+}
+
+static inline bool exit_counts_itself(const struct exit *exit)
+{
+    return exit->count_slot != NO_COUNT_SLOT && !exit->is_counted_inline;
+}
+
+static inline bool exit_is_hot(const struct exit *exit)
+{
+    return exit->from->origin && exit->kind != EXIT_STALE &&
+           (exit->kind != EXIT_SIDE || instr_is_often_left(&exit->from->instrs[exit->done - 1]));
+}
+
+// Whether the count slot after that of an indirect branch's exit holds its last target, for the
+// profile.
+static inline bool instr_is_sampled(const struct fragment *fragment,
+                                    const struct fragment_instr *branch)
+{
+    return !fragment->origin && code_shape(branch->code)->kind != SHAPE_RETURN;
+}
+
+static inline bool exit_is_sampled(const struct exit *exit)
+{
+    return exit->kind == EXIT_INDIRECT &&
+           instr_is_sampled(exit->from, &exit->from->instrs[exit->done - 1]);
+}
+
+// NULL if the count slot is not an exit's.
+static inline struct exit *fragment_exit_with(const struct fragment *fragment, uint32_t count_slot)
+{
+    for (unsigned i = 0; i < fragment->exit_count; i++) {
+        if (fragment->exits[i].count_slot == count_slot)
+            return &fragment->exits[i];
+    }
+    return NULL;
+}
+
+// The address of the program's next instruction when `done` instructions have completed.
+static inline uint64_t fragment_address(const struct fragment *fragment, unsigned done)
+{
+    return done < fragment->instr_count ? fragment->instrs[done].code->insn.address : fragment->end;
+}

@@ -1,0 +1,172 @@
+#include "engine/cache/translate/fragment_plan.h"
+
+#include <string.h>
+
+#include "engine/cache/runtime/pages.h"
+#include "engine/cache/translate/guard.h"
+#include "engine/cache/translate/inline_count.h"
+#include "engine/cache/translate/recording_code.h"
+#include "engine/task/path_log.h"
+
+// The farther a path runs past conditional branches, the likelier that the rest never runs.
+enum { MOST_BRANCHES = 3, LOOK_AHEAD = 6 };
+// Recording makes an instruction's code longer, above all a gather's, and a fragment has to fit in
+// a unit.
+enum { MOST_RECORDED_INSTRS = 40, MOST_RECORDED_LANES = 64 };
+
+enum flags_fate { FLAGS_UNTOUCHED, FLAGS_DEAD, FLAGS_LIVE };
+
+// A fault shows the flags to a handler, and changed code may turn out to read them.
+static enum flags_fate fate_of_flags(const struct fragment_instr *instr)
+{
+    const struct shape *shape = instr->code ? code_shape(instr->code) : NULL;
+
+    if (!shape || instr->changeable || shape->kind != SHAPE_PLAIN || shape->pinned ||
+        shape->may_fault || shape->reads_flags)
+        return FLAGS_LIVE;
+    return shape->replaces_flags ? FLAGS_DEAD : FLAGS_UNTOUCHED;
+}
+
+static bool flags_dead_at(struct cache *cache, struct fragment *fragment, uint64_t address)
+{
+    for (int i = 0; i < LOOK_AHEAD; i++) {
+        struct fragment_instr instr = pages_fetch(cache, fragment, address);
+
+        if (fate_of_flags(&instr) != FLAGS_UNTOUCHED)
+            return fate_of_flags(&instr) == FLAGS_DEAD;
+        address = code_next(instr.code);
+    }
+    return false;
+}
+
+static void keep_instrs(struct cache *cache, struct fragment *fragment,
+                        const struct fragment_instr *instrs)
+{
+    enum flags_fate fate = FLAGS_UNTOUCHED;
+    size_t size = fragment->instr_count * sizeof *instrs;
+
+    fragment->instrs = memcpy(pool_take(&cache->pool, size), instrs, size);
+    for (unsigned i = 0; i < fragment->instr_count; i++) {
+        fragment->used |= code_shape(instrs[i].code)->used;
+        if (fate == FLAGS_UNTOUCHED)
+            fate = fate_of_flags(&instrs[i]);
+    }
+    fragment->flags_dead = fate == FLAGS_DEAD;
+}
+
+static bool is_on_path(const struct fragment_instr *instrs, unsigned count, uint64_t address)
+{
+    for (unsigned i = 0; i < count; i++) {
+        if (instrs[i].code->insn.address == address)
+            return true;
+    }
+    return false;
+}
+
+// Whether the path should go on after a branch, at fragment->end.
+static bool goes_on(const struct cache *cache, const struct fragment *fragment,
+                    const struct fragment_instr *instrs, unsigned branches)
+{
+    return branches < MOST_BRANCHES && !map_get(&cache->fragments, fragment->end) &&
+           !is_on_path(instrs, fragment->instr_count, fragment->end);
+}
+
+// Whether the instruction must be stepped, and why.
+static bool declines(const struct cache *cache, const struct fragment_instr *instr,
+                     enum decline *reason)
+{
+    const struct shape *shape = code_shape(instr->code);
+
+    if (shape->pinned || (shape->kind == SHAPE_SYSCALL && instr->changeable))
+        *reason = shape->uses_gs ? DECLINE_GS : DECLINE_INSTRUCTION;
+    else if (path_log_probes(cache->run, instr->code) & PROBE_FENCE)
+        *reason = DECLINE_FENCE;
+    else if (cache->run->sink->detail == DETAIL_ADDRESSES &&
+             path_needs_evaluation(code_record(instr->code)->op))
+        *reason = DECLINE_ADDRESS;
+    else
+        return false;
+    return true;
+}
+
+unsigned plan_most_instrs(const struct cache *cache)
+{
+    return path_log_is_kept(cache->run) ? MOST_RECORDED_INSTRS : FRAGMENT_MOST_INSTRS;
+}
+
+static enum exit_kind walk(struct cache *cache, struct fragment *fragment,
+                           struct fragment_instr *instrs)
+{
+    unsigned most_instrs = plan_most_instrs(cache);
+
+    for (unsigned branches = 0; fragment->instr_count < most_instrs;) {
+        struct fragment_instr instr = pages_fetch(cache, fragment, fragment->end);
+        const struct shape *shape = instr.code ? code_shape(instr.code) : NULL;
+        bool is_syscall = shape && shape->kind == SHAPE_SYSCALL;
+        bool is_made = !fragment->instr_count && key_is_past_syscall(fragment->key);
+        enum decline reason = DECLINE_INSTRUCTION;
+
+        if (!shape || declines(cache, &instr, &reason) || (is_made && !is_syscall)) {
+            fragment->declined = !fragment->instr_count;
+            fragment->declined_for = reason;
+            break;
+        }
+        if (is_syscall && !is_made)
+            return EXIT_SYSCALL;
+
+        bool is_indirect = shape_is_indirect(shape->kind);
+        instr.taken = is_indirect || shape->kind == SHAPE_JUMP || shape->kind == SHAPE_CALL;
+        instrs[fragment->instr_count++] = instr;
+        if (is_indirect)
+            return EXIT_INDIRECT;
+        fragment->end = instr.taken ? code_target(instr.code) : code_next(instr.code);
+        branches += shape->kind == SHAPE_CONDITIONAL || shape->kind == SHAPE_LOOP;
+        if ((instr.taken || shape->kind == SHAPE_CONDITIONAL) &&
+            !goes_on(cache, fragment, instrs, branches))
+            break;
+    }
+    return EXIT_FINAL;
+}
+
+// Ends the path before the gather or scatter that has too many lanes for it, if there is one.
+static bool cut_at_lanes(struct fragment *fragment, const struct fragment_instr *instrs)
+{
+    for (unsigned i = 0, lanes = 0; i < fragment->instr_count; i++) {
+        if (code_shape(instrs[i].code)->kind == SHAPE_GATHER)
+            lanes += code_record(instrs[i].code)->op->memory->lanes;
+        if (lanes > MOST_RECORDED_LANES) {
+            fragment->instr_count = i;
+            fragment->end = instrs[i].code->insn.address;
+            return true;
+        }
+    }
+    return false;
+}
+
+struct fragment_plan plan_finish(struct cache *cache, struct fragment *fragment,
+                                 const struct fragment_instr *instrs, enum exit_kind ending)
+{
+    struct fragment_plan plan = {.ending = ending};
+
+    if (cache->run->sink->detail == DETAIL_ADDRESSES && cut_at_lanes(fragment, instrs))
+        plan.ending = EXIT_FINAL;
+    keep_instrs(cache, fragment, instrs);
+    guard_place(fragment);
+    if (fragment->instr_count)
+        fragment->path = recorded_path(cache, fragment, fragment->instr_count,
+                                       instrs[fragment->instr_count - 1].taken, false);
+    plan.flags_dead_at_end = plan.ending == EXIT_FINAL && !fragment->declined &&
+                             flags_dead_at(cache, fragment, fragment->end);
+    if (cache_tallies(cache))
+        inline_count_place(fragment, &plan);
+    return plan;
+}
+
+struct fragment_plan plan_path(struct cache *cache, struct fragment *fragment)
+{
+    static struct fragment_instr instrs[FRAGMENT_MOST_INSTRS];
+
+    pages_begin();
+    fragment->end = key_address(fragment->key);
+    return plan_finish(cache, fragment, instrs, walk(cache, fragment, instrs));
+}

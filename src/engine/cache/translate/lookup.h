@@ -1,0 +1,23 @@
+// Indirect branches. The low half-word of the target picks a chain of lookup stubs from a table.
+// Each lookup stub belongs to a fragment, and enters it if the target is its key. The last one goes
+// on to an overflow table, for targets that share that half-word with too many others; its last
+// asks us. Chains are changed with single stores, so threads may be running through them.
+#pragma once
+
+#include "engine/cache/translate/emitter.h"
+
+enum { LOOKUP_STUB_MOST_BYTES = 96 };
+
+// Looks up the key in r11. LOOKUP_REGISTERS are spilled.
+void lookup_emit(struct emitter *emitter);
+
+// Writes the lookup in the overflow table. If that has no chain, it falls into what comes next.
+void lookup_emit_overflow(struct emitter *emitter);
+
+// Writes a fragment's lookup stub, which falls into whatever is written next.
+void lookup_emit_lookup_stub(struct emitter *emitter, struct fragment *fragment);
+
+// Puts a fragment's lookup stub into its chain, or takes it out.
+void lookup_insert(struct cache *cache, struct fragment *fragment);
+void lookup_remove(struct cache *cache, const struct fragment *fragment);
+void lookup_clear(struct cache *cache);

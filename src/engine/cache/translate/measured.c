@@ -1,0 +1,146 @@
+#include "engine/cache/translate/measured.h"
+
+#include <limits.h>
+
+#include "decode/registers.h"
+#include "engine/cache/translate/routines.h"
+
+// The instruction in the fragment's path, or NULL if there is none.
+static const struct path_instr *recorded(const struct fragment *fragment, unsigned index)
+{
+    return fragment->path ? &fragment->path->instrs[index] : NULL;
+}
+
+static void emit_work(struct emitter *emitter, const struct fragment_instr *instr)
+{
+    emit_before_running(emitter, code_shape(instr->code));
+    emit_state(emitter, STATE_WORKING);
+    x86_bytes(emitter->out, instr->code->bytes, instr->code->template->size);
+    emit_after_running(emitter, code_shape(instr->code));
+    emit_state(emitter, STATE_WORKED);
+    emit_spill(emitter, BIT(RAX) | BIT(RCX));
+}
+
+// The last instruction commits it.
+static void add_rcx(struct zone *out, uint32_t count_slot)
+{
+    x86_load(out, RAX, SLOT_OF_COUNT(count_slot));
+    x86_sum(out, RAX, RAX, RCX);
+    x86_store(out, SLOT_OF_COUNT(count_slot), RAX);
+}
+
+// rcx = rax - rcx
+static void subtract(struct zone *out)
+{
+    X86(out, 0x48, 0xf7, 0xd1);             // not rcx
+    X86(out, 0x48, 0x8d, 0x4c, 0x08, 0x01); // lea rcx, [rax + rcx + 1]
+}
+
+// Only the stack could show the direction flag, so this takes the sign of the pointer's move.
+static void record_direction(struct zone *out, enum general pointer, uint32_t slot)
+{
+    x86_offset(out, RAX, pointer, 0);
+    x86_load(out, RCX, slot);
+    subtract(out);
+    X86(out, 0x48, 0x0f, 0xc9);       // bswap rcx
+    X86(out, 0x48, 0x0f, 0xbe, 0xc9); // movsx rcx, cl
+    x86_set(out, RAX, 0);
+    subtract(out);
+    x86_store(out, slot, RCX);
+}
+
+static void count_rounds(struct emitter *emitter, struct fragment *fragment, unsigned index)
+{
+    struct zone *out = emitter->out;
+    struct fragment_instr *instr = &fragment->instrs[index];
+
+    instr->count_slot = count_slots_add(&emitter->cache->count_slots, fragment);
+    count_slots_add(&emitter->cache->count_slots, fragment);
+
+    uint32_t idle = x86_skip(out, X86_JRCXZ);
+    add_rcx(out, instr->count_slot);
+    emit_state_in(emitter, STATE_BEFORE, fragment, index + 1);
+    uint32_t counted = x86_skip(out, X86_JMP_SHORT);
+
+    x86_land(out, idle);
+    emit_state_in(emitter, STATE_WORKED, fragment, index);
+    emit_count_through(emitter, instr->count_slot + 1, RAX);
+    x86_land(out, counted);
+}
+
+void measured_emit_repeat(struct emitter *emitter, struct fragment *fragment, unsigned index)
+{
+    struct zone *out = emitter->out;
+    const struct path_instr *record = recorded(fragment, index);
+    bool directed = record && emitter->cache->run->sink->detail == DETAIL_ADDRESSES;
+    enum general pointer = directed ? record->insn->op->memory->base - REGISTER_RAX : RDI;
+
+    emit_state_in(emitter, STATE_BEFORE, fragment, index);
+    emit_before_running(emitter, code_shape(fragment->instrs[index].code));
+    x86_store(out, SLOT(before), RCX);
+    if (directed)
+        x86_store(out, VALUE_SLOT(record->work + 1), pointer);
+    emit_work(emitter, &fragment->instrs[index]);
+    if (directed) {
+        record_direction(out, pointer, VALUE_SLOT(record->work + 1));
+        x86_load(out, RCX, SPILL_SLOT(RCX));
+    }
+    x86_load(out, RAX, SLOT(before));
+    subtract(out);
+    if (record)
+        x86_store(out, VALUE_SLOT(record->work), RCX);
+    if (cache_tallies(emitter->cache))
+        count_rounds(emitter, fragment, index);
+    emit_state_in(emitter, STATE_BEFORE, fragment, index + 1);
+}
+
+// Keeps a bit for each active lane in rcx and in SLOT(before). A mask can have more bits than that.
+static void note_active_lanes(struct zone *out, const struct xtrace_memory_operand *operand)
+{
+    if (register_is_mask(operand->mask))
+        x86_mask_bits(out, RCX, operand->mask - REGISTER_K0);
+    else
+        x86_sign_bits(out, RCX, register_vector_number(operand->mask), operand->size);
+    if (operand->lanes <= CHAR_BIT) {
+        x86_low_byte(out, RCX);
+        x86_address_of(out, RAX, ROUTINES_LOW_BITS(operand->lanes));
+        x86_look_up(out, RCX, RAX);
+    }
+    x86_store(out, SLOT(before), RCX);
+}
+
+// Leaves in rcx how many lanes were active.
+static void count_active_lanes(struct emitter *emitter, unsigned lanes)
+{
+    struct zone *out = emitter->out;
+
+    x86_address_of(out, RAX, ROUTINES_BIT_COUNTS);
+    x86_load_u8(out, RCX, SLOT(before));
+    x86_look_up(out, RCX, RAX);
+    if (lanes > CHAR_BIT) {
+        emit_spill(emitter, BIT(RDX));
+        x86_load_u8(out, RDX, SLOT(before) + 1);
+        x86_look_up(out, RDX, RAX);
+        x86_sum(out, RCX, RCX, RDX);
+    }
+}
+
+void measured_emit_gather(struct emitter *emitter, struct fragment *fragment, unsigned index)
+{
+    struct zone *out = emitter->out;
+    struct fragment_instr *instr = &fragment->instrs[index];
+    const struct xtrace_memory_operand *operand = &code_record(instr->code)->op->memory[0];
+
+    emit_state_in(emitter, STATE_BEFORE, fragment, index);
+    emit_spill(emitter, BIT(RAX) | BIT(RCX));
+    note_active_lanes(out, operand);
+    if (recorded(fragment, index))
+        x86_store(out, VALUE_SLOT(recorded(fragment, index)->work), RCX);
+    emit_work(emitter, instr);
+    if (cache_tallies(emitter->cache)) {
+        instr->count_slot = count_slots_add(&emitter->cache->count_slots, fragment);
+        count_active_lanes(emitter, operand->lanes);
+        add_rcx(out, instr->count_slot);
+    }
+    emit_state_in(emitter, STATE_BEFORE, fragment, index + 1);
+}

@@ -1,0 +1,17 @@
+sources += files(
+  'arena.c',
+  'count_slots.c',
+  'emitter.c',
+  'exit_stub.c',
+  'fragment_plan.c',
+  'guard.c',
+  'inline_count.c',
+  'lookup.c',
+  'measured.c',
+  'recording_code.c',
+  'relocate.c',
+  'returns.c',
+  'routines.c',
+  'translate.c',
+  'x86.c',
+)

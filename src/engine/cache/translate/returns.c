@@ -1,0 +1,80 @@
+#include "engine/cache/translate/returns.h"
+
+static void emit_stack_state(struct emitter *emitter, enum stack_state state)
+{
+    emitter->state.stack = state;
+    zone_add_state(emitter->out, emitter->state);
+}
+
+void returns_emit_arrival(struct emitter *emitter)
+{
+    emitter->state = (struct state_entry){.kind = STATE_LOOKING_UP, .spilled = LOOKUP_REGISTERS};
+    emit_stack_state(emitter, STACK_RETURNING);
+    X86(emitter->out, 0x48, 0x89, 0xcc); // mov rsp, rcx
+    emit_stack_state(emitter, STACK_EXACT);
+}
+
+static void write_return_stub(struct cache *cache, struct zone *out, struct exit *return_stub)
+{
+    struct emitter emitter = {.cache = cache, .out = out};
+
+    returns_emit_arrival(&emitter);
+    emit_compare_target(&emitter, return_stub->target - 1);
+
+    uint32_t other = x86_skip(out, X86_LOOP);
+    emit_state_at(&emitter, STATE_LEFT, return_stub);
+    emit_restore(&emitter, ~return_stub->spilled);
+    return_stub->site = x86_jump(out, X86_ALWAYS, return_stub->unlinked);
+
+    x86_land(out, other);
+    emitter.state.spilled = LOOKUP_REGISTERS;
+    emit_state(&emitter, STATE_LOOKING_UP);
+    x86_jump(out, X86_ALWAYS, cache->routines.lookup);
+}
+
+void returns_emit_call(struct emitter *emitter, struct exit *return_stub, enum general scratch)
+{
+    struct zone *out = emitter->out;
+
+    x86_address_of(out, scratch, 0);
+
+    uint32_t address_site = out->at - sizeof(uint32_t);
+    x86_store(out,
+              SLOT(return_stubs) + sizeof(uint64_t) * (return_stub->target % CONTEXT_RETURN_STUBS),
+              scratch);
+    x86_set(out, scratch, return_stub->target);
+
+    uint32_t call_site = x86_call(out);
+    x86_redirect(out->arena, address_site, out->at);
+    write_return_stub(emitter->cache, out, return_stub);
+    x86_redirect(out->arena, call_site, out->at);
+    emitter->state.stack = scratch == R11 ? STACK_CALLED : STACK_CALLED_INDIRECT;
+}
+
+void returns_finish_call(struct emitter *emitter, enum general scratch)
+{
+    // mov [rsp], scratch
+    X86(emitter->out, 0x48 | (scratch >> 3) << 2, 0x89, 0x04 | (scratch & 7) << 3, 0x24);
+    emit_stack_state(emitter, STACK_EXACT);
+}
+
+// The table serves as the stack for a moment, so that the program's own is only read.
+void returns_emit_return(struct emitter *emitter)
+{
+    struct zone *out = emitter->out;
+
+    emit_load_by_target(emitter, SLOT(return_stub_addresses), CONTEXT_RETURN_STUBS);
+    X86(out, 0x48, 0x87, 0xcc); // xchg rsp, rcx
+    emit_stack_state(emitter, STACK_RETURNING);
+    X86(out, 0xc3); // ret
+}
+
+void returns_reset(struct thread_context *context)
+{
+    for (size_t i = 0; i < CONTEXT_RETURN_STUBS; i++) {
+        context->memory->return_stubs[i] =
+            context->cache->arena.address + context->cache->routines.return_stub;
+        context->memory->return_stub_addresses[i] =
+            context->address + SLOT(return_stubs) + sizeof(uint64_t) * i;
+    }
+}

@@ -1,0 +1,22 @@
+// Calls and returns stay calls and returns, so that the CPU predicts them. A copied call is
+// followed by a return stub, which it enters in a small table in the context; on the stack, the
+// program's own return address takes the return stub's place at once. A return goes to the return
+// stub that the table has for its target. That checks the target, and falls back on a lookup.
+#pragma once
+
+#include "engine/cache/translate/emitter.h"
+
+// Writes a call, and gives `return stub` its site. `scratch`, r11 or rcx, is spilled. The caller
+// says where the program stands now that the call has completed, and then writes
+// returns_finish_call.
+void returns_emit_call(struct emitter *emitter, struct exit *return_stub, enum general scratch);
+void returns_finish_call(struct emitter *emitter, enum general scratch);
+
+// Returns to the address in r11, which has just been popped. LOOKUP_REGISTERS are spilled.
+void returns_emit_return(struct emitter *emitter);
+
+// Writes how every return stub begins. After it, the target is to be looked up.
+void returns_emit_arrival(struct emitter *emitter);
+
+// Forgets a context's return stubs. Its thread must not be in translated code.
+void returns_reset(struct thread_context *context);

@@ -1,0 +1,158 @@
+#include "engine/cache/translate/routines.h"
+
+#include <assert.h>
+
+#include "engine/cache/translate/lookup.h"
+#include "engine/cache/translate/recording_code.h"
+#include "engine/cache/translate/returns.h"
+#include "engine/code/syscall_class.h"
+
+// A tenth of a millisecond or so, after which we are probably not running at all.
+enum { MOST_SPINS = 4000 };
+
+// Asks through the context, which is much quicker than a stop if we are polling.
+static void write_request(struct emitter *emitter)
+{
+    struct zone *out = emitter->out;
+
+    emitter->state.spilled = LOOKUP_REGISTERS;
+    emit_state(emitter, STATE_LOOKING_UP);
+    emitter->cache->routines.overflow = out->at;
+    lookup_emit_overflow(emitter);
+    emitter->cache->routines.lookup_failed = out->at;
+    x86_store(out, SLOT(target), R11);
+    x86_store_u32(out, SLOT(request), REQUEST_LOOKUP);
+    emit_restore(emitter, BIT(RCX));
+
+    emitter->cache->routines.request_with_r11 = out->at;
+    emit_state(emitter, STATE_REQUESTING);
+    emit_restore(emitter, BIT(R11));
+
+    emitter->cache->routines.request = out->at;
+    emitter->mirrored = 0;
+    emit_spill(emitter, BIT(RAX) | BIT(RCX));
+    x86_set(out, RCX, ANSWER_AWAITED);
+    x86_store(out, SLOT(answer), RCX);
+    x86_set(out, RAX, MOST_SPINS);
+
+    uint32_t spin = out->at;
+    x86_load_u32(out, RCX, SLOT(patience));
+    uint32_t pointless = x86_skip(out, X86_JRCXZ);
+    x86_offset(out, RCX, RAX, -1);
+    uint32_t too_long = x86_skip(out, X86_JRCXZ);
+    x86_offset(out, RAX, RCX, 0);
+    X86(out, 0xf3, 0x90); // pause
+    x86_load(out, RCX, SLOT(answer));
+    x86_offset(out, RCX, RCX, -ANSWER_AWAITED);
+    X86(out, X86_JRCXZ, spin - (out->at + 2));
+    uint32_t answered = x86_skip(out, X86_JMP_SHORT);
+
+    x86_land(out, pointless);
+    x86_land(out, too_long);
+    X86(out, 0xcc, 0xcc); // int3, with the place at which it stops under the same state map entry
+
+    x86_land(out, answered);
+    emit_restore(emitter, ALL_REGISTERS);
+    x86_jump_through(out, SLOT(answer));
+}
+
+// The table gives a slot for each system call. The call is made here if that slot holds 0.
+static void write_syscall_check(struct emitter *emitter)
+{
+    struct zone *out = emitter->out;
+
+    emit_spill(emitter, BIT(RCX) | BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11));
+    x86_store(out, SLOT(syscall_offset), R10);
+    X86(out, 0x0f, 0xb7, 0xc8); // movzx ecx, ax
+    x86_address_of(out, R11, ARENA_SYSCALL_TABLE);
+    X86(out, 0x41, 0x0f, 0xb6, 0x0c, 0x0b); // movzx ecx, byte [r11 + rcx]
+    X86(out, 0x65, 0x48, 0x8b, 0x09);       // mov rcx, gs:[rcx]
+
+    uint32_t ordinary = x86_skip(out, X86_JRCXZ);
+    emit_state(emitter, STATE_SYSCALL_STOP);
+    X86(out, 0xcc, 0xcc);
+    x86_land(out, ordinary);
+    emit_state(emitter, STATE_AT_SYSCALL);
+}
+
+static void write_syscall(struct emitter *emitter)
+{
+    struct zone *out = emitter->out;
+
+    emitter->cache->routines.syscall = out->at;
+    emitter->state.spilled = BIT(RCX);
+    emitter->mirrored = 0;
+    emit_state(emitter, STATE_AT_SYSCALL);
+    if (emitter->cache->run->sink->probes) {
+        x86_store(out, SLOT(syscall_number), RAX);
+        emit_spill(emitter, BIT(RAX) | BIT(RDX));
+        record_time(out, SLOT(syscall_time));
+        emit_restore(emitter, ALL_REGISTERS);
+    }
+    write_syscall_check(emitter);
+    x86_store_u32(out, SLOT(in_syscall), 1);
+    X86(out, 0x0f, 0x05); // syscall
+
+    emitter->state.spilled = emitter->mirrored = 0;
+    emit_state(emitter, STATE_PAST_SYSCALL);
+    // An exchange is a barrier: a flush that still finds the flag set has emptied the table first.
+    x86_set(out, RCX, 0);
+    x86_exchange_u32(out, SLOT(in_syscall), RCX);
+    x86_load(out, RCX, SLOT(syscall_address));
+    x86_offset(out, RCX, RCX, X86_SYSCALL_BYTES);
+    emit_spill(emitter, LOOKUP_REGISTERS);
+    x86_set(out, R11, KEY_PAST_SYSCALL - X86_SYSCALL_BYTES);
+    x86_sum(out, R11, R11, RCX);
+    lookup_emit(emitter);
+}
+
+static void write_lookup(struct emitter *emitter)
+{
+    emitter->cache->routines.return_stub = emitter->out->at;
+    returns_emit_arrival(emitter);
+    emitter->cache->routines.lookup = emitter->out->at;
+    lookup_emit(emitter);
+}
+
+static uint8_t slot_for_syscall(enum syscall_class class)
+{
+    switch (class) {
+    case SYSCALL_ORDINARY:
+        return SLOT(zero);
+    case SYSCALL_MASK_IN_R10:
+        return SPILL_SLOT(R10);
+    case SYSCALL_MASK_IN_R8:
+        return SPILL_SLOT(R8);
+    case SYSCALL_MASK_IN_R9:
+        return SPILL_SLOT(R9);
+    case SYSCALL_OFFSET_IN_R10:
+        return SLOT(syscall_offset) + FILE_OFFSET_BYTES;
+    default:
+        return SLOT(one);
+    }
+}
+
+void routines_write(struct cache *cache)
+{
+    uint8_t *bytes = cache->arena.bytes;
+    struct zone out = {&cache->arena, ARENA_ROUTINES, ROUTINES_BIT_COUNTS};
+    struct emitter emitter = {.cache = cache, .out = &out};
+
+    write_request(&emitter);
+    write_syscall(&emitter);
+    write_lookup(&emitter);
+    assert(out.at <= out.end);
+
+    for (unsigned byte = 0; byte < 256; byte++) {
+        bytes[ROUTINES_BIT_COUNTS + byte] = __builtin_popcount(byte);
+        for (unsigned bits = 2; bits <= 8; bits *= 2)
+            bytes[ROUTINES_LOW_BITS(bits) + byte] = byte % (1U << bits);
+    }
+    for (long number = 0; number < SYSCALL_NUMBERS; number++)
+        bytes[ARENA_SYSCALL_TABLE + number] = slot_for_syscall(syscall_class_of(number));
+}
+
+void routines_stop_at_every_syscall(struct cache *cache)
+{
+    memset(cache->arena.bytes + ARENA_SYSCALL_TABLE, SLOT(one), SYSCALL_NUMBERS);
+}

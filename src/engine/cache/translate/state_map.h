@@ -1,0 +1,50 @@
+// A state map entry says, for a stretch of translated code, how the program's state follows from
+// the CPU's. Every byte of code that we emit lies under one, so a thread can be settled wherever it
+// stops.
+#pragma once
+
+#include <stdint.h>
+
+enum state_kind {
+    // Inside `fragment`, of which `done` instructions have completed and are not counted yet.
+    STATE_BEFORE,  // at the next instruction
+    STATE_COPIED,  // at the first of a row of instructions that are plain copies, past its inline
+                   // count
+    STATE_WORKING, // the next instruction is a string instruction or a gather, and has perhaps
+                   // begun
+    STATE_WORKED,  // it has completed, but its rounds or lanes are not counted
+
+    STATE_ARRIVING, // at the key of `fragment`
+    STATE_LEAVING,  // `exit` is taken, but not counted; an indirect one has its target in r11
+    STATE_RECORDED, // the same, but its path record is in the ring
+    STATE_LEFT,     // at the target of `exit`, which is counted
+
+    // With everything before counted.
+    STATE_LOOKING_UP,   // at the target in r11
+    STATE_REQUESTING,   // as for the exit, or the lookup, that the context's request names
+    STATE_AT_SYSCALL,   // at the system call whose address is in the context
+    STATE_SYSCALL_STOP, // the same, and it is to be made from that address
+    STATE_PAST_SYSCALL, // after it, and it is not counted
+
+    STATE_KINDS,
+};
+
+// Calls and returns have a moment in which the stack is not the program's: see returns.h.
+enum stack_state {
+    STACK_EXACT,
+    STACK_CALLED,          // a return stub is at rsp, in place of the return address in r11
+    STACK_CALLED_INDIRECT, // the same with rcx, since r11 has the target
+    STACK_RETURNING,       // the program's rsp is in rcx
+};
+
+struct state_entry {
+    uint32_t offset;   // where it begins to hold; it holds until the next
+    uint16_t spilled;  // the registers whose values are in the context, a bit each
+    uint8_t kind : 4;  // enum state_kind
+    uint8_t stack : 4; // enum stack_state
+    uint8_t done;
+    union {
+        struct fragment *fragment;
+        struct exit *exit;
+    };
+};

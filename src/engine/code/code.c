@@ -1,0 +1,174 @@
+#include "engine/code/code.h"
+
+#include <string.h>
+
+#include "util/hash.h"
+#include "util/map.h"
+#include "util/pool.h"
+
+// Neighbours are translated together, so a search for one leaves the others in the CPU's cache.
+enum { LINE_BYTES = 32 };
+
+static struct map lines;     // the latest instruction at each address, chained by line
+static struct map displaced; // earlier ones, by a hash
+static struct pool pool;
+static uint32_t record_count;
+
+enum { FEW_DISPLACED = 1 << 17 };
+static struct {
+    bool is_allowed;
+    size_t survivors;
+    struct code *unused; // chained like a line
+} collection;
+
+static bool same_place(const struct code *one, const struct code *other)
+{
+    return one->insn.address == other->insn.address && one->insn.module == other->insn.module &&
+           one->insn.offset == other->insn.offset;
+}
+
+static bool same_code(const struct code *one, const struct code *other)
+{
+    return same_place(one, other) && one->template == other->template &&
+           !memcmp(one->bytes, other->bytes, sizeof one->bytes);
+}
+
+// The equal of `wanted` among the displaced, or NULL with the key at which it belongs.
+static struct code *find_displaced(const struct code *wanted, uint64_t *key)
+{
+    struct code *code;
+
+    *key = hash_mix(hash_mix(HASH_START, wanted->insn.address), (uintptr_t)wanted->insn.module);
+    for (size_t i = 0; i < wanted->template->size; i++)
+        *key = hash_mix(*key, wanted->bytes[i]);
+    MAP_FOR_EACH_CANDIDATE(code, &displaced, *key) {
+        if (same_code(code, wanted))
+            break;
+    }
+    return code;
+}
+
+static struct code *displace(struct code *previous, const struct code *wanted)
+{
+    uint64_t key;
+
+    find_displaced(previous, &key);
+    map_put(&displaced, key, previous);
+    return find_displaced(wanted, &key);
+}
+
+static struct code *keep(const struct code *wanted)
+{
+    struct code *code = collection.unused ? collection.unused : pool_take(&pool, sizeof *code);
+    struct code earlier = *code;
+
+    collection.unused = earlier.next_in_line;
+    *code = *wanted;
+    code->insn.number = earlier.insn.number;
+    code->is_numbered = earlier.is_numbered;
+    return code;
+}
+
+static struct code **line_of(uint64_t address)
+{
+    static struct code **line;
+    static uint64_t number;
+
+    if (line && number == address / LINE_BYTES)
+        return line;
+    number = address / LINE_BYTES;
+    line = map_get(&lines, number);
+    if (!line) {
+        line = pool_take(&pool, sizeof(struct code *));
+        map_put(&lines, number, line);
+    }
+    return line;
+}
+
+struct code *code_intern(const struct mapping *mapping, uint64_t address, const uint8_t *bytes,
+                         size_t size)
+{
+    struct code wanted = {.insn = {.address = address,
+                                   .module = mapping->module,
+                                   .offset = address - mapping->start + mapping->offset}};
+    struct code **link = line_of(address), *code = NULL;
+
+    while (*link && (*link)->insn.address != address)
+        link = &(*link)->next_in_line;
+
+    struct code *previous = *link;
+    unsigned length = previous ? code_shape(previous)->length : 0;
+    if (length && length <= size && same_place(previous, &wanted) &&
+        !memcmp(previous->bytes, bytes, length))
+        return previous;
+
+    wanted.template = template_find(bytes, size);
+    memcpy(wanted.bytes, bytes, wanted.template->size);
+    if (previous)
+        code = displace(previous, &wanted);
+    wanted.is_replacement = previous;
+    if (!code)
+        code = keep(&wanted);
+    code->next_in_line = previous ? previous->next_in_line : NULL;
+    *link = code;
+    return code;
+}
+
+const struct xtrace_insn *code_record(struct code *code)
+{
+    if (code->insn.op)
+        return &code->insn;
+
+    bool is_cheap = collection.is_allowed && code->is_replacement && !code_shape(code)->pinned;
+    code->insn.op = template_op(code->template, is_cheap ? code->template->bytes : code->bytes);
+    if (!code->is_numbered)
+        code->insn.number = record_count++;
+    code->is_numbered = true;
+    return &code->insn;
+}
+
+void code_allow_collection(void)
+{
+    collection.is_allowed = true;
+}
+
+bool code_wants_collection(void)
+{
+    return collection.is_allowed && displaced.count > FEW_DISPLACED + 2 * collection.survivors;
+}
+
+// One that was displaced and has come back is in both maps.
+static bool is_latest(const struct code *code)
+{
+    const struct code *latest = *line_of(code->insn.address);
+
+    while (latest && latest != code)
+        latest = latest->next_in_line;
+    return latest;
+}
+
+void code_collect(void (*retire)(void *user, const struct xtrace_insn *insn), void *user)
+{
+    struct map before = displaced;
+
+    displaced = (struct map){0};
+    MAP_FOR_EACH(entry, &before) {
+        struct code *code = entry->value;
+        uint64_t key;
+
+        if (is_latest(code))
+            continue;
+        if (code->is_in_use || code->is_example) {
+            find_displaced(code, &key);
+            map_put(&displaced, key, code);
+        } else {
+            code_record(code);
+            retire(user, &code->insn);
+            code->next_in_line = collection.unused;
+            collection.unused = code;
+        }
+        code->is_in_use = false;
+    }
+    collection.survivors = displaced.count;
+    map_finish(&before);
+}

@@ -1,0 +1,54 @@
+// Every instruction met so far, each kept once for all threads and processes.
+#pragma once
+
+#include <xtrace/insn.h>
+
+#include "decode/template.h"
+#include "target/maps.h"
+
+struct code {
+    struct xtrace_insn insn; // only its address may be used directly: see code_record
+    struct insn_template *template;
+    struct code *next_in_line;
+    uint8_t bytes[XTRACE_MAX_LENGTH];
+    uint8_t probes : 6; // see path_log_probes
+    bool is_summed : 1; // an execution of it has gone into a sum
+    bool probes_known : 1;
+    bool is_in_use : 1;  // during a collection
+    bool is_example : 1; // it stands for its template in sums, and so must stay
+    bool is_numbered : 1;
+    bool is_replacement : 1; // other bytes were at its address before it
+};
+
+// The instruction at `address` in `mapping`, where `size` bytes (1 or more) could be read.
+// It lives until xtrace exits, or until code_collect finds it replaced and out of use.
+struct code *code_intern(const struct mapping *mapping, uint64_t address, const uint8_t *bytes,
+                         size_t size);
+
+// Its record. Decoding waits until here, since much of what is translated never runs.
+const struct xtrace_insn *code_record(struct code *code);
+
+// From now on, instructions may be collected. So that those cost nothing that stays, the record of
+// a replacement may have the displacement and immediate of another instruction with its template.
+void code_allow_collection(void);
+// Whether enough instructions have been replaced since the last collection.
+bool code_wants_collection(void);
+// Frees the replaced instructions that are not marked `is_in_use`, and clears the marks. Their
+// records' numbers will be used again; `retire` is told of each.
+void code_collect(void (*retire)(void *user, const struct xtrace_insn *insn), void *user);
+
+static inline const struct shape *code_shape(const struct code *code)
+{
+    return &code->template->shape;
+}
+
+static inline uint64_t code_next(const struct code *code)
+{
+    return code->insn.address + code_shape(code)->length;
+}
+
+// The target of a direct branch, or the address of a rip-relative operand.
+static inline uint64_t code_target(const struct code *code)
+{
+    return code_next(code) + shape_displacement(code_shape(code), code->bytes);
+}

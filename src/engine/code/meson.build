@@ -1,0 +1,4 @@
+sources += files(
+  'code.c',
+  'syscall_class.c',
+)

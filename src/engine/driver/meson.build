@@ -1,0 +1,18 @@
+sources += files(
+  'areas.c',
+  'attach.c',
+  'control.c',
+  'driver.c',
+  'mappings.c',
+  'memory_locks.c',
+  'other_tracers.c',
+  'reclaim.c',
+  'release.c',
+  'restart.c',
+  'rseq.c',
+  'signals.c',
+  'stops.c',
+  'syscalls.c',
+  'vacate.c',
+  'waiter.c',
+)

@@ -1,0 +1,28 @@
+#include "engine/driver/reclaim.h"
+
+#include "engine/cache/runtime/cache.h"
+
+static void mark(struct code *code)
+{
+    if (code)
+        code->is_in_use = true;
+}
+
+void reclaim_if_due(const struct run *run)
+{
+    struct map caches = {0};
+
+    if (!run->sink->retire || !code_wants_collection())
+        return;
+    MAP_FOR_EACH(entry, &run->threads) {
+        const struct thread *thread = entry->value;
+        const struct space *space = thread->process->space;
+
+        mark(thread->stepping);
+        mark(thread->call.code);
+        if (space && space->cache && map_add_key(&caches, (uintptr_t)space->cache))
+            cache_mark_code(space->cache);
+    }
+    map_finish(&caches);
+    code_collect(run->sink->retire, run->sink->user);
+}

@@ -1,8 +1,0 @@
-// Keeps what we know of an address space's code in step with the calls that change its mappings.
-#pragma once
-
-#include "engine/task.h"
-
-// After any system call.
-void mappings_follow_call(struct space *space, const struct call *call, uint64_t result,
-                          bool failed);

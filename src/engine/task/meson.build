@@ -1,0 +1,8 @@
+sources += files(
+  'cpu_share.c',
+  'own_calls.c',
+  'path_log.c',
+  'tally.c',
+  'task.c',
+  'template_sums.c',
+)

@@ -1,0 +1,271 @@
+#include "engine/task/path_log.h"
+
+#include <x86intrin.h>
+
+#include "util/clock.h"
+
+// Translated code reads the time stamp counter, which is scaled by how it has run against the
+// clock.
+static struct {
+    uint64_t first_count, first_time;
+    double nanoseconds_per_count;
+} scale;
+
+static void update_scale(void)
+{
+    uint64_t count = __rdtsc(), time = clock_nanoseconds(CLOCK_REALTIME);
+
+    if (!scale.first_count) {
+        scale.first_count = count;
+        scale.first_time = time;
+    } else if (count > scale.first_count && time > scale.first_time) {
+        scale.nanoseconds_per_count =
+            (double)(time - scale.first_time) / (double)(count - scale.first_count);
+    }
+}
+
+static uint64_t time_of(struct thread *thread, uint64_t count)
+{
+    double elapsed = (double)(int64_t)(count - scale.first_count) * scale.nanoseconds_per_count;
+    uint64_t time = scale.first_time + (uint64_t)(int64_t)elapsed;
+
+    if (time > thread->path_log.latest_time)
+        thread->path_log.latest_time = time;
+    return thread->path_log.latest_time;
+}
+
+static void convert_times(struct thread *thread, uint64_t *record, const uint64_t *end)
+{
+    bool updated = false;
+
+    for (const struct path *path; (path = path_of(record, end)); record += path->words) {
+        if (!path->is_timed)
+            continue;
+        if (!updated)
+            update_scale();
+        updated = true;
+        for (unsigned word = 1; word < path->words; word++) {
+            if (source_is_time(path->sources[word].kind))
+                record[word] = time_of(thread, record[word]);
+        }
+    }
+}
+
+static void deliver(struct thread *thread, uint64_t *words, size_t count, bool has_times,
+                    bool stepped)
+{
+    const struct sink *sink = thread->process->run->sink;
+
+    if (!sink->records)
+        return;
+    if (has_times)
+        convert_times(thread, words, words + count);
+    sink->records(sink->user, thread->record, words, count, stepped);
+}
+
+unsigned path_log_probes(const struct run *run, struct code *code)
+{
+    if (!code->probes_known && path_log_is_kept(run) && run->sink->probes)
+        code->probes = run->sink->probes(run->sink->user, code_record(code));
+    code->probes_known = true;
+    return code->probes;
+}
+
+const struct path *path_log_path(const struct run *run, const struct path_instr *instrs,
+                                 size_t count, bool unfinished)
+{
+    bool wanted = count && run->sink->detail >= DETAIL_PATH;
+
+    for (size_t i = 0; i < count && !wanted; i++)
+        wanted = instrs[i].probes;
+    return wanted ? path_intern(instrs, count, unfinished, run->sink->detail == DETAIL_ADDRESSES)
+                  : NULL;
+}
+
+static const struct path *path_of_one(const struct thread *thread, bool taken, bool unfinished)
+{
+    const struct run *run = thread->process->run;
+    struct code *code = thread->path_log.code;
+    struct path_instr instr = {
+        .insn = code_record(code), .probes = path_log_probes(run, code), .taken = taken};
+
+    return path_log_path(run, &instr, 1, unfinished);
+}
+
+static uint64_t value_before(const struct thread *thread, const struct source *source,
+                             const struct cpu_state *cpu)
+{
+    switch (source->kind) {
+    case SOURCE_REGISTER:
+        return cpu->general[source->which];
+    case SOURCE_FS_BASE:
+        return cpu->fs_base;
+    case SOURCE_ADDRESS:
+        return evaluate_address(thread->path_log.code->insn.op, source->which, source->lane, cpu);
+    case SOURCE_CALLER:
+        return memory_word(&thread->process->space->memory, cpu->general[RSP]);
+    case SOURCE_TIME:
+    case SOURCE_CALL_TIME:
+        return __rdtsc();
+    case SOURCE_CALL_NUMBER:
+        return cpu->general[RAX];
+    default:
+        return 0;
+    }
+}
+
+static bool has_done_work(const struct outcome *outcome)
+{
+    return outcome->rounds || outcome->lanes;
+}
+
+void path_log_begin(struct thread *thread, struct code *code)
+{
+    struct path_log *path_log = &thread->path_log;
+
+    if (!path_log_is_kept(thread->process->run) ||
+        (path_log->code == code && !path_log->outcome.completed &&
+         has_done_work(&path_log->outcome)))
+        return;
+    path_log_flush(thread);
+    path_log->code = code;
+    path_log->stepped = true;
+
+    const struct path *path = code ? path_of_one(thread, false, false) : NULL;
+    if (!path) {
+        path_log->code = NULL;
+        return;
+    }
+
+    struct cpu_state cpu = registers_to_cpu_state(&thread->regs);
+    struct vector_state vectors;
+    if (code_shape(code)->kind == SHAPE_GATHER) {
+        vectors = (struct vector_state){0};
+        tracee_get_vectors(thread->tid, &vectors);
+        cpu.vectors = &vectors;
+    }
+    cpu.rip = code->insn.address;
+    path_log->downward = cpu.rflags & DIRECTION_FLAG;
+    for (unsigned word = 1; word < path->words; word++)
+        path_log->words[word] = value_before(thread, &path->sources[word], &cpu);
+}
+
+void path_log_end(struct thread *thread, const struct outcome *outcome)
+{
+    struct path_log *path_log = &thread->path_log;
+    struct outcome earlier = path_log->outcome;
+
+    if (!path_log->code)
+        return;
+    path_log->outcome = *outcome;
+    path_log->outcome.rounds += earlier.rounds;
+    path_log->outcome.lanes |= earlier.lanes;
+    // A system call counts at its entry, but the time of its return is still to come.
+    if (outcome->completed && !(path_log->code->probes & PROBE_CALL))
+        path_log_flush(thread);
+}
+
+void path_log_syscall(struct thread *thread, struct code *code, uint64_t number, uint64_t began)
+{
+    struct path_log *path_log = &thread->path_log;
+
+    path_log_begin(thread, code);
+    if (!path_log->code)
+        return;
+
+    const struct path *path = path_of_one(thread, false, false);
+    for (unsigned word = 1; word < path->words; word++) {
+        if (path->sources[word].kind == SOURCE_CALL_NUMBER)
+            path_log->words[word] = number;
+        else if (path->sources[word].kind == SOURCE_CALL_TIME)
+            path_log->words[word] = began;
+    }
+    path_log->stepped = false;
+    path_log->outcome.completed = true;
+    path_log_flush(thread);
+}
+
+static void fill_after(struct path_log *path_log, const struct path *path)
+{
+    const struct outcome *outcome = &path_log->outcome;
+
+    path_log->words[0] = path->number;
+    for (unsigned word = 1; word < path->words; word++) {
+        enum source_kind kind = path->sources[word].kind;
+
+        if (kind == SOURCE_LANES)
+            path_log->words[word] = outcome->lanes;
+        else if (kind == SOURCE_RETURN_TIME)
+            path_log->words[word] = __rdtsc();
+        else if (kind == SOURCE_ROUNDS)
+            path_log->words[word] = outcome->rounds;
+        else if (kind == SOURCE_DOWNWARD)
+            path_log->words[word] = path_log->downward && outcome->rounds;
+        else if (kind == SOURCE_TARGET)
+            path_log->words[word] = outcome->next;
+    }
+}
+
+void path_log_flush(struct thread *thread)
+{
+    struct path_log *path_log = &thread->path_log;
+    const struct outcome *outcome = &path_log->outcome;
+
+    if (path_log->code && (outcome->completed || has_done_work(outcome))) {
+        const struct path *path = path_of_one(thread, outcome->taken, !outcome->completed);
+
+        fill_after(path_log, path);
+        deliver(thread, path_log->words, path->words, path->is_timed, path_log->stepped);
+    }
+    path_log->code = NULL;
+    path_log->outcome = (struct outcome){0};
+}
+
+void path_log_records(struct thread *thread, uint64_t *words, size_t count, bool has_times)
+{
+    if (count)
+        deliver(thread, words, count, has_times, false);
+}
+
+void path_log_notice(struct thread *thread, enum notice_kind kind, struct thread *parent,
+                     uint64_t stack)
+{
+    const struct run *run = thread->process->run;
+    struct notice notice = {kind, thread->record, parent ? parent->record : NULL, stack,
+                            .shares_memory =
+                                parent && parent->process->space == thread->process->space};
+
+    thread->path_log.started |= kind == NOTICE_THREAD_START;
+    if (!run->sink->notice || !path_log_is_kept(run) || !thread->path_log.started)
+        return;
+    if (!scale.first_count)
+        update_scale();
+    path_log_flush(parent ? parent : thread);
+    run->sink->notice(run->sink->user, &notice);
+}
+
+void path_log_area(struct thread *thread, struct area area)
+{
+    const struct sink *sink = thread->process->run->sink;
+
+    if (!thread->path_log.started || !sink->notice)
+        return;
+    path_log_flush(thread);
+    sink->notice(sink->user, &(struct notice){NOTICE_AREA, thread->record, .area = area});
+}
+
+bool path_log_new_image(struct thread *thread)
+{
+    struct path_log *path_log = &thread->path_log;
+    struct maps *maps = &thread->process->space->memory.maps;
+
+    if (!path_log_is_kept(thread->process->run) || (path_log->started && !path_log->has_new_image))
+        return false;
+    path_log->has_new_image = false;
+    maps_refresh(maps);
+
+    const struct mapping *stack = maps_find(maps, thread->regs.rsp);
+    path_log_notice(thread, path_log->started ? NOTICE_EXEC : NOTICE_THREAD_START, NULL,
+                    stack ? stack->end : thread->regs.rsp);
+    return true;
+}

@@ -1,0 +1,39 @@
+// A thread's path records and notices on their way to the sink, in the thread's order.
+// All of this does nothing at DETAIL_TALLIES.
+#pragma once
+
+#include "engine/task/task.h"
+
+static inline bool path_log_is_kept(const struct run *run)
+{
+    return run->sink->detail != DETAIL_TALLIES;
+}
+
+// Which probes the sink wants at an instruction.
+unsigned path_log_probes(const struct run *run, struct code *code);
+
+// The path along some instructions, or NULL if the sink has no use for it.
+const struct path *path_log_path(const struct run *run, const struct path_instr *instrs,
+                                 size_t count, bool unfinished);
+
+// Before an instruction runs at its own address: takes what it may overwrite.
+void path_log_begin(struct thread *thread, struct code *code);
+// After it. The rounds of a string instruction are gathered into one path record.
+void path_log_end(struct thread *thread, const struct outcome *outcome);
+// For a system call that was made in the cache, at that time stamp.
+void path_log_syscall(struct thread *thread, struct code *code, uint64_t number, uint64_t began);
+
+// Delivers what path_log_end has held back.
+void path_log_flush(struct thread *thread);
+
+// Delivers path records from the cache. Their times are time stamp counts, and are converted in
+// place.
+void path_log_records(struct thread *thread, uint64_t *words, size_t count, bool has_times);
+
+// `parent` is NULL except at the start of a thread that a traced one has made.
+void path_log_notice(struct thread *thread, enum notice_kind kind, struct thread *parent,
+                     uint64_t stack);
+void path_log_area(struct thread *thread, struct area area);
+// Gives the notice that is due to a settled thread with a new image, if one is. The maps are then
+// current. False if none was.
+bool path_log_new_image(struct thread *thread);

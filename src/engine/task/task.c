@@ -1,0 +1,149 @@
+#include "engine/task/task.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "target/procfs.h"
+#include "util/pool.h"
+
+// Counters may keep records for as long as xtrace runs.
+static struct pool records;
+
+struct space *space_create(pid_t tid)
+{
+    struct memory memory;
+
+    if (!memory_init(&memory, tid))
+        return NULL;
+    return xmemdup(&(struct space){.memory = memory}, sizeof(struct space));
+}
+
+struct code *space_fetch(struct space *space, uint64_t address)
+{
+    const struct mapping *mapping = maps_find_code(&space->memory.maps, address);
+    uint8_t bytes[XTRACE_MAX_LENGTH];
+    size_t size = mapping ? memory_read_some(&space->memory, address, bytes, sizeof bytes) : 0;
+
+    return size ? code_intern(mapping, address, bytes, size) : NULL;
+}
+
+struct process *process_create(struct run *run, pid_t pid, struct space *space)
+{
+    struct process *process = xcalloc(1, sizeof *process);
+
+    process->run = run;
+    process->record = pool_take(&records, sizeof *process->record);
+    *process->record = (struct xtrace_process){.number = run->processes_seen++, .pid = pid};
+    process_set_space(process, space);
+    return process;
+}
+
+void process_set_space(struct process *process, struct space *space)
+{
+    struct space *old = process->space;
+
+    process->space = space;
+    if (space)
+        space->users++;
+    if (old && --old->users == 0) {
+        assert(!old->cache);
+        memory_finish(&old->memory);
+        free(old);
+    }
+}
+
+void process_refresh(struct process *process, pid_t tid)
+{
+    struct thread_status status;
+    char *path = procfs_executable(tid);
+
+    process->record->path = strcpy(pool_take(&records, strlen(path) + 1), path);
+    free(path);
+    if (procfs_status(tid, &status)) {
+        // Our own traps keep putting an ignored SIGTRAP back to its default.
+        process->ignored =
+            status.ignored | (process->ignored & ~status.caught & SIGNAL_BIT(SIGTRAP));
+        process->caught = status.caught;
+    }
+}
+
+struct thread *thread_create(struct process *process, pid_t tid)
+{
+    struct thread *thread = xcalloc(1, sizeof *thread);
+    struct run *run = process->run;
+
+    thread->tid = tid;
+    thread->process = process;
+    thread->activity = THREAD_PAUSING;
+    thread->record = pool_take(&records, sizeof *thread->record);
+    *thread->record = (struct xtrace_thread){run->threads_seen++, tid, process->record};
+    // Should memory run out, it is in both or in neither.
+    ARRAY_RESERVE(process->threads, process->threads.count + 1);
+    map_put(&run->threads, tid, thread);
+    ARRAY_PUSH(process->threads, thread);
+    return thread;
+}
+
+void thread_destroy(struct thread *thread)
+{
+    struct process *process = thread->process;
+
+    assert(!thread->context);
+    thread_set_activity(thread, THREAD_DETACHED);
+    map_remove(&process->run->threads, thread->tid);
+    ARRAY_REMOVE(process->threads, thread);
+    free(thread);
+    if (!process->threads.count) {
+        process_set_space(process, NULL);
+        filters_finish(&process->filters);
+        ARRAY_FINISH(process->threads);
+        free(process);
+    }
+}
+
+bool thread_fetch_registers(struct thread *thread)
+{
+    thread->regs_changed = false;
+    return tracee_get_registers(thread->tid, &thread->regs);
+}
+
+void thread_set_activity(struct thread *thread, enum activity activity)
+{
+    thread->process->run->steps_under_way +=
+        (activity == THREAD_STEPPING) - (thread->activity == THREAD_STEPPING);
+    thread->activity = activity;
+}
+
+bool thread_run(struct thread *thread, enum activity activity, enum __ptrace_request how,
+                int signal)
+{
+    if (thread->regs_changed)
+        tracee_set_registers(thread->tid, &thread->regs);
+    thread->regs_changed = false;
+
+    bool is_alive = tracee_resume(thread->tid, how, signal);
+    thread_set_activity(thread, activity);
+    thread->is_stopped = false;
+    return is_alive;
+}
+
+void thread_go_on(struct thread *thread, enum __ptrace_request how, int signal)
+{
+    tracee_resume(thread->tid, how, signal);
+    thread->is_stopped = false;
+}
+
+void thread_interrupt(struct thread *thread)
+{
+    thread->was_interrupted = true;
+    tracee_interrupt(thread->tid);
+}
+
+uint32_t thread_active_lanes(const struct thread *thread, struct code *gather)
+{
+    struct vector_state vectors;
+
+    if (!tracee_get_vectors(thread->tid, &vectors))
+        return 0;
+    return evaluate_active_lanes(code_record(gather)->op, &(struct cpu_state){.vectors = &vectors});
+}

@@ -1,0 +1,198 @@
+// What is being traced: a run has processes, which have threads and share address spaces.
+#pragma once
+
+#include <sched.h>
+
+#include <xtrace/counter.h>
+
+#include "engine/code/code.h"
+#include "path/path_layout.h"
+#include "path/sink.h"
+#include "target/memory.h"
+#include "target/seccomp.h"
+#include "target/tracee.h"
+#include "util/map.h"
+
+// Why the cache engine left an instruction to the step engine.
+enum decline {
+    DECLINE_INSTRUCTION,
+    DECLINE_GS,
+    DECLINE_TRAP_FLAG,
+    DECLINE_BASE,
+    DECLINE_SHADOW_STACK,
+    DECLINE_RSEQ,
+    DECLINE_NO_MEMORY,
+    DECLINE_FLUSH,
+    DECLINE_ADDRESS,
+    DECLINE_FENCE,
+    DECLINE_COUNT,
+};
+
+struct run {
+    const struct sink *sink;
+    bool use_cache, follow;
+    bool complete;
+    bool has_untraced;  // some of the program runs without us
+    struct map threads; // by id
+    unsigned steps_under_way;
+    uint32_t threads_seen, processes_seen;
+    uint64_t instructions; // tallied so far
+    uint64_t declined[DECLINE_COUNT];
+    char why_no_memory[160]; // the last cause of DECLINE_NO_MEMORY
+    bool warned_of_ptrace;
+};
+
+struct space {
+    unsigned users; // processes
+    struct memory memory;
+    struct cache *cache;        // NULL until a thread enters it
+    bool described;             // the sink has been told of its first areas
+    bool declares_stacks;       // it has used MAP_STACK
+    unsigned vacated;           // for how many threads it must do without one
+    bool locks_new_memory;      // after mlockall(MCL_FUTURE)
+    bool reports_aborts;        // the cache declines the abort handlers of restartable sequences
+    struct thread *in_sequence; // the one thread that is being stepped through such a sequence
+};
+
+// What becomes of a process's restartable sequences: see rseq.h.
+enum rseq_mode {
+    RSEQ_REFUSED,
+    RSEQ_SUSPENDED,
+    RSEQ_STEPPED,
+};
+
+struct process {
+    struct run *run;
+    struct xtrace_process *record;
+    struct space *space; // NULL if we may not read it
+    ARRAY(struct thread *) threads;
+    signal_set ignored, caught; // as the program has set them
+    struct filters filters;     // beyond those that xtrace has itself
+    enum rseq_mode rseq_mode;
+    unsigned rseq_aborts; // while its sequences were suspended
+    bool leaving;         // it is being let go
+};
+
+// What a thread was last resumed for.
+enum activity {
+    THREAD_SETTLED, // it is stopped, and `regs` is the program's exact state
+    THREAD_PAUSING, // it will stop before it runs an instruction
+    THREAD_STEPPING,
+    THREAD_IN_CACHE,
+    THREAD_ENTERING_CALL,
+    THREAD_IN_CALL,
+    THREAD_PARKED, // settled, and waiting for the rest of its process to be let go with it
+    THREAD_DETACHED,
+    THREAD_DYING, // it was killed just before we could detach, and its last stop is to come
+};
+
+// A system call that runs at its own address, with a stop at each end.
+struct system_call {
+    struct code *code; // to count at its entry; NULL for a restart, which counts no more
+    long number;       // the x86-64 one
+    uint64_t arguments[6];
+    bool legacy;                       // made with int 0x80
+    bool exposed;                      // it reads, replaces or passes on the signal mask
+    uint64_t began;                    // 0 when there is no call
+    bool own_timeout;                  // its timeout argument is ours
+    uint64_t handler;                  // that rt_sigaction is about to set
+    uint64_t clone_flags, clone_stack; // the top of it, or 0
+    bool has_cloned;                   // we have been told of the child
+    bool is_restarted;
+    const void *filter; // that seccomp is about to install
+};
+
+// What one instruction did, in one go.
+struct outcome {
+    bool completed; // false for a string instruction or a gather that has more to do
+    bool taken;
+    uint64_t rounds;
+    uint32_t lanes; // a bit each
+    uint64_t next;  // the thread's rip afterwards
+};
+
+// The path record of the instruction that runs at its own address: see path_log.h.
+struct path_log {
+    bool started, has_new_image;
+    struct code *code; // NULL if there is none
+    struct outcome outcome;
+    bool downward, stepped;
+    uint64_t words[INSTR_MOST_WORDS];
+    uint64_t latest_time;
+};
+
+struct rseq_area {
+    uint64_t address; // 0 for none
+    uint32_t size, signature;
+    bool is_registered;         // with the kernel, and not only in the program's belief
+    bool is_unknown;            // the kernel is too old to tell us
+    uint64_t start, end, abort; // of the sequence that the thread is being stepped through
+};
+
+struct thread {
+    pid_t tid;
+    struct process *process;
+    struct xtrace_thread *record;
+    enum activity activity;
+
+    struct user_regs_struct regs;
+    bool greeted;         // it has had its first stop
+    bool regs_changed;    // since the kernel last had them
+    bool was_running;     // before we came
+    bool is_unexamined;   // what it had set up before we came is yet to be looked up
+    bool is_stopped;      // we have taken a stop, and not resumed it yet
+    bool was_interrupted; // by us, since it entered its last call
+    bool hides_eintr;     // its call has failed with EINTR, and we are having it restarted instead
+    bool has_shadow_stack;
+    uint64_t waits_since; // when it began to wait for another process to be let go, or 0
+    bool vacating;        // its next call needs the addresses of the cache: see vacate.h
+    // Calls of ours have taken it off the kernel's path for signals, which is where job control
+    // stops it and where an interrupted call is restarted.
+    bool must_pause;
+
+    // The kernel's mask differs from the program's while that is safe: see signals.h.
+    signal_set mask, kernel_mask;
+    bool delivering;
+    bool trap_held, trap_queued;
+    siginfo_t held_trap;
+
+    struct code *stepping; // NULL if it cannot be fetched
+    uint32_t lanes_before;
+    bool cache_refused; // it could not be given a lane
+    bool step_next;     // the cache has declined the next instruction
+    enum decline declined_for;
+
+    struct system_call call;
+    struct path_log path_log;
+    struct rseq_area rseq;
+    struct thread_context *context; // its part of the cache
+};
+
+// NULL, with errno set, if its memory may not be read.
+struct space *space_create(pid_t tid);
+// The instruction at an address, read anew; NULL if the CPU could not fetch it either.
+struct code *space_fetch(struct space *space, uint64_t address);
+
+// Takes its share of `space`.
+struct process *process_create(struct run *run, pid_t pid, struct space *space);
+// Gives up its share of the old one, whose cache must be gone if no other process uses it.
+void process_set_space(struct process *process, struct space *space);
+// Reads its signal dispositions and its executable's name anew.
+void process_refresh(struct process *process, pid_t tid);
+
+// The thread is PAUSING.
+struct thread *thread_create(struct process *process, pid_t tid);
+// Its process goes too, if it was the last. Their records stay.
+void thread_destroy(struct thread *thread);
+// False if the thread is being killed.
+bool thread_fetch_registers(struct thread *thread);
+// Gives the kernel any changed registers, and resumes the thread. False if it is being killed.
+bool thread_run(struct thread *thread, enum activity activity, enum __ptrace_request how,
+                int signal);
+// Resumes it for what it was doing, from a stop at which it was not settled.
+void thread_go_on(struct thread *thread, enum __ptrace_request how, int signal);
+// As tracee_interrupt.
+void thread_interrupt(struct thread *thread);
+void thread_set_activity(struct thread *thread, enum activity activity);
+// A bit for each lane that a stopped thread's gather or scatter has yet to do.
+uint32_t thread_active_lanes(const struct thread *thread, struct code *gather);

@@ -1,0 +1,6 @@
+sources += files(
+  'columns.c',
+  'file_name.c',
+  'output.c',
+  'output_stream.c',
+)

@@ -1,0 +1,4 @@
+sources += files(
+  'path.c',
+  'path_layout.c',
+)

@@ -1,0 +1,31 @@
+// What happens to a thread besides its instructions. Notices and path records come in its order.
+#pragma once
+
+#include <xtrace/counter.h>
+
+enum notice_kind {
+    NOTICE_THREAD_START,
+    NOTICE_THREAD_END,
+    NOTICE_EXEC,    // it has a new image, and its process a new `path`
+    NOTICE_HANDLER, // its next instruction is the first of a signal handler
+    NOTICE_AREA,    // something has been mapped in its address space
+};
+
+// A stretch of addresses. It takes the place of what was there; what none covers is heap.
+struct area {
+    uint64_t start, end;
+    uint32_t kind;                      // enum xtrace_area
+    const struct xtrace_module *module; // the program, library or vDSO there, or NULL
+    uint64_t bias;                      // what is added to the addresses in that file
+};
+
+struct notice {
+    enum notice_kind kind;
+    const struct xtrace_thread *thread;
+    const struct xtrace_thread *parent; // at a start: the thread that made it, or NULL
+    // At a start or an exec, an address at or above all frames of its stack, or 0 if it goes on in
+    // the frames of its parent, as after a fork. For a handler, its rsp.
+    uint64_t stack;
+    bool shares_memory; // at a start: it has its parent's address space, not a copy
+    struct area area;
+};

@@ -1,0 +1,126 @@
+// Order and addresses, in the form that is cheapest to record.
+//
+// A path is a row of instructions that ran one after another, with the way that each branch went.
+// A path record is one run along a path: 64-bit words, first the path's number and then the values
+// that cannot be known in advance. Where an engine cuts a thread's path into paths means nothing.
+#pragma once
+
+#include <stddef.h>
+
+#include <xtrace/insn.h>
+
+// What is to be recorded at an instruction beyond the usual. The values come in this order.
+enum probe {
+    PROBE_ENTRY = 1 << 0,  // rdi, rdx, and the word at rsp: a function's arguments and its caller
+    PROBE_RESULT = 1 << 1, // rax
+    PROBE_TIME = 1 << 2,   // nanoseconds of CLOCK_REALTIME
+    PROBE_CALL = 1 << 3,   // of `syscall`: its number, rsi, and the times before and after it
+    PROBE_FENCE = 1 << 4,  // no value: what all threads did before it is delivered before it
+};
+
+// How many words of a path record a set of probes takes.
+static inline unsigned probe_words(unsigned probes)
+{
+    return (probes & PROBE_ENTRY ? 3 : 0) + (probes & PROBE_RESULT ? 1 : 0) +
+           (probes & PROBE_TIME ? 1 : 0) + (probes & PROBE_CALL ? 4 : 0);
+}
+
+enum source_kind {
+    // As they are before the instruction runs.
+    SOURCE_REGISTER, // general register `which`, numbered as in an encoding
+    SOURCE_FS_BASE,
+    SOURCE_ADDRESS, // of memory operand `which` in lane `lane`, for what no formula expresses
+    SOURCE_CALLER,
+    SOURCE_TIME,
+    SOURCE_CALL_NUMBER,
+    SOURCE_CALL_TIME,
+    SOURCE_LANES, // a bit for each lane that a gather or scatter did
+    // As they are after it.
+    SOURCE_RETURN_TIME,
+    SOURCE_ROUNDS,
+    SOURCE_DOWNWARD, // 1 if a string instruction made rounds towards lower addresses
+    SOURCE_TARGET,   // of an indirect branch or a return
+};
+
+static inline bool source_is_time(enum source_kind kind)
+{
+    return kind == SOURCE_TIME || kind == SOURCE_CALL_TIME || kind == SOURCE_RETURN_TIME;
+}
+
+// Where one value of a path record comes from.
+struct source {
+    uint8_t kind; // enum source_kind
+    uint8_t instr, which, lane;
+};
+
+// offset + the sum of path record[word[i]] * scale[i]. A term that is not needed has scale 0.
+struct formula {
+    uint64_t offset;
+    uint16_t word[3];
+    uint8_t scale[3];
+};
+
+// One memory operand; one lane of it, for a gather or scatter; its first round, under `rep`.
+struct path_access {
+    struct formula address;
+    uint8_t instr, operand, lane;
+};
+
+struct path_instr {
+    const struct xtrace_insn *insn;
+    struct formula rsp;    // before it runs
+    uint16_t first_access; // its accesses run up to the next instruction's first
+    // Words of the path record, or 0 where they do not apply.
+    uint16_t work;   // its lanes; or its rounds, followed by SOURCE_DOWNWARD if there are addresses
+    uint16_t target; // of an indirect branch or a return
+    uint16_t probed; // the first of its probes' values
+    uint8_t probes;  // enum probe
+    bool taken;
+};
+
+enum { PATH_MOST_INSTRS = 96 };
+
+// Paths are immutable and live until xtrace exits. Equal ones are the same object.
+struct path {
+    uint32_t number; // dense, from 0
+    uint16_t words;  // of each path record, its first included
+    uint16_t instr_count, access_count;
+    // Its last instruction, a string instruction or a gather, was interrupted. The rounds or lanes
+    // that it made count, with their accesses; the instruction does not.
+    bool unfinished;
+    bool is_probed, is_timed; // some instruction has a probe; some word is a time
+    const struct path_instr *instrs;
+    const struct path_access *accesses; // none, unless addresses are recorded
+    const struct source *sources;       // by word; the first is unused
+};
+
+// The path along instructions of which only `insn`, `probes` and `taken` are filled in. The words
+// of a path are the first words of every path that continues it.
+const struct path *path_intern(const struct path_instr *instrs, size_t count, bool unfinished,
+                               bool with_addresses);
+
+// Gives a number to a path that is complete, such as one from a recording, and keeps a copy.
+const struct path *path_adopt(const struct path *path);
+
+struct path_table {
+    const struct path **items; // by number
+    size_t count, capacity;
+};
+extern struct path_table all_paths;
+
+// The path of the path record that begins at `path record`; NULL if no whole one lies before `end`.
+static inline const struct path *path_of(const uint64_t *record, const uint64_t *end)
+{
+    if (record >= end || record[0] >= all_paths.count)
+        return NULL;
+
+    const struct path *path = all_paths.items[record[0]];
+    return path->words <= end - record ? path : NULL;
+}
+
+static inline uint64_t formula_value(const struct formula *formula, const uint64_t *record)
+{
+    return formula->offset + record[formula->word[0]] * formula->scale[0] +
+           record[formula->word[1]] * formula->scale[1] +
+           record[formula->word[2]] * formula->scale[2];
+}

@@ -1,0 +1,54 @@
+// Where a run's results go. The engines know nothing of counters, filters or reports.
+#pragma once
+
+#include <stdbool.h>
+
+#include <xtrace/counter.h>
+
+#include "path/notice.h"
+#include "path/path.h"
+
+struct step_observer;
+
+// How much the engines record. Each level costs more than the one before.
+enum detail {
+    DETAIL_TALLIES,
+    DETAIL_PROBES,    // tallies, and the path records along paths that have a probe
+    DETAIL_PATH,      // all path records, and no tallies
+    DETAIL_ADDRESSES, // the same, with their accesses
+};
+
+enum sink_wish {
+    SINK_RUN_ON,
+    SINK_RELEASE, // let the program finish untraced
+    SINK_KILL,
+};
+
+struct sink {
+    void *user;
+    // A `rep` instruction is one execution here, whatever --rep says. `stepped` tells whether the
+    // executions were single-stepped.
+    void (*tally)(void *user, const struct xtrace_tally *tally, bool stepped);
+    // Unless NULL, it takes sums of tallies, as XTRACE_WANTS_SUMS allows them, in place of most.
+    void (*sum)(void *user, const struct xtrace_tally *sum, bool stepped);
+    // Unless NULL, the sink holds on to no instruction and reads no displacement or immediate. The
+    // engines then free those that the program has replaced, and use their numbers again.
+    void (*retire)(void *user, const struct xtrace_insn *insn);
+    // Called a few times a second, unless NULL. `instructions` is approximate; `where` is an
+    // instruction that ran lately, or NULL.
+    void (*progress)(void *user, uint64_t instructions, const struct xtrace_insn *where);
+    struct step_observer *observer; // may be NULL
+
+    // The callbacks below are for levels above DETAIL_TALLIES.
+    enum detail detail;
+    // Which probes an instruction needs (enum probe); always the same for it. May be NULL.
+    unsigned (*probes)(void *user, const struct xtrace_insn *insn);
+    // Whole path records of one thread, in its order. A slow callback slows the program.
+    void (*records)(void *user, const struct xtrace_thread *thread, const uint64_t *words,
+                    size_t count, bool stepped);
+    void (*notice)(void *user, const struct notice *notice);
+
+    // If not NULL, where a callback may end the run early; that does not make it incomplete.
+    // Results keep coming until the threads have stopped.
+    const enum sink_wish *wish;
+};

@@ -1,0 +1,29 @@
+// A path while it is put together, with room for its arrays.
+#pragma once
+
+#include "recording/xtr_format.h"
+
+struct path_draft {
+    struct path path;
+    struct path_instr instrs[MOST_INSTRS];
+    struct path_access accesses[MOST_INSTRS * MOST_ACCESSES];
+    struct source sources[MOST_WORDS];
+};
+
+static inline struct path *path_draft_begin(struct path_draft *draft)
+{
+    draft->path = (struct path){
+        .instrs = draft->instrs, .accesses = draft->accesses, .sources = draft->sources};
+    return &draft->path;
+}
+
+static inline const struct path *path_draft_adopt(struct path_draft *draft)
+{
+    struct path *path = &draft->path;
+
+    for (unsigned i = 0; i < path->instr_count; i++)
+        path->is_probed |= draft->instrs[i].probes != 0;
+    for (unsigned i = 1; i < path->words; i++)
+        path->is_timed |= source_is_time(draft->sources[i].kind);
+    return path_adopt(path);
+}

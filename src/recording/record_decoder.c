@@ -1,0 +1,68 @@
+#include "recording/record_decoder.h"
+
+// NULL if there is no such track. `junction` is the one at the expected address, if it is known.
+static inline struct track *choose_track(const struct model *model, const struct outlook *outlook,
+                                         const struct junction *junction, unsigned rank,
+                                         const uint8_t **detours)
+{
+    if (!rank) {
+        uint64_t number = number_load(detours);
+
+        return number < model->tracks.count ? model->tracks.items[number] : NULL;
+    }
+    if (!junction)
+        junction = map_get(&model->junctions, outlook->address);
+    return junction && rank <= junction->tracks.count ? junction->tracks.items[rank - 1] : NULL;
+}
+
+static inline void decode_way(struct model *model, struct outlook *outlook, struct track *track,
+                              uint8_t way, uint64_t *record, const uint8_t **detours)
+{
+    record[0] = track->path_number;
+    record[RSP_WORD] = outlook->rsp;
+    if (way & PATH_OTHER_RSP)
+        record[RSP_WORD] += unfold_sign(number_load(detours));
+    outlook->address = model_follow(model, outlook, track);
+    if (way & PATH_OTHER_TARGET && track->has_target)
+        outlook->address = track->next = track->last_address + unfold_sign(number_load(detours));
+    // Without a target, this is the place of the next path record.
+    record[FIRST_VALUE_WORD + track->value_count] = outlook->address;
+}
+
+bool record_decode(struct model *model, struct cursor sections[SECTION_COUNT], uint64_t *left,
+                   struct expansion *expansion)
+{
+    struct cursor *path = &sections[SECTION_PATH];
+    // These may run into their sections' slack, and are checked after each path record.
+    const uint8_t *detours = sections[SECTION_DETOURS].at, *values = sections[SECTION_VALUES].at;
+    const struct junction *junction = NULL;
+    struct outlook outlook = model->outlook;
+    uint64_t *record = expansion->words;
+
+    if (*left > (size_t)(path->end - path->at))
+        return false;
+
+    const uint8_t *way = path->at, *last_way = way + *left;
+    for (; way < last_way && record < expansion->words + EXPANDED_WORDS; way++) {
+        struct track *track = choose_track(model, &outlook, junction, *way & PATH_RANK, &detours);
+        if (!track)
+            return false;
+
+        decode_way(model, &outlook, track, *way, record, &detours);
+        for (size_t i = 0, count = track->value_count; i < count; i++)
+            record[FIRST_VALUE_WORD + i] = track->values[i] += unfold_sign(number_load(&values));
+        if (detours > sections[SECTION_DETOURS].end || values > sections[SECTION_VALUES].end)
+            return false;
+        outlook.rsp = record[track->rsp_word] + track->rsp_offset;
+        junction = track->next_junction;
+        record += track->words;
+    }
+
+    *left -= way - path->at;
+    path->at = way;
+    sections[SECTION_DETOURS].at = detours;
+    sections[SECTION_VALUES].at = values;
+    model->outlook = outlook;
+    expansion->count = record - expansion->words;
+    return true;
+}

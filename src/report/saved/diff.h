@@ -1,0 +1,39 @@
+// What changed between two reports.
+#pragma once
+
+#include "tables/report.h"
+
+struct change {
+    const char *counter; // NULL for the instruction total
+    const char *metric;  // a JSON path
+    uint64_t old, new;
+};
+
+typedef ARRAY(struct change) change_list;
+
+struct changed_part {
+    struct part label;  // with no counts
+    struct change lead; // what the parts are ranked by, changed or not
+    change_list changes;
+};
+
+// Every list has the largest change first, and holds only what changed.
+struct diff {
+    const char *old_path, *new_path; // for the caller to set
+    counter_list counters;
+    struct change instructions;
+    change_list changes;
+    const char *lead_metric;
+    struct {
+        bool present;
+        ARRAY(struct changed_part) parts;
+    } by[BY_KEY_COUNT];
+};
+
+// The reports must be aligned and paired. Parts are ranked by `lead_metric` if that is a count that
+// they have, or else by instructions.
+void diff_init(struct diff *diff, const struct report *old, const struct report *new,
+               const char *lead_metric);
+void diff_finish(struct diff *diff);
+
+uint64_t change_size(const struct change *change);

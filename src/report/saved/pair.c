@@ -1,0 +1,170 @@
+#include "report/saved/pair.h"
+
+#include <string.h>
+
+#include "report/labels.h"
+#include "report/saved/pair_paths.h"
+#include "report/saved/plain_names.h"
+#include "tables/intern.h"
+#include "util/message.h"
+
+// The rows of one module that have the same plain name.
+struct kin {
+    bool is_in[SIDES];
+    bool has_single; // a row that the other report lacks
+    bool has_clones; // its rows are not all numbered namesakes, out of the same number
+    const char *plain, *sample;
+};
+
+struct pairing {
+    struct report *reports[SIDES];
+    struct plain_names plain;
+    struct path_pairs files, modules;
+    struct map kin, kin_by_part;
+};
+
+static const char *by_plain_name(const void *user, enum side side, const char *path)
+{
+    (void)side;
+    return plain_module_name(&((const struct pairing *)user)->plain, path);
+}
+
+static const char *by_being_command(const void *user, enum side side, const char *path)
+{
+    const string_list *command = &((const struct pairing *)user)->reports[side]->command;
+
+    return command->count && path_has_tail(path, basename(command->items[0])) ? intern("") : NULL;
+}
+
+static const char *by_being_program(const void *user, enum side side, const char *path)
+{
+    (void)user, (void)side;
+    return *path == '/' && !strstr(basename(path), ".so") ? intern("") : NULL;
+}
+
+static void pair_modules(struct pairing *pairing)
+{
+    path_pairs_find(&pairing->modules);
+    path_pairs_find_by_key(&pairing->modules, by_plain_name, pairing);
+    path_pairs_find_by_key(&pairing->modules, by_being_command, pairing);
+    path_pairs_find_by_key(&pairing->modules, by_being_program, pairing);
+    ARRAY_FOR_EACH(old, pairing->modules.sets[OLD]->paths) {
+        const char *new = path_pairs_renew(&pairing->modules, *old);
+
+        if (plain_module_name(&pairing->plain, *old) != plain_module_name(&pairing->plain, new))
+            message_note("%s is taken for the old build of %s", *old, new);
+    }
+}
+
+// Rows that get the same name and module are summed.
+static void rename_parts(const struct pairing *pairing, enum side side, enum by_key key,
+                         void (*rename)(const struct pairing *, enum by_key, const struct part *,
+                                        struct part *renamed))
+{
+    struct report *report = pairing->reports[side], scratch;
+    struct breakdown former = report->by[key];
+
+    report->by[key] = (struct breakdown){.present = former.present};
+    ARRAY_FOR_EACH(part, former.parts) {
+        struct part renamed = {.name = (*part)->name, .module = (*part)->module};
+
+        rename(pairing, key, *part, &renamed);
+        counts_add(&report_part(report, key, renamed.name, renamed.module)->counts,
+                   &(*part)->counts);
+    }
+    scratch = (struct report){.by[0] = former};
+    report_finish(&scratch);
+}
+
+static void renew_paths(const struct pairing *pairing, enum by_key key, const struct part *part,
+                        struct part *renamed)
+{
+    const char *file = part_file(key, part);
+
+    renamed->module = path_pairs_renew(&pairing->modules, part->module);
+    if (file)
+        renamed->name = intern_printf("%s%s", path_pairs_renew(&pairing->files, file),
+                                      part->name + strlen(file));
+    else if (key == BY_MODULE && renamed->module != part->module)
+        renamed->name = basename(renamed->module);
+}
+
+// As f [1 of 3] and f [2 of 3] are.
+static bool are_namesakes(const char *one, const char *other)
+{
+    const char *number = strrchr(one, '['), *of = number ? strstr(number, " of ") : NULL;
+    const char *other_of = of && strncmp(one, other, number - one + 1) == 0
+                               ? strstr(other + (number - one), " of ")
+                               : NULL;
+
+    return other_of && strcmp(of, other_of) == 0;
+}
+
+static void add_to_kin(struct pairing *pairing, enum side side, enum by_key key,
+                       const struct part *part)
+{
+    const char *plain = plain_function_name(&pairing->plain, part->name);
+    uint64_t both = xtrace_name(part->module) << 32 | xtrace_name(plain);
+    struct kin *kin = map_get(&pairing->kin, both);
+
+    if (!kin) {
+        kin = xmemdup(&(struct kin){.plain = plain, .sample = part->name}, sizeof *kin);
+        map_put(&pairing->kin, both, kin);
+    }
+    kin->is_in[side] = true;
+    kin->has_single |= !report_find_part(pairing->reports[!side], key, part->name, part->module);
+    kin->has_clones |= !are_namesakes(kin->sample, part->name);
+    map_put(&pairing->kin_by_part, (uintptr_t)part, kin);
+}
+
+static void join_kin(const struct pairing *pairing, enum by_key key, const struct part *part,
+                     struct part *renamed)
+{
+    const struct kin *kin = map_get(&pairing->kin_by_part, (uintptr_t)part);
+
+    (void)key;
+    if (kin && kin->is_in[OLD] && kin->is_in[NEW] && kin->has_single && kin->has_clones)
+        renamed->name = kin->plain;
+}
+
+static void pair_functions(struct pairing *pairing, enum by_key key)
+{
+    for (enum side side = OLD; side < SIDES; side++) {
+        ARRAY_FOR_EACH(part, pairing->reports[side]->by[key].parts) {
+            if (!part_file(key, *part))
+                add_to_kin(pairing, side, key, *part);
+        }
+    }
+    for (enum side side = OLD; side < SIDES; side++)
+        rename_parts(pairing, side, key, join_kin);
+    map_finish_and_free(&pairing->kin);
+    map_finish(&pairing->kin_by_part);
+}
+
+void pair_reports(struct report *old, struct report *new)
+{
+    struct labels paths[SIDES] = {0};
+    struct pairing pairing = {
+        .reports = {old, new},
+        .files.sets = {&paths[OLD].files, &paths[NEW].files},
+        .modules.sets = {&paths[OLD].modules, &paths[NEW].modules},
+    };
+
+    plain_names_init(&pairing.plain);
+    for (int key = 0; key < BY_KEY_COUNT; key++) {
+        labels_add(&paths[OLD], old, key);
+        labels_add(&paths[NEW], new, key);
+    }
+    path_pairs_find(&pairing.files);
+    pair_modules(&pairing);
+    for (int key = 0; key < BY_KEY_COUNT; key++)
+        rename_parts(&pairing, OLD, key, renew_paths);
+    pair_functions(&pairing, BY_FUNCTION);
+    pair_functions(&pairing, BY_LINE);
+
+    path_pairs_finish(&pairing.files);
+    path_pairs_finish(&pairing.modules);
+    plain_names_finish(&pairing.plain);
+    labels_finish(&paths[OLD]);
+    labels_finish(&paths[NEW]);
+}

@@ -1,0 +1,12 @@
+// Reading a JSON report back.
+#pragma once
+
+#include "tables/report.h"
+
+enum { SAVED_REPORT_LIMIT_MIB = 256 };
+
+// Keeps the tables of the `known` counters, a list that ends with NULL, and those of plugins.
+// Other keys are ignored. On failure, prints why and returns false. Either way, the caller finishes
+// `report`.
+bool saved_report_read(struct report *report, const char *path,
+                       const struct xtrace_counter *const *known);

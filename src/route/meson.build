@@ -1,1 +1,0 @@
-sources += files('layout.c', 'route.c')

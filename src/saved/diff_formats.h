@@ -1,9 +1,0 @@
-// Writing what changed between two reports.
-#pragma once
-
-#include "report/columns.h"
-#include "saved/diff.h"
-
-void diff_write_text(FILE *out, const struct diff *diff, const struct text_style *style);
-void diff_write_json(FILE *out, const struct diff *diff);
-void diff_write_csv(FILE *out, const struct diff *diff);
