@@ -45,7 +45,8 @@ static int connect_to(int listener)
     socklen_t size = sizeof address;
 
     getsockname(listener, (struct sockaddr *)&address, &size);
-    return connect(with_timeouts(socket(AF_UNIX, SOCK_STREAM, 0)), (struct sockaddr *)&address, size);
+    return connect(with_timeouts(socket(AF_UNIX, SOCK_STREAM, 0)), (struct sockaddr *)&address,
+                   size);
 }
 
 static long wait_for_socket(int which)

@@ -8,7 +8,19 @@ import time
 
 import pytest
 from harness import XTRACE, build, start, wait_until, xtrace
-from watch import (attached, detach, finish, marks_of_tracing, ready, scene, state, status, switches, threads, wait_until_asleep)
+from watch import (
+    attached,
+    detach,
+    finish,
+    marks_of_tracing,
+    ready,
+    scene,
+    state,
+    status,
+    switches,
+    threads,
+    wait_until_asleep,
+)
 
 ROUNDS = int(os.environ.get("XTRACE_ROUNDS", 15))
 CALLS = ["nanosleep", "read", "poll", "ppoll", "epoll_wait", "read_with_trap_pending"]

@@ -37,7 +37,9 @@ def test_a_process_is_killed_as_we_attach_or_let_go(job):
     for round in range(ROUNDS):
         with start([build("driver/killer.c"), job]) as worker:
             leaves = round % 2
-            with (attached(worker, "cache") if leaves else start(attaching(worker.pid, "cache"))) as tracer:
+            with (
+                attached(worker, "cache") if leaves else start(attaching(worker.pid, "cache"))
+            ) as tracer:
                 if leaves:
                     tracer.send_signal(signal.SIGINT)
                 time.sleep(0.005 * delays.random())

@@ -55,7 +55,11 @@ def test_an_installation_counts_and_builds_a_plugin(tmp_path):
     succeed("meson", "setup", "build", f"--prefix={prefix}", "--buildtype=plain", cwd=source)
     # Only what is installed, to spare the time of building the tests.
     succeed(
-        "ninja", "xtrace", "src/cli/completion/xtrace", "src/cli/completion/_xtrace", cwd=source / "build"
+        "ninja",
+        "xtrace",
+        "src/cli/completion/xtrace",
+        "src/cli/completion/_xtrace",
+        cwd=source / "build",
     )
     succeed("meson", "install", "-C", "build", "--no-rebuild", cwd=source)
     shutil.copy(source / "docs/examples/lengths.c", tmp_path)
