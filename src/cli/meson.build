@@ -4,6 +4,7 @@ command_line = static_library(
   'command.c',
   'compare.c',
   'cpu_features.c',
+  'debug_stats.c',
   'destination.c',
   'help.c',
   'main.c',

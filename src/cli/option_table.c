@@ -212,6 +212,18 @@ static bool set_engine(struct options *options, const struct option_use *use)
     return true;
 }
 
+static bool add_debug_topics(struct options *options, const struct option_use *use)
+{
+    static char *const topics[] = {(char *)"stats", (char *)"stops", (char *)"code", NULL};
+    char *list = xstrdup(use->value), *rest = list, *value = NULL;
+    int topic = -1;
+
+    while (*rest && (topic = getsubopt(&rest, topics, &value)) >= 0 && !value)
+        options->debug |= 1U << topic;
+    free(list);
+    return (topic >= 0 && !value) || refuse(use, "a list of stats, stops and code");
+}
+
 static bool add_variable(struct options *options, const struct option_use *use)
 {
     ARRAY_PUSH(options->environment, use->value);
@@ -325,6 +337,8 @@ const struct option_spec option_table[] = {
      .apply = set_engine, .choices = engines, .needs = NEEDS_RUN},
     {"verify", .help = "single-step, and check what was decoded against the CPU",
      FLAG(verify), .needs = NEEDS_RUN},
+    {"debug", .value = "LIST", .help = "show what the engines do: any of stats, stops and code",
+     .apply = add_debug_topics, .repeatable = true, .needs = NEEDS_RUN},
     {"no-follow", .help = "leave child processes alone",
      FLAG(no_follow), .needs = NEEDS_RUN},
     {"aslr", .help = "keep address randomisation, with which counts may vary",

@@ -57,6 +57,7 @@ struct options {
     pid_t pid;
     enum engine_choice engine;
     bool verify;
+    unsigned debug; // enum debug_topic
     bool no_follow, aslr, clear_environment, has_cpus;
     string_list environment; // K=V
     cpu_set_t cpus;

@@ -6,7 +6,9 @@
 #include "cli/analysis.h"
 #include "cli/command.h"
 #include "cli/cpu_features.h"
+#include "cli/debug_stats.h"
 #include "cli/shield.h"
+#include "engine/task/stats.h"
 #include "util/clock.h"
 #include "util/message.h"
 #include "verify/verifier.h"
@@ -46,6 +48,13 @@ static void note_stepping(const struct options *options)
                      options->verify ? "--verify" : "--engine=step");
 }
 
+static void show_stats(struct analysis *analysis, const struct run_stats *stats)
+{
+    analysis->report.debug = debug_stats_describe(stats);
+    if (analysis->options->format != FORMAT_JSON || !options_want_report(analysis->options))
+        debug_stats_write(stderr, analysis->report.debug);
+}
+
 static int count_and_write(struct analysis *analysis, struct driver *driver)
 {
     const struct options *options = analysis->options;
@@ -66,6 +75,9 @@ static int count_and_write(struct analysis *analysis, struct driver *driver)
     }
 
     describe_end(&analysis->report, &result, options->pid);
+    if (options->debug & DEBUG_STATS)
+        show_stats(analysis, result.stats);
+
     bool written = analysis_conclude(analysis);
     if (sink.observer)
         written &= verifier_conclude(sink.observer);
@@ -113,6 +125,7 @@ int run_and_report(struct options *options)
         .attach_pid = options->pid,
         .engine = options->engine,
         .follow = !options->no_follow,
+        .debug = options->debug,
     };
     int status = failure ? W_EXITCODE(failure, 0) : run(options, &how);
 

@@ -6,6 +6,7 @@
 #include "decode/capstone.h"
 #include "decode/corrected.h"
 #include "decode/float_ops.h"
+#include "decode/shape.h"
 #include "decode/zydis.h"
 
 static const char unknown[] = "(bad)";
@@ -47,6 +48,16 @@ const char *decode_text(const struct xtrace_op *op, uint64_t address, char text[
     if (!zydis_format(op, address, text, DECODE_TEXT_SIZE))
         snprintf(text, DECODE_TEXT_SIZE, "%s", op->mnemonic);
     return text;
+}
+
+size_t decode_bytes_text(const uint8_t *bytes, size_t size, uint64_t address,
+                         char text[DECODE_TEXT_SIZE])
+{
+    size_t length = shape_of(bytes, size).length;
+    struct xtrace_op op = decode_as_unknown(bytes, length ? length : 1);
+
+    decode_text(&op, address, text);
+    return op.length;
 }
 
 const char *decode_library_versions(void)

@@ -24,5 +24,9 @@ struct xtrace_op decode_as_unknown(const uint8_t *bytes, size_t size);
 // "mov eax, dword ptr [rbp-0x8]", or "(bad)" if it is undecoded. Returns `text`.
 const char *decode_text(const struct xtrace_op *op, uint64_t address, char text[DECODE_TEXT_SIZE]);
 
+// The same for the instruction at `bytes`, of which `size` can be read. Returns its length, or 1.
+size_t decode_bytes_text(const uint8_t *bytes, size_t size, uint64_t address,
+                         char text[DECODE_TEXT_SIZE]);
+
 // Such as "Capstone 4.0, Zydis 4.0", for the libraries that are loaded.
 const char *decode_library_versions(void);

@@ -52,3 +52,19 @@ struct sink {
     // Results keep coming until the threads have stopped.
     const enum sink_wish *wish;
 };
+
+static inline bool sink_takes_records(const struct sink *sink)
+{
+    return sink->detail != DETAIL_TALLIES;
+}
+
+// The path along some instructions, as path_intern gives it; NULL if the sink has no use for it.
+static inline const struct path *sink_path(const struct sink *sink, const struct path_instr *instrs,
+                                           size_t count, bool unfinished)
+{
+    bool wanted = count && sink->detail >= DETAIL_PATH;
+
+    for (size_t i = 0; i < count && !wanted; i++)
+        wanted = instrs[i].probes;
+    return wanted ? path_intern(instrs, count, unfinished, sink->detail == DETAIL_ADDRESSES) : NULL;
+}

@@ -7,6 +7,7 @@
 #include "decode/op.h"
 #include "report/json.h"
 #include "symbols/symbols.h"
+#include "util/escape.h"
 
 enum difference {
     DIFFERENT_BRANCH,

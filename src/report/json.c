@@ -7,15 +7,6 @@
 
 #define NUMBER_STYLE JSON_REAL_PRECISION(6)
 
-json_t *json_text(const char *text)
-{
-    char *valid = escape_invalid(text);
-    json_t *string = must_have(json_string(valid));
-
-    free(valid);
-    return string;
-}
-
 static json_t *json_text_list(const string_list *texts)
 {
     json_t *array = must_have(json_array());
@@ -121,6 +112,8 @@ static json_t *describe_run(const struct report *report)
     set_count(run, "runs", report->runs);
     set(run, "filters", json_text_list(&report->filters));
     set(run, "cpu_features", json_text_list(&report->cpu_features));
+    if (report->debug)
+        set(run, "debug", json_incref(report->debug));
     add_sheets(run, &report->total);
     ARRAY_FOR_EACH(counter, report->counters) {
         const char *plugin = counter_plugin_name(*counter);

@@ -10,6 +10,3 @@
 enum { JSON_REPORT_VERSION = 1 };
 
 void json_report_write(FILE *out, const struct report *report);
-
-// A JSON string from any bytes.
-json_t *json_text(const char *text);

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "report/json.h"
+#include "util/alloc.h"
+#include "util/escape.h"
 
 const char *counter_plugin_name(const struct xtrace_counter *counter)
 {

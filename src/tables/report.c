@@ -46,6 +46,7 @@ void report_drop_breakdown(struct report *report, enum by_key key)
 
 void report_finish(struct report *report)
 {
+    json_decref(report->debug);
     for (int key = 0; key < BY_KEY_COUNT; key++)
         report_drop_breakdown(report, key);
     ARRAY_FOR_EACH(site, report->sites)

@@ -2,6 +2,7 @@
 // Its strings are not its own: they come from intern(), or live as long.
 #pragma once
 
+#include <jansson.h>
 #include <sys/types.h>
 
 #include "tables/counts.h"
@@ -78,6 +79,7 @@ struct report {
     struct counts total;
     struct breakdown by[BY_KEY_COUNT];
     ARRAY(struct site *) sites; // only if they were asked for; they are not saved
+    json_t *debug;              // what --debug=stats has to say, or NULL
 };
 
 // An empty report of one run, with tables for these counters.

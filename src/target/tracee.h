@@ -18,6 +18,9 @@
 typedef uint64_t signal_set;
 #define SIGNAL_BIT(signal) ((signal_set)1 << ((signal)-1))
 
+// The kernel's own error numbers, which only a tracer sees.
+enum { ERESTARTSYS = 512, ERESTARTNOINTR, ERESTARTNOHAND, ERESTART_RESTARTBLOCK = 516 };
+
 enum { TRAP_FLAG = 0x100, DIRECTION_FLAG = 0x400, RESUME_FLAG = 0x10000, CODE_SEGMENT_64 = 0x33 };
 
 // Starts tracing a running thread, and all that it creates. Sets errno on failure.

@@ -1,6 +1,7 @@
 #include "util/escape.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/alloc.h"
@@ -58,4 +59,13 @@ char *escape_invalid(const char *text)
 char *escape_controls(const char *text)
 {
     return escape_into(xcalloc(ESCAPED_SIZE(strlen(text)), 1), text, true);
+}
+
+json_t *json_text(const char *text)
+{
+    char *valid = escape_invalid(text);
+    json_t *string = must_have(json_string(valid));
+
+    free(valid);
+    return string;
 }

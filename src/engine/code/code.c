@@ -85,12 +85,10 @@ static struct code **line_of(uint64_t address)
     return line;
 }
 
-struct code *code_intern(const struct mapping *mapping, uint64_t address, const uint8_t *bytes,
-                         size_t size)
+struct code *code_intern(const struct xtrace_module *module, uint64_t offset, uint64_t address,
+                         const uint8_t *bytes, size_t size)
 {
-    struct code wanted = {.insn = {.address = address,
-                                   .module = mapping->module,
-                                   .offset = address - mapping->start + mapping->offset}};
+    struct code wanted = {.insn = {.address = address, .module = module, .offset = offset}};
     struct code **link = line_of(address), *code = NULL;
 
     while (*link && (*link)->insn.address != address)
@@ -125,6 +123,14 @@ const struct xtrace_insn *code_record(struct code *code)
         code->insn.number = record_count++;
     code->is_numbered = true;
     return &code->insn;
+}
+
+unsigned code_probes(struct code *code, const struct sink *sink)
+{
+    if (!code->probes_known && sink_takes_records(sink) && sink->probes)
+        code->probes = sink->probes(sink->user, code_record(code));
+    code->probes_known = true;
+    return code->probes;
 }
 
 void code_allow_collection(void)

@@ -4,14 +4,14 @@
 #include <xtrace/insn.h>
 
 #include "decode/template.h"
-#include "target/maps.h"
+#include "path/sink.h"
 
 struct code {
     struct xtrace_insn insn; // only its address may be used directly: see code_record
     struct insn_template *template;
     struct code *next_in_line;
     uint8_t bytes[XTRACE_MAX_LENGTH];
-    uint8_t probes : 6; // see path_log_probes
+    uint8_t probes : 6; // see code_probes
     bool is_summed : 1; // an execution of it has gone into a sum
     bool probes_known : 1;
     bool is_in_use : 1;  // during a collection
@@ -20,13 +20,17 @@ struct code {
     bool is_replacement : 1; // other bytes were at its address before it
 };
 
-// The instruction at `address` in `mapping`, where `size` bytes (1 or more) could be read.
-// It lives until xtrace exits, or until code_collect finds it replaced and out of use.
-struct code *code_intern(const struct mapping *mapping, uint64_t address, const uint8_t *bytes,
-                         size_t size);
+// The instruction at `address`, which is `offset` in the module, and where `size` bytes (1 or more)
+// could be read. It lives until xtrace exits, or until code_collect finds it replaced and out of
+// use.
+struct code *code_intern(const struct xtrace_module *module, uint64_t offset, uint64_t address,
+                         const uint8_t *bytes, size_t size);
 
 // Its record. Decoding waits until here, since much of what is translated never runs.
 const struct xtrace_insn *code_record(struct code *code);
+
+// Which probes (enum probe) the sink wants at it. The sink is asked only once.
+unsigned code_probes(struct code *code, const struct sink *sink);
 
 // From now on, instructions may be collected. So that those cost nothing that stays, the record of
 // a replacement may have the displacement and immediate of another instruction with its template.

@@ -1,4 +1,5 @@
 sources += files(
   'code.c',
+  'decline.c',
   'syscall_class.c',
 )

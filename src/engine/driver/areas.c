@@ -72,7 +72,7 @@ void areas_describe_stack(struct thread *thread, uint64_t top)
     struct space *space = thread->process->space;
 
     // Reading the maps for each of a thousand threads takes seconds.
-    if (!path_log_is_kept(thread->process->run) || !top || !space || space->declares_stacks)
+    if (!sink_takes_records(thread->process->run->sink) || !top || !space || space->declares_stacks)
         return;
     maps_refresh_up_to(&space->memory.maps, top - 1);
     describe_stack(thread, &space->memory.maps, top - 1, top);
@@ -103,7 +103,7 @@ void areas_follow_call(struct thread *thread, uint64_t result)
     struct maps *maps = &thread->process->space->memory.maps;
     const struct system_call *call = &thread->call;
 
-    if (!path_log_is_kept(thread->process->run))
+    if (!sink_takes_records(thread->process->run->sink))
         return;
     if (call->number == SYS_mmap)
         follow_mmap(thread, result);

@@ -9,7 +9,7 @@
 #include "engine/driver/release.h"
 #include "engine/driver/restart.h"
 #include "engine/driver/rseq.h"
-#include "engine/driver/signals.h"
+#include "engine/task/signals.h"
 #include "target/seize.h"
 #include "target/stop.h"
 #include "util/message.h"

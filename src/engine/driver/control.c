@@ -8,12 +8,12 @@
 #include "engine/driver/release.h"
 #include "engine/driver/restart.h"
 #include "engine/driver/rseq.h"
-#include "engine/driver/signals.h"
 #include "engine/driver/syscalls.h"
 #include "engine/driver/vacate.h"
 #include "engine/step/step.h"
 #include "engine/task/cpu_share.h"
 #include "engine/task/path_log.h"
+#include "engine/task/signals.h"
 #include "util/message.h"
 
 // The kernel may have moved rip back to restart a call, or away to a handler.
@@ -30,7 +30,7 @@ static void settle_outside_call(struct thread *thread, const struct user_regs_st
         path_log_notice(thread, NOTICE_HANDLER, NULL, now->rsp);
     thread->delivering = false;
     thread->regs = *now;
-    if (!restart_is_pending(thread))
+    if (!thread_restart_is_pending(thread))
         thread->call = (struct system_call){0};
 }
 
@@ -102,8 +102,8 @@ static bool run_next(struct thread *thread)
     rseq_note_step(thread);
 
     struct code *code = space_fetch(thread->process->space, thread->regs.rip);
-    if (code && (path_log_probes(run, code) & PROBE_FENCE))
-        serve_drain();
+    if (code && (code_probes(code, run->sink) & PROBE_FENCE))
+        serve_drain(run->server);
     if (is_call(code)) {
         syscall_read(thread, code);
         if (!other_tracers_make_way(thread) || rseq_holds_up_call(thread) ||
@@ -114,11 +114,11 @@ static bool run_next(struct thread *thread)
     }
     path_log_begin(thread, code);
     if (is_call(code)) {
-        cpu_share_end();
+        cpu_share_end(&run->cpu_share);
         return syscall_start(thread, code);
     }
     if (run->use_cache)
-        run->declined[thread->declined_for]++;
+        stats_note_step(&run->stats, thread->declined_for, code);
     return step_start(thread, code);
 }
 
@@ -138,7 +138,7 @@ void thread_resume(struct thread *thread)
         release_park(thread);
     } else if (thread->must_pause) {
         pass_through_pause(thread);
-    } else if (restart_is_pending(thread)) {
+    } else if (thread_restart_is_pending(thread)) {
         syscall_restart(thread);
     } else {
         if (path_log_new_image(thread))

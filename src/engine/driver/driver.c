@@ -36,6 +36,7 @@ struct driver {
     struct child child;
     struct run run;
     struct sink deaf_sink; // takes the place of one that may be what keeps failing
+    struct server server;
     struct stops stops;
     struct waiter waiter;
     ARRAY(struct stop) round; // the stops that have been taken
@@ -65,8 +66,11 @@ struct driver *driver_create(const struct run_options *options)
     struct driver *driver = xcalloc(1, sizeof *driver);
     driver->options = options;
     driver->child = child;
-    driver->run = (struct run){
-        .use_cache = options->engine != ENGINE_STEP, .follow = options->follow, .complete = true};
+    driver->run = (struct run){.use_cache = options->engine != ENGINE_STEP,
+                               .follow = options->follow,
+                               .complete = true,
+                               .server = &driver->server,
+                               .stats.topics = options->debug};
     driver->stops = (struct stops){
         .run = &driver->run, .first_pid = child.pid, .first_is_child = !options->attach_pid};
     return driver;
@@ -129,7 +133,7 @@ static void report_progress(struct driver *driver)
             where = code_record(thread->stepping);
     }
 
-    uint64_t untallied = serve_estimate(&where);
+    uint64_t untallied = serve_estimate(&driver->server, &where);
     sink->progress(sink->user, driver->run.instructions + untallied, where);
 }
 
@@ -146,9 +150,9 @@ static void tick(struct driver *driver)
         driver->next_sweep = clock_now() + SWEEP_PERIOD;
         stops_sweep(&driver->stops);
     }
-    cpu_share_end(); // lets the scheduler choose again
-    serve_review();
-    serve_drain();
+    cpu_share_end(&driver->run.cpu_share); // lets the scheduler choose again
+    serve_review(&driver->server);
+    serve_drain(&driver->server);
     report_progress(driver);
 }
 
@@ -176,32 +180,33 @@ static bool next_stop(struct driver *driver, struct stop *stop, bool block)
 // Polls for requests from the cache, and for stops, for as long as they keep coming.
 static bool keep_vigil(struct driver *driver, struct stop *stop)
 {
-    serve_announce(true);
+    serve_announce(&driver->server, true);
     for (uint64_t now = clock_now(), until = now + VIGIL, polls = 1;
          now < until && now < driver->next_tick; polls++) {
-        bool served = serve_poll();
+        bool served = serve_poll(&driver->server);
 
-        if (polls % POLLS_PER_LOOK == 0 || serve_count() < driver->run.threads.count) {
+        if (polls % POLLS_PER_LOOK == 0 ||
+            driver->server.running.count < driver->run.threads.count) {
             if (next_stop(driver, stop, false))
                 return true;
-            if (sinks_wish(driver) || !serve_is_worthwhile())
+            if (sinks_wish(driver) || !serve_is_worthwhile(&driver->server))
                 break;
         }
         now = clock_now();
         if (served)
             until = now + VIGIL;
         else
-            serve_improve(now);
+            serve_improve(&driver->server, now);
     }
     return false;
 }
 
-static uint64_t time_to_sleep(const struct driver *driver)
+static uint64_t time_to_sleep(struct driver *driver)
 {
     if (sinks_wish(driver) && driver->run.threads.count)
         return MILLISECOND;
 
-    uint64_t now = clock_now(), due = serve_improve(now);
+    uint64_t now = clock_now(), due = serve_improve(&driver->server, now);
     uint64_t longest = due - now < TICK ? due - now : TICK;
     uint64_t patience = waiter_patience(&driver->waiter);
     return patience < longest ? patience : longest;
@@ -211,12 +216,12 @@ static bool await_stop(struct driver *driver, struct stop *stop)
 {
     // A step ends soon, so nothing else has to wake us.
     bool found = next_stop(driver, stop, driver->run.steps_under_way > 0) ||
-                 (driver->vigilant && !failure_has_happened() && serve_is_worthwhile() &&
-                  keep_vigil(driver, stop));
+                 (driver->vigilant && !failure_has_happened() &&
+                  serve_is_worthwhile(&driver->server) && keep_vigil(driver, stop));
 
     driver->vigilant = found || (driver->vigilant && clock_now() >= driver->next_tick);
     if (!driver->vigilant) {
-        serve_announce(false);
+        serve_announce(&driver->server, false);
         follow_job_control(driver);
         take_own_signal(driver, time_to_sleep(driver));
     }
@@ -225,9 +230,12 @@ static bool await_stop(struct driver *driver, struct stop *stop)
 
 static void handle_round(struct driver *driver)
 {
+    enum phase before = stats_switch(&driver->run.stats, PHASE_STOPS);
+
     while (driver->handled < driver->round.count)
         stops_handle(&driver->stops, &driver->round.items[driver->handled++]);
     driver->round.count = driver->handled = 0;
+    stats_switch(&driver->run.stats, before);
 }
 
 static void handle_next(struct driver *driver)
@@ -364,6 +372,7 @@ int driver_run(struct driver *driver, const struct sink *sink, struct run_result
 
     own_signals_init();
     failure_prepare();
+    stats_switch(&run->stats, PHASE_WAITING);
     driver->holds_signals = true;
     run->sink = sink;
     driver->deaf_sink.detail = sink->detail;
@@ -384,6 +393,7 @@ int driver_run(struct driver *driver, const struct sink *sink, struct run_result
          stops->first_is_child && !stops->first_ended && clock_now() < until;)
         handle_next(driver);
 
+    stats_switch(&run->stats, PHASE_WAITING);
     tally_explain_steps(run);
     *result = (struct run_result){
         .engine = run->use_cache ? "cache" : "step",
@@ -394,6 +404,7 @@ int driver_run(struct driver *driver, const struct sink *sink, struct run_result
         .threads = run->threads_seen,
         .processes = run->processes_seen,
         .aslr = driver->aslr,
+        .stats = &run->stats,
     };
     return 0;
 }
@@ -425,7 +436,8 @@ void driver_destroy(struct driver *driver)
         launch_cancel(&driver->child);
     if (driver->holds_signals)
         own_signals_finish();
-    map_finish(&driver->run.threads);
+    run_finish(&driver->run);
+    server_finish(&driver->server);
     ARRAY_FINISH(driver->round);
     free(driver);
 }

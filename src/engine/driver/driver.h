@@ -19,7 +19,8 @@ struct run_options {
     struct launch launch; // what to start, unless attach_pid is set
     pid_t attach_pid;
     enum engine_choice engine;
-    bool follow; // count child processes too
+    bool follow;    // count child processes too
+    unsigned debug; // enum debug_topic
 };
 
 struct run_result {
@@ -29,7 +30,8 @@ struct run_result {
     int wait_status;
     int interrupted_by; // the signal to xtrace that cut the run short, or 0
     uint32_t threads, processes;
-    bool aslr; // the first process had random addresses
+    bool aslr;                     // the first process had random addresses
+    const struct run_stats *stats; // lasts as long as the driver
 };
 
 struct driver;

@@ -10,7 +10,7 @@ sources += files(
   'release.c',
   'restart.c',
   'rseq.c',
-  'signals.c',
+  'stop_log.c',
   'stops.c',
   'syscalls.c',
   'vacate.c',

@@ -2,10 +2,10 @@
 
 #include "engine/cache/runtime/cache.h"
 #include "engine/driver/rseq.h"
-#include "engine/driver/signals.h"
 #include "engine/driver/vacate.h"
 #include "engine/task/cpu_share.h"
 #include "engine/task/path_log.h"
+#include "engine/task/signals.h"
 #include "target/procfs.h"
 #include "util/message.h"
 
@@ -69,7 +69,7 @@ void release_check_space(const struct thread *thread)
 
 static void destroy(struct thread *thread)
 {
-    cpu_share_end();
+    cpu_share_end(&thread->process->run->cpu_share);
     rseq_abort(thread);
     vacate_end(thread);
     cache_retire(thread);
@@ -120,7 +120,7 @@ static void detach_if_all_parked(struct process *process)
         if ((*thread)->activity != THREAD_PARKED)
             return;
     }
-    cpu_share_end();
+    cpu_share_end(&process->run->cpu_share);
     undo_changes(process);
 
     tid_list order = procfs_threads(process->record->pid);

@@ -6,18 +6,6 @@
 #include "target/procfs.h"
 #include "util/clock.h"
 
-// The kernel's own error numbers, which only a tracer sees.
-enum { ERESTARTSYS = 512, ERESTARTNOINTR, ERESTARTNOHAND, ERESTART_RESTARTBLOCK = 516 };
-
-bool restart_is_pending(const struct thread *thread)
-{
-    unsigned long error = -thread->regs.rax;
-
-    return (int)thread->regs.orig_rax >= 0 &&
-           (error == ERESTARTSYS || error == ERESTARTNOINTR || error == ERESTARTNOHAND ||
-            error == ERESTART_RESTARTBLOCK);
-}
-
 // A call that fails with EINTR has done nothing, and so can be made again. `close` has.
 static bool failed_for_a_signal(const struct thread *thread)
 {
@@ -77,7 +65,7 @@ void restart_at_exit(struct thread *thread)
         thread->regs.rax = -EINPROGRESS;
         thread->regs_changed = true;
     }
-    if (!failed_for_a_signal(thread) && !restart_is_pending(thread))
+    if (!failed_for_a_signal(thread) && !thread_restart_is_pending(thread))
         return;
     if (filter_has_answered(thread) || (failed_for_a_signal(thread) && !was_woken(thread))) {
         keep_result(thread);

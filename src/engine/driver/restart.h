@@ -3,9 +3,6 @@
 
 #include "engine/task/task.h"
 
-// Whether the kernel will run the thread's last call again, unless a handler runs first.
-bool restart_is_pending(const struct thread *thread);
-
 // Some calls fail with EINTR whatever woke them; signal(7) lists them. For a thread that has
 // stopped for a signal or a pause, this has such a call restarted, so that only a handler gives
 // that error.

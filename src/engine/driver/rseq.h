@@ -11,9 +11,6 @@
 
 #include "engine/task/task.h"
 
-// What precedes the abort handler of every sequence, by convention.
-#define RSEQ_SIGNATURE UINT32_C(0x53053053)
-
 // For a settled thread that we have just attached to.
 void rseq_take_over(struct thread *thread);
 

@@ -9,9 +9,11 @@
 #include "engine/driver/control.h"
 #include "engine/driver/release.h"
 #include "engine/driver/restart.h"
-#include "engine/driver/signals.h"
+#include "engine/driver/rseq.h"
+#include "engine/driver/stop_log.h"
 #include "engine/driver/syscalls.h"
 #include "engine/task/path_log.h"
+#include "engine/task/signals.h"
 #include "target/procfs.h"
 #include "util/message.h"
 
@@ -31,8 +33,12 @@ static void on_signal(struct stops *stops, struct thread *thread)
         return;
     if (thread->process->record->pid == stops->first_pid && info.si_code <= 0)
         stops->senders[info.si_signo] = info.si_pid;
-    if (settling == SETTLED_WITHOUT_SIGNAL || !signals_deliver(thread, &info))
+    if (settling == SETTLED_WITHOUT_SIGNAL || !signals_admit(thread, &info)) {
         thread_resume(thread);
+        return;
+    }
+    rseq_abort(thread);
+    signals_deliver(thread, &info);
 }
 
 static void on_call(struct thread *thread)
@@ -255,6 +261,7 @@ static void dispatch(struct stops *stops, const struct stop *stop)
     struct thread *thread = map_get(&stops->run->threads, stop->tid);
     struct stop earlier;
 
+    stop_log_add(&stops->run->stats, stop, thread);
     stops->current = *stop;
     if (thread)
         thread->is_stopped = true;

@@ -18,8 +18,8 @@
 #include "engine/driver/release.h"
 #include "engine/driver/restart.h"
 #include "engine/driver/rseq.h"
-#include "engine/driver/signals.h"
 #include "engine/driver/vacate.h"
+#include "engine/task/signals.h"
 #include "engine/task/tally.h"
 #include "symbols/symbols.h"
 #include "target/modules.h"
@@ -284,6 +284,6 @@ void syscall_returned(struct thread *thread)
         else
             follow_failure(thread);
     }
-    if (!restart_is_pending(thread))
+    if (!thread_restart_is_pending(thread))
         *call = (struct system_call){0};
 }

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include "engine/cache/runtime/cache.h"
+#include "engine/cache/runtime/cache_state.h"
 #include "engine/driver/restart.h"
 
 bool vacate_cache(struct thread *thread)

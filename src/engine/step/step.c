@@ -1,8 +1,9 @@
 #include "engine/step/step.h"
 
-#include "engine/driver/signals.h"
 #include "engine/step/observer.h"
 #include "engine/task/cpu_share.h"
+#include "engine/task/path_log.h"
+#include "engine/task/signals.h"
 #include "engine/task/tally.h"
 #include "util/message.h"
 
@@ -33,7 +34,8 @@ static bool skip_load_of_ss(struct thread *thread, struct code *code)
 
 bool step_start(struct thread *thread, struct code *code)
 {
-    const struct step_observer *observer = thread->process->run->sink->observer;
+    struct run *run = thread->process->run;
+    const struct step_observer *observer = run->sink->observer;
     enum shape_kind kind = code ? code_shape(code)->kind : SHAPE_UNKNOWN;
 
     if (kind == SHAPE_LOAD_SS && skip_load_of_ss(thread, code))
@@ -43,7 +45,7 @@ bool step_start(struct thread *thread, struct code *code)
     thread->stepping = code;
     if (observer)
         observer->before(observer->user, thread);
-    cpu_share_step(thread);
+    cpu_share_step(&run->cpu_share, thread->tid, run->threads.count == 1 && !run->has_untraced);
     // A trap that is the program's own must meet the program's mask.
     signals_set_mask(thread, kind == SHAPE_TRAP || has_own_trap_flag(thread) ? MASK_EXPOSED
                                                                              : MASK_FOR_CODE);

@@ -2,10 +2,18 @@
 // affinity only through system calls, so a lone thread may be pinned between two of them.
 #pragma once
 
-#include "engine/task/task.h"
+#include <sched.h>
+#include <stdbool.h>
 
-// Before each step. Pins the thread and ourselves once it has made a good many in a row.
-void cpu_share_step(struct thread *thread);
+// Zeroed, it has pinned nothing.
+struct cpu_share {
+    unsigned steps; // in a row
+    pid_t tid;      // 0 unless a thread is pinned
+    cpu_set_t shared, threads, ours;
+};
 
+// Before each step. Pins the thread and ourselves once it has made a good many in a row, provided
+// that it `is_alone`: another thread of the program could be watching.
+void cpu_share_step(struct cpu_share *share, pid_t tid, bool is_alone);
 // Gives both their own affinity back. Needed before any thread does anything but step.
-void cpu_share_end(void);
+void cpu_share_end(struct cpu_share *share);

@@ -2,6 +2,8 @@ sources += files(
   'cpu_share.c',
   'own_calls.c',
   'path_log.c',
+  'signals.c',
+  'stats.c',
   'tally.c',
   'task.c',
   'template_sums.c',

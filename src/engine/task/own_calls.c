@@ -1,6 +1,5 @@
 #include "engine/task/own_calls.h"
 
-#include "engine/driver/restart.h"
 #include "target/inject.h"
 
 enum { SYSCALL_BYTES = 2 };
@@ -29,6 +28,6 @@ long thread_inject(struct thread *thread, long number, const uint64_t arguments[
     thread->regs_changed = true;
 
     long result = inject_call(&injection, number, arguments);
-    thread->must_pause |= injection.paused || restart_is_pending(thread);
+    thread->must_pause |= injection.paused || thread_restart_is_pending(thread);
     return result;
 }

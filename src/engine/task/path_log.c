@@ -4,30 +4,24 @@
 
 #include "util/clock.h"
 
-// Translated code reads the time stamp counter, which is scaled by how it has run against the
-// clock.
-static struct {
-    uint64_t first_count, first_time;
-    double nanoseconds_per_count;
-} scale;
-
-static void update_scale(void)
+static void update_scale(struct time_scale *scale)
 {
     uint64_t count = __rdtsc(), time = clock_nanoseconds(CLOCK_REALTIME);
 
-    if (!scale.first_count) {
-        scale.first_count = count;
-        scale.first_time = time;
-    } else if (count > scale.first_count && time > scale.first_time) {
-        scale.nanoseconds_per_count =
-            (double)(time - scale.first_time) / (double)(count - scale.first_count);
+    if (!scale->first_count) {
+        scale->first_count = count;
+        scale->first_time = time;
+    } else if (count > scale->first_count && time > scale->first_time) {
+        scale->nanoseconds_per_count =
+            (double)(time - scale->first_time) / (double)(count - scale->first_count);
     }
 }
 
 static uint64_t time_of(struct thread *thread, uint64_t count)
 {
-    double elapsed = (double)(int64_t)(count - scale.first_count) * scale.nanoseconds_per_count;
-    uint64_t time = scale.first_time + (uint64_t)(int64_t)elapsed;
+    const struct time_scale *scale = &thread->process->run->time_scale;
+    double elapsed = (double)(int64_t)(count - scale->first_count) * scale->nanoseconds_per_count;
+    uint64_t time = scale->first_time + (uint64_t)(int64_t)elapsed;
 
     if (time > thread->path_log.latest_time)
         thread->path_log.latest_time = time;
@@ -42,7 +36,7 @@ static void convert_times(struct thread *thread, uint64_t *record, const uint64_
         if (!path->is_timed)
             continue;
         if (!updated)
-            update_scale();
+            update_scale(&thread->process->run->time_scale);
         updated = true;
         for (unsigned word = 1; word < path->words; word++) {
             if (source_is_time(path->sources[word].kind))
@@ -54,32 +48,17 @@ static void convert_times(struct thread *thread, uint64_t *record, const uint64_
 static void deliver(struct thread *thread, uint64_t *words, size_t count, bool has_times,
                     bool stepped)
 {
-    const struct sink *sink = thread->process->run->sink;
+    struct run *run = thread->process->run;
+    const struct sink *sink = run->sink;
 
     if (!sink->records)
         return;
+
+    enum phase before = stats_switch(&run->stats, PHASE_COUNTING);
     if (has_times)
         convert_times(thread, words, words + count);
     sink->records(sink->user, thread->record, words, count, stepped);
-}
-
-unsigned path_log_probes(const struct run *run, struct code *code)
-{
-    if (!code->probes_known && path_log_is_kept(run) && run->sink->probes)
-        code->probes = run->sink->probes(run->sink->user, code_record(code));
-    code->probes_known = true;
-    return code->probes;
-}
-
-const struct path *path_log_path(const struct run *run, const struct path_instr *instrs,
-                                 size_t count, bool unfinished)
-{
-    bool wanted = count && run->sink->detail >= DETAIL_PATH;
-
-    for (size_t i = 0; i < count && !wanted; i++)
-        wanted = instrs[i].probes;
-    return wanted ? path_intern(instrs, count, unfinished, run->sink->detail == DETAIL_ADDRESSES)
-                  : NULL;
+    stats_switch(&run->stats, before);
 }
 
 static const struct path *path_of_one(const struct thread *thread, bool taken, bool unfinished)
@@ -87,9 +66,9 @@ static const struct path *path_of_one(const struct thread *thread, bool taken, b
     const struct run *run = thread->process->run;
     struct code *code = thread->path_log.code;
     struct path_instr instr = {
-        .insn = code_record(code), .probes = path_log_probes(run, code), .taken = taken};
+        .insn = code_record(code), .probes = code_probes(code, run->sink), .taken = taken};
 
-    return path_log_path(run, &instr, 1, unfinished);
+    return sink_path(run->sink, &instr, 1, unfinished);
 }
 
 static uint64_t value_before(const struct thread *thread, const struct source *source,
@@ -123,7 +102,7 @@ void path_log_begin(struct thread *thread, struct code *code)
 {
     struct path_log *path_log = &thread->path_log;
 
-    if (!path_log_is_kept(thread->process->run) ||
+    if (!sink_takes_records(thread->process->run->sink) ||
         (path_log->code == code && !path_log->outcome.completed &&
          has_done_work(&path_log->outcome)))
         return;
@@ -230,16 +209,16 @@ void path_log_records(struct thread *thread, uint64_t *words, size_t count, bool
 void path_log_notice(struct thread *thread, enum notice_kind kind, struct thread *parent,
                      uint64_t stack)
 {
-    const struct run *run = thread->process->run;
+    struct run *run = thread->process->run;
     struct notice notice = {kind, thread->record, parent ? parent->record : NULL, stack,
                             .shares_memory =
                                 parent && parent->process->space == thread->process->space};
 
     thread->path_log.started |= kind == NOTICE_THREAD_START;
-    if (!run->sink->notice || !path_log_is_kept(run) || !thread->path_log.started)
+    if (!run->sink->notice || !sink_takes_records(run->sink) || !thread->path_log.started)
         return;
-    if (!scale.first_count)
-        update_scale();
+    if (!run->time_scale.first_count)
+        update_scale(&run->time_scale);
     path_log_flush(parent ? parent : thread);
     run->sink->notice(run->sink->user, &notice);
 }
@@ -259,7 +238,8 @@ bool path_log_new_image(struct thread *thread)
     struct path_log *path_log = &thread->path_log;
     struct maps *maps = &thread->process->space->memory.maps;
 
-    if (!path_log_is_kept(thread->process->run) || (path_log->started && !path_log->has_new_image))
+    if (!sink_takes_records(thread->process->run->sink) ||
+        (path_log->started && !path_log->has_new_image))
         return false;
     path_log->has_new_image = false;
     maps_refresh(maps);

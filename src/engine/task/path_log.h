@@ -4,18 +4,6 @@
 
 #include "engine/task/task.h"
 
-static inline bool path_log_is_kept(const struct run *run)
-{
-    return run->sink->detail != DETAIL_TALLIES;
-}
-
-// Which probes the sink wants at an instruction.
-unsigned path_log_probes(const struct run *run, struct code *code);
-
-// The path along some instructions, or NULL if the sink has no use for it.
-const struct path *path_log_path(const struct run *run, const struct path_instr *instrs,
-                                 size_t count, bool unfinished);
-
 // Before an instruction runs at its own address: takes what it may overwrite.
 void path_log_begin(struct thread *thread, struct code *code);
 // After it. The rounds of a string instruction are gathered into one path record.

@@ -1,16 +1,17 @@
 #include "engine/task/tally.h"
 
+#include "engine/code/decline.h"
+#include "engine/task/path_log.h"
+#include "engine/task/task.h"
 #include "engine/task/template_sums.h"
 #include "symbols/symbols.h"
 #include "util/message.h"
 
-static void warn_of_undecoded(const struct xtrace_insn *insn)
+static void warn_of_undecoded(struct run *run, const struct xtrace_insn *insn)
 {
-    static bool warned;
-
-    if (warned)
+    if (run->warned_of_undecoded)
         return;
-    warned = true;
+    run->warned_of_undecoded = true;
 
     char *place = symbols_describe(insn);
     message_warning("no decoder knows the instruction at %#lx, %s; such instructions are counted, "
@@ -27,12 +28,13 @@ static void deliver(struct thread *thread, struct code *code, struct xtrace_tall
     if (!run->sink->tally)
         return;
     run->instructions += tally->executions;
-    if (run->sink->detail < DETAIL_PATH && template_sums_add(run, code, tally))
+    if (run->sink->detail < DETAIL_PATH && run->sink->sum &&
+        template_sums_add(&run->sums, code, tally))
         return;
     tally->insn = code_record(code);
     tally->thread = thread->record;
     if (tally->insn->op->undecoded)
-        warn_of_undecoded(tally->insn);
+        warn_of_undecoded(run, tally->insn);
     if (run->sink->detail < DETAIL_PATH)
         run->sink->tally(run->sink->user, tally, stepped);
 }
@@ -49,7 +51,8 @@ void tally_step(struct thread *thread, struct code *code, const struct outcome *
 
     if (tally.executions || tally.rounds || tally.lanes)
         deliver(thread, code, &tally, true);
-    template_sums_deliver(thread, true);
+    template_sums_deliver(&thread->process->run->sums, thread->process->run->sink, thread->record,
+                          true);
     path_log_end(thread, outcome);
 }
 
@@ -61,33 +64,24 @@ void tally_cached(struct thread *thread, struct code *code, struct xtrace_tally 
 
 void tally_flush(struct thread *thread)
 {
-    template_sums_deliver(thread, false);
+    template_sums_deliver(&thread->process->run->sums, thread->process->run->sink, thread->record,
+                          false);
 }
 
 void tally_explain_steps(const struct run *run)
 {
     // About a tenth of a second of stepping, or a hundredth of a short run.
     enum { MANY_STEPS = 10000, FEW_STEPS = 1000 };
-    static const char *const reasons[DECLINE_COUNT] = {
-        [DECLINE_INSTRUCTION] = "they cannot run from a copy",
-        [DECLINE_GS] = "the program uses the gs register",
-        [DECLINE_TRAP_FLAG] = "the program sets the trap flag",
-        [DECLINE_BASE] = "the program gives fs or gs a base that a tracer cannot restore",
-        [DECLINE_SHADOW_STACK] = "the program has a shadow stack",
-        [DECLINE_RSEQ] = "the program's restartable sequences could not be suspended",
-        [DECLINE_ADDRESS] = "their addresses cannot be recorded from a copy",
-        [DECLINE_FENCE] = "they are marks, or switch goroutines or coroutines",
-        [DECLINE_FLUSH] = "the full cache was waiting to be flushed",
-    };
     uint64_t total = 0;
     unsigned main_reason = 0;
 
     for (unsigned reason = 0; reason < DECLINE_COUNT; reason++) {
-        total += run->declined[reason];
-        if (run->declined[reason] > run->declined[main_reason])
+        total += run->stats.steps[reason];
+        if (run->stats.steps[reason] > run->stats.steps[main_reason])
             main_reason = reason;
     }
     if (total > MANY_STEPS || (total > FEW_STEPS && total > run->instructions / 100))
         message_note("%lu single steps slowed the run, mostly because %s", total,
-                     main_reason == DECLINE_NO_MEMORY ? run->why_no_memory : reasons[main_reason]);
+                     main_reason == DECLINE_NO_MEMORY ? run->why_no_memory
+                                                      : decline_reason(main_reason));
 }

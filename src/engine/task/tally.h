@@ -1,7 +1,8 @@
 // Tallies on their way to the sink, at the levels of detail that have them.
 #pragma once
 
-#include "engine/task/path_log.h"
+#include "engine/code/code.h"
+#include "engine/task/task.h"
 
 // For an instruction that ran at its own address, after path_log_begin. Ends its path record too.
 void tally_step(struct thread *thread, struct code *code, const struct outcome *outcome);

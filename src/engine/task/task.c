@@ -9,6 +9,13 @@
 // Counters may keep records for as long as xtrace runs.
 static struct pool records;
 
+void run_finish(struct run *run)
+{
+    map_finish(&run->threads);
+    template_sums_finish(&run->sums);
+    stats_finish(&run->stats);
+}
+
 struct space *space_create(pid_t tid)
 {
     struct memory memory;
@@ -24,7 +31,7 @@ struct code *space_fetch(struct space *space, uint64_t address)
     uint8_t bytes[XTRACE_MAX_LENGTH];
     size_t size = mapping ? memory_read_some(&space->memory, address, bytes, sizeof bytes) : 0;
 
-    return size ? code_intern(mapping, address, bytes, size) : NULL;
+    return size ? space_intern(mapping, address, bytes, size) : NULL;
 }
 
 struct process *process_create(struct run *run, pid_t pid, struct space *space)
@@ -146,4 +153,13 @@ uint32_t thread_active_lanes(const struct thread *thread, struct code *gather)
     if (!tracee_get_vectors(thread->tid, &vectors))
         return 0;
     return evaluate_active_lanes(code_record(gather)->op, &(struct cpu_state){.vectors = &vectors});
+}
+
+bool thread_restart_is_pending(const struct thread *thread)
+{
+    unsigned long error = -thread->regs.rax;
+
+    return (int)thread->regs.orig_rax >= 0 &&
+           (error == ERESTARTSYS || error == ERESTARTNOINTR || error == ERESTARTNOHAND ||
+            error == ERESTART_RESTARTBLOCK);
 }

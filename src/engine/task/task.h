@@ -6,6 +6,10 @@
 #include <xtrace/counter.h>
 
 #include "engine/code/code.h"
+#include "engine/code/decline.h"
+#include "engine/task/cpu_share.h"
+#include "engine/task/stats.h"
+#include "engine/task/template_sums.h"
 #include "path/path_layout.h"
 #include "path/sink.h"
 #include "target/memory.h"
@@ -13,19 +17,11 @@
 #include "target/tracee.h"
 #include "util/map.h"
 
-// Why the cache engine left an instruction to the step engine.
-enum decline {
-    DECLINE_INSTRUCTION,
-    DECLINE_GS,
-    DECLINE_TRAP_FLAG,
-    DECLINE_BASE,
-    DECLINE_SHADOW_STACK,
-    DECLINE_RSEQ,
-    DECLINE_NO_MEMORY,
-    DECLINE_FLUSH,
-    DECLINE_ADDRESS,
-    DECLINE_FENCE,
-    DECLINE_COUNT,
+// Translated code reads the time stamp counter, which is scaled by how it has run against the
+// clock since the first reading.
+struct time_scale {
+    uint64_t first_count, first_time;
+    double nanoseconds_per_count;
 };
 
 struct run {
@@ -37,9 +33,15 @@ struct run {
     unsigned steps_under_way;
     uint32_t threads_seen, processes_seen;
     uint64_t instructions; // tallied so far
-    uint64_t declined[DECLINE_COUNT];
+
     char why_no_memory[160]; // the last cause of DECLINE_NO_MEMORY
-    bool warned_of_ptrace;
+    bool warned_of_ptrace, warned_of_undecoded;
+
+    struct server *server; // of the threads that are in a cache
+    struct cpu_share cpu_share;
+    struct time_scale time_scale;
+    struct template_sums sums;
+    struct run_stats stats;
 };
 
 struct space {
@@ -121,6 +123,9 @@ struct path_log {
     uint64_t latest_time;
 };
 
+// What precedes the abort handler of every restartable sequence, by convention.
+#define RSEQ_SIGNATURE UINT32_C(0x53053053)
+
 struct rseq_area {
     uint64_t address; // 0 for none
     uint32_t size, signature;
@@ -168,8 +173,19 @@ struct thread {
     struct thread_context *context; // its part of the cache
 };
 
+// All its threads must be gone.
+void run_finish(struct run *run);
+
 // NULL, with errno set, if its memory may not be read.
 struct space *space_create(pid_t tid);
+// As code_intern, for bytes that were read from a mapping.
+static inline struct code *space_intern(const struct mapping *mapping, uint64_t address,
+                                        const uint8_t *bytes, size_t size)
+{
+    return code_intern(mapping->module, address - mapping->start + mapping->offset, address, bytes,
+                       size);
+}
+
 // The instruction at an address, read anew; NULL if the CPU could not fetch it either.
 struct code *space_fetch(struct space *space, uint64_t address);
 
@@ -194,5 +210,7 @@ void thread_go_on(struct thread *thread, enum __ptrace_request how, int signal);
 // As tracee_interrupt.
 void thread_interrupt(struct thread *thread);
 void thread_set_activity(struct thread *thread, enum activity activity);
+// Whether the kernel will run its last system call again, unless a handler runs first.
+bool thread_restart_is_pending(const struct thread *thread);
 // A bit for each lane that a stopped thread's gather or scatter has yet to do.
 uint32_t thread_active_lanes(const struct thread *thread, struct code *gather);

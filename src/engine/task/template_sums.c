@@ -1,18 +1,16 @@
 #include "engine/task/template_sums.h"
 
-static ARRAY(struct xtrace_tally) sums; // by template
-static ARRAY(uint32_t) pending;
-
-bool template_sums_add(const struct run *run, struct code *code, const struct xtrace_tally *tally)
+bool template_sums_add(struct template_sums *sums, struct code *code,
+                       const struct xtrace_tally *tally)
 {
     uint32_t number = code->template->number;
 
-    if (!run->sink->sum || code_shape(code)->kind == SHAPE_REPEAT || code_shape(code)->pinned)
+    if (code_shape(code)->kind == SHAPE_REPEAT || code_shape(code)->pinned)
         return false;
-    while (sums.count <= number)
-        ARRAY_PUSH(sums, (struct xtrace_tally){0});
+    while (sums->by_template.count <= number)
+        ARRAY_PUSH(sums->by_template, (struct xtrace_tally){0});
 
-    struct xtrace_tally *sum = &sums.items[number];
+    struct xtrace_tally *sum = &sums->by_template.items[number];
     if (!sum->insn) {
         const struct xtrace_insn *insn = code_record(code);
 
@@ -22,7 +20,7 @@ bool template_sums_add(const struct run *run, struct code *code, const struct xt
         code->is_example = true;
     }
     if (!sum->executions && !sum->lanes)
-        ARRAY_PUSH(pending, number);
+        ARRAY_PUSH(sums->pending, number);
     sum->executions += tally->executions;
     sum->taken += tally->taken;
     sum->lanes += tally->lanes;
@@ -31,17 +29,23 @@ bool template_sums_add(const struct run *run, struct code *code, const struct xt
     return true;
 }
 
-void template_sums_deliver(struct thread *thread, bool stepped)
+void template_sums_deliver(struct template_sums *sums, const struct sink *sink,
+                           const struct xtrace_thread *thread, bool stepped)
 {
-    const struct sink *sink = thread->process->run->sink;
 
-    ARRAY_FOR_EACH(number, pending) {
-        struct xtrace_tally *sum = &sums.items[*number];
+    ARRAY_FOR_EACH(number, sums->pending) {
+        struct xtrace_tally *sum = &sums->by_template.items[*number];
 
-        sum->thread = thread->record;
+        sum->thread = thread;
         if (sink->sum)
             sink->sum(sink->user, sum, stepped);
         *sum = (struct xtrace_tally){.insn = sum->insn};
     }
-    pending.count = 0;
+    sums->pending.count = 0;
+}
+
+void template_sums_finish(struct template_sums *sums)
+{
+    ARRAY_FINISH(sums->by_template);
+    ARRAY_FINISH(sums->pending);
 }

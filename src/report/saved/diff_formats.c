@@ -5,6 +5,7 @@
 #include "report/csv.h"
 #include "report/json.h"
 #include "report/text.h"
+#include "util/escape.h"
 
 static int64_t signed_size(const struct change *change)
 {

@@ -8,9 +8,9 @@
 #include "../unit.h"
 #include "engine/cache/runtime/cache.h"
 #include "engine/cache/runtime/cache_state.h"
-#include "engine/cache/runtime/link.h"
 #include "engine/cache/runtime/serve.h"
-#include "engine/cache/translate/inline_count.h"
+#include "engine/cache/translate/counting.h"
+#include "engine/cache/translate/link.h"
 #include "engine/driver/control.h"
 #include "engine/driver/release.h"
 #include "engine/driver/syscalls.h"
@@ -79,7 +79,7 @@ bool subject_init(struct subject *subject, enum detail detail)
     }
     await_stop();
 
-    *subject = (struct subject){.run.sink = &subject->sink};
+    *subject = (struct subject){.run = {.sink = &subject->sink, .server = &subject->server}};
     subject->sink = digest_begin(&subject->digest, detail);
     subject->thread = thread_create(process_create(&subject->run, pid, space_create(pid)), pid);
     assert_int_equal(thread_settle(subject->thread, NULL), SETTLED);
@@ -92,7 +92,8 @@ void subject_finish(struct subject *subject)
     pid_t pid = subject->thread->tid;
 
     release_forget(subject->thread);
-    map_finish(&subject->run.threads);
+    run_finish(&subject->run);
+    server_finish(&subject->server);
     kill(pid, SIGKILL);
     for (struct stop stop; stop_next(&stop, true);)
         tracee_resume(pid, PTRACE_CONT, 0);
@@ -194,13 +195,13 @@ unsigned subject_make_hot(struct subject *subject, const struct snippet *snippet
         subject_resume(subject, true);
 
     struct thread_context *context = subject->thread->context;
-    MAP_FOR_EACH(entry, &context->cache->fragments) {
+    MAP_FOR_EACH(entry, &context->cache->translator.fragments) {
         weigh_exits(entry->value, context->memory->count_slots);
         ARRAY_PUSH(fragments, entry->value);
     }
     ARRAY_FOR_EACH(fragment, fragments) {
-        link_promote(context->cache, *fragment);
-        promoted += map_get(&context->cache->fragments, (*fragment)->key) != *fragment;
+        link_promote(&context->cache->translator, *fragment);
+        promoted += map_get(&context->cache->translator.fragments, (*fragment)->key) != *fragment;
     }
     ARRAY_FINISH(fragments);
     cache_retire(subject->thread);
@@ -251,17 +252,18 @@ static unsigned run_stretch(struct subject *subject, unsigned instructions, bool
     bool quiet = true;
 
     spoil_scratch(thread->context->memory,
-                  arena_find_state(&thread->context->cache->arena, now.rip)->spilled);
-    serve_announce(answered);
+                  arena_find_state(&thread->context->cache->translator.arena, now.rip)->spilled);
+    serve_announce(&subject->server, answered);
     tracee_set_registers(thread->tid, &now);
     thread->activity = THREAD_IN_CACHE;
     for (; instructions && quiet; instructions--) {
-        serve_poll();
+        serve_poll(&subject->server);
         quiet = step_translated(thread, now.rip, &signal);
         assert_true(tracee_get_registers(thread->tid, &now));
     }
 
-    const struct state_entry *state = arena_find_state(&thread->context->cache->arena, now.rip);
+    const struct state_entry *state =
+        arena_find_state(&thread->context->cache->translator.arena, now.rip);
     assert_non_null(state);
     subject->states_met |= 1U << state->kind;
     settle_for(subject, quiet ? NULL : &signal);

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "digest.h"
+#include "engine/cache/runtime/serve.h"
 #include "engine/task/task.h"
 #include "snippets.h"
 
 struct subject {
     struct run run;
+    struct server server;
     struct sink sink;
     struct digest digest;
     struct thread *thread; // settled between the calls below

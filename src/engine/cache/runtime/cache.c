@@ -2,39 +2,51 @@
 
 #include <sys/syscall.h>
 
+#include "engine/cache/runtime/arena_memory.h"
+#include "engine/cache/runtime/cache_state.h"
 #include "engine/cache/runtime/count_reader.h"
-#include "engine/cache/runtime/link.h"
+#include "engine/cache/runtime/listing.h"
 #include "engine/cache/runtime/pages.h"
 #include "engine/cache/runtime/polling.h"
 #include "engine/cache/runtime/profile.h"
 #include "engine/cache/runtime/serve.h"
 #include "engine/cache/runtime/settle.h"
+#include "engine/cache/runtime/thread_context.h"
+#include "engine/cache/translate/link.h"
 #include "engine/cache/translate/returns.h"
 #include "engine/cache/translate/routines.h"
-#include "engine/driver/signals.h"
 #include "engine/task/cpu_share.h"
 #include "engine/task/own_calls.h"
 #include "engine/task/path_log.h"
+#include "engine/task/signals.h"
 #include "util/message.h"
 
-static void drop_translations(struct cache *cache)
+static void on_begin(void *cache)
 {
-    pages_forget(cache, 0, UINT64_MAX, NULL);
-    map_finish(&cache->pages);
-    map_finish(&cache->fragments);
-    pool_finish(&cache->pool);
-    profile_finish(&cache->profile);
-    ARRAY_FINISH(cache->requests);
-    count_slots_finish(&cache->count_slots);
+    pages_begin(&((struct cache *)cache)->pages);
 }
 
-static void start_empty(struct cache *cache)
+static struct fragment_instr on_fetch(void *cache, struct fragment *fragment, uint64_t address)
 {
-    arena_reset(&cache->arena);
-    ARRAY_PUSH(cache->requests, NULL); // REQUEST_LOOKUP
-    count_slots_init(&cache->count_slots);
-    cache->flushing = false;
-    cache->live_instrs = cache->dead_instrs = 0;
+    return pages_fetch(&((struct cache *)cache)->pages, fragment, address);
+}
+
+static void on_depend(void *cache, struct fragment *fragment, const struct code *code)
+{
+    pages_depend(&((struct cache *)cache)->pages, fragment, code);
+}
+
+static void on_translated(void *user, const struct fragment *fragment, uint32_t end)
+{
+    const struct cache *cache = user;
+    struct run_stats *stats = &cache->run->stats;
+    struct translation_counts *counts = fragment->origin ? &stats->promoted : &stats->translated;
+
+    counts->fragments++;
+    counts->instructions += fragment->instr_count;
+    counts->bytes += end - fragment->entry;
+    if (stats->topics & DEBUG_CODE)
+        listing_write(stderr, &cache->translator.arena, fragment, end);
 }
 
 static void create(struct thread *thread)
@@ -42,26 +54,47 @@ static void create(struct thread *thread)
     struct cache *cache = xcalloc(1, sizeof *cache);
 
     cache->run = thread->process->run;
-    cache->space = thread->process->space;
-    if (!arena_init(&cache->arena, thread)) {
+    cache->space = cache->pages.space = thread->process->space;
+    cache->translator.client =
+        (struct translator_client){cache, on_begin, on_fetch, on_depend, on_translated};
+    cache->translator.sink = cache->run->sink;
+    if (!arena_memory_init(cache, thread)) {
         cache_destroy(cache);
         return;
     }
-    cache->contexts.lowest = cache->arena.address;
+    cache->contexts.lowest = cache->translator.arena.address;
     cache->space->cache = cache; // so that it is withdrawn, should the rest fail
-    routines_write(cache);
-    start_empty(cache);
+    cache->run->stats.caches++;
+    translator_init(&cache->translator);
     cache_follow_filters(thread->process);
+}
+
+// Notes how large it has grown, before it is emptied.
+static void forget_fragments(struct cache *cache)
+{
+    struct run_stats *stats = &cache->run->stats;
+
+    stats->dropped_instructions += cache->translator.dead_instrs;
+    if (cache->translator.arena.used > stats->largest_cache)
+        stats->largest_cache = cache->translator.arena.used;
+    pages_finish(&cache->pages);
+    profile_finish(&cache->profile);
 }
 
 void cache_destroy(struct cache *cache)
 {
     if (!cache)
         return;
-    drop_translations(cache);
+    forget_fragments(cache);
+    translator_finish(&cache->translator);
     context_pool_finish(&cache->contexts);
-    arena_finish(&cache->arena);
+    arena_memory_finish(cache);
     free(cache);
+}
+
+static void reset_returns(struct thread_context *context)
+{
+    returns_reset(&context->cache->translator, context->memory, context->address);
 }
 
 static bool decline(struct thread *thread, enum decline reason)
@@ -81,7 +114,8 @@ static bool provide_context(struct thread *thread)
         thread->cache_refused = !thread->context;
         if (thread->context) {
             thread->context->cache = space->cache;
-            returns_reset(thread->context);
+            space->cache->translator.lookup_table = space->cache->contexts.table.ours;
+            reset_returns(thread->context);
         }
     }
     return thread->context || decline(thread, DECLINE_NO_MEMORY);
@@ -92,16 +126,16 @@ void cache_provide_roomy(struct thread *thread)
     if (!provide_context(thread))
         return;
 
-    struct arena *arena = &thread->context->cache->arena;
-    while (arena->size < ARENA_MOST_BYTES / 4 && arena_grow(arena, thread))
+    struct cache *cache = thread->context->cache;
+    while (cache->translator.arena.size < ARENA_MOST_BYTES / 4 && arena_memory_grow(cache, thread))
         continue;
 }
 
 bool cache_flush(struct cache *cache)
 {
-    if (!cache->flushing)
-        link_cut_all(cache);
-    cache->flushing = true;
+    if (!cache->translator.flushing && cache->translator.lookup_table)
+        link_cut_all(&cache->translator);
+    cache->translator.flushing = true;
     ARRAY_FOR_EACH(context, cache->contexts.all) {
         if (context_is_in_translated_code(*context))
             return false;
@@ -109,19 +143,33 @@ bool cache_flush(struct cache *cache)
     ARRAY_FOR_EACH(context, cache->contexts.all) {
         if ((*context)->thread) {
             count_reader_tally_all(*context);
-            returns_reset(*context);
+            reset_returns(*context);
         }
     }
-    drop_translations(cache);
-    start_empty(cache);
+    forget_fragments(cache);
+    translator_flush(&cache->translator);
+    cache->run->stats.flushes++;
     return true;
 }
 
 static bool make_room(struct cache *cache, struct thread *thread)
 {
-    if (!cache->flushing && !arena_has_room(&cache->arena))
-        arena_grow(&cache->arena, thread);
-    return link_has_room(cache) || cache_flush(cache) || decline(thread, DECLINE_FLUSH);
+    if (!cache->translator.flushing && !arena_has_room(&cache->translator.arena))
+        arena_memory_grow(cache, thread);
+    return link_has_room(&cache->translator) || cache_flush(cache) ||
+           decline(thread, DECLINE_FLUSH);
+}
+
+static const struct fragment *translate_entry(struct cache *cache, uint64_t address)
+{
+    enum phase before = stats_switch(&cache->run->stats, PHASE_TRANSLATING);
+    const struct fragment *fragment = link_fragment(&cache->translator, address);
+
+    // Where each miss costs a stop, a guess that is right half of the time pays.
+    if (!fragment->declined && !cache->run->server->is_polling)
+        link_ahead(&cache->translator, fragment);
+    stats_switch(&cache->run->stats, before);
+    return fragment;
 }
 
 bool cache_prepare(struct thread *thread)
@@ -139,26 +187,22 @@ bool cache_prepare(struct thread *thread)
         return false;
 
     struct thread_context *context = thread->context;
-    const struct fragment *fragment = link_fragment(context->cache, thread->regs.rip);
+    const struct fragment *fragment = translate_entry(context->cache, thread->regs.rip);
     if (fragment->declined)
         return decline(thread, fragment->declined_for);
-
-    // Where each miss costs a stop, a guess that is right half of the time pays.
-    if (!serve_is_polling())
-        link_ahead(context->cache, fragment);
 
     context->gs_base = thread->regs.gs_base;
     path_log_flush(thread);
     context->memory->fs_base = thread->regs.fs_base;
     context->memory->spilled[R11] = thread->regs.r11; // the fragment may have it spilled
     context->memory->in_syscall = 0;
-    cpu_share_end();
+    cpu_share_end(&thread->process->run->cpu_share);
     signals_set_mask(thread, MASK_FOR_CODE);
     serve_add(context);
 
     // Nothing can fail from here on, so a settled thread never has these registers.
     thread->regs.gs_base = context->address;
-    thread->regs.rip = context->cache->arena.address + fragment->entry;
+    thread->regs.rip = context->cache->translator.arena.address + fragment->entry;
     thread->regs.orig_rax = -1;
     thread->regs.eflags &= ~RESUME_FLAG;
     thread->regs_changed = true;
@@ -168,24 +212,25 @@ bool cache_prepare(struct thread *thread)
 // Does at a stop what the thread could not get done without one.
 static void serve_late(struct thread_context *context)
 {
-    if (context->memory->patience && !path_log_is_kept(context->cache->run))
-        polling_note_timeout();
+    if (context->memory->patience && !sink_takes_records(context->cache->run->sink))
+        polling_note_timeout(&context->cache->run->server->polling);
     if (context->memory->answer == ANSWER_AWAITED)
         serve_request(context);
 }
 
 static bool stopped_at_our_trap(const struct thread *thread, const siginfo_t *signal)
 {
-    const struct arena *arena = &thread->context->cache->arena;
+    const struct arena *arena = &thread->context->cache->translator.arena;
 
     return signal && signal->si_signo == SIGTRAP && signal->si_code == SI_KERNEL &&
-           arena->bytes[thread->regs.rip - 1 - arena->address] == 0xcc;
+           x86_follows_trap(arena, thread->regs.rip - arena->address);
 }
 
 bool cache_settle(struct thread *thread, siginfo_t *signal)
 {
     struct thread_context *context = thread->context;
-    const struct state_entry *found = arena_find_state(&context->cache->arena, thread->regs.rip);
+    const struct state_entry *found =
+        arena_find_state(&context->cache->translator.arena, thread->regs.rip);
 
     serve_remove(context);
     thread->regs.gs_base = context->gs_base;
@@ -229,7 +274,7 @@ void cache_mark_code(const struct cache *cache)
 {
     const struct fragment *previous = NULL;
 
-    ARRAY_FOR_EACH(owner, cache->count_slots.owners) {
+    ARRAY_FOR_EACH(owner, cache->translator.count_slots.owners) {
         for (unsigned i = 0; *owner && *owner != previous && i < (*owner)->instr_count; i++)
             (*owner)->instrs[i].code->is_in_use = true;
         previous = *owner;
@@ -238,13 +283,13 @@ void cache_mark_code(const struct cache *cache)
 
 bool cache_overlaps(const struct cache *cache, uint64_t address, uint64_t size)
 {
-    return address < cache->arena.address + cache->arena.size &&
+    return address < cache->translator.arena.address + cache->translator.arena.size &&
            (address >= cache->contexts.lowest || size > cache->contexts.lowest - address);
 }
 
 void cache_forget(struct cache *cache, uint64_t start, uint64_t end)
 {
-    if (cache && pages_forget(cache, start, end, link_drop))
+    if (cache && pages_forget(&cache->pages, start, end, &cache->translator))
         cache_refetch(cache);
 }
 
@@ -262,7 +307,7 @@ void cache_refetch(struct cache *cache)
 
 void cache_check_code(struct cache *cache)
 {
-    uint64_t address = cache ? pages_find_changed(cache) : 0;
+    uint64_t address = cache ? pages_find_changed(&cache->pages) : 0;
 
     if (!address)
         return;
@@ -276,12 +321,13 @@ void cache_check_code(struct cache *cache)
 void cache_follow_filters(const struct process *process)
 {
     if (process->space->cache && filters_read_addresses(&process->filters))
-        routines_stop_at_every_syscall(process->space->cache);
+        routines_stop_at_every_syscall(&process->space->cache->translator);
 }
 
 void cache_withdraw(const struct cache *cache, struct thread *thread)
 {
-    uint64_t start = cache->contexts.lowest, end = cache->arena.address + cache->arena.size;
+    uint64_t start = cache->contexts.lowest,
+             end = cache->translator.arena.address + cache->translator.arena.size;
 
     thread_inject(thread, SYS_munmap, (uint64_t[6]){start, end - start});
 }

@@ -2,6 +2,7 @@
 // shares with us. The engine may decline any instruction, which is then stepped.
 #pragma once
 
+#include "engine/cache/runtime/cache_state.h"
 #include "engine/task/task.h"
 
 // Points a settled thread's registers into the cache; the caller resumes it as IN_CACHE.
@@ -20,7 +21,7 @@ void cache_retire(struct thread *thread);
 // after the first call; until one returns true, every instruction is declined.
 bool cache_flush(struct cache *cache);
 
-// State map entries the instructions of all its fragments as `is_in_use`.
+// Marks the instructions of all its fragments as `is_in_use`.
 void cache_mark_code(const struct cache *cache);
 
 // Whether any of `size` bytes at an address in the program are among ours.

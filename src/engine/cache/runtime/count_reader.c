@@ -1,7 +1,11 @@
 #include "engine/cache/runtime/count_reader.h"
 
-#include "engine/cache/translate/inline_count.h"
+#include "engine/cache/runtime/cache_state.h"
+#include "engine/cache/runtime/thread_context.h"
+#include "engine/cache/translate/counting.h"
+#include "engine/task/stats.h"
 #include "engine/task/tally.h"
+#include "engine/task/task.h"
 
 static uint64_t take(struct thread_context *context, uint32_t count_slot)
 {
@@ -51,10 +55,10 @@ static void tally_fragment(struct thread_context *context, const struct fragment
             tally.executions += runs[index - 1];
             tally.taken += fragment->exits[index - 1].taken ? runs[index - 1] : 0;
         }
-        if (instr->count_slot != NO_COUNT_SLOT && !instr->has_inline_count)
+        if (instr->count_slot != NO_COUNT_SLOT && !instr_has(instr, INSTRUMENT_COUNT))
             take_work(context, instr, &tally);
         onward = tally.executions;
-        if (cache_tallies(context->cache))
+        if (translator_tallies(&context->cache->translator))
             tally_cached(context->thread, instr->code, &tally);
     }
 }
@@ -62,25 +66,28 @@ static void tally_fragment(struct thread_context *context, const struct fragment
 void count_reader_tally_all(struct thread_context *context)
 {
     const struct cache *cache = context->cache;
+    enum phase before = stats_switch(&cache->run->stats, PHASE_COUNTING);
 
-    for (size_t count_slot = NO_COUNT_SLOT + 1; count_slot < cache->count_slots.owners.count;
-         count_slot++) {
-        if (context->memory->count_slots[count_slot] && cache->count_slots.owners.items[count_slot])
-            tally_fragment(context, cache->count_slots.owners.items[count_slot]);
+    for (size_t count_slot = NO_COUNT_SLOT + 1;
+         count_slot < cache->translator.count_slots.owners.count; count_slot++) {
+        if (context->memory->count_slots[count_slot] &&
+            cache->translator.count_slots.owners.items[count_slot])
+            tally_fragment(context, cache->translator.count_slots.owners.items[count_slot]);
     }
     tally_flush(context->thread);
+    stats_switch(&cache->run->stats, before);
 }
 
 void count_reader_undo_inline(struct thread_context *context, const struct fragment_instr *instr)
 {
-    if (instr->has_inline_count)
+    if (instr_has(instr, INSTRUMENT_COUNT))
         context->memory->count_slots[instr->count_slot]--;
 }
 
 void count_reader_tally_part(struct thread *thread, const struct fragment *fragment, unsigned done,
                              bool taken)
 {
-    for (unsigned i = 0; i < done && cache_tallies(thread->context->cache); i++) {
+    for (unsigned i = 0; i < done && translator_tallies(&thread->context->cache->translator); i++) {
         const struct fragment_instr *instr = &fragment->instrs[i];
         struct xtrace_tally tally = {.executions = 1, .taken = i + 1 < done ? instr->taken : taken};
 
@@ -107,13 +114,14 @@ uint64_t count_reader_estimate(const struct thread_context *context,
     const struct cache *cache = context->cache;
     uint64_t total = 0, most = 0;
 
-    for (size_t count_slot = NO_COUNT_SLOT + 1; count_slot < cache->count_slots.owners.count;
-         count_slot++) {
-        const struct fragment *fragment = cache->count_slots.owners.items[count_slot];
+    for (size_t count_slot = NO_COUNT_SLOT + 1;
+         count_slot < cache->translator.count_slots.owners.count; count_slot++) {
+        const struct fragment *fragment = cache->translator.count_slots.owners.items[count_slot];
         uint64_t count =
             __atomic_load_n(&context->memory->count_slots[count_slot], __ATOMIC_RELAXED);
-        int instrs =
-            count && fragment && cache_tallies(cache) ? instrs_counted_by(fragment, count_slot) : 0;
+        int instrs = count && fragment && translator_tallies(&cache->translator)
+                         ? instrs_counted_by(fragment, count_slot)
+                         : 0;
 
         total += count * instrs;
         if (instrs && count > most) {

@@ -1,7 +1,12 @@
 // Turning count slots into tallies.
 #pragma once
 
-#include "engine/cache/runtime/cache_state.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "engine/cache/runtime/thread_context.h"
+#include "engine/cache/translate/fragment.h"
+#include "engine/task/task.h"
 
 // Tallies a context's count slots and sets them to 0. Its thread must not be in translated code.
 void count_reader_tally_all(struct thread_context *context);

@@ -1,8 +1,8 @@
 sources += files(
+  'arena_memory.c',
   'cache.c',
   'count_reader.c',
-  'hot_path.c',
-  'link.c',
+  'listing.c',
   'pages.c',
   'polling.c',
   'profile.c',

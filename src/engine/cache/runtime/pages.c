@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "engine/driver/rseq.h"
+#include "engine/cache/translate/link.h"
 
 struct page {
     uint64_t address;
@@ -13,20 +13,16 @@ struct page {
     uint8_t bytes[PAGE_BYTES];
 };
 
-static uint64_t translation;
-static struct page *latest; // that this translation depends on
-
-void pages_begin(void)
+void pages_begin(struct pages *pages)
 {
-    translation++;
-    latest = NULL;
+    pages->translation++;
+    pages->latest = NULL;
 }
 
 static void read_page(struct memory *memory, struct page *page)
 {
     const struct mapping *mapping = maps_find_code(&memory->maps, page->address);
 
-    page->read_for = translation;
     // Code that may change must be able to read itself.
     page->fetchable = mapping && (mapping->readable || !mapping->changeable) &&
                       memory_read(memory, page->address, page->bytes, PAGE_BYTES);
@@ -34,30 +30,32 @@ static void read_page(struct memory *memory, struct page *page)
         page->mapping = *mapping;
 }
 
-static struct page *depend_on(struct cache *cache, struct fragment *fragment, uint64_t address)
+static struct page *depend_on(struct pages *pages, struct fragment *fragment, uint64_t address)
 {
-    if (latest && latest->address / PAGE_BYTES == address / PAGE_BYTES)
-        return latest;
+    if (pages->latest && pages->latest->address / PAGE_BYTES == address / PAGE_BYTES)
+        return pages->latest;
 
-    struct page *page = map_get(&cache->pages, address / PAGE_BYTES);
+    struct page *page = map_get(&pages->by_number, address / PAGE_BYTES);
 
     if (!page) {
         page = xreallocarray(NULL, 1, sizeof *page);
         memset(page, 0, offsetof(struct page, bytes));
         page->address = address & -(uint64_t)PAGE_BYTES;
-        map_put(&cache->pages, address / PAGE_BYTES, page);
+        map_put(&pages->by_number, address / PAGE_BYTES, page);
     }
-    if (page->read_for != translation && (!page->fetchable || page->mapping.changeable))
-        read_page(&cache->space->memory, page);
+    if (page->read_for != pages->translation && (!page->fetchable || page->mapping.changeable)) {
+        page->read_for = pages->translation;
+        read_page(&pages->space->memory, page);
+    }
     if (!page->fragments.count || page->fragments.items[page->fragments.count - 1] != fragment)
         ARRAY_PUSH(page->fragments, fragment);
-    return latest = page;
+    return pages->latest = page;
 }
 
-static struct fragment_instr fetch_across(struct cache *cache, struct fragment *fragment,
+static struct fragment_instr fetch_across(struct pages *pages, struct fragment *fragment,
                                           uint64_t address, const struct page *first)
 {
-    const struct page *second = depend_on(cache, fragment, first->address + PAGE_BYTES);
+    const struct page *second = depend_on(pages, fragment, first->address + PAGE_BYTES);
     size_t size = second->address - address;
     uint8_t bytes[XTRACE_MAX_LENGTH];
 
@@ -66,56 +64,56 @@ static struct fragment_instr fetch_across(struct cache *cache, struct fragment *
     memcpy(bytes, first->bytes + address % PAGE_BYTES, size);
     memcpy(bytes + size, second->bytes, sizeof bytes - size);
     return (struct fragment_instr){
-        .code = code_intern(&first->mapping, address, bytes, sizeof bytes),
+        .code = space_intern(&first->mapping, address, bytes, sizeof bytes),
         .changeable = first->mapping.changeable || second->mapping.changeable};
 }
 
-static bool is_abort_handler(const struct cache *cache, const struct page *page, uint64_t address)
+static bool is_abort_handler(const struct pages *pages, const struct page *page, uint64_t address)
 {
     uint32_t before = 0;
 
     if (address % PAGE_BYTES >= sizeof before)
         memcpy(&before, page->bytes + address % PAGE_BYTES - sizeof before, sizeof before);
     else
-        memory_read(&cache->space->memory, address - sizeof before, &before, sizeof before);
+        memory_read(&pages->space->memory, address - sizeof before, &before, sizeof before);
     return before == RSEQ_SIGNATURE;
 }
 
-struct fragment_instr pages_fetch(struct cache *cache, struct fragment *fragment, uint64_t address)
+struct fragment_instr pages_fetch(struct pages *pages, struct fragment *fragment, uint64_t address)
 {
-    const struct page *page = depend_on(cache, fragment, address);
+    const struct page *page = depend_on(pages, fragment, address);
     const uint8_t *bytes = page->bytes + address % PAGE_BYTES;
     size_t size = PAGE_BYTES - address % PAGE_BYTES;
 
     if (!page->fetchable ||
-        (cache->space->reports_aborts && is_abort_handler(cache, page, address)))
+        (pages->space->reports_aborts && is_abort_handler(pages, page, address)))
         return (struct fragment_instr){0};
     if (size < XTRACE_MAX_LENGTH && !template_find(bytes, size)->shape.length)
-        return fetch_across(cache, fragment, address, page);
-    return (struct fragment_instr){.code = code_intern(&page->mapping, address, bytes, size),
+        return fetch_across(pages, fragment, address, page);
+    return (struct fragment_instr){.code = space_intern(&page->mapping, address, bytes, size),
                                    .changeable = page->mapping.changeable};
 }
 
-void pages_depend(struct cache *cache, struct fragment *fragment, const struct code *code)
+void pages_depend(struct pages *pages, struct fragment *fragment, const struct code *code)
 {
-    depend_on(cache, fragment, code->insn.address);
-    depend_on(cache, fragment, code_next(code) - 1);
+    depend_on(pages, fragment, code->insn.address);
+    depend_on(pages, fragment, code_next(code) - 1);
 }
 
-uint64_t pages_find_changed(struct cache *cache)
+uint64_t pages_find_changed(struct pages *pages)
 {
     uint8_t now[PAGE_BYTES];
 
-    MAP_FOR_EACH(entry, &cache->pages) {
+    MAP_FOR_EACH(entry, &pages->by_number) {
         const struct page *page = entry->value;
 
         if (page->fetchable && !page->mapping.changeable &&
-            memory_read(&cache->space->memory, page->address, now, sizeof now) &&
+            memory_read(&pages->space->memory, page->address, now, sizeof now) &&
             memcmp(now, page->bytes, sizeof now) != 0) {
             // A thread may have been killed in the call that mapped something else there.
-            maps_refresh(&cache->space->memory.maps);
+            maps_refresh(&pages->space->memory.maps);
 
-            const struct mapping *mapping = maps_find(&cache->space->memory.maps, page->address);
+            const struct mapping *mapping = maps_find(&pages->space->memory.maps, page->address);
             if (mapping && mapping->executable && !mapping->changeable)
                 return page->address;
         }
@@ -123,31 +121,30 @@ uint64_t pages_find_changed(struct cache *cache)
     return 0;
 }
 
-bool pages_forget(struct cache *cache, uint64_t start, uint64_t end,
-                  void (*drop)(struct cache *cache, struct fragment *fragment))
+bool pages_forget(struct pages *pages, uint64_t start, uint64_t end, struct translator *translator)
 {
     ARRAY(struct page *) found = {0};
     uint64_t first = start / PAGE_BYTES, last = (end - 1) / PAGE_BYTES;
 
     if (end <= start)
         return false;
-    if (last - first < cache->pages.count) {
+    if (last - first < pages->by_number.count) {
         for (uint64_t number = first; number <= last; number++) {
-            if (map_get(&cache->pages, number))
-                ARRAY_PUSH(found, map_get(&cache->pages, number));
+            if (map_get(&pages->by_number, number))
+                ARRAY_PUSH(found, map_get(&pages->by_number, number));
         }
     } else {
-        MAP_FOR_EACH(entry, &cache->pages) {
+        MAP_FOR_EACH(entry, &pages->by_number) {
             if (entry->key >= first && entry->key <= last)
                 ARRAY_PUSH(found, entry->value);
         }
     }
     ARRAY_FOR_EACH(page, found) {
         ARRAY_FOR_EACH(fragment, (*page)->fragments) {
-            if (drop)
-                drop(cache, *fragment);
+            if (translator)
+                link_drop(translator, *fragment);
         }
-        map_remove(&cache->pages, (*page)->address / PAGE_BYTES);
+        map_remove(&pages->by_number, (*page)->address / PAGE_BYTES);
         ARRAY_FINISH((*page)->fragments);
         free(*page);
     }
@@ -155,4 +152,10 @@ bool pages_forget(struct cache *cache, uint64_t start, uint64_t end,
     bool any = found.count;
     ARRAY_FINISH(found);
     return any;
+}
+
+void pages_finish(struct pages *pages)
+{
+    pages_forget(pages, 0, UINT64_MAX, NULL);
+    map_finish(&pages->by_number);
 }

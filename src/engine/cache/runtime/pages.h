@@ -1,22 +1,27 @@
 // The pages that code was translated from: their bytes, and the fragments that depend on them.
 #pragma once
 
-#include "engine/cache/runtime/cache_state.h"
+#include "engine/cache/translate/translator.h"
+#include "engine/task/task.h"
 
-// Begins a translation. Pages that can change are read anew for each.
-void pages_begin(void);
+// Zeroed but for `space`, it has none.
+struct pages {
+    struct space *space;
+    struct map by_number;
+    uint64_t translation; // counts the calls of pages_begin
+    struct page *latest;  // the last page that this translation depended on, or NULL
+};
 
-// The instruction at an address, as an instruction of `fragment`, which depends on its pages from
-// now on. The instruction's code is NULL if nothing can be fetched there.
-struct fragment_instr pages_fetch(struct cache *cache, struct fragment *fragment, uint64_t address);
-
-// For an instruction that another fragment has fetched.
-void pages_depend(struct cache *cache, struct fragment *fragment, const struct code *code);
+// These three do what struct translator_client asks for.
+void pages_begin(struct pages *pages);
+struct fragment_instr pages_fetch(struct pages *pages, struct fragment *fragment, uint64_t address);
+void pages_depend(struct pages *pages, struct fragment *fragment, const struct code *code);
 
 // The address of a page that was taken to be constant and is no longer as it was read, or 0.
-uint64_t pages_find_changed(struct cache *cache);
+uint64_t pages_find_changed(struct pages *pages);
 
-// Forgets the pages in a range, and calls `drop`, unless NULL, for each dependent fragment.
-// False if there were none.
-bool pages_forget(struct cache *cache, uint64_t start, uint64_t end,
-                  void (*drop)(struct cache *cache, struct fragment *fragment));
+// Forgets the pages in a range, and has the translator, unless it is NULL, drop the fragments that
+// depend on them. False if there were no such pages.
+bool pages_forget(struct pages *pages, uint64_t start, uint64_t end, struct translator *translator);
+// Forgets all pages, and leaves it ready for use.
+void pages_finish(struct pages *pages);

@@ -6,54 +6,48 @@
 #include "target/procfs.h"
 #include "util/clock.h"
 
-// Where the thread and we keep each other from the CPU, spinning only wastes it. Answers earn
-// credit, timeouts cost it, and with none left we make do with stops for a while.
-enum { MOST_CREDIT = 256, TIMEOUT_COST = 16 };
+// Where the thread and we keep each other from the CPU, spinning only wastes it. After too many
+// timeouts we make do with stops for a while.
+enum { MOST_DEBT = 256, TIMEOUT_COST = 16 };
 #define CROWD_CHECK (2 * MILLISECOND)
 #define REST (20 * MILLISECOND)
 
-static int credit = MOST_CREDIT;
-static uint64_t rest_until;
-
-static bool has_cpu_to_spare(void)
+static bool has_cpu_to_spare(struct polling *polling)
 {
-    static long allowed, online;
-    static uint64_t known_until;
-    static bool has_one;
     uint64_t now = clock_now();
     cpu_set_t ours;
 
-    if (!allowed) {
-        online = sysconf(_SC_NPROCESSORS_ONLN);
-        allowed = sched_getaffinity(0, sizeof ours, &ours) == 0 ? CPU_COUNT(&ours) : online;
+    if (!polling->allowed_cpus) {
+        polling->online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+        polling->allowed_cpus =
+            sched_getaffinity(0, sizeof ours, &ours) == 0 ? CPU_COUNT(&ours) : polling->online_cpus;
     }
-    if (allowed > 1 && now >= known_until) {
+    if (polling->allowed_cpus > 1 && now >= polling->known_until) {
         // One crowded moment may be the kernel's own doing, so it takes two in a row.
-        static bool was_crowded;
-        bool is_crowded = procfs_runnable_threads() > online;
+        bool is_crowded = procfs_runnable_threads() > polling->online_cpus;
 
-        has_one = !(is_crowded && was_crowded);
-        was_crowded = is_crowded;
-        known_until = now + CROWD_CHECK;
+        polling->has_spare_cpu = !(is_crowded && polling->was_crowded);
+        polling->was_crowded = is_crowded;
+        polling->known_until = now + CROWD_CHECK;
     }
-    return has_one;
+    return polling->has_spare_cpu;
 }
 
-bool polling_pays(void)
+bool polling_pays(struct polling *polling)
 {
-    if (credit <= 0 && clock_now() >= rest_until)
-        credit = 2 * TIMEOUT_COST;
-    return credit > 0 && has_cpu_to_spare();
+    if (polling->debt >= MOST_DEBT && clock_now() >= polling->rest_until)
+        polling->debt = MOST_DEBT - 2 * TIMEOUT_COST;
+    return polling->debt < MOST_DEBT && has_cpu_to_spare(polling);
 }
 
-void polling_note_answer(void)
+void polling_note_answer(struct polling *polling)
 {
-    credit += credit < MOST_CREDIT;
+    polling->debt -= polling->debt > 0;
 }
 
-void polling_note_timeout(void)
+void polling_note_timeout(struct polling *polling)
 {
-    credit -= TIMEOUT_COST;
-    if (credit <= 0)
-        rest_until = clock_now() + REST;
+    polling->debt += TIMEOUT_COST;
+    if (polling->debt >= MOST_DEBT)
+        polling->rest_until = clock_now() + REST;
 }

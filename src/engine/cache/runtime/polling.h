@@ -2,9 +2,20 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
-bool polling_pays(void);
+// Zeroed, it is ready for use.
+struct polling {
+    int debt;            // timeouts raise it, and answers pay it off
+    uint64_t rest_until; // no polling before then, once the debt is too high
 
-void polling_note_answer(void);
+    long allowed_cpus, online_cpus; // 0 until they are looked up
+    bool has_spare_cpu, was_crowded;
+    uint64_t known_until; // how long those two hold
+};
+
+bool polling_pays(struct polling *polling);
+
+void polling_note_answer(struct polling *polling);
 // A thread gave up waiting, though it was told that we are polling.
-void polling_note_timeout(void);
+void polling_note_timeout(struct polling *polling);

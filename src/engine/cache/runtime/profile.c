@@ -1,7 +1,11 @@
 #include "engine/cache/runtime/profile.h"
 
-#include "engine/cache/runtime/link.h"
-#include "engine/cache/translate/inline_count.h"
+#include "engine/cache/runtime/arena_memory.h"
+#include "engine/cache/runtime/cache_state.h"
+#include "engine/cache/runtime/thread_context.h"
+#include "engine/cache/translate/counting.h"
+#include "engine/cache/translate/link.h"
+#include "engine/task/stats.h"
 #include "util/clock.h"
 
 enum {
@@ -51,14 +55,15 @@ static void take_sample(const struct profile *profile, struct exit *exit)
 }
 
 // The more hot code there is, the less the CPU's caches can hold more of it.
-static bool is_hot(const struct profile *profile, const struct fragment *fragment)
+static bool is_hot(const struct cache *cache, const struct fragment *fragment)
 {
-    return fragment->heat.runs >= HOT_RUNS + profile->hot_instrs / HOT_INSTRS_PER_RUN;
+    return fragment->heat.runs >= HOT_RUNS + cache->translator.hot_instrs / HOT_INSTRS_PER_RUN;
 }
 
-static void note_runs(struct profile *profile, struct fragment *fragment, uint32_t count_slot,
+static void note_runs(struct cache *cache, struct fragment *fragment, uint32_t count_slot,
                       uint64_t runs)
 {
+    struct profile *profile = &cache->profile;
     struct exit *exit = fragment_exit_with(fragment, count_slot);
 
     if (!exit || fragment->dead || fragment->origin || fragment->is_promoted)
@@ -76,9 +81,8 @@ static void note_runs(struct profile *profile, struct fragment *fragment, uint32
         fragment->heat.scan = profile->scan;
         fragment->heat.scans += fragment->heat.scans < HOT_SCANS;
     }
-    profile->is_warming |= is_hot(profile, fragment);
-    if (is_hot(profile, fragment) && fragment->heat.scans == HOT_SCANS &&
-        !fragment->heat.is_listed) {
+    profile->is_warming |= is_hot(cache, fragment);
+    if (is_hot(cache, fragment) && fragment->heat.scans == HOT_SCANS && !fragment->heat.is_listed) {
         fragment->heat.is_listed = true;
         ARRAY_PUSH(profile->hot, fragment);
     }
@@ -93,17 +97,17 @@ static bool scan_slice(struct cache *cache)
         uint32_t count_slot = profile->next_count_slot;
         uint64_t count = 0;
 
-        if (count_slot == cache->count_slots.owners.count)
+        if (count_slot == cache->translator.count_slots.owners.count)
             return true;
         if (count_slot == profile->seen.count)
             ARRAY_PUSH(profile->seen, 0);
-        if (cache->count_slots.is_hot_block[count_slot / COUNT_SLOT_BLOCK])
+        if (cache->translator.count_slots.is_hot_block[count_slot / COUNT_SLOT_BLOCK])
             continue;
         for (unsigned i = 0; i < profile->context_count; i++)
             count += peek(profile->contexts[i], count_slot);
         if (count > profile->seen.items[count_slot] &&
-            cache->count_slots.owners.items[count_slot]) {
-            note_runs(profile, cache->count_slots.owners.items[count_slot], count_slot,
+            cache->translator.count_slots.owners.items[count_slot]) {
+            note_runs(cache, cache->translator.count_slots.owners.items[count_slot], count_slot,
                       count - profile->seen.items[count_slot]);
             profile->changes++;
         }
@@ -138,8 +142,8 @@ static void promote_hottest(struct cache *cache)
 
     // A path made meanwhile may have taken its runs away.
     fragment->heat.is_listed = false;
-    if (!fragment->dead && is_hot(&cache->profile, fragment) && link_has_room(cache))
-        link_promote(cache, fragment);
+    if (!fragment->dead && is_hot(cache, fragment) && link_has_room(&cache->translator))
+        link_promote(&cache->translator, fragment);
 }
 
 uint64_t profile_work(struct cache *cache, uint64_t now)
@@ -147,9 +151,12 @@ uint64_t profile_work(struct cache *cache, uint64_t now)
     struct profile *profile = &cache->profile;
 
     if (!profile->next_count_slot && profile->hot.count) {
+        enum phase before = stats_switch(&cache->run->stats, PHASE_TRANSLATING);
+
         promote_hottest(cache);
-        if (profile->hot_instrs >= INSTRS_WORTH_HUGE_PAGES)
-            arena_use_huge_pages(&cache->arena);
+        stats_switch(&cache->run->stats, before);
+        if (cache->translator.hot_instrs >= INSTRS_WORTH_HUGE_PAGES)
+            arena_memory_use_huge_pages(cache);
         return now;
     }
     if (!profile->due)

@@ -1,21 +1,19 @@
 #include "engine/cache/runtime/serve.h"
 
+#include "engine/cache/runtime/cache_state.h"
 #include "engine/cache/runtime/count_reader.h"
-#include "engine/cache/runtime/link.h"
 #include "engine/cache/runtime/polling.h"
 #include "engine/cache/runtime/profile.h"
 #include "engine/cache/runtime/ring.h"
+#include "engine/cache/translate/link.h"
 #include "engine/task/path_log.h"
 
-// Those that we poll come first. Once there are many, those in a system call are left to trap.
+// Once there are many threads, those in a system call are left to trap.
 enum { FEW_POLLED = 16 };
-static ARRAY(struct thread_context *) running;
-static size_t polled;
-static bool announced;
 
-bool serve_is_worthwhile(void)
+bool serve_is_worthwhile(struct server *server)
 {
-    return running.count && polling_pays();
+    return server->running.count && polling_pays(&server->polling);
 }
 
 static void set_patience(struct thread_context *context, bool patient)
@@ -23,79 +21,75 @@ static void set_patience(struct thread_context *context, bool patient)
     __atomic_store_n(&context->memory->patience, patient, __ATOMIC_RELAXED);
 }
 
-void serve_announce(bool polling)
+void serve_announce(struct server *server, bool polling)
 {
-    if (announced == polling)
+    if (server->is_polling == polling)
         return;
-    announced = polling;
-    for (size_t i = 0; i < polled; i++)
-        set_patience(running.items[i], polling);
+    server->is_polling = polling;
+    for (size_t i = 0; i < server->polled; i++)
+        set_patience(server->running.items[i], polling);
 }
 
-static void swap(size_t one, size_t other)
+static void swap(struct server *server, size_t one, size_t other)
 {
-    struct thread_context *first = running.items[one], *second = running.items[other];
+    struct thread_context *first = server->running.items[one],
+                          *second = server->running.items[other];
 
-    (running.items[one] = second)->place = one;
-    (running.items[other] = first)->place = other;
+    (server->running.items[one] = second)->place = one;
+    (server->running.items[other] = first)->place = other;
 }
 
-static void begin_polling(struct thread_context *context)
+static void begin_polling(struct server *server, struct thread_context *context)
 {
-    swap(context->place, polled++);
-    set_patience(context, announced);
+    swap(server, context->place, server->polled++);
+    set_patience(context, server->is_polling);
 }
 
-static void end_polling(struct thread_context *context)
+static void end_polling(struct server *server, struct thread_context *context)
 {
     set_patience(context, false);
-    swap(context->place, --polled);
+    swap(server, context->place, --server->polled);
 }
 
-static void leave_waiting_threads_alone(void)
+static void leave_waiting_threads_alone(struct server *server)
 {
-    for (size_t i = polled; i-- && polled > FEW_POLLED;) {
-        if (!context_is_in_translated_code(running.items[i]))
-            end_polling(running.items[i]);
+    for (size_t i = server->polled; i-- && server->polled > FEW_POLLED;) {
+        if (!context_is_in_translated_code(server->running.items[i]))
+            end_polling(server, server->running.items[i]);
     }
 }
 
-void serve_review(void)
+void serve_review(struct server *server)
 {
-    leave_waiting_threads_alone();
-    for (size_t i = polled; i < running.count; i++) {
-        if (context_is_in_translated_code(running.items[i]))
-            begin_polling(running.items[i]);
+    leave_waiting_threads_alone(server);
+    for (size_t i = server->polled; i < server->running.count; i++) {
+        if (context_is_in_translated_code(server->running.items[i]))
+            begin_polling(server, server->running.items[i]);
     }
-}
-
-size_t serve_count(void)
-{
-    return running.count;
-}
-
-bool serve_is_polling(void)
-{
-    return announced;
 }
 
 uint64_t serve_request(struct thread_context *context)
 {
     struct cache *cache = context->cache;
-    struct exit *exit = cache_requested_exit(cache, context->memory->request);
+    struct exit *exit = translator_requested_exit(&cache->translator, context->memory->request);
 
-    if (!link_has_room(cache))
+    if (!link_has_room(&cache->translator))
         return 0;
-    return cache->arena.address +
-           (exit ? link_exit(cache, exit) : link_lookup(cache, context->memory->target));
+
+    enum phase before = stats_switch(&cache->run->stats, PHASE_TRANSLATING);
+    uint32_t place = exit ? link_exit(&cache->translator, exit)
+                          : link_lookup(&cache->translator, context->memory->target);
+    stats_switch(&cache->run->stats, before);
+    cache->run->stats.requests++;
+    return cache->translator.arena.address + place;
 }
 
-static bool poll_once(void)
+static bool poll_once(struct server *server)
 {
     bool served = false;
 
-    for (struct thread_context **context = running.items; context < running.items + polled;
-         context++) {
+    for (struct thread_context **context = server->running.items;
+         context < server->running.items + server->polled; context++) {
         uint64_t *answer = &(*context)->memory->answer;
 
         if (__atomic_load_n(answer, __ATOMIC_ACQUIRE) != ANSWER_AWAITED)
@@ -111,29 +105,29 @@ static bool poll_once(void)
             ring_is_full(*context) ? ring_turn(*context) : (struct ring_records){0};
         __atomic_store_n(answer, address, __ATOMIC_RELEASE);
         path_log_records((*context)->thread, full.words, full.count, full.has_times);
-        polling_note_answer();
+        polling_note_answer(&server->polling);
         served = true;
     }
     return served;
 }
 
-bool serve_poll(void)
+bool serve_poll(struct server *server)
 {
     enum { CONTEXTS_PER_POLL = 64 };
     bool served = false;
 
-    for (size_t seen = 0; polled && seen < CONTEXTS_PER_POLL; seen += polled)
-        served |= poll_once();
+    for (size_t seen = 0; server->polled && seen < CONTEXTS_PER_POLL; seen += server->polled)
+        served |= poll_once(server);
     return served;
 }
 
-uint64_t serve_improve(uint64_t now)
+uint64_t serve_improve(struct server *server, uint64_t now)
 {
     uint64_t due = UINT64_MAX;
     const struct cache *previous = NULL;
 
-    for (size_t i = 0; i < polled; i++) {
-        struct cache *cache = running.items[i]->cache;
+    for (size_t i = 0; i < server->polled; i++) {
+        struct cache *cache = server->running.items[i]->cache;
 
         if (cache != previous) {
             uint64_t its = profile_work(cache, now);
@@ -145,45 +139,54 @@ uint64_t serve_improve(uint64_t now)
     return due;
 }
 
-void serve_drain(void)
+void serve_drain(struct server *server)
 {
-    ARRAY_FOR_EACH(context, running) {
+    ARRAY_FOR_EACH(context, server->running) {
         struct ring_records written = ring_take(*context);
 
         path_log_records((*context)->thread, written.words, written.count, written.has_times);
     }
 }
 
-uint64_t serve_estimate(const struct xtrace_insn **where)
+uint64_t serve_estimate(struct server *server, const struct xtrace_insn **where)
 {
     uint64_t total = 0;
 
-    ARRAY_FOR_EACH(context, running)
+    ARRAY_FOR_EACH(context, server->running)
         total += count_reader_estimate(*context, where);
     return total;
 }
 
 void serve_add(struct thread_context *context)
 {
+    struct server *server = context->cache->run->server;
+
     context->memory->answer = 0;
     ring_init(context);
-    if (polled > 2 * FEW_POLLED && polled % FEW_POLLED == 0)
-        leave_waiting_threads_alone();
-    context->place = running.count;
-    ARRAY_PUSH(running, context);
+    if (server->polled > 2 * FEW_POLLED && server->polled % FEW_POLLED == 0)
+        leave_waiting_threads_alone(server);
+    context->place = server->running.count;
+    ARRAY_PUSH(server->running, context);
     // The driver is about to poll, since it has just had a stop.
-    serve_announce(serve_is_worthwhile());
-    begin_polling(context);
+    serve_announce(server, serve_is_worthwhile(server));
+    begin_polling(server, context);
 }
 
 void serve_remove(struct thread_context *context)
 {
+    struct server *server = context->cache->run->server;
     struct ring_records written = ring_take(context);
 
-    if (context->place < running.count && running.items[context->place] == context) {
-        if (context->place < polled)
-            swap(context->place, --polled);
-        swap(context->place, --running.count);
+    if (context->place < server->running.count &&
+        server->running.items[context->place] == context) {
+        if (context->place < server->polled)
+            swap(server, context->place, --server->polled);
+        swap(server, context->place, --server->running.count);
     }
     path_log_records(context->thread, written.words, written.count, written.has_times);
+}
+
+void server_finish(struct server *server)
+{
+    ARRAY_FINISH(server->running);
 }

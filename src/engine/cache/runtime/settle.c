@@ -1,8 +1,22 @@
 #include "engine/cache/runtime/settle.h"
 
+#include "decode/shape.h"
+#include "engine/cache/runtime/cache_state.h"
 #include "engine/cache/runtime/count_reader.h"
-#include "engine/cache/translate/recording_code.h"
+#include "engine/cache/runtime/thread_context.h"
+#include "engine/cache/translate/context_layout.h"
+#include "engine/cache/translate/fragment.h"
+#include "engine/cache/translate/record_paths.h"
+#include "engine/cache/translate/state_map.h"
+#include "engine/cache/translate/translator.h"
+#include "engine/cache/translate/x86.h"
+#include "engine/code/code.h"
+#include "engine/task/path_log.h"
 #include "engine/task/tally.h"
+#include "engine/task/task.h"
+#include "path/path.h"
+#include "target/memory.h"
+#include "target/tracee.h"
 
 static void arrive_at(struct thread *thread, uint64_t key)
 {
@@ -31,16 +45,21 @@ static void deliver(struct thread *thread, const struct path *path)
     path_log_records(thread, words, path->words, path->is_timed);
 }
 
-static void pass_along(struct thread *thread, const struct fragment *fragment, unsigned done,
-                       bool taken)
+// Does what the instrumentation of an exit after `done` instructions would do, but for that which
+// is `committed` already.
+static void finish_exit(struct thread *thread, const struct fragment *fragment, unsigned done,
+                        bool taken, unsigned committed)
 {
-    count_reader_tally_part(thread, fragment, done, taken);
-    deliver(thread, recorded_path(thread->context->cache, fragment, done, taken, false));
+    if (!(committed & 1U << INSTRUMENT_COUNT))
+        count_reader_tally_part(thread, fragment, done, taken);
+    if (!(committed & 1U << INSTRUMENT_RECORD))
+        deliver(thread,
+                recorded_path(&thread->context->cache->translator, fragment, done, taken, false));
 }
 
 static void stop_inside(struct thread *thread, const struct fragment *fragment, unsigned done)
 {
-    pass_along(thread, fragment, done, done && fragment->instrs[done - 1].taken);
+    finish_exit(thread, fragment, done, done && fragment->instrs[done - 1].taken, 0);
     thread->regs.rip = fragment_address(fragment, done);
 }
 
@@ -51,22 +70,11 @@ static void note_target(struct context_memory *memory, const struct exit *exit, 
         memory->values[exit->from->path->instrs[exit->done - 1].target] = target;
 }
 
-static void leave_by(struct thread *thread, const struct exit *exit, uint64_t target, bool recorded)
+static void leave_by(struct thread *thread, const struct exit *exit, uint64_t target,
+                     unsigned committed)
 {
     thread->regs.rip = exit->kind == EXIT_INDIRECT ? target : exit->target;
-    if (recorded)
-        count_reader_tally_part(thread, exit->from, exit->done, exit->taken);
-    else
-        pass_along(thread, exit->from, exit->done, exit->taken);
-}
-
-static unsigned instrs_done_in_copy(const struct state_entry *state, uint32_t offset)
-{
-    unsigned done = state->done;
-
-    for (uint32_t at = state->offset; at < offset; done++)
-        at += state->fragment->instrs[done].code->template->size;
-    return done;
+    finish_exit(thread, exit->from, exit->done, exit->taken, committed);
 }
 
 static void stop_at_work(struct thread *thread, const struct fragment *fragment, unsigned index,
@@ -94,21 +102,23 @@ static void stop_at_work(struct thread *thread, const struct fragment *fragment,
                  &(struct xtrace_tally){.rounds = is_gather ? 0 : work,
                                         .idle = !is_gather && !work,
                                         .lanes = is_gather ? __builtin_popcountl(work) : 0});
-    deliver(thread, recorded_path(thread->context->cache, fragment, index + 1, false, !completed));
+    deliver(thread, recorded_path(&thread->context->cache->translator, fragment, index + 1, false,
+                                  !completed));
     thread->regs.rip = fragment_address(fragment, index + completed);
 }
 
 static void stop_requesting(struct thread *thread)
 {
     const struct thread_context *context = thread->context;
-    const struct exit *exit = cache_requested_exit(context->cache, context->memory->request);
+    const struct exit *exit =
+        translator_requested_exit(&context->cache->translator, context->memory->request);
 
     if (!exit)
         arrive_at(thread, context->memory->target);
     else if (exit_has_left(exit))
         arrive_at(thread, exit->target);
     else
-        leave_by(thread, exit, exit->target, false);
+        leave_by(thread, exit, exit->target, 0);
 }
 
 // While the spilled registers are still ours.
@@ -126,7 +136,7 @@ static void mend_stack(struct thread *thread, enum stack_state state)
 void settle_at(struct thread *thread, const struct state_entry *state)
 {
     struct context_memory *memory = thread->context->memory;
-    uint32_t offset = thread->regs.rip - thread->context->cache->arena.address;
+    uint32_t offset = thread->regs.rip - thread->context->cache->translator.arena.address;
 
     uint64_t target = thread->regs.r11;
 
@@ -142,7 +152,7 @@ void settle_at(struct thread *thread, const struct state_entry *state)
     case STATE_COPIED:
         if (offset == state->offset)
             count_reader_undo_inline(thread->context, &state->fragment->instrs[state->done]);
-        stop_inside(thread, state->fragment, instrs_done_in_copy(state, offset));
+        stop_inside(thread, state->fragment, state_instrs_done(state, offset));
         break;
     case STATE_WORKING:
     case STATE_WORKED:
@@ -152,9 +162,9 @@ void settle_at(struct thread *thread, const struct state_entry *state)
         arrive_at(thread, state->fragment->key);
         break;
     case STATE_LEAVING:
-    case STATE_RECORDED:
+
         note_target(memory, state->exit, target);
-        leave_by(thread, state->exit, target, state->kind == STATE_RECORDED);
+        leave_by(thread, state->exit, target, state->committed);
         break;
     case STATE_LEFT:
         arrive_at(thread, state->exit->target);

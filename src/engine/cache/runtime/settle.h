@@ -1,7 +1,8 @@
 // From a place in translated code back to the program.
 #pragma once
 
-#include "engine/cache/runtime/cache_state.h"
+#include "engine/cache/translate/state_map.h"
+#include "engine/task/task.h"
 
 // Makes thread->regs, which are those at `state map entry`, the program's, and tallies what the
 // thread has completed since it last raised a count slot.

@@ -1,64 +1,10 @@
-// A context is one thread's part of the cache: its count slots, and room for the registers that
-// translated code spills. The thread reaches it through gs, so nothing is added to its stack.
+// A thread's part of the cache, which translate/context_layout.h lays out, and the pool of them.
 #pragma once
 
-#include <stdalign.h>
 #include <stddef.h>
 
 #include "engine/cache/runtime/segment.h"
-
-// The third byte of a ring's head tells which block it is in, or that it has run past one.
-enum { CONTEXT_BYTES = 9 << 19, RING_BLOCK_BYTES = 1 << 16 };
-enum { CONTEXT_RETURN_STUBS = 256 };
-
-enum { REQUEST_LOOKUP = 0 }; // any other request is the number of an exit
-enum { ANSWER_AWAITED = 1 }; // any other answer but 0 is where to go on
-
-// The program could overwrite this, so nothing in it is trusted as an index.
-struct context_memory {
-    uint64_t syscall_offset; // r10; its high bytes, with the first ones of `zero`, make a slot
-    uint64_t zero, one;      // the table of system calls picks one of these, or a saved argument
-    uint64_t spilled[GENERAL_COUNT];
-    uint64_t target;          // of the lookup that the thread asks about
-    uint64_t before;          // rcx before a string instruction, or a gather's active lanes
-    uint64_t syscall_address; // of the system call that is being made
-    uint32_t in_syscall;      // set while the thread holds no pointer into translated code
-
-    // For recording.
-    uint64_t fs_base, syscall_number, syscall_time;
-    uint64_t head;      // the slot at which the next path record goes
-    uint32_t has_times; // some path record in the block has
-    bool is_past_block[8];
-
-    // We poll these, so they keep clear of what the thread writes all the time.
-    alignas(256) uint64_t answer;
-    uint32_t request;
-    uint32_t patience; // 0 if waiting for an answer is pointless
-
-    alignas(256) uint64_t return_stubs[CONTEXT_RETURN_STUBS]; // by the low byte of a return address
-    uint64_t return_stub_addresses[CONTEXT_RETURN_STUBS]; // where the program finds each of those
-    uint64_t values[(RING_BLOCK_BYTES - 512) / sizeof(uint64_t) -
-                    (size_t)2 * CONTEXT_RETURN_STUBS]; // the path record so far
-    uint8_t blocks[2]
-                  [2 * RING_BLOCK_BYTES]; // the last path record of one runs on into its spare half
-
-    uint64_t count_slots[];
-};
-
-#define SLOT(field) ((uint32_t)offsetof(struct context_memory, field))
-#define SPILL_SLOT(reg) (SLOT(spilled) + (uint32_t)sizeof(uint64_t) * (reg))
-#define VALUE_SLOT(word) (SLOT(values) + (uint32_t)sizeof(uint64_t) * (word))
-#define SLOT_OF_COUNT(count_slot) (SLOT(count_slots) + (uint32_t)sizeof(uint64_t) * (count_slot))
-_Static_assert(SLOT(blocks) == RING_BLOCK_BYTES, "blocks begin at multiples of their size");
-
-// The two tables of lookups belong to the address space, but end every context, within reach of gs.
-enum {
-    LOOKUP_ENTRIES = 1 << 16,
-    CONTEXT_TABLE_BYTES = 2 * LOOKUP_ENTRIES * sizeof(uint64_t),
-    CONTEXT_TABLE_SLOT = CONTEXT_BYTES - CONTEXT_TABLE_BYTES,
-    CONTEXT_OVERFLOW_SLOT = CONTEXT_TABLE_SLOT + CONTEXT_TABLE_BYTES / 2,
-    MOST_COUNT_SLOTS = (CONTEXT_TABLE_SLOT - SLOT(count_slots)) / sizeof(uint64_t)
-};
+#include "engine/cache/translate/context_layout.h"
 
 struct thread_context {
     struct context_memory *memory;

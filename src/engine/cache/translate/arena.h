@@ -2,8 +2,10 @@
 // read and run it. Places in it are offsets, since it lies at different addresses for the two.
 #pragma once
 
-#include "engine/cache/runtime/segment.h"
+#include <stdbool.h>
+
 #include "engine/cache/translate/state_map.h"
+#include "util/array.h"
 
 enum {
     UNIT_BYTES = 64 << 10,
@@ -27,10 +29,12 @@ struct arena_unit {
 };
 
 struct arena {
+    // The translator's client provides the memory. It may raise `size` at any time.
     uint8_t *bytes;
-    uint64_t address;              // in the program
-    uint32_t used, size, reserved; // bytes taken, bytes shared, and our room to share more
-    uint32_t huge;                 // bytes for which huge pages have been asked
+    uint64_t address; // of those bytes, in the program
+    uint32_t size;    // a multiple of UNIT_BYTES
+
+    uint32_t used;
     struct arena_unit units[ARENA_MOST_BYTES / UNIT_BYTES];
     struct zone hot;      // second translations, of what runs often
     struct zone warm;     // first translations
@@ -38,15 +42,12 @@ struct arena {
     struct zone literals; // addresses that the code loads
 };
 
-// Places it in the thread's address space, with free addresses below it for contexts.
-bool arena_init(struct arena *arena, struct thread *thread);
+// Frees the state map. The memory stays the client's.
 void arena_finish(struct arena *arena);
 
 // Whether there is room for one more fragment, with its links.
 bool arena_has_room(const struct arena *arena);
-bool arena_grow(struct arena *arena, struct thread *thread);
-// Asks the kernel to back what is in use with huge pages, for the sake of the threads' TLBs.
-void arena_use_huge_pages(struct arena *arena);
+
 // Forgets all but the fixed parts.
 void arena_reset(struct arena *arena);
 

@@ -1,5 +1,7 @@
 #include "engine/cache/translate/count_slots.h"
 
+#include "engine/cache/translate/fragment.h"
+
 void count_slots_init(struct count_slots *count_slots)
 {
     *count_slots = (struct count_slots){0};

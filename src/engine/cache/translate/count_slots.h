@@ -1,7 +1,13 @@
 // Handing out the numbers of count slots. Each context of a cache has a copy of every one.
 #pragma once
 
-#include "engine/cache/runtime/thread_context.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "engine/cache/translate/context_layout.h"
+#include "util/array.h"
+
+struct fragment;
 
 enum { NO_COUNT_SLOT = 0, COUNT_SLOT_BLOCK = 512 };
 

@@ -19,6 +19,7 @@ void emit_state_in(struct emitter *emitter, enum state_kind kind, struct fragmen
 void emit_state_at(struct emitter *emitter, enum state_kind kind, struct exit *exit)
 {
     emitter->state.exit = exit;
+    emitter->state.committed = 0;
     emit_state(emitter, kind);
 }
 
@@ -43,8 +44,8 @@ enum general emit_spill_any(struct emitter *emitter, uint16_t forbidden, uint16_
 {
     // A register that goes through memory at every exit would make one long chain of them, so
     // exits take turns with the idle ones.
-    static unsigned turn;
-    uint16_t allowed = ~(forbidden | BIT(RSP));
+
+    uint16_t allowed = ~(forbidden | emitter->reserved | BIT(RSP));
     const uint16_t choices[] = {allowed & emitter->state.spilled, allowed & emitter->mirrored,
                                 allowed & ~busy, allowed};
     const uint16_t *choice = choices;
@@ -52,7 +53,7 @@ enum general emit_spill_any(struct emitter *emitter, uint16_t forbidden, uint16_
     while (!*choice)
         choice++;
 
-    enum general reg = (turn += 5) % GENERAL_COUNT;
+    enum general reg = (emitter->translator->spill_turn += 5) % GENERAL_COUNT;
     while (!(*choice & BIT(reg)))
         reg = (reg + 1) % GENERAL_COUNT;
     emit_spill(emitter, BIT(reg));
@@ -96,9 +97,8 @@ void emit_load_by_target(struct emitter *emitter, uint32_t table, uint32_t entri
     assert(entries == 1 << 8 || entries == 1 << 16);
     emit_state(emitter, STATE_LOOKING_UP);
     emit_restore(emitter, ~LOOKUP_REGISTERS);
-    X86(out, 0x41, 0x0f, entries == 1 << 8 ? 0xb6 : 0xb7, 0xcb); // movzx ecx, r11b or r11w
-    X86(out, 0x65, 0x48, 0x8b, 0x0c, 0xcd);                      // mov rcx, gs:[8 * rcx + ...]
-    x86_u32(out, table);
+    x86_move(out, RCX, R11, entries == 1 << 8 ? 1 : 2);
+    x86_load_at(out, RCX, x86_in_table(table, RCX), sizeof(uint64_t));
 }
 
 void emit_compare_target(struct emitter *emitter, uint64_t value)

@@ -1,21 +1,16 @@
-// Writing code together with its state map entries: the emitter knows where the program stands, and
-// which of its registers are spilled. A spilled register is given back only when the program needs
-// it.
+// Writes code together with its state map. The emitter knows where the program stands and which of
+// its registers are spilled, so code that spills through it is right wherever a thread stops. A
+// spilled register is restored only when the program needs it.
 #pragma once
 
-#include "engine/cache/runtime/cache_state.h"
-#include "engine/cache/translate/x86.h"
-
-#define BIT(reg) ((uint16_t)(1U << (reg)))
-
-// An indirect branch keeps its target in r11 and tests it through rcx: calls clobber both anyway.
-#define LOOKUP_REGISTERS (BIT(RCX) | BIT(R11))
+#include "engine/cache/translate/translator.h"
 
 struct emitter {
-    struct cache *cache;
+    struct translator *translator;
     struct zone *out;
     struct state_entry state; // the one that holds
     uint16_t mirrored;     // registers that are the program's, and that the context still has too
+    uint16_t reserved;     // registers that hold a value of ours, which emit_spill_any leaves alone
     uint32_t inline_count; // the count slot of the last inline count written
     unsigned next_word;    // of the path record, to be put aside
 };

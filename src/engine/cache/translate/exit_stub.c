@@ -1,77 +1,57 @@
 #include "engine/cache/translate/exit_stub.h"
 
+#include "engine/cache/translate/instrumentation.h"
 #include "engine/cache/translate/lookup.h"
-#include "engine/cache/translate/recording_code.h"
 #include "engine/cache/translate/returns.h"
 
-enum { COUNT_MOST_BYTES = 320 };
+// For spilling and restoring registers, and for the jump or the lookup.
+enum { BARE_STUB_MOST_BYTES = 320 };
 
-uint32_t exit_stub_prepare(struct cache *cache, struct exit *exit)
+struct exit *exit_add(struct fragment *fragment, enum exit_kind kind, unsigned done)
 {
-    if (exit->kind == EXIT_RETURN_STUB)
-        return COUNT_MOST_BYTES;
-    if (exit->from->path && !exit->path)
-        exit->path = recorded_path(cache, exit->from, exit->done, exit->taken, false);
-    if (exit->count_slot == NO_COUNT_SLOT && exit->done && cache_counts(cache, exit->from)) {
-        exit->count_slot = exit_is_hot(exit) ? count_slots_add_hot(&cache->count_slots, exit->from)
-                                             : count_slots_add(&cache->count_slots, exit->from);
-        if (exit_is_sampled(exit))
-            count_slots_add(&cache->count_slots, exit->from);
-    }
-    return COUNT_MOST_BYTES + record_most_bytes(exit->path);
+    struct exit *exit = &fragment->exits[fragment->exit_count++];
+
+    *exit = (struct exit){.from = fragment,
+                          .target = fragment_address(fragment, done),
+                          .kind = kind,
+                          .done = done,
+                          .taken = done && fragment->instrs[done - 1].taken};
+    return exit;
 }
 
-// `scratch` is spilled, as rcx is.
-static void record(struct emitter *emitter, const struct exit *exit, enum general scratch)
+uint32_t exit_write_unlinked(struct translator *translator, struct exit *exit, uint16_t spilled)
 {
-    record_into_ring(emitter, exit->path, scratch);
-    emit_state(emitter, STATE_RECORDED);
+    struct emitter cold = {
+        .translator = translator, .out = &translator->arena.cold, .state.spilled = spilled};
+
+    exit->unlinked = cold.out->at;
+    exit->spilled = spilled;
+    emit_state_past_jump(&cold, exit);
+    emit_restore(&cold, ~BIT(R11));
+    x86_store_u32(cold.out, SLOT(request), translator->requests.count);
+    x86_jump(cold.out, X86_ALWAYS,
+             cold.state.spilled ? translator->routines.request_with_r11
+                                : translator->routines.request);
+    ARRAY_PUSH(translator->requests, exit);
+    return exit->unlinked;
 }
 
-// Every request turns a full ring, so this asks for the target as if its lookup had failed.
-static void ask_if_ring_is_full(struct emitter *emitter, const struct exit *exit)
+uint32_t exit_add_check(struct emitter *emitter, struct fragment *fragment, unsigned index,
+                        enum exit_kind kind)
 {
-    struct zone *out = emitter->out;
-
-    emit_restore(emitter, ~LOOKUP_REGISTERS);
-    record_test_ring(out);
-
-    uint32_t has_room = x86_skip(out, X86_JRCXZ);
-    if (exit->kind != EXIT_INDIRECT)
-        x86_set(out, R11, exit->target);
-    x86_jump(out, X86_ALWAYS, emitter->cache->routines.lookup_failed);
-    x86_land(out, has_room);
+    return exit_write_unlinked(emitter->translator, exit_add(fragment, kind, index),
+                               emitter->state.spilled);
 }
 
-void exit_stub_emit(struct emitter *emitter, struct exit *exit, bool flags_dead, uint16_t busy)
+uint32_t exit_stub_prepare(struct translator *translator, struct exit *exit)
 {
-    exit_stub_prepare(emitter->cache, exit);
-    if (exit->path) {
-        emit_spill(emitter, LOOKUP_REGISTERS);
-        record(emitter, exit, R11);
-    }
-    if (exit_counts_itself(exit) && flags_dead)
-        x86_increment(emitter->out, SLOT_OF_COUNT(exit->count_slot));
-    else if (exit_counts_itself(exit))
-        emit_count_through(emitter, exit->count_slot, emit_spill_any(emitter, 0, busy));
-    emit_state(emitter, STATE_LEFT);
-    if (exit->path)
-        ask_if_ring_is_full(emitter, exit);
+    return BARE_STUB_MOST_BYTES + instrument_plan_exit(translator, exit);
 }
 
 void exit_stub_emit_indirect(struct emitter *emitter, struct exit *exit)
 {
     emit_state_at(emitter, STATE_LEAVING, exit);
-    exit_stub_prepare(emitter->cache, exit);
-    if (exit->path)
-        record(emitter, exit, emit_spill_any(emitter, LOOKUP_REGISTERS, exit->from->used));
-    if (exit_is_sampled(exit))
-        x86_store(emitter->out, SLOT_OF_COUNT(exit->count_slot + 1), R11);
-    if (exit_counts_itself(exit))
-        emit_count_through(emitter, exit->count_slot, RCX);
-    emit_state(emitter, STATE_LOOKING_UP);
-    if (exit->path)
-        ask_if_ring_is_full(emitter, exit);
+    instrument_exit(emitter, exit, (struct onward){.busy = exit->from->used});
     if (instr_is_paired_return(&exit->from->instrs[exit->done - 1]))
         returns_emit_return(emitter);
     else

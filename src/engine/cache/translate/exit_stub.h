@@ -1,16 +1,20 @@
-// Code for an exit that has been taken: it counts the exit, records its path record, or both.
+// A fragment's exits, and the stubs that run when one is taken.
 #pragma once
 
 #include "engine/cache/translate/emitter.h"
 
-// Gives the exit its path and its count slot, and returns the most that exit_stub_emit will write
-// for it.
-uint32_t exit_stub_prepare(struct cache *cache, struct exit *exit);
+// A new exit after `done` instructions. It leads to the next instruction on the path.
+struct exit *exit_add(struct fragment *fragment, enum exit_kind kind, unsigned done);
+// Writes where the exit goes until it is linked: code that asks the tracer for the link. `spilled`
+// are the registers as it is taken. Returns that place.
+uint32_t exit_write_unlinked(struct translator *translator, struct exit *exit, uint16_t spilled);
+// For instrumentation: a way out before an instruction, for when a check fails. Returns the place
+// to jump to, with the same registers spilled as now.
+uint32_t exit_add_check(struct emitter *emitter, struct fragment *fragment, unsigned index,
+                        enum exit_kind kind);
 
-// For a direct exit that is LEAVING, after which it has LEFT. `busy` are registers best left alone.
-// What it spills stays spilled.
-void exit_stub_emit(struct emitter *emitter, struct exit *exit, bool flags_dead, uint16_t busy);
-
-// For an indirect exit whose branch has completed, with its target in r11. It ends with the lookup,
-// or the return.
+// Plans the exit's instrumentation, and returns the most bytes that its stub can take.
+uint32_t exit_stub_prepare(struct translator *translator, struct exit *exit);
+// For an indirect exit whose branch has completed, with its target in r11. The stub ends with the
+// lookup, or with the return.
 void exit_stub_emit_indirect(struct emitter *emitter, struct exit *exit);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/cache/translate/count_slots.h"
+#include "engine/cache/translate/x86.h"
 #include "engine/code/code.h"
 #include "path/path.h"
 
@@ -22,6 +23,10 @@ static inline uint64_t key_address(uint64_t key)
 
 enum { FRAGMENT_MOST_INSTRS = PATH_MOST_INSTRS, MOST_EXITS = 3 * FRAGMENT_MOST_INSTRS + 1 };
 
+// What adds code to a translation, in the order in which that code runs: see instrumentation.h.
+// Counting is last, because an inline count must be right in front of its instruction.
+enum instrumentation_id { INSTRUMENT_GUARD, INSTRUMENT_RECORD, INSTRUMENT_COUNT, INSTRUMENTATIONS };
+
 // One instruction on the path.
 struct fragment_instr {
     struct code *code;
@@ -29,13 +34,23 @@ struct fragment_instr {
     // the next.
     uint32_t count_slot;
     uint8_t exit_chance;         // the profile's chance that this branch goes the other way
-    bool exit_is_counted_inline; // that way has no count slot of its own: see inline_count.h
-    bool has_inline_count : 1;
-    bool taken : 1;      // the path takes this branch
-    bool inlined : 1;    // a call whose return is on the path too, or that return
-    bool changeable : 1; // its bytes have to be compared before it runs: see guard.h
-    bool has_guard : 1, begins_stretch : 1;
+    bool exit_is_counted_inline; // that way has no count slot of its own: see counting.h
+    uint8_t instrumented;        // a bit for each instrumentation_id that has code in front of it
+    bool taken : 1;              // the path takes this branch
+    bool inlined : 1;            // a call whose return is on the path too, or that return
+    bool changeable : 1;         // its bytes have to be compared before it runs: see guard.c
+    bool begins_stretch : 1;     // see guard.c
 };
+
+static inline void instr_instrument(struct fragment_instr *instr, enum instrumentation_id id)
+{
+    instr->instrumented |= 1U << id;
+}
+
+static inline bool instr_has(const struct fragment_instr *instr, enum instrumentation_id id)
+{
+    return instr->instrumented & 1U << id;
+}
 
 enum { CERTAIN = UINT8_MAX };
 
@@ -81,6 +96,7 @@ struct exit {
     uint32_t onward;            // the site of the jump that ends its stub, or 0
     uint32_t count_slot;        // a side exit with no inline count gets one when it is linked
     uint16_t spilled, kept;     // registers: as it is taken, and as it reaches its target
+    uint8_t instrumented;       // a bit for each instrumentation_id that has code here
     uint8_t votes;              // for the guess
     uint8_t kind;               // enum exit_kind
     uint8_t done;               // instructions before it
@@ -108,7 +124,7 @@ struct fragment {
     uint32_t entry;
     uint32_t lookup_stub, lookup_stub_next,
         lookup_stub_switch; // its part of a lookup chain, or 0: see lookup.h
-    uint16_t spilled;       // registers, at its entry: see entry.h
+    uint16_t spilled;       // registers, at its entry: see entry_choose
     uint16_t used;          // the general registers of its instructions
     uint16_t exit_count;
     uint8_t instr_count;
@@ -165,4 +181,48 @@ static inline struct exit *fragment_exit_with(const struct fragment *fragment, u
 static inline uint64_t fragment_address(const struct fragment *fragment, unsigned done)
 {
     return done < fragment->instr_count ? fragment->instrs[done].code->insn.address : fragment->end;
+}
+
+// How many instructions have completed at a place that lies under a STATE_COPIED.
+static inline unsigned state_instrs_done(const struct state_entry *state, uint32_t place)
+{
+    unsigned done = state->done;
+
+    for (uint32_t at = state->offset; at < place; done++)
+        at += code_shape(state->fragment->instrs[done].code)->length;
+    return done;
+}
+
+// The rest says which registers are spilled as a thread passes from one fragment to the next.
+//
+// Compilers use r11 last, so it usually stays spilled, and counting needs no other register. Code
+// that does use it has it back until its next call or return. A guard spills rcx and r11, so a
+// fragment that begins with one has a second entry past those stores.
+
+#define BIT(reg) ((uint16_t)(1U << (reg)))
+// An indirect branch keeps its target in r11 and tests it through rcx: calls clobber both anyway.
+#define LOOKUP_REGISTERS (BIT(RCX) | BIT(R11))
+
+static inline bool entry_is_guarded(const struct fragment *fragment)
+{
+    return fragment->instr_count && instr_has(fragment->instrs, INSTRUMENT_GUARD);
+}
+
+// For a planned fragment, whose first way in has those registers spilled.
+static inline void entry_choose(struct fragment *fragment, uint16_t spilled)
+{
+    fragment->spilled = entry_is_guarded(fragment) ? 0 : spilled & BIT(R11) & ~fragment->used;
+}
+
+// The registers that must be spilled on entry, for a way in that has those spilled now.
+static inline uint16_t entry_registers(const struct fragment *fragment, uint16_t spilled)
+{
+    return entry_is_guarded(fragment) && (spilled & BIT(RCX)) ? spilled & LOOKUP_REGISTERS
+                                                              : fragment->spilled;
+}
+
+// Where to enter with those.
+static inline uint32_t entry_place(const struct fragment *fragment, uint16_t registers)
+{
+    return fragment->entry + X86_STORE_BYTES * __builtin_popcount(registers & ~fragment->spilled);
 }

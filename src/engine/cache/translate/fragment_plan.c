@@ -2,11 +2,9 @@
 
 #include <string.h>
 
-#include "engine/cache/runtime/pages.h"
-#include "engine/cache/translate/guard.h"
-#include "engine/cache/translate/inline_count.h"
-#include "engine/cache/translate/recording_code.h"
-#include "engine/task/path_log.h"
+#include "engine/cache/translate/instrumentation.h"
+#include "engine/code/decline.h"
+#include "path/path_layout.h"
 
 // The farther a path runs past conditional branches, the likelier that the rest never runs.
 enum { MOST_BRANCHES = 3, LOOK_AHEAD = 6 };
@@ -27,10 +25,12 @@ static enum flags_fate fate_of_flags(const struct fragment_instr *instr)
     return shape->replaces_flags ? FLAGS_DEAD : FLAGS_UNTOUCHED;
 }
 
-static bool flags_dead_at(struct cache *cache, struct fragment *fragment, uint64_t address)
+static bool flags_dead_at(struct translator *translator, struct fragment *fragment,
+                          uint64_t address)
 {
     for (int i = 0; i < LOOK_AHEAD; i++) {
-        struct fragment_instr instr = pages_fetch(cache, fragment, address);
+        struct fragment_instr instr =
+            translator->client.fetch(translator->client.user, fragment, address);
 
         if (fate_of_flags(&instr) != FLAGS_UNTOUCHED)
             return fate_of_flags(&instr) == FLAGS_DEAD;
@@ -39,13 +39,13 @@ static bool flags_dead_at(struct cache *cache, struct fragment *fragment, uint64
     return false;
 }
 
-static void keep_instrs(struct cache *cache, struct fragment *fragment,
+static void keep_instrs(struct translator *translator, struct fragment *fragment,
                         const struct fragment_instr *instrs)
 {
     enum flags_fate fate = FLAGS_UNTOUCHED;
     size_t size = fragment->instr_count * sizeof *instrs;
 
-    fragment->instrs = memcpy(pool_take(&cache->pool, size), instrs, size);
+    fragment->instrs = memcpy(pool_take(&translator->pool, size), instrs, size);
     for (unsigned i = 0; i < fragment->instr_count; i++) {
         fragment->used |= code_shape(instrs[i].code)->used;
         if (fate == FLAGS_UNTOUCHED)
@@ -64,24 +64,24 @@ static bool is_on_path(const struct fragment_instr *instrs, unsigned count, uint
 }
 
 // Whether the path should go on after a branch, at fragment->end.
-static bool goes_on(const struct cache *cache, const struct fragment *fragment,
+static bool goes_on(const struct translator *translator, const struct fragment *fragment,
                     const struct fragment_instr *instrs, unsigned branches)
 {
-    return branches < MOST_BRANCHES && !map_get(&cache->fragments, fragment->end) &&
+    return branches < MOST_BRANCHES && !map_get(&translator->fragments, fragment->end) &&
            !is_on_path(instrs, fragment->instr_count, fragment->end);
 }
 
 // Whether the instruction must be stepped, and why.
-static bool declines(const struct cache *cache, const struct fragment_instr *instr,
+static bool declines(const struct translator *translator, const struct fragment_instr *instr,
                      enum decline *reason)
 {
     const struct shape *shape = code_shape(instr->code);
 
     if (shape->pinned || (shape->kind == SHAPE_SYSCALL && instr->changeable))
         *reason = shape->uses_gs ? DECLINE_GS : DECLINE_INSTRUCTION;
-    else if (path_log_probes(cache->run, instr->code) & PROBE_FENCE)
+    else if (code_probes(instr->code, translator->sink) & PROBE_FENCE)
         *reason = DECLINE_FENCE;
-    else if (cache->run->sink->detail == DETAIL_ADDRESSES &&
+    else if (translator->sink->detail == DETAIL_ADDRESSES &&
              path_needs_evaluation(code_record(instr->code)->op))
         *reason = DECLINE_ADDRESS;
     else
@@ -89,24 +89,25 @@ static bool declines(const struct cache *cache, const struct fragment_instr *ins
     return true;
 }
 
-unsigned plan_most_instrs(const struct cache *cache)
+unsigned plan_most_instrs(const struct translator *translator)
 {
-    return path_log_is_kept(cache->run) ? MOST_RECORDED_INSTRS : FRAGMENT_MOST_INSTRS;
+    return sink_takes_records(translator->sink) ? MOST_RECORDED_INSTRS : FRAGMENT_MOST_INSTRS;
 }
 
-static enum exit_kind walk(struct cache *cache, struct fragment *fragment,
+static enum exit_kind walk(struct translator *translator, struct fragment *fragment,
                            struct fragment_instr *instrs)
 {
-    unsigned most_instrs = plan_most_instrs(cache);
+    unsigned most_instrs = plan_most_instrs(translator);
 
     for (unsigned branches = 0; fragment->instr_count < most_instrs;) {
-        struct fragment_instr instr = pages_fetch(cache, fragment, fragment->end);
+        struct fragment_instr instr =
+            translator->client.fetch(translator->client.user, fragment, fragment->end);
         const struct shape *shape = instr.code ? code_shape(instr.code) : NULL;
         bool is_syscall = shape && shape->kind == SHAPE_SYSCALL;
         bool is_made = !fragment->instr_count && key_is_past_syscall(fragment->key);
         enum decline reason = DECLINE_INSTRUCTION;
 
-        if (!shape || declines(cache, &instr, &reason) || (is_made && !is_syscall)) {
+        if (!shape || declines(translator, &instr, &reason) || (is_made && !is_syscall)) {
             fragment->declined = !fragment->instr_count;
             fragment->declined_for = reason;
             break;
@@ -122,7 +123,7 @@ static enum exit_kind walk(struct cache *cache, struct fragment *fragment,
         fragment->end = instr.taken ? code_target(instr.code) : code_next(instr.code);
         branches += shape->kind == SHAPE_CONDITIONAL || shape->kind == SHAPE_LOOP;
         if ((instr.taken || shape->kind == SHAPE_CONDITIONAL) &&
-            !goes_on(cache, fragment, instrs, branches))
+            !goes_on(translator, fragment, instrs, branches))
             break;
     }
     return EXIT_FINAL;
@@ -143,30 +144,26 @@ static bool cut_at_lanes(struct fragment *fragment, const struct fragment_instr 
     return false;
 }
 
-struct fragment_plan plan_finish(struct cache *cache, struct fragment *fragment,
+struct fragment_plan plan_finish(struct translator *translator, struct fragment *fragment,
                                  const struct fragment_instr *instrs, enum exit_kind ending)
 {
     struct fragment_plan plan = {.ending = ending};
 
-    if (cache->run->sink->detail == DETAIL_ADDRESSES && cut_at_lanes(fragment, instrs))
+    if (translator->sink->detail == DETAIL_ADDRESSES && cut_at_lanes(fragment, instrs))
         plan.ending = EXIT_FINAL;
-    keep_instrs(cache, fragment, instrs);
-    guard_place(fragment);
-    if (fragment->instr_count)
-        fragment->path = recorded_path(cache, fragment, fragment->instr_count,
-                                       instrs[fragment->instr_count - 1].taken, false);
+    keep_instrs(translator, fragment, instrs);
+
     plan.flags_dead_at_end = plan.ending == EXIT_FINAL && !fragment->declined &&
-                             flags_dead_at(cache, fragment, fragment->end);
-    if (cache_tallies(cache))
-        inline_count_place(fragment, &plan);
+                             flags_dead_at(translator, fragment, fragment->end);
+    instrument_plan(translator, fragment, &plan);
     return plan;
 }
 
-struct fragment_plan plan_path(struct cache *cache, struct fragment *fragment)
+struct fragment_plan plan_path(struct translator *translator, struct fragment *fragment)
 {
-    static struct fragment_instr instrs[FRAGMENT_MOST_INSTRS];
+    struct fragment_instr instrs[FRAGMENT_MOST_INSTRS];
 
-    pages_begin();
+    translator->client.begin(translator->client.user);
     fragment->end = key_address(fragment->key);
-    return plan_finish(cache, fragment, instrs, walk(cache, fragment, instrs));
+    return plan_finish(translator, fragment, instrs, walk(translator, fragment, instrs));
 }

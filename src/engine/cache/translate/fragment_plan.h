@@ -1,18 +1,18 @@
 // Choosing the path that a fragment covers.
 #pragma once
-
-#include "engine/cache/runtime/cache_state.h"
+#include "engine/cache/translate/translator.h"
 
 struct fragment_plan {
     enum exit_kind ending; // EXIT_FINAL, EXIT_INDIRECT or EXIT_SYSCALL
     bool flags_dead_at_end;
     bool ending_is_counted_inline;
+    uint32_t extra_bytes; // that its instrumentation has asked for
 };
 
 // Gives a new fragment, which has only its key, its instructions and all that follows from them.
-struct fragment_plan plan_path(struct cache *cache, struct fragment *fragment);
+struct fragment_plan plan_path(struct translator *translator, struct fragment *fragment);
 
 // For other planners: how long a path may be, and the rest of the work once it is chosen.
-unsigned plan_most_instrs(const struct cache *cache);
-struct fragment_plan plan_finish(struct cache *cache, struct fragment *fragment,
+unsigned plan_most_instrs(const struct translator *translator);
+struct fragment_plan plan_finish(struct translator *translator, struct fragment *fragment,
                                  const struct fragment_instr *instrs, enum exit_kind ending);

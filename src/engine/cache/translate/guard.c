@@ -1,4 +1,13 @@
-#include "engine/cache/translate/guard.h"
+// Code that can change with no system call compares its own bytes before it runs them.
+// Write-protecting it instead would make the program's own `read` into it fail.
+//
+// A path is compared a stretch at a time: up to where a store could change the next bytes, or to a
+// branch, unless the path is hot. `cmp` is much the cheapest way, but changes the flags. So a
+// stretch has two guards: one at its start, which does without, for the bytes up to an instruction
+// that kills the flags; and one in front of that instruction for the rest.
+
+#include "engine/cache/translate/exit_stub.h"
+#include "engine/cache/translate/instrumentation.h"
 
 // Instructions, by index. `killer` is `end` if none kills the flags.
 struct stretch {
@@ -6,14 +15,14 @@ struct stretch {
 };
 
 // Bytes that are compared in one go, and the first instruction that is not compared without them.
-struct guarded_bytes {
+struct comparison {
     uint64_t address, value;
     uint8_t size, instr;
 };
 
-struct pieces {
+struct comparisons {
     unsigned count;
-    struct guarded_bytes items[2 * FRAGMENT_MOST_INSTRS];
+    struct comparison items[2 * FRAGMENT_MOST_INSTRS];
 };
 
 // What has been compared, with no store since, need not be compared again.
@@ -54,8 +63,8 @@ static struct stretch stretch_from(const struct fragment *fragment, unsigned fir
 }
 
 // For instructions that follow each other in memory. Returns the first that does not, or `end`.
-static unsigned cut_row(struct pieces *pieces, const struct fragment_instr *instrs, unsigned first,
-                        unsigned end)
+static unsigned cut_row(struct comparisons *comparisons, const struct fragment_instr *instrs,
+                        unsigned first, unsigned end)
 {
     uint8_t bytes[FRAGMENT_MOST_INSTRS * XTRACE_MAX_LENGTH], owners[sizeof bytes];
     uint64_t address = instrs[first].code->insn.address;
@@ -69,29 +78,33 @@ static unsigned cut_row(struct pieces *pieces, const struct fragment_instr *inst
     while (step > size && step > 1)
         step /= 2;
     for (unsigned next = 0; next < size; next += step) {
-        // The last piece overlaps the one before, since what follows the code may be data.
+        // The last comparison overlaps the one before, since what follows the code may be data.
         unsigned at = next + step > size ? size - step : next;
-        struct guarded_bytes *piece = &pieces->items[pieces->count++];
+        struct comparison *comparison = &comparisons->items[comparisons->count++];
 
-        *piece =
-            (struct guarded_bytes){.address = address + at, .size = step, .instr = owners[next]};
-        memcpy(&piece->value, bytes + at, step);
+        *comparison =
+            (struct comparison){.address = address + at, .size = step, .instr = owners[next]};
+        memcpy(&comparison->value, bytes + at, step);
     }
     return i;
 }
 
-static void cut(struct pieces *pieces, const struct fragment_instr *instrs, struct stretch stretch)
+static void cut(struct comparisons *comparisons, const struct fragment_instr *instrs,
+                struct stretch stretch)
 {
-    pieces->count = 0;
+    comparisons->count = 0;
     for (unsigned i = stretch.first; i < stretch.end;)
-        i = instrs[i].changeable ? cut_row(pieces, instrs, i, stretch.end) : i + 1;
+        i = instrs[i].changeable ? cut_row(comparisons, instrs, i, stretch.end) : i + 1;
 }
 
-void guard_place(struct fragment *fragment)
+static uint32_t place_guards(struct translator *translator, struct fragment *fragment,
+                             struct fragment_plan *plan)
 {
     struct fragment_instr *instrs = fragment->instrs;
-    struct pieces pieces;
+    struct comparisons comparisons;
 
+    (void)translator;
+    (void)plan;
     if (fragment->origin)
         skip_compared(instrs, fragment->instr_count);
     for (unsigned i = 0; i < fragment->instr_count;) {
@@ -101,33 +114,24 @@ void guard_place(struct fragment *fragment)
         }
 
         struct stretch stretch = stretch_from(fragment, i);
-        cut(&pieces, instrs, stretch);
-        instrs[i].has_guard = instrs[i].begins_stretch = true;
-        if (pieces.count && pieces.items[pieces.count - 1].instr > stretch.killer)
-            instrs[stretch.killer].has_guard = true;
+        cut(&comparisons, instrs, stretch);
+        instrs[i].begins_stretch = true;
+        instr_instrument(&instrs[i], INSTRUMENT_GUARD);
+        if (comparisons.count && comparisons.items[comparisons.count - 1].instr > stretch.killer)
+            instr_instrument(&instrs[stretch.killer], INSTRUMENT_GUARD);
         i = stretch.end;
     }
+    return 0;
 }
 
-void guard_spill(struct emitter *emitter)
-{
-    emit_spill(emitter, BIT(RCX));
-    emit_spill(emitter, BIT(R11));
-}
-
-static void compare_without_flags(struct emitter *emitter, const struct guarded_bytes *piece,
+static void compare_without_flags(struct emitter *emitter, const struct comparison *comparison,
                                   uint32_t stale)
 {
     struct zone *out = emitter->out;
 
-    x86_set(out, R11, piece->address);
-    // mov or movzx r11, [r11]
-    X86(out, piece->size == sizeof(uint64_t) ? 0x4d : 0x45);
-    if (piece->size < sizeof(uint32_t))
-        X86(out, 0x0f, piece->size == 1 ? 0xb6 : 0xb7, 0x1b);
-    else
-        X86(out, 0x8b, 0x1b);
-    emit_compare_target(emitter, piece->value);
+    x86_set(out, R11, comparison->address);
+    x86_load_at(out, R11, x86_at(R11, 0), comparison->size);
+    emit_compare_target(emitter, comparison->value);
 
     uint32_t same = x86_skip(out, X86_JRCXZ);
     x86_jump(out, X86_ALWAYS, stale);
@@ -135,42 +139,45 @@ static void compare_without_flags(struct emitter *emitter, const struct guarded_
 }
 
 // `base` is what r11 holds, or 0 if nothing of use.
-static void compare(struct zone *out, const struct guarded_bytes *piece, uint64_t *base,
+static void compare(struct zone *out, const struct comparison *comparison, uint64_t *base,
                     uint32_t stale)
 {
-    if (!*base || !x86_fits_32(piece->address - *base))
-        x86_set(out, R11, *base = piece->address);
+    if (!*base || !x86_fits_32(comparison->address - *base))
+        x86_set(out, R11, *base = comparison->address);
 
-    int32_t distance = (int32_t)(piece->address - *base);
-    bool is_near = distance == (int8_t)distance;
-
-    x86_set(out, RCX, piece->value);
-    // cmp rcx, [r11 + distance], in the piece's size
-    if (piece->size == sizeof(uint16_t))
-        X86(out, 0x66);
-    X86(out, piece->size == sizeof(uint64_t) ? 0x49 : 0x41, piece->size == 1 ? 0x3a : 0x3b,
-        is_near ? 0x4b : 0x8b);
-    x86_bytes(out, &distance, is_near ? 1 : sizeof distance);
+    x86_set(out, RCX, comparison->value);
+    x86_compare(out, RCX, x86_at(R11, (int32_t)(comparison->address - *base)), comparison->size);
     x86_jump(out, X86_NOT_EQUAL, stale);
 }
 
-void guard_emit(struct emitter *emitter, const struct fragment *fragment, unsigned index,
-                uint32_t stale)
+static void emit_guard(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
-    struct pieces pieces;
+    struct comparisons comparisons;
     unsigned first = index;
     uint64_t base = 0;
+
+    // One at a time, since the fragment may be entered after either: see entry_place.
+    emit_spill(emitter, BIT(RCX));
+    emit_spill(emitter, BIT(R11));
+
+    uint32_t stale = exit_add_check(emitter, fragment, index, EXIT_STALE);
 
     while (!fragment->instrs[first].begins_stretch)
         first--;
 
     struct stretch stretch = stretch_from(fragment, first);
-    cut(&pieces, fragment->instrs, stretch);
-    for (const struct guarded_bytes *piece = pieces.items; piece < pieces.items + pieces.count;
-         piece++) {
-        if (piece->instr <= stretch.killer && index == stretch.first)
-            compare_without_flags(emitter, piece, stale);
-        else if (piece->instr > stretch.killer && index == stretch.killer)
-            compare(emitter->out, piece, &base, stale);
+    cut(&comparisons, fragment->instrs, stretch);
+    for (const struct comparison *comparison = comparisons.items;
+         comparison < comparisons.items + comparisons.count; comparison++) {
+        if (comparison->instr <= stretch.killer && index == stretch.first)
+            compare_without_flags(emitter, comparison, stale);
+        else if (comparison->instr > stretch.killer && index == stretch.killer)
+            compare(emitter->out, comparison, &base, stale);
     }
 }
+
+const struct instrumentation guard_instrumentation = {
+    .plan = place_guards,
+    .adds_exits = true,
+    .before_instr = emit_guard,
+};

@@ -15,9 +15,9 @@ void lookup_emit(struct emitter *emitter);
 void lookup_emit_overflow(struct emitter *emitter);
 
 // Writes a fragment's lookup stub, which falls into whatever is written next.
-void lookup_emit_lookup_stub(struct emitter *emitter, struct fragment *fragment);
+void lookup_emit_stub(struct emitter *emitter, struct fragment *fragment);
 
 // Puts a fragment's lookup stub into its chain, or takes it out.
-void lookup_insert(struct cache *cache, struct fragment *fragment);
-void lookup_remove(struct cache *cache, const struct fragment *fragment);
-void lookup_clear(struct cache *cache);
+void lookup_insert(struct translator *translator, struct fragment *fragment);
+void lookup_remove(struct translator *translator, const struct fragment *fragment);
+void lookup_clear(struct translator *translator);

@@ -10,13 +10,14 @@ void returns_emit_arrival(struct emitter *emitter)
 {
     emitter->state = (struct state_entry){.kind = STATE_LOOKING_UP, .spilled = LOOKUP_REGISTERS};
     emit_stack_state(emitter, STACK_RETURNING);
-    X86(emitter->out, 0x48, 0x89, 0xcc); // mov rsp, rcx
+    x86_move(emitter->out, RSP, RCX, sizeof(uint64_t));
     emit_stack_state(emitter, STACK_EXACT);
 }
 
-static void write_return_stub(struct cache *cache, struct zone *out, struct exit *return_stub)
+static void write_return_stub(struct translator *translator, struct zone *out,
+                              struct exit *return_stub)
 {
-    struct emitter emitter = {.cache = cache, .out = out};
+    struct emitter emitter = {.translator = translator, .out = out};
 
     returns_emit_arrival(&emitter);
     emit_compare_target(&emitter, return_stub->target - 1);
@@ -29,7 +30,7 @@ static void write_return_stub(struct cache *cache, struct zone *out, struct exit
     x86_land(out, other);
     emitter.state.spilled = LOOKUP_REGISTERS;
     emit_state(&emitter, STATE_LOOKING_UP);
-    x86_jump(out, X86_ALWAYS, cache->routines.lookup);
+    x86_jump(out, X86_ALWAYS, translator->routines.lookup);
 }
 
 void returns_emit_call(struct emitter *emitter, struct exit *return_stub, enum general scratch)
@@ -46,15 +47,14 @@ void returns_emit_call(struct emitter *emitter, struct exit *return_stub, enum g
 
     uint32_t call_site = x86_call(out);
     x86_redirect(out->arena, address_site, out->at);
-    write_return_stub(emitter->cache, out, return_stub);
+    write_return_stub(emitter->translator, out, return_stub);
     x86_redirect(out->arena, call_site, out->at);
     emitter->state.stack = scratch == R11 ? STACK_CALLED : STACK_CALLED_INDIRECT;
 }
 
 void returns_finish_call(struct emitter *emitter, enum general scratch)
 {
-    // mov [rsp], scratch
-    X86(emitter->out, 0x48 | (scratch >> 3) << 2, 0x89, 0x04 | (scratch & 7) << 3, 0x24);
+    x86_store_at(emitter->out, x86_at(RSP, 0), scratch);
     emit_stack_state(emitter, STACK_EXACT);
 }
 
@@ -64,17 +64,16 @@ void returns_emit_return(struct emitter *emitter)
     struct zone *out = emitter->out;
 
     emit_load_by_target(emitter, SLOT(return_stub_addresses), CONTEXT_RETURN_STUBS);
-    X86(out, 0x48, 0x87, 0xcc); // xchg rsp, rcx
+    x86_exchange(out, RCX, RSP);
     emit_stack_state(emitter, STACK_RETURNING);
-    X86(out, 0xc3); // ret
+    x86_return(out);
 }
 
-void returns_reset(struct thread_context *context)
+void returns_reset(const struct translator *translator, struct context_memory *context,
+                   uint64_t address)
 {
     for (size_t i = 0; i < CONTEXT_RETURN_STUBS; i++) {
-        context->memory->return_stubs[i] =
-            context->cache->arena.address + context->cache->routines.return_stub;
-        context->memory->return_stub_addresses[i] =
-            context->address + SLOT(return_stubs) + sizeof(uint64_t) * i;
+        context->return_stubs[i] = translator->arena.address + translator->routines.return_stub;
+        context->return_stub_addresses[i] = address + SLOT(return_stubs) + sizeof(uint64_t) * i;
     }
 }

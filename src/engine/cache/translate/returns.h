@@ -18,5 +18,7 @@ void returns_emit_return(struct emitter *emitter);
 // Writes how every return stub begins. After it, the target is to be looked up.
 void returns_emit_arrival(struct emitter *emitter);
 
-// Forgets a context's return stubs. Its thread must not be in translated code.
-void returns_reset(struct thread_context *context);
+// Forgets the return stubs of the context that lies at `address` in the program. Its thread must
+// not be in translated code.
+void returns_reset(const struct translator *translator, struct context_memory *context,
+                   uint64_t address);

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #include "engine/cache/translate/lookup.h"
-#include "engine/cache/translate/recording_code.h"
+#include "engine/cache/translate/record_paths.h"
 #include "engine/cache/translate/returns.h"
 #include "engine/code/syscall_class.h"
 
@@ -17,18 +17,18 @@ static void write_request(struct emitter *emitter)
 
     emitter->state.spilled = LOOKUP_REGISTERS;
     emit_state(emitter, STATE_LOOKING_UP);
-    emitter->cache->routines.overflow = out->at;
+    emitter->translator->routines.overflow = out->at;
     lookup_emit_overflow(emitter);
-    emitter->cache->routines.lookup_failed = out->at;
+    emitter->translator->routines.lookup_failed = out->at;
     x86_store(out, SLOT(target), R11);
     x86_store_u32(out, SLOT(request), REQUEST_LOOKUP);
     emit_restore(emitter, BIT(RCX));
 
-    emitter->cache->routines.request_with_r11 = out->at;
+    emitter->translator->routines.request_with_r11 = out->at;
     emit_state(emitter, STATE_REQUESTING);
     emit_restore(emitter, BIT(R11));
 
-    emitter->cache->routines.request = out->at;
+    emitter->translator->routines.request = out->at;
     emitter->mirrored = 0;
     emit_spill(emitter, BIT(RAX) | BIT(RCX));
     x86_set(out, RCX, ANSWER_AWAITED);
@@ -41,15 +41,15 @@ static void write_request(struct emitter *emitter)
     x86_offset(out, RCX, RAX, -1);
     uint32_t too_long = x86_skip(out, X86_JRCXZ);
     x86_offset(out, RAX, RCX, 0);
-    X86(out, 0xf3, 0x90); // pause
+    x86_pause(out);
     x86_load(out, RCX, SLOT(answer));
     x86_offset(out, RCX, RCX, -ANSWER_AWAITED);
-    X86(out, X86_JRCXZ, spin - (out->at + 2));
+    x86_jump_short(out, X86_JRCXZ, spin);
     uint32_t answered = x86_skip(out, X86_JMP_SHORT);
 
     x86_land(out, pointless);
     x86_land(out, too_long);
-    X86(out, 0xcc, 0xcc); // int3, with the place at which it stops under the same state map entry
+    x86_trap(out);
 
     x86_land(out, answered);
     emit_restore(emitter, ALL_REGISTERS);
@@ -63,14 +63,14 @@ static void write_syscall_check(struct emitter *emitter)
 
     emit_spill(emitter, BIT(RCX) | BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11));
     x86_store(out, SLOT(syscall_offset), R10);
-    X86(out, 0x0f, 0xb7, 0xc8); // movzx ecx, ax
+    x86_move(out, RCX, RAX, sizeof(uint16_t));
     x86_address_of(out, R11, ARENA_SYSCALL_TABLE);
-    X86(out, 0x41, 0x0f, 0xb6, 0x0c, 0x0b); // movzx ecx, byte [r11 + rcx]
-    X86(out, 0x65, 0x48, 0x8b, 0x09);       // mov rcx, gs:[rcx]
+    x86_look_up(out, RCX, R11);
+    x86_load_at(out, RCX, x86_at_slot(RCX, 0), sizeof(uint64_t));
 
     uint32_t ordinary = x86_skip(out, X86_JRCXZ);
     emit_state(emitter, STATE_SYSCALL_STOP);
-    X86(out, 0xcc, 0xcc);
+    x86_trap(out);
     x86_land(out, ordinary);
     emit_state(emitter, STATE_AT_SYSCALL);
 }
@@ -79,11 +79,11 @@ static void write_syscall(struct emitter *emitter)
 {
     struct zone *out = emitter->out;
 
-    emitter->cache->routines.syscall = out->at;
+    emitter->translator->routines.syscall = out->at;
     emitter->state.spilled = BIT(RCX);
     emitter->mirrored = 0;
     emit_state(emitter, STATE_AT_SYSCALL);
-    if (emitter->cache->run->sink->probes) {
+    if (emitter->translator->sink->probes) {
         x86_store(out, SLOT(syscall_number), RAX);
         emit_spill(emitter, BIT(RAX) | BIT(RDX));
         record_time(out, SLOT(syscall_time));
@@ -91,7 +91,7 @@ static void write_syscall(struct emitter *emitter)
     }
     write_syscall_check(emitter);
     x86_store_u32(out, SLOT(in_syscall), 1);
-    X86(out, 0x0f, 0x05); // syscall
+    x86_syscall(out);
 
     emitter->state.spilled = emitter->mirrored = 0;
     emit_state(emitter, STATE_PAST_SYSCALL);
@@ -108,9 +108,9 @@ static void write_syscall(struct emitter *emitter)
 
 static void write_lookup(struct emitter *emitter)
 {
-    emitter->cache->routines.return_stub = emitter->out->at;
+    emitter->translator->routines.return_stub = emitter->out->at;
     returns_emit_arrival(emitter);
-    emitter->cache->routines.lookup = emitter->out->at;
+    emitter->translator->routines.lookup = emitter->out->at;
     lookup_emit(emitter);
 }
 
@@ -132,16 +132,15 @@ static uint8_t slot_for_syscall(enum syscall_class class)
     }
 }
 
-void routines_write(struct cache *cache)
+void routines_write(struct translator *translator)
 {
-    uint8_t *bytes = cache->arena.bytes;
-    struct zone out = {&cache->arena, ARENA_ROUTINES, ROUTINES_BIT_COUNTS};
-    struct emitter emitter = {.cache = cache, .out = &out};
+    uint8_t *bytes = translator->arena.bytes;
+    struct zone out = {&translator->arena, ARENA_ROUTINES, ROUTINES_BIT_COUNTS};
+    struct emitter emitter = {.translator = translator, .out = &out};
 
     write_request(&emitter);
     write_syscall(&emitter);
     write_lookup(&emitter);
-    assert(out.at <= out.end);
 
     for (unsigned byte = 0; byte < 256; byte++) {
         bytes[ROUTINES_BIT_COUNTS + byte] = __builtin_popcount(byte);
@@ -152,7 +151,7 @@ void routines_write(struct cache *cache)
         bytes[ARENA_SYSCALL_TABLE + number] = slot_for_syscall(syscall_class_of(number));
 }
 
-void routines_stop_at_every_syscall(struct cache *cache)
+void routines_stop_at_every_syscall(struct translator *translator)
 {
-    memset(cache->arena.bytes + ARENA_SYSCALL_TABLE, SLOT(one), SYSCALL_NUMBERS);
+    memset(translator->arena.bytes + ARENA_SYSCALL_TABLE, SLOT(one), SYSCALL_NUMBERS);
 }

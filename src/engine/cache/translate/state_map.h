@@ -15,8 +15,8 @@ enum state_kind {
     STATE_WORKED,  // it has completed, but its rounds or lanes are not counted
 
     STATE_ARRIVING, // at the key of `fragment`
-    STATE_LEAVING,  // `exit` is taken, but not counted; an indirect one has its target in r11
-    STATE_RECORDED, // the same, but its path record is in the ring
+    STATE_LEAVING,  // `exit` is taken, but only `committed` is done; an indirect one has its target
+                    // in r11
     STATE_LEFT,     // at the target of `exit`, which is counted
 
     // With everything before counted.
@@ -42,7 +42,10 @@ struct state_entry {
     uint16_t spilled;  // the registers whose values are in the context, a bit each
     uint8_t kind : 4;  // enum state_kind
     uint8_t stack : 4; // enum stack_state
-    uint8_t done;
+    union {
+        uint8_t done;
+        uint8_t committed; // a bit for each instrumentation_id whose code at the exit has run
+    };
     union {
         struct fragment *fragment;
         struct exit *exit;

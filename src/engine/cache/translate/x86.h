@@ -1,28 +1,44 @@
-// The few instructions that translated code is made of. Only x86_increment changes the flags.
+// The encoder: the few instructions that translated code is made of. Only x86_increment and
+// x86_compare change the flags. Writing past the end of a zone is a failed assertion.
+//
 // A `slot` is an offset in the thread's context; a `place` is an offset in the arena.
 #pragma once
 
 #include <string.h>
 
 #include "engine/cache/translate/arena.h"
+#include "engine/code/code.h"
 
-static inline void x86_bytes(struct zone *out, const void *bytes, size_t size)
+// The address base + index * scale + displacement. A scale of 0 stands for no index.
+struct x86_address {
+    bool in_context; // it is relative to gs
+    bool has_base;
+    uint8_t base, index; // enum general
+    uint8_t scale;
+    int32_t displacement;
+};
+
+static inline struct x86_address x86_at(enum general base, int32_t displacement)
 {
-    memcpy(out->arena->bytes + out->at, bytes, size);
-    out->at += size;
+    return (struct x86_address){.has_base = true, .base = base, .displacement = displacement};
 }
 
-#define X86(out, ...) \
-    x86_bytes(out, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
-
-static inline void x86_u32(struct zone *out, uint32_t value)
+static inline struct x86_address x86_at_sum(enum general base, enum general index,
+                                            int32_t displacement)
 {
-    x86_bytes(out, &value, sizeof value);
+    return (struct x86_address){false, true, base, index, 1, displacement};
 }
 
-static inline void x86_u64(struct zone *out, uint64_t value)
+// The slot that is `displacement` past the one whose number a register holds.
+static inline struct x86_address x86_at_slot(enum general base, uint32_t displacement)
 {
-    x86_bytes(out, &value, sizeof value);
+    return (struct x86_address){true, true, base, .displacement = (int32_t)displacement};
+}
+
+// A word of a table in the context.
+static inline struct x86_address x86_in_table(uint32_t table, enum general index)
+{
+    return (struct x86_address){true, false, 0, index, sizeof(uint64_t), (int32_t)table};
 }
 
 static inline bool x86_fits_32(uint64_t value)
@@ -43,7 +59,23 @@ void x86_exchange_u32(struct zone *out, uint32_t slot, enum general reg);
 void x86_increment(struct zone *out, uint32_t slot);
 void x86_jump_through(struct zone *out, uint32_t slot);
 
+// Sizes are 1, 2, 4 or 8 bytes. A load fills the rest of the register with zeros.
+void x86_load_at(struct zone *out, enum general reg, struct x86_address address, unsigned size);
+void x86_store_at(struct zone *out, struct x86_address address, enum general reg);
+// Stores a word. The value is below 2^31.
+void x86_store_value_at(struct zone *out, struct x86_address address, uint32_t value);
+void x86_compare(struct zone *out, enum general reg, struct x86_address address, unsigned size);
+void x86_load_address(struct zone *out, enum general reg, struct x86_address address);
+
 void x86_set(struct zone *out, enum general reg, uint64_t value);
+// reg = the low `size` bytes of `from`
+void x86_move(struct zone *out, enum general reg, enum general from, unsigned size);
+void x86_exchange(struct zone *out, enum general reg, enum general other);
+void x86_not(struct zone *out, enum general reg);
+// Reverses the low 4 or all 8 bytes.
+void x86_swap_bytes(struct zone *out, enum general reg, unsigned size);
+// reg = its low byte, with that byte's sign
+void x86_extend_sign(struct zone *out, enum general reg);
 // reg = base + value
 void x86_offset(struct zone *out, enum general reg, enum general base, int32_t value);
 // reg = base + index; the index is not rsp
@@ -51,13 +83,21 @@ void x86_sum(struct zone *out, enum general reg, enum general base, enum general
 // reg = base + index * scale
 void x86_scaled_sum(struct zone *out, enum general reg, enum general base, enum general index,
                     unsigned scale);
-// reg = its low byte
-void x86_low_byte(struct zone *out, enum general reg);
+
 // reg = the byte at table + reg
 void x86_look_up(struct zone *out, enum general reg, enum general table);
 // reg = the address of `place`
 void x86_address_of(struct zone *out, enum general reg, uint32_t place);
 void x86_push_value(struct zone *out, uint64_t value);
+void x86_pop(struct zone *out, enum general reg);
+
+void x86_pause(struct zone *out);
+void x86_syscall(struct zone *out);
+// edx:eax = the time stamp counter
+void x86_read_time(struct zone *out);
+// `int3`, and a spare byte, so that a thread which has stopped past it is under the same state.
+void x86_trap(struct zone *out);
+bool x86_follows_trap(const struct arena *arena, uint32_t place);
 
 // These two need AVX. The bits are the signs of the elements, of 4 or 8 bytes, of a ymm register.
 void x86_store_ymm(struct zone *out, uint32_t slot, unsigned vector);
@@ -66,18 +106,19 @@ void x86_sign_bits(struct zone *out, enum general reg, unsigned vector, unsigned
 void x86_store_zmm(struct zone *out, uint32_t slot, unsigned vector);
 void x86_mask_bits(struct zone *out, enum general reg, unsigned mask);
 
-// `loop` is the one jump that tests a register, not the flags, and falls through on a single value:
-// 1, where jrcxz jumps on 0.
-enum {
+// Short jumps. `loop` is the one jump that tests a register, not the flags, and falls through on a
+// single value.
+enum x86_short_jump {
     X86_JMP_SHORT = 0xeb,
-    X86_JRCXZ = 0xe3,
-    X86_LOOP = 0xe2,
-    X86_NOT_EQUAL = 5,
-    X86_ALWAYS = -1
+    X86_JRCXZ = 0xe3, // if rcx is 0
+    X86_LOOP = 0xe2,  // unless rcx is 1; it takes 1 off rcx
 };
 
+enum { X86_NOT_EQUAL = 5, X86_ALWAYS = -1 }; // conditions
+
+void x86_jump_short(struct zone *out, enum x86_short_jump jump, uint32_t place);
 // A short jump ahead, to where x86_land is called with the result.
-uint32_t x86_skip(struct zone *out, uint8_t opcode);
+uint32_t x86_skip(struct zone *out, enum x86_short_jump jump);
 void x86_land(struct zone *out, uint32_t skip);
 
 // A jump on a condition code, or X86_ALWAYS. Returns the site by which x86_redirect changes it.
@@ -86,3 +127,25 @@ uint32_t x86_jump(struct zone *out, int condition, uint32_t place);
 uint32_t x86_call(struct zone *out);
 // Safe while other threads are running through the jump.
 void x86_redirect(struct arena *arena, uint32_t site, uint32_t place);
+// Makes the short jump that begins at a place unconditional. This is safe in the same way.
+void x86_force_short_jump(struct arena *arena, uint32_t place);
+void x86_jump_to_register(struct zone *out, enum general reg);
+void x86_return(struct zone *out);
+
+// The rest copy an instruction of the program's, whole or in part.
+
+void x86_copy(struct zone *out, const struct code *code);
+// For one with a rip-relative operand. Each of the first two writes nothing, and returns false, if
+// its form of address cannot reach the operand.
+bool x86_copy_relative(struct zone *out, const struct code *code);
+bool x86_copy_absolute(struct zone *out, const struct code *code);
+// The operand's address is in `base`, which is one of x86_possible_bases.
+void x86_copy_based(struct zone *out, const struct code *code, enum general base);
+// The registers, a bit each, that can be its base with no change to its prefixes.
+uint16_t x86_possible_bases(const struct shape *shape);
+// A `loop`, `jrcxz` or one of their kin, as x86_skip writes it.
+uint32_t x86_copy_as_skip(struct zone *out, const struct code *code);
+// The condition on which a conditional jump is `taken`, or is not.
+int x86_condition(const struct code *code, bool taken);
+// Loads the target of an indirect jump or call.
+void x86_load_target(struct zone *out, enum general reg, const struct code *code);

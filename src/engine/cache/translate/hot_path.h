@@ -4,6 +4,8 @@
 #pragma once
 
 #include "engine/cache/translate/fragment_plan.h"
+#include "engine/cache/translate/translator.h"
 
 // As plan_path, for a fragment that has its key and its `origin`. False if no path is to be had.
-bool hot_path_plan(struct cache *cache, struct fragment *fragment, struct fragment_plan *plan);
+bool hot_path_plan(struct translator *translator, struct fragment *fragment,
+                   struct fragment_plan *plan);

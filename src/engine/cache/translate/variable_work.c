@@ -1,4 +1,4 @@
-#include "engine/cache/translate/measured.h"
+#include "engine/cache/translate/variable_work.h"
 
 #include <limits.h>
 
@@ -15,7 +15,7 @@ static void emit_work(struct emitter *emitter, const struct fragment_instr *inst
 {
     emit_before_running(emitter, code_shape(instr->code));
     emit_state(emitter, STATE_WORKING);
-    x86_bytes(emitter->out, instr->code->bytes, instr->code->template->size);
+    x86_copy(emitter->out, instr->code);
     emit_after_running(emitter, code_shape(instr->code));
     emit_state(emitter, STATE_WORKED);
     emit_spill(emitter, BIT(RAX) | BIT(RCX));
@@ -32,8 +32,8 @@ static void add_rcx(struct zone *out, uint32_t count_slot)
 // rcx = rax - rcx
 static void subtract(struct zone *out)
 {
-    X86(out, 0x48, 0xf7, 0xd1);             // not rcx
-    X86(out, 0x48, 0x8d, 0x4c, 0x08, 0x01); // lea rcx, [rax + rcx + 1]
+    x86_not(out, RCX);
+    x86_load_address(out, RCX, x86_at_sum(RAX, RCX, 1));
 }
 
 // Only the stack could show the direction flag, so this takes the sign of the pointer's move.
@@ -42,8 +42,8 @@ static void record_direction(struct zone *out, enum general pointer, uint32_t sl
     x86_offset(out, RAX, pointer, 0);
     x86_load(out, RCX, slot);
     subtract(out);
-    X86(out, 0x48, 0x0f, 0xc9);       // bswap rcx
-    X86(out, 0x48, 0x0f, 0xbe, 0xc9); // movsx rcx, cl
+    x86_swap_bytes(out, RCX, sizeof(uint64_t));
+    x86_extend_sign(out, RCX);
     x86_set(out, RAX, 0);
     subtract(out);
     x86_store(out, slot, RCX);
@@ -54,8 +54,8 @@ static void count_rounds(struct emitter *emitter, struct fragment *fragment, uns
     struct zone *out = emitter->out;
     struct fragment_instr *instr = &fragment->instrs[index];
 
-    instr->count_slot = count_slots_add(&emitter->cache->count_slots, fragment);
-    count_slots_add(&emitter->cache->count_slots, fragment);
+    instr->count_slot = count_slots_add(&emitter->translator->count_slots, fragment);
+    count_slots_add(&emitter->translator->count_slots, fragment);
 
     uint32_t idle = x86_skip(out, X86_JRCXZ);
     add_rcx(out, instr->count_slot);
@@ -68,11 +68,11 @@ static void count_rounds(struct emitter *emitter, struct fragment *fragment, uns
     x86_land(out, counted);
 }
 
-void measured_emit_repeat(struct emitter *emitter, struct fragment *fragment, unsigned index)
+void variable_work_emit_repeat(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
     struct zone *out = emitter->out;
     const struct path_instr *record = recorded(fragment, index);
-    bool directed = record && emitter->cache->run->sink->detail == DETAIL_ADDRESSES;
+    bool directed = record && emitter->translator->sink->detail == DETAIL_ADDRESSES;
     enum general pointer = directed ? record->insn->op->memory->base - REGISTER_RAX : RDI;
 
     emit_state_in(emitter, STATE_BEFORE, fragment, index);
@@ -89,7 +89,7 @@ void measured_emit_repeat(struct emitter *emitter, struct fragment *fragment, un
     subtract(out);
     if (record)
         x86_store(out, VALUE_SLOT(record->work), RCX);
-    if (cache_tallies(emitter->cache))
+    if (translator_tallies(emitter->translator))
         count_rounds(emitter, fragment, index);
     emit_state_in(emitter, STATE_BEFORE, fragment, index + 1);
 }
@@ -102,7 +102,7 @@ static void note_active_lanes(struct zone *out, const struct xtrace_memory_opera
     else
         x86_sign_bits(out, RCX, register_vector_number(operand->mask), operand->size);
     if (operand->lanes <= CHAR_BIT) {
-        x86_low_byte(out, RCX);
+        x86_move(out, RCX, RCX, 1);
         x86_address_of(out, RAX, ROUTINES_LOW_BITS(operand->lanes));
         x86_look_up(out, RCX, RAX);
     }
@@ -125,7 +125,7 @@ static void count_active_lanes(struct emitter *emitter, unsigned lanes)
     }
 }
 
-void measured_emit_gather(struct emitter *emitter, struct fragment *fragment, unsigned index)
+void variable_work_emit_gather(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
     struct zone *out = emitter->out;
     struct fragment_instr *instr = &fragment->instrs[index];
@@ -137,8 +137,8 @@ void measured_emit_gather(struct emitter *emitter, struct fragment *fragment, un
     if (recorded(fragment, index))
         x86_store(out, VALUE_SLOT(recorded(fragment, index)->work), RCX);
     emit_work(emitter, instr);
-    if (cache_tallies(emitter->cache)) {
-        instr->count_slot = count_slots_add(&emitter->cache->count_slots, fragment);
+    if (translator_tallies(emitter->translator)) {
+        instr->count_slot = count_slots_add(&emitter->translator->count_slots, fragment);
         count_active_lanes(emitter, operand->lanes);
         add_rcx(out, instr->count_slot);
     }

@@ -5,5 +5,5 @@
 #include "engine/cache/translate/emitter.h"
 
 // Each writes that instruction of the fragment, and gives it its count slots.
-void measured_emit_repeat(struct emitter *emitter, struct fragment *fragment, unsigned index);
-void measured_emit_gather(struct emitter *emitter, struct fragment *fragment, unsigned index);
+void variable_work_emit_repeat(struct emitter *emitter, struct fragment *fragment, unsigned index);
+void variable_work_emit_gather(struct emitter *emitter, struct fragment *fragment, unsigned index);

@@ -1,6 +1,4 @@
-#include "engine/cache/runtime/hot_path.h"
-
-#include "engine/cache/runtime/pages.h"
+#include "engine/cache/translate/hot_path.h"
 
 // A path ends before it becomes unlikely that a thread which entered it is still on it.
 #define LEAST_CHANCE 0.15
@@ -71,7 +69,7 @@ static void note_exit_chances(struct fragment_instr *instrs, const struct exit *
     }
 }
 
-static void append(struct cache *cache, struct hot_path *path, const struct exit *exit)
+static void append(struct translator *translator, struct hot_path *path, const struct exit *exit)
 {
     const struct fragment *source = exit->from;
 
@@ -87,7 +85,7 @@ static void append(struct cache *cache, struct hot_path *path, const struct exit
         if (kind == SHAPE_CALL || kind == SHAPE_INDIRECT_CALL)
             path->calls[path->depth++] = path->fragment->instr_count;
         path->instrs[path->fragment->instr_count++] = instr;
-        pages_depend(cache, path->fragment, instr.code);
+        translator->client.depend(translator->client.user, path->fragment, instr.code);
     }
 
     note_exit_chances(&path->instrs[path->fragment->instr_count - exit->done], exit);
@@ -122,10 +120,11 @@ static uint64_t predict(struct hot_path *path, const struct exit *exit)
 }
 
 // The first translation at the path's end, if the path should go on through it.
-static const struct fragment *next_source(const struct cache *cache, struct hot_path *path)
+static const struct fragment *next_source(const struct translator *translator,
+                                          struct hot_path *path)
 {
     const struct fragment *fragment = path->fragment;
-    const struct fragment *next = map_get(&cache->fragments, fragment->end);
+    const struct fragment *next = map_get(&translator->fragments, fragment->end);
 
     if (next == fragment->origin && !path->depth) {
         unsigned round = fragment->instr_count / ++path->rounds;
@@ -135,7 +134,7 @@ static const struct fragment *next_source(const struct cache *cache, struct hot_
     }
     // Once there is much hot code, copying it pays only for a call that may then be inlined.
     if (next && next->origin)
-        next = (path->depth || cache->profile.hot_instrs < MUCH_HOT_CODE) && !next->origin->dead
+        next = (path->depth || translator->hot_instrs < MUCH_HOT_CODE) && !next->origin->dead
                    ? next->origin
                    : NULL;
     for (unsigned i = 0; i < path->source_count; i++) {
@@ -155,20 +154,20 @@ static void end_at_whole_round(struct hot_path *path)
     }
 }
 
-static enum exit_kind walk(struct cache *cache, struct hot_path *path)
+static enum exit_kind walk(struct translator *translator, struct hot_path *path)
 {
     struct fragment *fragment = path->fragment;
 
     for (const struct fragment *source = fragment->origin; source;
-         source = next_source(cache, path)) {
+         source = next_source(translator, path)) {
         double chance;
         const struct exit *exit = likeliest_exit(source, &chance);
 
-        if (!exit || fragment->instr_count + exit->done > plan_most_instrs(cache) ||
+        if (!exit || fragment->instr_count + exit->done > plan_most_instrs(translator) ||
             (fragment->instr_count && path->chance * chance < LEAST_CHANCE))
             break;
         path->chance *= chance;
-        append(cache, path, exit);
+        append(translator, path, exit);
         fragment->end = exit->kind == EXIT_INDIRECT ? predict(path, exit) : exit->target;
         if (exit->kind == EXIT_SYSCALL || !fragment->end)
             return exit->kind;
@@ -179,16 +178,17 @@ static enum exit_kind walk(struct cache *cache, struct hot_path *path)
     return EXIT_FINAL;
 }
 
-bool hot_path_plan(struct cache *cache, struct fragment *fragment, struct fragment_plan *plan)
+bool hot_path_plan(struct translator *translator, struct fragment *fragment,
+                   struct fragment_plan *plan)
 {
-    static struct fragment_instr instrs[FRAGMENT_MOST_INSTRS];
+    struct fragment_instr instrs[FRAGMENT_MOST_INSTRS];
     struct hot_path path = {.fragment = fragment, .instrs = instrs, .chance = 1};
 
-    pages_begin();
+    translator->client.begin(translator->client.user);
 
-    enum exit_kind ending = walk(cache, &path);
+    enum exit_kind ending = walk(translator, &path);
     if (!fragment->instr_count)
         return false;
-    *plan = plan_finish(cache, fragment, path.instrs, ending);
+    *plan = plan_finish(translator, fragment, path.instrs, ending);
     return true;
 }

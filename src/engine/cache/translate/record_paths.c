@@ -1,33 +1,45 @@
-#include "engine/cache/translate/recording_code.h"
+#include "engine/cache/translate/record_paths.h"
 
 #include "decode/registers.h"
-#include "engine/task/path_log.h"
+#include "decode/shape.h"
+#include "engine/cache/translate/arena.h"
+#include "engine/cache/translate/context_layout.h"
+#include "engine/cache/translate/emitter.h"
+#include "engine/cache/translate/fragment.h"
+#include "engine/cache/translate/fragment_plan.h"
+#include "engine/cache/translate/instrumentation.h"
+#include "engine/cache/translate/translator.h"
+#include "engine/cache/translate/x86.h"
+#include "engine/code/code.h"
+#include "path/path.h"
+#include "path/sink.h"
 
-const struct path *recorded_path(const struct cache *cache, const struct fragment *fragment,
-                                 unsigned done, bool taken, bool unfinished)
+const struct path *recorded_path(const struct translator *translator,
+                                 const struct fragment *fragment, unsigned done, bool taken,
+                                 bool unfinished)
 {
     struct path_instr instrs[FRAGMENT_MOST_INSTRS];
-    bool wanted = cache->run->sink->detail >= DETAIL_PATH;
+    bool wanted = translator->sink->detail >= DETAIL_PATH;
 
-    if (!path_log_is_kept(cache->run))
+    if (!sink_takes_records(translator->sink))
         return NULL;
     for (unsigned i = 0; i < done && !wanted; i++)
-        wanted = path_log_probes(cache->run, fragment->instrs[i].code);
+        wanted = code_probes(fragment->instrs[i].code, translator->sink);
     if (!wanted)
         return NULL;
     for (unsigned i = 0; i < done; i++) {
         const struct fragment_instr *instr = &fragment->instrs[i];
 
         instrs[i] = (struct path_instr){.insn = code_record(instr->code),
-                                        .probes = path_log_probes(cache->run, instr->code),
+                                        .probes = code_probes(instr->code, translator->sink),
                                         .taken = i + 1 < done ? instr->taken : taken};
     }
-    return path_log_path(cache->run, instrs, done, unfinished);
+    return sink_path(translator->sink, instrs, done, unfinished);
 }
 
 void record_time(struct zone *out, uint32_t slot)
 {
-    X86(out, 0x0f, 0x31); // rdtsc
+    x86_read_time(out);
     x86_store(out, slot, RAX);
     x86_store_low(out, slot + sizeof(uint32_t), RDX);
 }
@@ -105,7 +117,7 @@ static void put_aside(struct emitter *emitter, const struct path *path, unsigned
         break;
     case SOURCE_CALLER:
         emit_spill(emitter, BIT(RAX));
-        X86(emitter->out, 0x48, 0x8b, 0x04, 0x24); // mov rax, [rsp]
+        x86_load_at(emitter->out, RAX, x86_at(RSP, 0), sizeof(uint64_t));
         x86_store(emitter->out, slot, RAX);
         break;
     case SOURCE_TIME:
@@ -118,46 +130,92 @@ static void put_aside(struct emitter *emitter, const struct path *path, unsigned
     }
 }
 
-void record_before_instr(struct emitter *emitter, struct fragment *fragment, unsigned index)
+// The most bytes that copy a record into the ring.
+static uint32_t most_bytes_for(const struct path *path)
+{
+    return path ? 160 + 17 * path->words : 0;
+}
+
+static uint32_t plan_record(struct translator *translator, struct fragment *fragment,
+                            struct fragment_plan *plan)
+{
+    unsigned count = fragment->instr_count;
+    const struct path *path =
+        count ? recorded_path(translator, fragment, count, fragment->instrs[count - 1].taken, false)
+              : NULL;
+
+    (void)plan;
+    fragment->path = path;
+    for (unsigned word = 1; path && word < path->words; word++)
+        instr_instrument(&fragment->instrs[path->sources[word].instr], INSTRUMENT_RECORD);
+    // A word is put aside in no more than four times the code that copies it.
+    return 5 * most_bytes_for(path);
+}
+
+static void put_values_aside(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
     const struct path *path = fragment->path;
-    unsigned *word = &emitter->next_word;
 
-    if (!path || *word == path->words || path->sources[*word].instr != index)
-        return;
-    if (code_shape(fragment->instrs[index].code)->kind == SHAPE_SYSCALL)
-        emit_state(emitter, STATE_PAST_SYSCALL);
-    else
-        emit_state_in(emitter, STATE_BEFORE, fragment, index);
-    for (; *word < path->words && path->sources[*word].instr == index; ++*word)
+    for (unsigned *word = &emitter->next_word;
+         *word < path->words && path->sources[*word].instr == index; ++*word)
         put_aside(emitter, path, *word);
 }
 
-void record_into_ring(struct emitter *emitter, const struct path *path, enum general scratch)
+static void put_target_aside(struct emitter *emitter, struct fragment *fragment, unsigned index)
+{
+    if (fragment->path && fragment->path->instrs[index].target)
+        x86_store(emitter->out, VALUE_SLOT(fragment->path->instrs[index].target), R11);
+}
+
+static uint32_t plan_exit_record(struct translator *translator, struct exit *exit)
+{
+    if (exit->from->path && !exit->path)
+        exit->path = recorded_path(translator, exit->from, exit->done, exit->taken, false);
+    return most_bytes_for(exit->path);
+}
+
+static void copy_into_ring(struct emitter *emitter, struct exit *exit, struct onward onward)
 {
     struct zone *out = emitter->out;
+    const struct path *path = exit->path;
 
+    emit_spill(emitter, LOOKUP_REGISTERS);
+
+    enum general scratch = emit_spill_any(emitter, BIT(RCX), onward.busy);
     if (path->is_timed)
         x86_store_u32(out, SLOT(has_times), true);
     x86_load(out, RCX, SLOT(head));
-    X86(out, 0x65, 0x48, 0xc7, 0x01); // mov qword gs:[rcx], ...
-    x86_u32(out, path->number);
-    for (uint32_t word = 1, at = sizeof(uint64_t); word < path->words;
-         word++, at += sizeof(uint64_t)) {
+    x86_store_value_at(out, x86_at_slot(RCX, 0), path->number);
+    for (uint32_t word = 1; word < path->words; word++) {
         x86_load(out, scratch, VALUE_SLOT(word));
-        // mov gs:[rcx + ...], scratch
-        X86(out, 0x65, 0x48 | (scratch >> 3) << 2, 0x89,
-            (at <= INT8_MAX ? 0x41 : 0x81) | (scratch & 7) << 3);
-        x86_bytes(out, &at, at <= INT8_MAX ? 1 : sizeof at);
+        x86_store_at(out, x86_at_slot(RCX, word * sizeof(uint64_t)), scratch);
     }
     x86_offset(out, RCX, RCX, (int32_t)sizeof(uint64_t) * path->words);
     x86_store(out, SLOT(head), RCX);
 }
 
-void record_test_ring(struct zone *out)
+// The tracer empties a full ring at any request, so this asks for the exit's target as if its
+// lookup had failed.
+static void ask_if_ring_is_full(struct emitter *emitter, struct exit *exit)
 {
-    X86(out, 0x65, 0x0f, 0xb6, 0x0c, 0x25); // movzx ecx, byte gs:[...], the head's third
-    x86_u32(out, SLOT(head) + 2);
-    X86(out, 0x65, 0x0f, 0xb6, 0x89); // movzx ecx, byte gs:[rcx + ...]
-    x86_u32(out, SLOT(is_past_block));
+    struct zone *out = emitter->out;
+
+    emit_restore(emitter, ~LOOKUP_REGISTERS);
+    x86_load_u8(out, RCX, SLOT(head) + 2);
+    x86_load_at(out, RCX, x86_at_slot(RCX, SLOT(is_past_block)), 1);
+
+    uint32_t has_room = x86_skip(out, X86_JRCXZ);
+    if (exit->kind != EXIT_INDIRECT)
+        x86_set(out, R11, exit->target);
+    x86_jump(out, X86_ALWAYS, emitter->translator->routines.lookup_failed);
+    x86_land(out, has_room);
 }
+
+const struct instrumentation record_instrumentation = {
+    .plan = plan_record,
+    .before_instr = put_values_aside,
+    .at_call = put_target_aside,
+    .plan_exit = plan_exit_record,
+    .at_exit = copy_into_ring,
+    .after_exit = ask_if_ring_is_full,
+};

@@ -1,9 +1,8 @@
-#include "engine/driver/signals.h"
+#include "engine/task/signals.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "engine/driver/rseq.h"
 #include "engine/task/own_calls.h"
 #include "target/procfs.h"
 #include "util/message.h"
@@ -86,22 +85,24 @@ bool signals_came_out_of_turn(const struct thread *thread, const siginfo_t *info
            (thread->kernel_mask & bit) && tracee_get_mask(thread->tid, &now) && (now & bit);
 }
 
-bool signals_deliver(struct thread *thread, siginfo_t *info)
+bool signals_admit(struct thread *thread, siginfo_t *info)
 {
-    if (info->si_signo == SIGTRAP && !signal_is_synchronous(info) && !admit_trap(thread, info))
-        return false;
+    return info->si_signo != SIGTRAP || signal_is_synchronous(info) || admit_trap(thread, info);
+}
+
+void signals_deliver(struct thread *thread, const siginfo_t *info)
+{
 
     // A fault whose signal is blocked is fatal: the kernel has unblocked it, and so must we.
     if (signal_is_synchronous(info) && (thread->mask & SIGNAL_BIT(info->si_signo))) {
         thread->mask &= ~SIGNAL_BIT(info->si_signo);
         thread->kernel_mask &= ~SIGNAL_BIT(info->si_signo);
     }
-    rseq_abort(thread);
+
     signals_set_mask(thread, MASK_EXPOSED);
     thread->delivering = true;
     thread_interrupt(thread);
     thread_run(thread, THREAD_PAUSING, PTRACE_CONT, info->si_signo);
-    return true;
 }
 
 void signals_set_handler(struct thread *thread, int signal, uint64_t handler)

@@ -26,9 +26,10 @@ void signals_fetch_mask(struct thread *thread);
 // looks like a fault ahead of a trap of ours, and queues it again if the thread is resumed with it.
 bool signals_came_out_of_turn(const struct thread *thread, const siginfo_t *info);
 
-// Passes a signal to a settled thread, which then pauses at the first instruction of its handler.
-// False if the signal was held or dropped instead, with the thread still settled.
-bool signals_deliver(struct thread *thread, siginfo_t *info);
+// Whether a signal that a settled thread has stopped for is due now, rather than held or dropped.
+bool signals_admit(struct thread *thread, siginfo_t *info);
+// Passes such a signal to the thread, which then pauses at the first instruction of its handler.
+void signals_deliver(struct thread *thread, const siginfo_t *info);
 
 // Notes that the program has set a signal's handler, which may be SIG_DFL or SIG_IGN.
 void signals_set_handler(struct thread *thread, int signal, uint64_t handler);

@@ -1,0 +1,14 @@
+// The memory behind a cache's arena. It is shared with the program, and grows on demand within a
+// range of addresses that both sides keep free.
+#pragma once
+
+#include "engine/cache/runtime/cache_state.h"
+
+// Places the arena in the thread's address space, with free addresses below it for contexts. Even
+// after a failure, arena_memory_finish must be called.
+bool arena_memory_init(struct cache *cache, struct thread *thread);
+void arena_memory_finish(struct cache *cache);
+// Doubles its size, through a settled thread. False if it cannot grow.
+bool arena_memory_grow(struct cache *cache, struct thread *thread);
+// Asks the kernel to back what is in use with huge pages, for the sake of the threads' TLBs.
+void arena_memory_use_huge_pages(struct cache *cache);

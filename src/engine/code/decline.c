@@ -1,0 +1,19 @@
+#include "engine/code/decline.h"
+
+const char *decline_reason(enum decline decline)
+{
+    static const char *const reasons[DECLINE_COUNT] = {
+        [DECLINE_INSTRUCTION] = "they cannot run from a copy",
+        [DECLINE_GS] = "the program uses the gs register",
+        [DECLINE_TRAP_FLAG] = "the program sets the trap flag",
+        [DECLINE_BASE] = "the program gives fs or gs a base that a tracer cannot restore",
+        [DECLINE_SHADOW_STACK] = "the program has a shadow stack",
+        [DECLINE_RSEQ] = "the program's restartable sequences could not be suspended",
+        [DECLINE_ADDRESS] = "their addresses cannot be recorded from a copy",
+        [DECLINE_FENCE] = "they are marks, or switch goroutines or coroutines",
+        [DECLINE_NO_MEMORY] = "the cache could not be set up",
+        [DECLINE_FLUSH] = "the full cache was waiting to be flushed",
+    };
+
+    return reasons[decline];
+}

@@ -1,0 +1,19 @@
+// Why the cache engine has left an instruction to the step engine.
+#pragma once
+
+enum decline {
+    DECLINE_INSTRUCTION,
+    DECLINE_GS,
+    DECLINE_TRAP_FLAG,
+    DECLINE_BASE,
+    DECLINE_SHADOW_STACK,
+    DECLINE_RSEQ,
+    DECLINE_NO_MEMORY,
+    DECLINE_FLUSH,
+    DECLINE_ADDRESS,
+    DECLINE_FENCE,
+    DECLINE_COUNT,
+};
+
+// What follows "the instructions were stepped because".
+const char *decline_reason(enum decline decline);
