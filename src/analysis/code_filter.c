@@ -26,7 +26,7 @@ void code_filter_add_opcode(struct code_filter *filter, const char *glob)
 
     // Not other synonyms: `movabs` would count every `mov`.
     if (patterns_match("j* set* cmov*", lower))
-        ARRAY_PUSH(filter->opcodes.globs, xstrdup(names_canonical(lower)));
+        ARRAY_PUSH(filter->opcodes.globs, xstrdup(mnemonic_canonical(lower)));
 }
 
 static bool matches(const char *glob, const char *name)
@@ -42,19 +42,19 @@ static bool fits(const char *glob, const char *name)
 
 static bool passes(struct code_patterns *patterns, const char *name)
 {
-    static bool yes = true, no = false;
+    static const bool yes = true, no = false;
 
     if (!patterns->globs.count)
         return true;
 
-    bool *answer = map_get(&patterns->answers, (uintptr_t)name);
+    const bool *answer = map_get(&patterns->answers, (uintptr_t)name);
     if (!answer) {
         answer = &no;
         ARRAY_FOR_EACH(glob, patterns->globs) {
             if (fits(*glob, name))
                 answer = &yes;
         }
-        map_put(&patterns->answers, (uintptr_t)name, answer);
+        map_put(&patterns->answers, (uintptr_t)name, (void *)answer);
         patterns->matched |= *answer;
     }
     return *answer;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "decode/idioms.h"
 #include "decode/op.h"
 
 typedef ARRAY(struct pattern) pattern_list;
@@ -69,17 +70,6 @@ static void add_patterns(struct planner *planner, struct piece *piece)
     ARRAY_FINISH(patterns);
 }
 
-static uint32_t popped_by(const struct xtrace_op *op)
-{
-    enum { RET_IMMEDIATE = 0xc2 };
-
-    if (op->branch != XTRACE_RETURN)
-        return 0;
-
-    const uint8_t *opcode = op_opcode(op);
-    return sizeof(uint64_t) + (*opcode == RET_IMMEDIATE ? opcode[1] | opcode[2] << 8 : 0);
-}
-
 static struct piece make_piece(struct planner *planner, const struct path *path,
                                const struct path_instr *first, const struct path_instr *last,
                                unsigned roles)
@@ -91,7 +81,7 @@ static struct piece make_piece(struct planner *planner, const struct path *path,
         .first_rsp_word = first->rsp.word[0],
         .last_rsp_word = last->rsp.word[0],
         .first_rsp_offset = first->rsp.offset,
-        .left_rsp_offset = last->rsp.offset + popped_by(last->insn->op),
+        .left_rsp_offset = last->rsp.offset + idiom_bytes_popped(last->insn->op),
         .first = first,
         .last = last,
         .path = path,
@@ -141,10 +131,10 @@ static struct piece *cut_path(struct planner *planner, const struct path *path)
 
 struct path_plan planner_make(struct planner *planner, uint64_t number)
 {
-    if (number >= all_paths.count || !all_paths.items[number]->instr_count)
+    if (number >= planner->paths->count || !planner->paths->items[number]->instr_count)
         return (struct path_plan){.words = UINT32_MAX};
 
-    const struct path *path = all_paths.items[number];
+    const struct path *path = planner->paths->items[number];
     struct path_plan plan = {
         .pieces = cut_path(planner, path), .words = path->words, .instr_count = path->instr_count};
     const struct piece *piece = plan.pieces;
@@ -161,7 +151,7 @@ struct path_plan planner_make(struct planner *planner, uint64_t number)
 void planner_forget(struct planner *planner, uint64_t address)
 {
     ARRAY_FOR_EACH(plan, planner->plans) {
-        const struct path *path = all_paths.items[plan - planner->plans.items];
+        const struct path *path = planner->paths->items[plan - planner->plans.items];
 
         for (size_t i = 0; plan->pieces && i < path->instr_count; i++) {
             if (path->instrs[i].insn->address == address)

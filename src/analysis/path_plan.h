@@ -45,6 +45,7 @@ struct path_plan {
 };
 
 struct planner {
+    const struct path_table *paths;
     uint32_t wants;             // the kinds of events to make patterns for
     struct code_filter *filter; // may be NULL
     struct role_finder *role_finder;

@@ -2,6 +2,7 @@
 
 #include "analysis/places.h"
 #include "analysis/wants.h"
+#include "decode/idioms.h"
 
 #define RARELY(condition) __builtin_expect(!!(condition), false)
 #define HOT static inline __attribute__((always_inline))
@@ -34,23 +35,22 @@ static unsigned features_of(const struct pipeline *pipeline)
 }
 
 // Counts a piece that has passed every filter. `features` is a constant, and may hold too many.
-HOT void take(struct pipeline *pipeline, struct thread_position *thread_position,
-              struct piece *piece, const uint64_t *record, unsigned features)
+HOT void take(struct pipeline *pipeline, struct thread_position *position, struct piece *piece,
+              const uint64_t *record, unsigned features)
 {
     struct batch *batch = &pipeline->batch;
 
     piece_counts_count(&pipeline->piece_counts, piece);
     if (features & FEATURE_SYNCS && piece->roles & ROLE_SYNC_ENTRY)
-        sync_calls_enter(&thread_position->calls, &pipeline->role_finder, batch, piece, record);
+        sync_calls_enter(&position->calls, &pipeline->role_finder, batch, piece, record);
     if (features & FEATURE_LINE_FILTER && batch->line_filter)
         batch_sift_piece(batch, piece, record);
     else if (features & FEATURE_PATTERNS)
         batch_add_piece(batch, piece, record);
-    if (features & FEATURE_SYNCS && piece->roles & ROLE_SYNC_RETURN && thread_position->calls.count)
-        sync_calls_return(&thread_position->calls, batch, piece, record);
-    if (features & FEATURE_SYNCS && RARELY(piece->roles & ROLE_FUTEX) &&
-        thread_position->calls.count)
-        sync_calls_note_wait(&thread_position->calls, piece, record);
+    if (features & FEATURE_SYNCS && piece->roles & ROLE_SYNC_RETURN && position->calls.count)
+        sync_calls_return(&position->calls, batch, piece, record);
+    if (features & FEATURE_SYNCS && RARELY(piece->roles & ROLE_FUTEX) && position->calls.count)
+        sync_calls_note_wait(&position->calls, piece, record);
     if (features & FEATURE_RECORD_SINK && pipeline->record_joiner.record_sink)
         record_joiner_add_piece(&pipeline->record_joiner, piece, record);
 }
@@ -90,14 +90,13 @@ static uint64_t length_of(const struct pipeline *pipeline, const struct piece *p
 }
 
 // Takes as much of a piece as passes the regions, the code filter and the window.
-static void offer(struct pipeline *pipeline, struct thread_position *thread_position,
-                  struct piece *piece, const uint64_t *record)
+static void offer(struct pipeline *pipeline, struct thread_position *position, struct piece *piece,
+                  const uint64_t *record)
 {
     struct window *window = &pipeline->window;
     uint64_t length = length_of(pipeline, piece, record), first = 0;
 
-    if (!thread_position->stacks.inside || thread_position->process_position->unmarked ||
-        !piece->weight)
+    if (!position->stacks.inside || position->process->unmarked || !piece->weight)
         return;
     do {
         uint64_t end = length - first < window->left ? length : first + window->left;
@@ -105,7 +104,7 @@ static void offer(struct pipeline *pipeline, struct thread_position *thread_posi
         if (window->phase == WINDOW_OPEN && piece->roles & ROLE_WORK)
             take_work(pipeline, piece, record, first, end);
         else if (window->phase == WINDOW_OPEN)
-            take(pipeline, thread_position,
+            take(pipeline, position,
                  end - first == length ? piece : planner_cut(&pipeline->planner, piece, first, end),
                  record, ALL_FEATURES);
         window_advance(window, end - first, pipeline->selection);
@@ -114,113 +113,108 @@ static void offer(struct pipeline *pipeline, struct thread_position *thread_posi
 }
 
 // A mark's own instructions are not counted, so its first waits to see if the second follows.
-static void hold_tag(struct thread_position *thread_position, struct piece *piece,
-                     const uint64_t *record)
+static void hold_tag(struct thread_position *position, struct piece *piece, const uint64_t *record)
 {
-    thread_position->tag = piece;
-    thread_position->tag_record.count = 0;
+    position->tag = piece;
+    position->tag_record.count = 0;
     for (size_t i = 0; i < piece->path->words; i++)
-        ARRAY_PUSH(thread_position->tag_record, record[i]);
-    thread_position->unresolved = ROLE_TAG;
+        ARRAY_PUSH(position->tag_record, record[i]);
+    position->unresolved = ROLE_TAG;
 }
 
-void pipeline_break(struct pipeline *pipeline, struct thread_position *thread_position)
+void pipeline_break(struct pipeline *pipeline, struct thread_position *position)
 {
-    if (thread_position->unresolved == ROLE_TAG) {
-        offer(pipeline, thread_position, thread_position->tag, thread_position->tag_record.items);
+    if (position->unresolved == ROLE_TAG) {
+        offer(pipeline, position, position->tag, position->tag_record.items);
         record_joiner_flush(&pipeline->record_joiner);
     }
-    thread_position->unresolved = 0;
+    position->unresolved = 0;
 }
 
-static bool completes_mark(const struct thread_position *thread_position, const struct piece *piece)
+static bool completes_mark(const struct thread_position *position, const struct piece *piece)
 {
-    const struct xtrace_insn *tag = thread_position->tag ? thread_position->tag->first->insn : NULL;
+    const struct xtrace_insn *tag = position->tag ? position->tag->first->insn : NULL;
 
     return piece->roles & ROLE_MARK && tag &&
            tag->address + tag->op->length == piece->first->insn->address;
 }
 
-static void pass_mark(struct pipeline *pipeline, struct thread_position *thread_position)
+static void pass_mark(struct pipeline *pipeline, struct thread_position *position)
 {
-    bool starts =
-        role_finder_tag(thread_position->tag->first->insn) == pipeline->selection->start_tag;
+    bool starts = idiom_tag(position->tag->first->insn->op) == pipeline->selection->start_tag;
 
-    thread_position->process_position->unmarked = !starts;
-    pipeline->missing_stops += starts - thread_position->process_position->awaits_stop;
-    thread_position->process_position->awaits_stop = starts;
+    position->process->unmarked = !starts;
+    pipeline->missing_stops += starts - position->process->awaits_stop;
+    position->process->awaits_stop = starts;
     pipeline->marked |= starts;
-    thread_position->tag = NULL;
-    thread_position->unresolved = 0;
+    position->tag = NULL;
+    position->unresolved = 0;
 }
 
-static void leave_resolver(struct pipeline *pipeline, struct thread_position *thread_position,
+static void leave_resolver(struct pipeline *pipeline, struct thread_position *position,
                            uint64_t chosen)
 {
-    const struct xtrace_module *module =
-        places_module(thread_position->thread_counts.thread, chosen);
+    const struct xtrace_module *module = places_module(position->counts.thread, chosen);
 
-    if (role_finder_resolve(&pipeline->role_finder, thread_position->resolver,
-                            module ? module : thread_position->resolver->module, chosen))
+    if (role_finder_resolve(&pipeline->role_finder, position->resolver,
+                            module ? module : position->resolver->module, chosen))
         planner_forget(&pipeline->planner, chosen);
-    thread_position->resolver = NULL;
+    position->resolver = NULL;
 }
 
-static void look_at_bystanders(struct pipeline *pipeline, struct thread_position *thread_position,
+static void look_at_bystanders(struct pipeline *pipeline, struct thread_position *position,
                                bool inside)
 {
-    bystanders_look(&pipeline->bystanders, &thread_position->process_position->outside,
-                    &thread_position->outside_seen,
-                    inside && !thread_position->process_position->unmarked &&
+    bystanders_look(&pipeline->bystanders, &position->process->outside, &position->outside_seen,
+                    inside && !position->process->unmarked &&
                         pipeline->window.phase == WINDOW_OPEN);
 }
 
-static void follow_piece(struct pipeline *pipeline, struct thread_position *thread_position,
+static void follow_piece(struct pipeline *pipeline, struct thread_position *position,
                          struct piece *piece, const uint64_t *record)
 {
     uint64_t first_rsp = rsp_before(piece->first, record),
              last_rsp = rsp_before(piece->last, record);
 
-    if (completes_mark(thread_position, piece)) {
-        pass_mark(pipeline, thread_position);
+    if (completes_mark(position, piece)) {
+        pass_mark(pipeline, position);
         return;
     }
-    if (thread_position->unresolved == ROLE_LOADS_RSP)
-        stacks_land(&thread_position->stacks, first_rsp);
-    pipeline_break(pipeline, thread_position);
+    if (position->unresolved == ROLE_LOADS_RSP)
+        stacks_land(&position->stacks, first_rsp);
+    pipeline_break(pipeline, position);
     if (piece->roles & ROLE_GO_TURN)
-        goroutines_turn(&thread_position->go, &thread_position->stacks, piece->go_turn, first_rsp,
+        goroutines_turn(&position->go, &position->stacks, piece->go_turn, first_rsp,
                         probe_values(piece->first, PROBE_ENTRY, record));
     if (piece->roles & ROLE_RESOLVER) {
-        thread_position->resolver = piece->first->insn;
-        thread_position->resolver_rsp = first_rsp;
+        position->resolver = piece->first->insn;
+        position->resolver_rsp = first_rsp;
     }
     if (piece->roles & ROLE_ENTRY)
-        stacks_enter(&thread_position->stacks, first_rsp);
+        stacks_enter(&position->stacks, first_rsp);
     if (piece->roles & ROLE_TAG) {
-        hold_tag(thread_position, piece, record);
+        hold_tag(position, piece, record);
         return;
     }
-    offer(pipeline, thread_position, piece, record);
+    offer(pipeline, position, piece, record);
     if (piece->go_turn == GO_RESUME)
-        goroutines_resume(&thread_position->go, &thread_position->stacks,
+        goroutines_resume(&position->go, &position->stacks,
                           (struct resume_point){record[piece->last->target], last_rsp});
     if (piece->roles & ROLE_LEAVES)
-        stacks_leave(&thread_position->stacks, piece_left_rsp(piece, record));
-    if (piece->roles & ROLE_RESULT && thread_position->resolver &&
-        last_rsp == thread_position->resolver_rsp)
-        leave_resolver(pipeline, thread_position, *probe_values(piece->last, PROBE_RESULT, record));
+        stacks_leave(&position->stacks, piece_left_rsp(piece, record));
+    if (piece->roles & ROLE_RESULT && position->resolver && last_rsp == position->resolver_rsp)
+        leave_resolver(pipeline, position, *probe_values(piece->last, PROBE_RESULT, record));
     if (piece->roles & ROLE_SYSCALL) {
-        look_at_bystanders(pipeline, thread_position, thread_position->stacks.inside);
-        stacks_end_handler(&thread_position->stacks, last_rsp);
+        look_at_bystanders(pipeline, position, position->stacks.inside);
+        stacks_end_handler(&position->stacks, last_rsp);
     }
     if (piece->roles & ROLE_LOADS_RSP)
-        thread_position->stacks.current.loaded_from = last_rsp;
-    if (thread_position->stacks.current.loaded_from)
-        thread_position->unresolved = ROLE_LOADS_RSP;
+        position->stacks.current.loaded_from = last_rsp;
+    if (position->stacks.current.loaded_from)
+        position->unresolved = ROLE_LOADS_RSP;
 }
 
-// How many path records in a row, `most` at most, are the same as the one before `path record`.
+// How many path records in a row, `most` at most, are the same as the one before `record`.
 HOT uint64_t count_repeats(const uint64_t *record, const uint64_t *end, size_t words, uint64_t most)
 {
     const uint64_t *word = record;
@@ -235,14 +229,13 @@ HOT uint64_t count_repeats(const uint64_t *record, const uint64_t *end, size_t w
 // Follows path records for as long as they are plain: they cannot reach an edge of the window, and
 // have only PLAIN_ROLES. This is where the time goes, so it keeps what it can in registers. Returns
 // where it has stopped.
-HOT const uint64_t *skim(struct pipeline *pipeline, struct thread_position *thread_position,
+HOT const uint64_t *skim(struct pipeline *pipeline, struct thread_position *position,
                          const uint64_t *record, const uint64_t *end, unsigned features)
 {
     const struct path_plan *plans = pipeline->planner.plans.items;
     const size_t plan_count = pipeline->planner.plans.count;
-    const bool marked = !thread_position->process_position->unmarked,
-               open = pipeline->window.phase == WINDOW_OPEN;
-    struct stacks *stacks = &thread_position->stacks;
+    const bool marked = !position->process->unmarked, open = pipeline->window.phase == WINDOW_OPEN;
+    struct stacks *stacks = &position->stacks;
     struct region region = stacks_region(stacks);
     uint64_t left = pipeline->window.left, instructions = 0;
     uint64_t steady = UINT64_MAX; // the last path record's path, if it left the region as it was
@@ -268,7 +261,7 @@ HOT const uint64_t *skim(struct pipeline *pipeline, struct thread_position *thre
             if (region.inside && marked && piece->weight) {
                 left -= times * piece->weight;
                 if (open) {
-                    take(pipeline, thread_position, piece, record, features);
+                    take(pipeline, position, piece, record, features);
                     piece->recent.records += times - 1;
                 }
             }
@@ -288,32 +281,31 @@ HOT const uint64_t *skim(struct pipeline *pipeline, struct thread_position *thre
 }
 
 // The commonest sets of features have a copy of their own.
-static const uint64_t *skim_as_needed(struct pipeline *pipeline,
-                                      struct thread_position *thread_position,
+static const uint64_t *skim_as_needed(struct pipeline *pipeline, struct thread_position *position,
                                       const uint64_t *record, const uint64_t *end)
 {
     switch (features_of(pipeline)) {
     case 0:
-        return skim(pipeline, thread_position, record, end, 0);
+        return skim(pipeline, position, record, end, 0);
     case FEATURE_FUNCTIONS:
-        return skim(pipeline, thread_position, record, end, FEATURE_FUNCTIONS);
+        return skim(pipeline, position, record, end, FEATURE_FUNCTIONS);
     case FEATURE_SYNCS:
-        return skim(pipeline, thread_position, record, end, FEATURE_SYNCS);
+        return skim(pipeline, position, record, end, FEATURE_SYNCS);
     case FEATURE_LINE_FILTER:
-        return skim(pipeline, thread_position, record, end, FEATURE_LINE_FILTER);
+        return skim(pipeline, position, record, end, FEATURE_LINE_FILTER);
     case FEATURE_PATTERNS:
-        return skim(pipeline, thread_position, record, end, FEATURE_PATTERNS);
+        return skim(pipeline, position, record, end, FEATURE_PATTERNS);
     default:
-        return skim(pipeline, thread_position, record, end, ALL_FEATURES);
+        return skim(pipeline, position, record, end, ALL_FEATURES);
     }
 }
 
-static void follow_each(struct pipeline *pipeline, struct thread_position *thread_position,
+static void follow_each(struct pipeline *pipeline, struct thread_position *position,
                         const uint64_t *record, const uint64_t *end)
 {
     while (record < end) {
-        if (!thread_position->unresolved && !thread_position->resolver)
-            record = skim_as_needed(pipeline, thread_position, record, end);
+        if (!position->unresolved && !position->resolver)
+            record = skim_as_needed(pipeline, position, record, end);
         if (record == end)
             return;
 
@@ -321,35 +313,34 @@ static void follow_each(struct pipeline *pipeline, struct thread_position *threa
         if (plan.words > (size_t)(end - record))
             return;
         do
-            follow_piece(pipeline, thread_position, plan.pieces, record);
+            follow_piece(pipeline, position, plan.pieces, record);
         while (!plan.pieces++->ends_path);
         record += plan.words;
         pipeline->instructions += plan.instr_count;
     }
 }
 
-void pipeline_feed(struct pipeline *pipeline, struct thread_position *thread_position,
+void pipeline_feed(struct pipeline *pipeline, struct thread_position *position,
                    const uint64_t *words, size_t count)
 {
     uint64_t before = pipeline->instructions, left = pipeline->window.left;
-    bool was_inside = thread_position->stacks.inside;
+    bool was_inside = position->stacks.inside;
 
-    follow_each(pipeline, thread_position, words, words + count);
-    look_at_bystanders(pipeline, thread_position, thread_position->stacks.inside);
-    if (was_inside || thread_position->stacks.inside || pipeline->window.left != left) {
+    follow_each(pipeline, position, words, words + count);
+    look_at_bystanders(pipeline, position, position->stacks.inside);
+    if (was_inside || position->stacks.inside || pipeline->window.left != left) {
         pipeline->bystanders.within += pipeline->instructions - before;
     } else {
         // A parked goroutine has no thread to look for it.
-        thread_position->process_position->outside.total += pipeline->instructions - before;
-        look_at_bystanders(pipeline, thread_position,
-                           thread_position->process_position->parked.inside);
+        position->process->outside.total += pipeline->instructions - before;
+        look_at_bystanders(pipeline, position, position->process->parked.inside);
     }
 }
 
-void pipeline_enter_handler(struct thread_position *thread_position, uint64_t rsp)
+void pipeline_enter_handler(struct thread_position *position, uint64_t rsp)
 {
     // Where a load has led is seen only when the handler is over.
-    if (thread_position->unresolved == ROLE_LOADS_RSP)
-        thread_position->unresolved = 0;
-    stacks_enter_handler(&thread_position->stacks, rsp);
+    if (position->unresolved == ROLE_LOADS_RSP)
+        position->unresolved = 0;
+    stacks_enter_handler(&position->stacks, rsp);
 }

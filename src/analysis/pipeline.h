@@ -22,7 +22,7 @@ struct process_position {
 
 // Where one thread has got to.
 struct thread_position {
-    struct process_position *process_position;
+    struct process_position *process;
     unsigned unresolved; // ROLE_TAG or ROLE_LOADS_RSP: the next instruction will tell
     struct stacks stacks;
     const struct xtrace_insn *resolver; // the one that is running, if any
@@ -31,7 +31,7 @@ struct thread_position {
     ARRAY(uint64_t) tag_record;
     bool stepped; // its last path record was
     struct sync_calls calls;
-    struct thread_counts thread_counts;
+    struct thread_counts counts;
     struct go_thread go;
     uint64_t outside_seen; // for bystanders_look
 };
@@ -54,11 +54,11 @@ struct pipeline {
 
 // The caller first turns the piece counts, the batch and the record joiner to the thread, and
 // flushes the last two afterwards.
-void pipeline_feed(struct pipeline *pipeline, struct thread_position *thread_position,
+void pipeline_feed(struct pipeline *pipeline, struct thread_position *position,
                    const uint64_t *words, size_t count);
 
 // Likewise, when no more instructions will follow on from the thread's last.
-void pipeline_break(struct pipeline *pipeline, struct thread_position *thread_position);
+void pipeline_break(struct pipeline *pipeline, struct thread_position *position);
 
 // When the thread's next instruction is the first of a signal handler.
-void pipeline_enter_handler(struct thread_position *thread_position, uint64_t rsp);
+void pipeline_enter_handler(struct thread_position *position, uint64_t rsp);

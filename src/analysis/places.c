@@ -17,38 +17,51 @@ struct space_layout {
     area_list areas; // by address; what lies between them is heap
 };
 
-static struct {
+struct places {
     ARRAY(struct space_layout *) layouts;
     struct map by_thread, by_process; // by their numbers
     uint64_t versions;
-} places;
+};
 
-static struct space_layout *create_layout(const struct space_layout *original)
+static struct places *places_of(const struct xtrace_thread *thread)
+{
+    struct inventory *inventory = inventory_of(thread);
+
+    if (!inventory->places)
+        inventory->places = xcalloc(1, sizeof *inventory->places);
+    return inventory->places;
+}
+
+static struct space_layout *create_layout(struct places *places,
+                                          const struct space_layout *original)
 {
     struct space_layout *layout = xcalloc(1, sizeof *layout);
 
-    layout->space = (struct xtrace_space){places.layouts.count, ++places.versions};
+    layout->space = (struct xtrace_space){places->layouts.count, ++places->versions};
     if (original) {
         ARRAY_FOR_EACH(area, original->areas)
             ARRAY_PUSH(layout->areas, *area);
     }
-    ARRAY_PUSH(places.layouts, layout);
+    ARRAY_PUSH(places->layouts, layout);
     return layout;
 }
 
 static struct space_layout *move_in(const struct xtrace_thread *thread, struct space_layout *layout)
 {
+    struct places *places = places_of(thread);
+
     layout->threads++;
-    map_put(&places.by_thread, thread->number, layout);
-    map_put(&places.by_process, thread->process->number, layout);
+    map_put(&places->by_thread, thread->number, layout);
+    map_put(&places->by_process, thread->process->number, layout);
     return layout;
 }
 
 static struct space_layout *layout_of(const struct xtrace_thread *thread)
 {
-    struct space_layout *layout = map_get(&places.by_thread, thread->number);
+    struct places *places = places_of(thread);
+    struct space_layout *layout = map_get(&places->by_thread, thread->number);
 
-    return layout ? layout : move_in(thread, create_layout(NULL));
+    return layout ? layout : move_in(thread, create_layout(places, NULL));
 }
 
 static void move_out(const struct xtrace_thread *thread)
@@ -59,16 +72,16 @@ static void move_out(const struct xtrace_thread *thread)
         ARRAY_FINISH(layout->areas);
 }
 
-static struct space_layout *first_layout(const struct notice *start)
+static struct space_layout *first_layout(struct places *places, const struct notice *start)
 {
-    struct space_layout *layout = map_get(&places.by_process, start->thread->process->number);
+    struct space_layout *layout = map_get(&places->by_process, start->thread->process->number);
 
     if (layout)
         return layout;
     if (!start->parent)
-        return create_layout(NULL);
+        return create_layout(places, NULL);
     return start->shares_memory ? layout_of(start->parent)
-                                : create_layout(layout_of(start->parent));
+                                : create_layout(places, layout_of(start->parent));
 }
 
 static struct area area_at(const struct space_layout *layout, uint64_t address)
@@ -78,7 +91,7 @@ static struct area area_at(const struct space_layout *layout, uint64_t address)
     return area && address < area->end ? *area : (struct area){.kind = XTRACE_HEAP};
 }
 
-static void add_area(struct space_layout *layout, const struct area *added)
+static void add_area(struct places *places, struct space_layout *layout, const struct area *added)
 {
     const struct area *last = sorted_last_up_to(SORTED_BY(layout->areas, start), added->end - 1);
     area_list areas = {0};
@@ -104,24 +117,26 @@ static void add_area(struct space_layout *layout, const struct area *added)
     }
     free(layout->areas.items);
     layout->areas = areas;
-    layout->space.version = ++places.versions;
+    layout->space.version = ++places->versions;
 }
 
 void places_note(const struct notice *notice)
 {
+    struct places *places = places_of(notice->thread);
+
     switch (notice->kind) {
     case NOTICE_THREAD_START:
-        move_in(notice->thread, first_layout(notice));
+        move_in(notice->thread, first_layout(places, notice));
         break;
     case NOTICE_THREAD_END:
         move_out(notice->thread);
         break;
     case NOTICE_EXEC:
         move_out(notice->thread);
-        move_in(notice->thread, create_layout(NULL));
+        move_in(notice->thread, create_layout(places, NULL));
         break;
     case NOTICE_AREA:
-        add_area(layout_of(notice->thread), &notice->area);
+        add_area(places, layout_of(notice->thread), &notice->area);
         break;
     default:
         break;
@@ -133,15 +148,21 @@ const struct xtrace_module *places_module(const struct xtrace_thread *thread, ui
     return area_at(layout_of(thread), address).module;
 }
 
-void places_finish(void)
+void places_forget(struct inventory *inventory)
 {
-    ARRAY_FOR_EACH(layout, places.layouts) {
+    struct places *places = inventory->places;
+
+    if (!places)
+        return;
+    ARRAY_FOR_EACH(layout, places->layouts) {
         ARRAY_FINISH((*layout)->areas);
         free(*layout);
     }
-    ARRAY_FINISH(places.layouts);
-    map_finish(&places.by_thread);
-    map_finish(&places.by_process);
+    ARRAY_FINISH(places->layouts);
+    map_finish(&places->by_thread);
+    map_finish(&places->by_process);
+    free(places);
+    inventory->places = NULL;
 }
 
 struct xtrace_space xtrace_space(const struct xtrace_thread *thread)
@@ -177,9 +198,10 @@ uint64_t xtrace_data_name(const struct xtrace_thread *thread, uint64_t address)
 
 uint64_t xtrace_function_name(const struct xtrace_thread *thread, uint64_t address)
 {
-    static const struct xtrace_module generated = {.path = "[anonymous]"};
+
     struct area area = area_at(layout_of(thread), address);
-    const struct xtrace_module *module = area.module ? area.module : &generated;
+    const struct xtrace_module *module =
+        area.module ? area.module : modules_anonymous(&inventory_of(thread)->modules);
 
     return xtrace_name(symbols_function_name(
         symbols_function(module, symbols_offset(module, address - area.bias))));

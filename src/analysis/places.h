@@ -2,6 +2,7 @@
 // answers xtrace_space(), xtrace_area() and the naming functions of <xtrace/counter.h>.
 #pragma once
 
+#include "path/inventory.h"
 #include "path/notice.h"
 
 void places_note(const struct notice *notice);
@@ -10,4 +11,4 @@ void places_note(const struct notice *notice);
 const struct xtrace_module *places_module(const struct xtrace_thread *thread, uint64_t address);
 
 // Forgets everything.
-void places_finish(void);
+void places_forget(struct inventory *inventory);

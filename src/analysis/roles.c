@@ -4,6 +4,7 @@
 
 #include <xtrace/counter.h>
 
+#include "decode/idioms.h"
 #include "decode/op.h"
 #include "decode/registers.h"
 #include "symbols/symbols.h"
@@ -46,7 +47,7 @@ struct survey {
     const struct xtrace_module *module;
     struct map by_offset;
     struct map by_address; // what resolvers have chosen
-    struct map routines;   // their role finder, by struct function
+    struct map routines;   // their role points, by struct function
     struct map switchers;  // the set of functions that switch coroutines
     struct go_runtime go;
     bool has_resolvers;
@@ -199,53 +200,19 @@ bool role_finder_lack_names(const struct role_finder *role_finder)
     return stripped;
 }
 
-static bool has_bytes(const struct xtrace_op *op, const char *bytes)
+static bool is_tag(const struct selection *selection, const struct xtrace_op *op)
 {
-    return op->length == strlen(bytes) && memcmp(op->bytes, bytes, op->length) == 0;
-}
-
-static bool is_mark(const struct xtrace_op *op)
-{
-    return has_bytes(op, "\x64\x67\x90");
-}
-
-static bool is_syscall(const struct xtrace_op *op)
-{
-    return has_bytes(op, "\x0f\x05");
-}
-
-uint32_t role_finder_tag(const struct xtrace_insn *insn)
-{
-    uint32_t tag;
-
-    memcpy(&tag, insn->op->bytes + 1, sizeof tag);
-    return tag;
-}
-
-static bool is_tag(const struct selection *selection, const struct xtrace_insn *insn)
-{
-    enum { MOV_EBX = 0xbb };
-
-    return insn->op->bytes[0] == MOV_EBX && (role_finder_tag(insn) == selection->start_tag ||
-                                             role_finder_tag(insn) == selection->stop_tag);
+    return idiom_loads_tag(op) &&
+           (idiom_tag(op) == selection->start_tag || idiom_tag(op) == selection->stop_tag);
 }
 
 // Whether rsp gets a value that owes nothing to its last one, nor to the frame pointer.
-static bool loads_rsp(const struct xtrace_op *op)
-{
-    if (!op_writes(op, REGISTER_RSP))
-        return false;
-    if (has_bytes(op, "\x5c") || strcmp(op->mnemonic, "xchg") == 0) // pop rsp
-        return true;
-    if (strcmp(op->mnemonic, "mov") == 0 && op->memory_count)
-        return true;
-    return !op_reads(op, REGISTER_RSP) && !op_reads(op, REGISTER_RBP);
-}
 
 static enum go_turn go_turn_at(const struct survey *survey, const struct xtrace_insn *insn)
 {
-    return survey->go.functions.count ? go_runtime_turn(&survey->go, insn, loads_rsp(insn->op))
-                                      : GO_NO_TURN;
+    return survey->go.functions.count
+               ? go_runtime_turn(&survey->go, insn, idiom_loads_rsp(insn->op))
+               : GO_NO_TURN;
 }
 
 enum go_turn role_finder_go_turn(struct role_finder *role_finder, const struct xtrace_insn *insn)
@@ -256,7 +223,7 @@ enum go_turn role_finder_go_turn(struct role_finder *role_finder, const struct x
 // The coroutine may be one that another thread has left, which must be known by then.
 static bool resumes_coroutine(const struct survey *survey, const struct xtrace_insn *insn)
 {
-    return survey->switchers.count && loads_rsp(insn->op) &&
+    return survey->switchers.count && idiom_loads_rsp(insn->op) &&
            map_get(&survey->switchers, (uintptr_t)symbols_function(insn->module, insn->offset));
 }
 
@@ -269,11 +236,11 @@ unsigned role_finder_probes(struct role_finder *role_finder, const struct xtrace
         probes |= PROBE_ENTRY | time;
     if (survey->routines.count && insn->op->branch == XTRACE_RETURN)
         probes |= PROBE_RESULT | time;
-    if (survey->routines.count && is_syscall(insn->op))
+    if (survey->routines.count && idiom_is_syscall(insn->op))
         probes |= PROBE_CALL;
     if (survey->has_resolvers && insn->op->branch == XTRACE_RETURN)
         probes |= PROBE_RESULT;
-    if ((role_finder->selection->marks || role_finder->for_any) && is_mark(insn->op))
+    if ((role_finder->selection->marks || role_finder->for_any) && idiom_is_mark(insn->op))
         probes |= PROBE_FENCE;
     if (resumes_coroutine(survey, insn))
         probes |= PROBE_FENCE;
@@ -287,8 +254,8 @@ static unsigned function_roles(const struct survey *survey, const struct role_po
     bool leaves = op->branch == XTRACE_RETURN || op->branch == XTRACE_INDIRECT_BRANCH;
 
     return (role_point->entry_of ? ROLE_ENTRY : 0) | (role_point->resolver_of ? ROLE_RESOLVER : 0) |
-           (leaves ? ROLE_LEAVES : 0) | (loads_rsp(op) ? ROLE_LOADS_RSP : 0) |
-           (is_syscall(op) ? ROLE_SYSCALL : 0) |
+           (leaves ? ROLE_LEAVES : 0) | (idiom_loads_rsp(op) ? ROLE_LOADS_RSP : 0) |
+           (idiom_is_syscall(op) ? ROLE_SYSCALL : 0) |
            (survey->has_resolvers && instr->probes & PROBE_RESULT ? ROLE_RESULT : 0);
 }
 
@@ -325,9 +292,9 @@ unsigned role_finder_roles(struct role_finder *role_finder, const struct path_in
             with_go_turn(role_finder, survey, instr, function_roles(survey, &role_point, instr));
     if (role_finder->syncs && survey->routines.count)
         roles |= sync_roles(&role_point, instr);
-    if (selection->marks && is_tag(selection, instr->insn))
+    if (selection->marks && is_tag(selection, instr->insn->op))
         roles |= ROLE_TAG;
-    if (selection->marks && is_mark(instr->insn->op))
+    if (selection->marks && idiom_is_mark(instr->insn->op))
         roles |= ROLE_MARK;
     return roles;
 }

@@ -80,7 +80,4 @@ bool role_finder_resolve(struct role_finder *role_finder, const struct xtrace_in
 // Whether pthread routines may have run unseen: no module has one, and some file has no symbols.
 bool role_finder_lack_names(const struct role_finder *role_finder);
 
-// The tag that an instruction with ROLE_TAG loads.
-uint32_t role_finder_tag(const struct xtrace_insn *insn);
-
 void role_finder_finish(struct role_finder *role_finder);

@@ -6,7 +6,7 @@
 #include "util/message.h"
 
 // It is an error if no glob has matched, and a warning if only some have.
-static bool judge_functions(const struct pipeline *pipeline)
+static bool check_functions(const struct pipeline *pipeline)
 {
     const struct role_finder *role_finder = &pipeline->role_finder;
     const struct selection *selection = pipeline->selection;
@@ -25,7 +25,7 @@ static bool judge_functions(const struct pipeline *pipeline)
     return !selection->functions.count || role_finder->entered;
 }
 
-static bool judge_window(const struct pipeline *pipeline)
+static bool check_window(const struct pipeline *pipeline)
 {
     const struct selection *selection = pipeline->selection;
     const struct window *window = &pipeline->window;
@@ -55,7 +55,7 @@ static bool judge_window(const struct pipeline *pipeline)
 }
 
 // What was counted may be less, or more, than the user meant.
-static void judge_extent(const struct pipeline *pipeline)
+static void check_extent(const struct pipeline *pipeline)
 {
     if (pipeline->role_finder.missed_go_turn)
         message_warning("this recording does not say which goroutine ran, so --only-function is "
@@ -79,7 +79,7 @@ bool selection_warn(const struct pipeline *pipeline)
 {
     const struct selection *selection = pipeline->selection;
 
-    if (!judge_functions(pipeline))
+    if (!check_functions(pipeline))
         return false;
     if (selection->marks && !pipeline->marked) {
         message_error("--marks matched nothing: the program passed no mark with the tag 0x%" PRIx32,
@@ -89,6 +89,6 @@ bool selection_warn(const struct pipeline *pipeline)
     if (pipeline->role_finder.syncs && role_finder_lack_names(&pipeline->role_finder))
         message_warning("no code that ran has a pthread routine among its symbols; the calls of a "
                         "stripped static program cannot be found");
-    judge_extent(pipeline);
-    return judge_window(pipeline);
+    check_extent(pipeline);
+    return check_window(pipeline);
 }

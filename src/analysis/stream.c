@@ -6,13 +6,15 @@
 #include "analysis/wants.h"
 
 struct stream {
+    struct inventory *inventory;
     struct dispatcher *dispatcher;
     uint32_t wants;
     enum detail detail;
     enum sink_wish wish;
-    void (*progress)(uint64_t instructions, const struct xtrace_insn *where);
-    const struct path *latest;      // one that was passed lately, or NULL
-    struct map followers, families; // by the numbers of threads and of processes
+    void *progress_user;
+    void (*progress)(void *user, uint64_t instructions, const struct xtrace_insn *where);
+    const struct path *latest;     // one that was passed lately, or NULL
+    struct map threads, processes; // their positions, by number
     struct record_joiner
         unfiltered; // has the record sink, if there is no filter for it to come after
     bool record_sink_only;
@@ -38,7 +40,9 @@ struct stream *stream_create(const struct stream_options *options)
     struct pipeline *pipeline = &stream->pipeline;
 
     stream->dispatcher = options->dispatcher;
+    stream->inventory = options->inventory;
     stream->progress = options->progress;
+    stream->progress_user = options->progress_user;
     stream->wants = dispatcher_wants(options->dispatcher);
     for (size_t i = 0; i < options->listener_count; i++)
         stream->wants = wants_join(stream->wants, options->listeners[i].wants);
@@ -53,8 +57,10 @@ struct stream *stream_create(const struct stream_options *options)
         .times = stream->wants & XTRACE_WANTS_TIMES,
         .for_any = options->record_sink,
     };
-    pipeline->planner = (struct planner){
-        .wants = stream->wants, .filter = counting->filter, .role_finder = &pipeline->role_finder};
+    pipeline->planner = (struct planner){.paths = &options->inventory->paths,
+                                         .wants = stream->wants,
+                                         .filter = counting->filter,
+                                         .role_finder = &pipeline->role_finder};
     pipeline->piece_counts.dispatcher = stream->detail >= DETAIL_PATH ? options->dispatcher : NULL;
     pipeline->batch.dispatcher = options->dispatcher;
     if (stream->wants & XTRACE_WANTS_NEW_LINES && !(stream->wants & WANTS_INSTRUCTIONS))
@@ -81,70 +87,68 @@ static struct process_position *process_position_of(struct stream *stream,
                                                     const struct xtrace_process *process,
                                                     const struct thread_position *parent)
 {
-    struct process_position *process_position = map_get(&stream->families, process->number);
+    struct process_position *process_position = map_get(&stream->processes, process->number);
 
     if (process_position)
         return process_position;
     process_position = xcalloc(1, sizeof *process_position);
     process_position->unmarked =
-        parent ? parent->process_position->unmarked : stream->pipeline.selection->marks;
+        parent ? parent->process->unmarked : stream->pipeline.selection->marks;
     if (parent)
-        suspended_copy(&process_position->suspended, &parent->process_position->suspended);
-    map_put(&stream->families, process->number, process_position);
+        suspended_copy(&process_position->suspended, &parent->process->suspended);
+    map_put(&stream->processes, process->number, process_position);
     return process_position;
 }
 
 // Puts the thread at the bottom of a fresh stack.
-static void reset_frames(const struct stream *stream, struct thread_position *thread_position,
+static void reset_frames(const struct stream *stream, struct thread_position *position,
                          uint64_t top)
 {
-    ARRAY_FINISH(thread_position->stacks.outer);
-    thread_position->stacks = (struct stacks){
+    ARRAY_FINISH(position->stacks.outer);
+    position->stacks = (struct stacks){
         .inside = !stream->pipeline.selection->functions.count,
         .current.top = top,
-        .suspended = &thread_position->process_position->suspended,
+        .suspended = &position->process->suspended,
     };
-    thread_position->go = (struct go_thread){.parked = &thread_position->process_position->parked};
-    thread_position->outside_seen = thread_position->process_position->outside.total;
-    thread_position->calls.count = 0;
-    thread_position->resolver = NULL;
+    position->go = (struct go_thread){.parked = &position->process->parked};
+    position->outside_seen = position->process->outside.total;
+    position->calls.count = 0;
+    position->resolver = NULL;
 }
 
 static struct thread_position *thread_position_of(struct stream *stream,
                                                   const struct xtrace_thread *thread,
                                                   const struct thread_position *parent)
 {
-    struct thread_position *thread_position = map_get(&stream->followers, thread->number);
+    struct thread_position *position = map_get(&stream->threads, thread->number);
 
-    if (thread_position)
-        return thread_position;
-    thread_position = xcalloc(1, sizeof *thread_position);
-    thread_position->thread_counts.thread = thread;
-    thread_position->process_position = process_position_of(stream, thread->process, parent);
-    reset_frames(stream, thread_position, 0);
-    map_put(&stream->followers, thread->number, thread_position);
-    return thread_position;
+    if (position)
+        return position;
+    position = xcalloc(1, sizeof *position);
+    position->counts.thread = thread;
+    position->process = process_position_of(stream, thread->process, parent);
+    reset_frames(stream, position, 0);
+    map_put(&stream->threads, thread->number, position);
+    return position;
 }
 
-static void destroy_thread_position(struct thread_position *thread_position)
+static void destroy_thread_position(struct thread_position *position)
 {
-    ARRAY_FINISH(thread_position->stacks.outer);
-    ARRAY_FINISH(thread_position->tag_record);
-    free(thread_position);
+    ARRAY_FINISH(position->stacks.outer);
+    ARRAY_FINISH(position->tag_record);
+    free(position);
 }
 
-static void begin_delivery(struct stream *stream, struct thread_position *thread_position,
-                           bool stepped)
+static void begin_delivery(struct stream *stream, struct thread_position *position, bool stepped)
 {
     struct pipeline *pipeline = &stream->pipeline;
 
-    piece_counts_turn_to(&pipeline->piece_counts, &thread_position->thread_counts, stepped);
+    piece_counts_turn_to(&pipeline->piece_counts, &position->counts, stepped);
     if (pipeline->batch.line_filter)
-        line_filter_turn_to(pipeline->batch.line_filter, thread_position->thread_counts.thread);
+        line_filter_turn_to(pipeline->batch.line_filter, position->counts.thread);
     pipeline->batch.thread = pipeline->record_joiner.thread = stream->unfiltered.thread =
-        thread_position->thread_counts.thread;
-    pipeline->record_joiner.stepped = stream->unfiltered.stepped = thread_position->stepped =
-        stepped;
+        position->counts.thread;
+    pipeline->record_joiner.stepped = stream->unfiltered.stepped = position->stepped = stepped;
 }
 
 static void end_delivery(struct stream *stream)
@@ -164,26 +168,26 @@ static void on_records(void *user, const struct xtrace_thread *thread, const uin
                        size_t count, bool stepped)
 {
     struct stream *stream = user;
-    struct thread_position *thread_position = thread_position_of(stream, thread, NULL);
+    struct thread_position *position = thread_position_of(stream, thread, NULL);
 
-    stream->latest = path_of(words, words + count);
-    begin_delivery(stream, thread_position, stepped);
+    stream->latest = path_of(&stream->inventory->paths, words, words + count);
+    begin_delivery(stream, position, stepped);
     if (stream->unfiltered.record_sink && count)
         record_joiner_add_records(&stream->unfiltered, words, count);
     if (stream->record_sink_only && stream->unfiltered.record_sink)
         stream->pipeline.instructions = *stream->unfiltered.record_sink->instructions;
     else if (stream->pipeline.window.phase != WINDOW_PASSED)
-        pipeline_feed(&stream->pipeline, thread_position, words, count);
+        pipeline_feed(&stream->pipeline, position, words, count);
     end_delivery(stream);
 }
 
 // Delivers all that the thread has done so far.
-static void settle(struct stream *stream, struct thread_position *thread_position)
+static void settle(struct stream *stream, struct thread_position *position)
 {
-    begin_delivery(stream, thread_position, thread_position->stepped);
-    pipeline_break(&stream->pipeline, thread_position);
+    begin_delivery(stream, position, position->stepped);
+    pipeline_break(&stream->pipeline, position);
     end_delivery(stream);
-    piece_counts_tally(&stream->pipeline.piece_counts, &thread_position->thread_counts);
+    piece_counts_tally(&stream->pipeline.piece_counts, &position->counts);
 }
 
 static void announce(struct stream *stream, const struct xtrace_thread *thread,
@@ -198,31 +202,30 @@ static void announce(struct stream *stream, const struct xtrace_thread *thread,
 static void start_thread(struct stream *stream, const struct notice *notice)
 {
     const struct thread_position *parent =
-        notice->parent ? map_get(&stream->followers, notice->parent->number) : NULL;
-    struct thread_position *thread_position = thread_position_of(stream, notice->thread, parent);
+        notice->parent ? map_get(&stream->threads, notice->parent->number) : NULL;
+    struct thread_position *position = thread_position_of(stream, notice->thread, parent);
 
-    reset_frames(stream, thread_position, notice->stack);
-    if (parent && parent != thread_position && !notice->stack)
-        stacks_inherit(&thread_position->stacks, &parent->stacks);
+    reset_frames(stream, position, notice->stack);
+    if (parent && parent != position && !notice->stack)
+        stacks_inherit(&position->stacks, &parent->stacks);
 }
 
-static void end_thread(struct stream *stream, struct thread_position *thread_position)
+static void end_thread(struct stream *stream, struct thread_position *position)
 {
-    const struct xtrace_thread *thread = thread_position->thread_counts.thread;
+    const struct xtrace_thread *thread = position->counts.thread;
 
-    settle(stream, thread_position);
+    settle(stream, position);
     announce(stream, thread, XTRACE_EVENT_THREAD_END);
-    map_remove(&stream->followers, thread->number);
-    destroy_thread_position(thread_position);
+    map_remove(&stream->threads, thread->number);
+    destroy_thread_position(position);
 }
 
-static void begin_image(struct stream *stream, struct thread_position *thread_position,
-                        uint64_t top)
+static void begin_image(struct stream *stream, struct thread_position *position, uint64_t top)
 {
-    settle(stream, thread_position);
-    reset_frames(stream, thread_position, top);
-    suspended_finish(&thread_position->process_position->suspended);
-    parked_goroutines_finish(&thread_position->process_position->parked);
+    settle(stream, position);
+    reset_frames(stream, position, top);
+    suspended_finish(&position->process->suspended);
+    parked_goroutines_finish(&position->process->parked);
 }
 
 static void on_notice(void *user, const struct notice *notice)
@@ -234,13 +237,13 @@ static void on_notice(void *user, const struct notice *notice)
     if (notice->kind == NOTICE_THREAD_START)
         start_thread(stream, notice);
 
-    struct thread_position *thread_position = thread_position_of(stream, notice->thread, NULL);
+    struct thread_position *position = thread_position_of(stream, notice->thread, NULL);
     if (notice->kind == NOTICE_THREAD_END)
-        end_thread(stream, thread_position);
+        end_thread(stream, position);
     else if (notice->kind == NOTICE_EXEC)
-        begin_image(stream, thread_position, notice->stack);
+        begin_image(stream, position, notice->stack);
     else if (notice->kind == NOTICE_HANDLER && stream->pipeline.selection->functions.count)
-        pipeline_enter_handler(thread_position, notice->stack);
+        pipeline_enter_handler(position, notice->stack);
 
     places_note(notice);
     if (record_joiner->record_sink && !record_joiner->failed)
@@ -271,10 +274,10 @@ static void on_progress(void *user, uint64_t instructions, const struct xtrace_i
     const struct stream *stream = user;
 
     if (stream->detail >= DETAIL_PATH)
-        stream->progress(stream->pipeline.instructions,
+        stream->progress(stream->progress_user, stream->pipeline.instructions,
                          stream->latest ? stream->latest->instrs->insn : NULL);
     else
-        stream->progress(instructions, where);
+        stream->progress(stream->progress_user, instructions, where);
 }
 
 static unsigned probes_for(void *user, const struct xtrace_insn *insn)
@@ -286,6 +289,7 @@ struct sink stream_sink(struct stream *stream)
 {
     return (struct sink){
         .user = stream,
+        .inventory = stream->inventory,
         .tally = on_tally,
         .sum = dispatcher_takes_sums(stream->dispatcher) ? on_sum : NULL,
         .retire = stream->detail == DETAIL_TALLIES && !dispatcher_keeps_records(stream->dispatcher)
@@ -302,7 +306,7 @@ struct sink stream_sink(struct stream *stream)
 
 bool stream_conclude(struct stream *stream)
 {
-    MAP_FOR_EACH(entry, &stream->followers)
+    MAP_FOR_EACH(entry, &stream->threads)
         settle(stream, entry->value);
     return stream_failed(stream) || selection_warn(&stream->pipeline);
 }
@@ -323,23 +327,23 @@ void stream_destroy(struct stream *stream)
     struct pipeline *pipeline = &stream->pipeline;
 
     pipeline->piece_counts.dispatcher = NULL;
-    MAP_FOR_EACH(entry, &stream->followers) {
+    MAP_FOR_EACH(entry, &stream->threads) {
         piece_counts_tally(&pipeline->piece_counts,
-                           &((struct thread_position *)entry->value)->thread_counts);
+                           &((struct thread_position *)entry->value)->counts);
         destroy_thread_position(entry->value);
     }
-    MAP_FOR_EACH(entry, &stream->families) {
+    MAP_FOR_EACH(entry, &stream->processes) {
         struct process_position *process_position = entry->value;
 
         suspended_finish(&process_position->suspended);
         parked_goroutines_finish(&process_position->parked);
     }
-    map_finish(&stream->followers);
-    map_finish_and_free(&stream->families);
+    map_finish(&stream->threads);
+    map_finish_and_free(&stream->processes);
     piece_counts_finish(&pipeline->piece_counts);
     planner_finish(&pipeline->planner);
     role_finder_finish(&pipeline->role_finder);
-    places_finish();
+    places_forget(stream->inventory);
     free(pipeline->batch.line_filter);
     free(stream);
 }

@@ -9,6 +9,7 @@
 #include "path/sink.h"
 
 struct stream_options {
+    struct inventory *inventory;
     struct dispatcher *dispatcher;
     const struct listener *listeners;
     size_t listener_count;
@@ -16,8 +17,9 @@ struct stream_options {
     // If not NULL, the sink asks for addresses, and for every probe that any options could need.
     const struct record_sink *record_sink;
     bool record_sink_only; // nobody needs counts or events, so without a filter none are made
-    // As a sink's, with no `user`. May be NULL.
-    void (*progress)(uint64_t instructions, const struct xtrace_insn *where);
+                           // As a sink's. May be NULL.
+    void *progress_user;
+    void (*progress)(void *user, uint64_t instructions, const struct xtrace_insn *where);
 };
 
 struct stream;

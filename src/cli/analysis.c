@@ -7,12 +7,14 @@
 #include "util/failure.h"
 #include "util/message.h"
 
-void analysis_init(struct analysis *analysis, struct options *options)
+void analysis_init(struct analysis *analysis, struct options *options, struct inventory *inventory)
 {
     struct report *report = &analysis->report;
 
-    *analysis =
-        (struct analysis){.options = options, .rep_each = options->rep_each, .job = getpgrp()};
+    *analysis = (struct analysis){.options = options,
+                                  .inventory = inventory,
+                                  .rep_each = options->rep_each,
+                                  .job = getpgrp()};
     report_init(report, &options->counters);
     for (int key = 0; key < BY_KEY_COUNT; key++)
         report->by[key].present = options->by[key];
@@ -38,11 +40,15 @@ void analysis_listen(struct analysis *analysis, const struct listener *listeners
     const struct options *options = analysis->options;
 
     analysis->stream = stream_create(&(struct stream_options){
+        .inventory = analysis->inventory,
         .dispatcher = analysis->dispatcher,
         .listeners = listeners,
         .listener_count = count,
         .selection = &options->selection,
-        .progress = !options->quiet && progress_begin(analysis->job) ? progress_show : NULL,
+        .progress_user = &analysis->progress,
+        .progress = !options->quiet && progress_begin(&analysis->progress, analysis->job)
+                        ? progress_show
+                        : NULL,
         .record_sink = analysis->recorder ? recorder_record_sink(analysis->recorder) : NULL,
         .record_sink_only = options->traces.count == 1 && !options_want_report(options),
     });
@@ -82,7 +88,8 @@ bool analysis_open(struct analysis *analysis, pid_t pid, uint64_t start_time)
         !traces_stand_apart(analysis))
         return false;
     if (traces->recording)
-        analysis->recorder = recorder_create(traces->recording, &analysis->report, start_time);
+        analysis->recorder = recorder_create(traces->recording, &analysis->inventory->paths,
+                                             &analysis->report, start_time);
     analysis_listen(analysis, traces->listeners.items, traces->listeners.count);
     return true;
 }

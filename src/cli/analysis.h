@@ -3,10 +3,13 @@
 #pragma once
 
 #include "cli/destination.h"
+#include "cli/progress.h"
 #include "recording/recorder.h"
 
 struct analysis {
     struct options *options;
+    struct inventory *inventory;
+    struct progress progress;
     struct report report; // the caller describes the run in it
     bool rep_each;
     pid_t job; // the process group that the shell knows us by
@@ -17,7 +20,7 @@ struct analysis {
     struct stream *stream;     // what the caller feeds
 };
 
-void analysis_init(struct analysis *analysis, struct options *options);
+void analysis_init(struct analysis *analysis, struct options *options, struct inventory *inventory);
 // After a failure (util/failure.h), this ends xtrace with EXIT_OWN_FAILURE.
 void analysis_finish(struct analysis *analysis);
 

@@ -40,7 +40,7 @@ static bool select_named(struct saved_report *saved, const struct options *optio
 static bool load(struct saved_report *saved, const struct options *options, size_t operand)
 {
     saved->path = options->operands.items[operand];
-    return saved_report_read(&saved->report, saved->path, built_in_counters) &&
+    return saved_report_read(&saved->report, saved->path, built_in_counters, options->registry) &&
            select_named(saved, options);
 }
 

@@ -27,8 +27,9 @@ static void hold_standard_descriptors(void)
 
 static void write_version(FILE *out)
 {
-    fprintf(out, "xtrace %s\n%s, elfutils %s, Jansson %s\n", XTRACE_VERSION,
-            decode_library_versions(), dwfl_version(NULL), jansson_version_str());
+    fprintf(out, "xtrace %s\n", XTRACE_VERSION);
+    decode_write_versions(out);
+    fprintf(out, ", elfutils %s, Jansson %s\n", dwfl_version(NULL), jansson_version_str());
 }
 
 static int print(void (*write_text)(FILE *))
@@ -57,7 +58,7 @@ static int end_as(int wait_status)
     return 128 + number; // the first process of a container is immune to its own signals
 }
 
-static int act(struct options *options)
+static int act(struct options *options, struct inventory *inventory)
 {
     switch (options->mode) {
     case MODE_HELP:
@@ -65,27 +66,30 @@ static int act(struct options *options)
     case MODE_VERSION:
         return print(write_version);
     case MODE_REPLAY:
-        return end_as(replay_and_report(options));
+        return end_as(replay_and_report(options, inventory));
     case MODE_DIFF_RECORDINGS:
-        return diff_recordings(options);
+        return diff_recordings(options, inventory);
     case MODE_MERGE:
         return merge_files(options);
     case MODE_DIFF:
         return diff_files(options);
     default:
-        return end_as(run_and_report(options));
+        return end_as(run_and_report(options, inventory));
     }
 }
 
 int main(int argc, char **argv)
 {
+    // Static, because plugins may use their records in exit handlers, after main has returned.
+    static struct inventory inventory;
+    static struct plugin_registry registry;
     struct options options;
     int status = EXIT_OWN_FAILURE;
 
     hold_standard_descriptors();
-    if (options_parse(&options, argc, argv)) {
+    if (options_parse(&options, &registry, argc, argv)) {
         message_set_quiet(options.quiet);
-        status = act(&options);
+        status = act(&options, &inventory);
     }
     options_finish(&options);
     return status;

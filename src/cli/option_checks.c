@@ -10,13 +10,13 @@ static bool suits_mode(const struct options *options, const struct option_spec *
                      (spec->needs == NEEDS_COURSE && !replays);
 
     if (spec->needs == NEEDS_DIFF && options->mode != MODE_DIFF)
-        message_error("%s works only with --diff%s", option_name(spec),
+        message_error("%s works only with --diff%s", OPTION_NAME(spec),
                       replays ? " of JSON reports" : "");
     else if (needs_run && !runs)
-        message_error("%s is for a program that runs, not for %s", option_name(spec),
+        message_error("%s is for a program that runs, not for %s", OPTION_NAME(spec),
                       replays ? "a recording" : "saved reports");
     else if (spec->needs == NEEDS_LAUNCH && options->mode == MODE_ATTACH)
-        message_error("%s is for a program that xtrace starts, not for -p", option_name(spec));
+        message_error("%s is for a program that xtrace starts, not for -p", OPTION_NAME(spec));
     else
         return true;
     return false;

@@ -13,20 +13,19 @@
 #include "tables/plugin_layout.h"
 #include "util/message.h"
 
-const char *option_name(const struct option_spec *spec)
+const char *option_name(char name[OPTION_NAME_SIZE], const struct option_spec *spec)
 {
-    static char name[32];
 
     if (spec->letter)
-        snprintf(name, sizeof name, "-%c", spec->letter);
+        snprintf(name, OPTION_NAME_SIZE, "-%c", spec->letter);
     else
-        snprintf(name, sizeof name, "--%s", spec->name);
+        snprintf(name, OPTION_NAME_SIZE, "--%s", spec->name);
     return name;
 }
 
 static bool refuse(const struct option_use *use, const char *wanted)
 {
-    message_error("%s takes %s, not '%s'", option_name(use->spec), wanted, use->value);
+    message_error("%s takes %s, not '%s'", OPTION_NAME(use->spec), wanted, use->value);
     return false;
 }
 
@@ -50,7 +49,7 @@ static bool add_plugin(struct options *options, const struct option_use *use)
         return false;
     }
 
-    const struct xtrace_counter *counter = plugin_load(use->value);
+    const struct xtrace_counter *counter = plugin_load(options->registry, use->value);
     if (!counter)
         return false;
     options->reports_named = true;

@@ -37,5 +37,7 @@ struct option_spec {
 extern const struct option_spec option_table[];
 extern const size_t option_count;
 
-// "--format" or "-o", until the next call.
-const char *option_name(const struct option_spec *spec);
+// "--format" or "-o", valid until the end of the calling block.
+#define OPTION_NAME(spec) option_name((char[OPTION_NAME_SIZE]){0}, spec)
+enum { OPTION_NAME_SIZE = 32 };
+const char *option_name(char name[OPTION_NAME_SIZE], const struct option_spec *spec);

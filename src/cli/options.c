@@ -70,7 +70,7 @@ static bool find_choice(struct option_use *use)
     }
 
     char *list = describe_choices(choices);
-    message_error("%s takes %s, not '%s'", option_name(use->spec), list, use->value);
+    message_error("%s takes %s, not '%s'", OPTION_NAME(use->spec), list, use->value);
     free(list);
     return false;
 }
@@ -100,7 +100,7 @@ static bool apply_again(struct options *options, const struct option_spec *spec,
         return false;
     if (memcmp(before, (const unsigned char *)options, sizeof before) == 0)
         return true;
-    message_error("%s can be given only once, not as both '%s' and '%s'", option_name(spec), first,
+    message_error("%s can be given only once, not as both '%s' and '%s'", OPTION_NAME(spec), first,
                   value);
     return false;
 }
@@ -125,7 +125,7 @@ static void complain(int code, const char *word)
     const struct option_spec *spec = spec_of(optopt);
 
     if (spec && code == ':')
-        message_error("%s needs a value: %s", option_name(spec), spec->value);
+        message_error("%s needs a value: %s", OPTION_NAME(spec), spec->value);
     else if (spec)
         message_error("--%s takes no value", spec->name);
     else if (word[1] != '-' && word[2])
@@ -224,11 +224,11 @@ static void settle_filters(struct options *options)
     string_list_sort(&options->filters);
 }
 
-bool options_parse(struct options *options, int argc, char **argv)
+bool options_parse(struct options *options, struct plugin_registry *registry, int argc, char **argv)
 {
     spec_list given = {0};
 
-    *options = (struct options){.top = DEFAULT_TOP};
+    *options = (struct options){.registry = registry, .top = DEFAULT_TOP};
     bool good = read_options(options, argc, argv, &given);
     settle_mode(options);
     good = good && options_go_together(options, &given);

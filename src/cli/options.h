@@ -6,6 +6,7 @@
 
 #include "analysis/code_filter.h"
 #include "analysis/selection.h"
+#include "counters/plugins/registry.h"
 #include "engine/driver/driver.h"
 #include "report/saved/gate.h"
 #include "tables/report.h"
@@ -37,8 +38,9 @@ struct options {
     string_list operands;  // the program and its arguments, or saved files
     const char *recording; // to replay
 
-    counter_list counters; // in the order of reports
-    counter_list plugins;  // the last of those
+    counter_list counters;            // in the order of reports
+    counter_list plugins;             // the last of those
+    struct plugin_registry *registry; // which holds them
     bool reports_named;
     bool by[BY_KEY_COUNT];
 
@@ -64,7 +66,8 @@ struct options {
 };
 
 // On failure, prints why and returns false. Either way, the caller finishes `options`.
-bool options_parse(struct options *options, int argc, char **argv);
+bool options_parse(struct options *options, struct plugin_registry *registry, int argc,
+                   char **argv);
 void options_finish(struct options *options);
 
 // Whether there is a --by.

@@ -10,19 +10,15 @@
 #include "util/message.h"
 #include "util/terminal.h"
 
-static uint64_t started;
-static pid_t our_job;
-
-bool progress_begin(pid_t job)
+bool progress_begin(struct progress *progress, pid_t job)
 {
-    our_job = job;
-    started = clock_now();
+    *progress = (struct progress){.job = job, .started = clock_now()};
     return isatty(STDERR_FILENO) && !terminal_is_dumb();
 }
 
 // Not while another job has the terminal, nor while the program runs it as a screen or edits a
 // line.
-static bool terminal_is_free(void)
+static bool terminal_is_free(pid_t our_job)
 {
     pid_t foreground = tcgetpgrp(STDERR_FILENO);
     struct termios modes;
@@ -31,14 +27,15 @@ static bool terminal_is_free(void)
            (modes.c_lflag & (ICANON | ECHO)) == (ICANON | ECHO);
 }
 
-void progress_show(uint64_t instructions, const struct xtrace_insn *where)
+void progress_show(void *user, uint64_t instructions, const struct xtrace_insn *where)
 {
-    static uint64_t shown;
-    unsigned seconds = (clock_now() - started) / SECOND;
-    bool waiting = instructions == shown; // perhaps at a prompt, which the line would wipe out
+    struct progress *progress = user;
+    unsigned seconds = (clock_now() - progress->started) / SECOND;
+    bool waiting =
+        instructions == progress->shown; // perhaps at a prompt, which the line would wipe out
 
-    shown = instructions;
-    if (seconds < 1 || waiting || !terminal_is_free())
+    progress->shown = instructions;
+    if (seconds < 1 || waiting || !terminal_is_free(progress->job))
         return;
 
     char *place = where ? symbols_describe(where) : NULL;

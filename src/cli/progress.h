@@ -7,9 +7,15 @@
 
 #include <xtrace/insn.h>
 
+struct progress {
+    pid_t job;
+    uint64_t started;
+    uint64_t shown; // the count at the last call
+};
+
 // Starts the clock. False if stderr is no place for such a line.
 // `job` is the process group that the shell knows us by.
-bool progress_begin(pid_t job);
+bool progress_begin(struct progress *progress, pid_t job);
 
-// The `progress` of a stream.
-void progress_show(uint64_t instructions, const struct xtrace_insn *where);
+// The `progress` of a stream, with a struct progress for `user`.
+void progress_show(void *user, uint64_t instructions, const struct xtrace_insn *where);

@@ -15,14 +15,15 @@ enum { EXIT_DIFFERENT = 1 };
 
 // Opens the recording, and starts an analysis whose report describes the recorded run. Rounds are
 // counted as they were then, unless --rep says otherwise.
-static struct player *begin(struct analysis *analysis, struct options *options, const char *path)
+static struct player *begin(struct analysis *analysis, struct options *options,
+                            struct inventory *inventory, const char *path)
 {
     string_list *filters = &analysis->report.filters;
 
-    analysis_init(analysis, options);
+    analysis_init(analysis, options, inventory);
 
     size_t given = filters->count;
-    struct player *player = player_create(path, &analysis->report);
+    struct player *player = player_create(path, inventory, &analysis->report);
     for (size_t i = given; i < filters->count; i++) {
         if (strcmp(filters->items[i], REP_EACH_FILTER) != 0)
             continue;
@@ -48,6 +49,7 @@ static void play(struct player *player, struct stream *stream)
     message_clear_progress();
 }
 
+// Static, because a signal handler gets no argument to find them through.
 static struct player *volatile playing;
 static volatile sig_atomic_t interrupted_by;
 
@@ -76,10 +78,10 @@ static void play_until_signal(struct player *player, struct stream *stream)
         sigaction(signals[i], &before[i], NULL);
 }
 
-int replay_and_report(struct options *options)
+int replay_and_report(struct options *options, struct inventory *inventory)
 {
     struct analysis analysis;
-    struct player *player = begin(&analysis, options, options->recording);
+    struct player *player = begin(&analysis, options, inventory, options->recording);
     bool good = player && analysis_open(&analysis, 0, player_start_time(player));
 
     if (good) {
@@ -96,8 +98,9 @@ int replay_and_report(struct options *options)
     return good ? W_EXITCODE(EXIT_SUCCESS, interrupted_by) : W_EXITCODE(EXIT_OWN_FAILURE, 0);
 }
 
-struct comparison {
+struct recording_pair {
     struct options *options;
+    struct inventory *inventory;
     struct saved_report conditions[2]; // with filters and CPU features alone
 };
 
@@ -123,10 +126,10 @@ static void keep_conditions(struct saved_report *kept, const char *path,
 
 static bool feed_run(void *user, unsigned run, bool again, const struct listener *listener)
 {
-    struct comparison *comparison = user;
-    const char *path = comparison->options->operands.items[run];
+    struct recording_pair *pair = user;
+    const char *path = pair->options->operands.items[run];
     struct analysis analysis;
-    struct player *player = begin(&analysis, comparison->options, path);
+    struct player *player = begin(&analysis, pair->options, pair->inventory, path);
     bool good = player;
 
     if (good) {
@@ -135,7 +138,7 @@ static bool feed_run(void *user, unsigned run, bool again, const struct listener
         good = player_conclude(player) && (again || is_comparable(&analysis, path));
     }
     if (!again)
-        keep_conditions(&comparison->conditions[run], path, &analysis.report);
+        keep_conditions(&pair->conditions[run], path, &analysis.report);
     analysis_finish(&analysis);
     player_destroy(player);
     return good;
@@ -168,22 +171,22 @@ static bool write_divergence(const struct destination *destination,
     return output_commit(output);
 }
 
-int diff_recordings(struct options *options)
+int diff_recordings(struct options *options, struct inventory *inventory)
 {
-    struct comparison comparison = {.options = options};
+    struct recording_pair pair = {.options = options, .inventory = inventory};
     struct destination destination = {0};
     struct divergence divergence;
     bool good = are_rereadable(&options->operands) &&
                 destination_open(&destination, options, &options->counters, 0) &&
-                divergence_find(&divergence, feed_run, &comparison);
+                divergence_find(&divergence, feed_run, &pair);
 
     if (good) {
-        align_reports(&comparison.conditions[0], &comparison.conditions[1], &(struct misfits){0});
-        warn_of_aslr(&comparison.conditions[0], &comparison.conditions[1]);
+        align_reports(&pair.conditions[0], &pair.conditions[1], &(struct misfits){0});
+        warn_of_aslr(&pair.conditions[0], &pair.conditions[1]);
         good = write_divergence(&destination, &divergence);
     }
     destination_finish(&destination);
-    report_finish(&comparison.conditions[0].report);
-    report_finish(&comparison.conditions[1].report);
+    report_finish(&pair.conditions[0].report);
+    report_finish(&pair.conditions[1].report);
     return !good ? EXIT_OWN_FAILURE : divergence.found ? EXIT_DIFFERENT : EXIT_SUCCESS;
 }

@@ -63,7 +63,7 @@ static int count_and_write(struct analysis *analysis, struct driver *driver)
 
     note_stepping(options);
     if (options->verify) {
-        sink.observer = verifier_create();
+        sink.observer = verifier_create(&analysis->inventory->decoder);
         sink.retire = NULL;
     }
 
@@ -91,7 +91,7 @@ static int count_and_write(struct analysis *analysis, struct driver *driver)
     return written ? status : OWN_FAILURE;
 }
 
-static int run(struct options *options, const struct run_options *how)
+static int run(struct options *options, struct inventory *inventory, const struct run_options *how)
 {
     struct analysis analysis;
     int status = OWN_FAILURE;
@@ -99,7 +99,7 @@ static int run(struct options *options, const struct run_options *how)
 
     if (options->pid && shield_raise(options->pid, &status))
         return status;
-    analysis_init(&analysis, options);
+    analysis_init(&analysis, options, inventory);
     analysis.job = job;
     describe_start(&analysis.report, options);
     struct driver *driver = analysis_start_counters(&analysis) ? driver_create(how) : NULL;
@@ -111,7 +111,7 @@ static int run(struct options *options, const struct run_options *how)
     return status;
 }
 
-int run_and_report(struct options *options)
+int run_and_report(struct options *options, struct inventory *inventory)
 {
     char *path = NULL, **environment = command_environment(options);
     char **arguments = command_arguments(options);
@@ -127,7 +127,7 @@ int run_and_report(struct options *options)
         .follow = !options->no_follow,
         .debug = options->debug,
     };
-    int status = failure ? W_EXITCODE(failure, 0) : run(options, &how);
+    int status = failure ? W_EXITCODE(failure, 0) : run(options, inventory, &how);
 
     free(environment);
     free(arguments);

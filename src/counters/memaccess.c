@@ -3,26 +3,38 @@
 
 #include "counters/built_in.h"
 #include "util/array.h"
+#include <stdlib.h>
 
 enum { TOTALS, BY_SIZE };
 enum { READS, WRITES, BYTES_READ, BYTES_WRITTEN, READ2, READ_WRITE, PREFETCHES, REP_ROUNDS };
 
-static uint64_t size_row(uint32_t size)
+// The names of rows, by size. Only the likes of xsave move more bytes.
+struct size_names {
+    uint64_t usual[64 + 1];
+};
+
+static const char *create(void **user, const struct xtrace_argument *arguments, size_t count)
 {
-    static uint64_t usual[64 + 1]; // only the likes of xsave move more
+    (void)arguments, (void)count;
+    *user = calloc(1, sizeof(struct size_names));
+    return *user ? NULL : "out of memory";
+}
+
+static uint64_t size_row(struct size_names *names, uint32_t size)
+{
     char name[16];
 
-    if (size < COUNT_OF(usual) && usual[size])
-        return usual[size];
+    if (size < COUNT_OF(names->usual) && names->usual[size])
+        return names->usual[size];
     snprintf(name, sizeof name, "%u", size);
 
     uint64_t row = xtrace_name(name);
-    if (size < COUNT_OF(usual))
-        usual[size] = row;
+    if (size < COUNT_OF(names->usual))
+        names->usual[size] = row;
     return row;
 }
 
-static void count_operand(struct xtrace_sheet *sheet, uint64_t *totals,
+static void count_operand(struct size_names *names, struct xtrace_sheet *sheet, uint64_t *totals,
                           const struct xtrace_memory_operand *operand, uint64_t accesses)
 {
     if (operand->prefetch)
@@ -30,7 +42,7 @@ static void count_operand(struct xtrace_sheet *sheet, uint64_t *totals,
     if (!accesses || !(operand->read || operand->written))
         return;
 
-    uint64_t *sized = xtrace_cells(sheet, BY_SIZE, size_row(operand->size));
+    uint64_t *sized = xtrace_cells(sheet, BY_SIZE, size_row(names, operand->size));
     if (operand->read) {
         sized[READS] += accesses;
         totals[READS] += accesses;
@@ -48,14 +60,14 @@ static void count_tally(void *user, struct xtrace_sheet *sheet, const struct xtr
     const struct xtrace_op *op = tally->insn->op;
     unsigned read = 0, written = 0;
 
-    (void)user;
     if (!op->memory_count)
         return;
 
     uint64_t *totals = xtrace_cells(sheet, TOTALS, 0);
     uint64_t times = op->repeats ? tally->rounds : tally->executions;
     for (unsigned i = 0; i < op->memory_count; i++) {
-        count_operand(sheet, totals, &op->memory[i], op->memory[i].lanes ? tally->lanes : times);
+        count_operand(user, sheet, totals, &op->memory[i],
+                      op->memory[i].lanes ? tally->lanes : times);
         read += op->memory[i].read;
         written += op->memory[i].written;
     }
@@ -94,6 +106,7 @@ static const struct xtrace_table tables[] = {
 };
 
 const struct xtrace_counter memaccess_counter = {
-    XTRACE_COUNTER_VERSION, .name = "memaccess",  .summary = "memory reads and writes",
-    XTRACE_TABLES(tables),  .tally = count_tally, .wants = XTRACE_WANTS_SUMS,
+    XTRACE_COUNTER_VERSION, .name = "memaccess",        .summary = "memory reads and writes",
+    XTRACE_TABLES(tables),  .create = create,           .destroy = free,
+    .tally = count_tally,   .wants = XTRACE_WANTS_SUMS,
 };

@@ -7,41 +7,42 @@
 #include "decode/registers.h"
 #include "util/alloc.h"
 
-static csh handle;
+struct capstone {
+    csh handle;
+    cs_insn *insn; // every instruction is decoded into it; NULL if Capstone was built without x86
+    xtrace_reg registers[X86_REG_ENDING]; // ours, for those that have come up
+};
 
-// The buffer that every instruction is decoded into. NULL if this Capstone was built without x86.
-static cs_insn *open_once(void)
+static struct capstone *capstone_open(void)
 {
-    static cs_insn *insn;
+    struct capstone *capstone = xcalloc(1, sizeof *capstone);
 
-    if (!insn && cs_open(CS_ARCH_X86, CS_MODE_64, &handle) == CS_ERR_OK) {
-        cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
-        insn = must_have(cs_malloc(handle));
+    if (cs_open(CS_ARCH_X86, CS_MODE_64, &capstone->handle) == CS_ERR_OK) {
+        cs_option(capstone->handle, CS_OPT_DETAIL, CS_OPT_ON);
+        capstone->insn = must_have(cs_malloc(capstone->handle));
     }
-    return insn;
+    return capstone;
 }
 
-static xtrace_reg convert_register(x86_reg reg)
+static xtrace_reg convert_register(struct capstone *capstone, x86_reg reg)
 {
-    static xtrace_reg known[X86_REG_ENDING];
-
     if (reg >= X86_REG_ST0 && reg <= X86_REG_ST7)
         return REGISTER_ST0 + (reg - X86_REG_ST0);
     if (reg == X86_REG_EIP)
         return REGISTER_RIP;
-    if (reg != X86_REG_INVALID && !known[reg])
-        known[reg] = register_named(cs_reg_name(handle, reg));
-    return known[reg];
+    if (reg != X86_REG_INVALID && !capstone->registers[reg])
+        capstone->registers[reg] = register_named(cs_reg_name(capstone->handle, reg));
+    return capstone->registers[reg];
 }
 
-static bool convert_operand(const cs_x86_op *from, const struct prefixes *prefixes,
-                            struct operand *to)
+static bool convert_operand(struct capstone *capstone, const cs_x86_op *from,
+                            const struct prefixes *prefixes, struct operand *to)
 {
     to->size = from->size;
     switch (from->type) {
     case X86_OP_REG:
         to->kind = OPERAND_REGISTER;
-        to->reg = convert_register(from->reg);
+        to->reg = convert_register(capstone, from->reg);
         if (to->reg)
             to->size = xtrace_register(to->reg)->size;
         return to->reg;
@@ -49,8 +50,8 @@ static bool convert_operand(const cs_x86_op *from, const struct prefixes *prefix
         to->kind = OPERAND_MEMORY;
         to->memory = (struct xtrace_memory_operand){
             .segment = prefixes->segment,
-            .base = convert_register(from->mem.base),
-            .index = convert_register(from->mem.index),
+            .base = convert_register(capstone, from->mem.base),
+            .index = convert_register(capstone, from->mem.index),
             .scale = from->mem.scale,
             .displacement = from->mem.disp,
             .address_size = prefixes->address_size,
@@ -65,13 +66,18 @@ static bool convert_operand(const cs_x86_op *from, const struct prefixes *prefix
     }
 }
 
-bool capstone_parse(const uint8_t *bytes, size_t size, struct parsed *parsed)
+bool capstone_parse(struct decoder *decoder, const uint8_t *bytes, size_t size,
+                    struct parsed *parsed)
 {
-    cs_insn *insn = open_once();
+    if (!decoder->capstone)
+        decoder->capstone = capstone_open();
+
+    struct capstone *capstone = decoder->capstone;
+    cs_insn *insn = capstone->insn;
     uint64_t address = 0;
 
     parsed->bytes = bytes;
-    if (!insn || !cs_disasm_iter(handle, &bytes, &size, &address, insn))
+    if (!insn || !cs_disasm_iter(capstone->handle, &bytes, &size, &address, insn))
         return false;
 
     // Prefixes with nothing after them pass for an instruction.
@@ -87,7 +93,7 @@ bool capstone_parse(const uint8_t *bytes, size_t size, struct parsed *parsed)
     parsed->encoding = encoding_read(parsed->bytes, parsed->length);
     parsed->operand_count = detail->op_count;
     for (unsigned i = 0; i < detail->op_count; i++)
-        if (!convert_operand(&detail->operands[i], &parsed->encoding.prefixes,
+        if (!convert_operand(capstone, &detail->operands[i], &parsed->encoding.prefixes,
                              &parsed->operands[i]))
             return false;
     return true;

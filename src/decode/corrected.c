@@ -149,10 +149,10 @@ bool corrected_describe(const uint8_t *bytes, size_t size, struct draft *draft)
 {
     struct parsed parsed;
 
-    if (!capstone_parse(bytes, size, &parsed) || !repairs_apply(&parsed))
+    if (!capstone_parse(draft->decoder, bytes, size, &parsed) || !repairs_apply(&parsed))
         return false;
 
-    const struct form *form = form_find(&parsed);
+    const struct form *form = form_find(draft->decoder, &parsed);
 
     if (!form)
         return false;

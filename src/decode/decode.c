@@ -20,22 +20,22 @@ struct xtrace_op decode_as_unknown(const uint8_t *bytes, size_t size)
     return op;
 }
 
-const struct xtrace_op *decode(const uint8_t *bytes, size_t size)
+const struct xtrace_op *decode(struct decoder *decoder, const uint8_t *bytes, size_t size)
 {
-    struct draft draft = {0};
+    struct draft draft = {.decoder = decoder};
 
     if (size > XTRACE_MAX_LENGTH)
         size = XTRACE_MAX_LENGTH;
     if (!corrected_describe(bytes, size, &draft) && !zydis_describe(bytes, size, &draft))
         draft.op = decode_as_unknown(bytes, size);
     memcpy(draft.op.bytes, bytes, draft.op.length);
-    draft.op.flops = flops_of(draft.op.mnemonic, draft.writes[0]);
+    draft.op.flops = flops_of(decoder, draft.op.mnemonic, draft.writes[0]);
     return draft_publish(&draft);
 }
 
-const struct xtrace_op *decode_with_zydis(const struct xtrace_op *op)
+const struct xtrace_op *decode_with_zydis(struct decoder *decoder, const struct xtrace_op *op)
 {
-    struct draft draft = {0};
+    struct draft draft = {.decoder = decoder};
 
     if (!zydis_describe(op->bytes, op->length, &draft))
         return NULL;
@@ -60,14 +60,11 @@ size_t decode_bytes_text(const uint8_t *bytes, size_t size, uint64_t address,
     return op.length;
 }
 
-const char *decode_library_versions(void)
+void decode_write_versions(FILE *out)
 {
-    static char text[64];
     int capstone[2], zydis[2];
 
     capstone_version(&capstone[0], &capstone[1]);
     zydis_version(&zydis[0], &zydis[1]);
-    snprintf(text, sizeof(text), "Capstone %d.%d, Zydis %d.%d", capstone[0], capstone[1], zydis[0],
-             zydis[1]);
-    return text;
+    fprintf(out, "Capstone %d.%d, Zydis %d.%d", capstone[0], capstone[1], zydis[0], zydis[1]);
 }

@@ -1,18 +1,20 @@
-// Bytes to instruction records. Not thread-safe.
+// Bytes to instruction records.
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
+#include "decode/decoder.h"
+#include <stdio.h>
 #include <xtrace/insn.h>
 
 // Decodes the instruction that begins at `bytes`, of which `size` (1 or more) can be read.
 // Never NULL: bytes that no decoder knows give an `undecoded` record that holds up to
 // XTRACE_MAX_LENGTH of them. Each call makes a new record, which lives until xtrace exits.
-const struct xtrace_op *decode(const uint8_t *bytes, size_t size);
+const struct xtrace_op *decode(struct decoder *decoder, const uint8_t *bytes, size_t size);
 
 // The same bytes as Zydis alone sees them, in a new record with no FLOPs; NULL if it rejects them.
-const struct xtrace_op *decode_with_zydis(const struct xtrace_op *op);
+const struct xtrace_op *decode_with_zydis(struct decoder *decoder, const struct xtrace_op *op);
 
 // The `undecoded` record of these bytes, of which there are XTRACE_MAX_LENGTH at most.
 struct xtrace_op decode_as_unknown(const uint8_t *bytes, size_t size);
@@ -28,5 +30,5 @@ const char *decode_text(const struct xtrace_op *op, uint64_t address, char text[
 size_t decode_bytes_text(const uint8_t *bytes, size_t size, uint64_t address,
                          char text[DECODE_TEXT_SIZE]);
 
-// Such as "Capstone 4.0, Zydis 4.0", for the libraries that are loaded.
-const char *decode_library_versions(void);
+// Writes the versions of the libraries that are loaded, as in "Capstone 4.0, Zydis 4.0".
+void decode_write_versions(FILE *out);

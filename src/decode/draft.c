@@ -66,10 +66,11 @@ void draft_add_stack(struct draft *draft, uint32_t size, enum access access)
 
 const struct xtrace_op *draft_publish(const struct draft *draft)
 {
-    static struct pool records;
+
     size_t memory_size = draft->op.memory_count * sizeof(*draft->memory);
-    struct xtrace_op *op = pool_take(&records, sizeof(*op) + memory_size + draft->op.read_count +
-                                                   draft->op.write_count);
+    struct xtrace_op *op =
+        pool_take(&draft->decoder->records,
+                  sizeof(*op) + memory_size + draft->op.read_count + draft->op.write_count);
     uint8_t *lists = (uint8_t *)(op + 1);
 
     *op = draft->op;

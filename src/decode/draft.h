@@ -1,6 +1,7 @@
 // A record while a decoder fills it in.
 #pragma once
 
+#include "decode/decoder.h"
 #include <xtrace/insn.h>
 
 enum access {
@@ -16,8 +17,9 @@ enum {
     DRAFT_MAX_MEMORY = 5 // VIA's xcrypt has the most
 };
 
-// A zeroed draft is empty. The lists that `op` counts are the arrays here.
+// Zeroed but for `decoder`, a draft is empty. The lists that `op` counts are the arrays here.
 struct draft {
+    struct decoder *decoder;
     struct xtrace_op op;
     xtrace_reg reads[DRAFT_MAX_REGISTERS], writes[DRAFT_MAX_REGISTERS];
     struct xtrace_memory_operand memory[DRAFT_MAX_MEMORY];

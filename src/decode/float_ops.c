@@ -30,20 +30,20 @@ static const struct arithmetic table[] = {
     {"*", .operations = 0},
 };
 
-static const struct arithmetic *find_arithmetic(const char *mnemonic)
+static const struct arithmetic *find_arithmetic(struct map *known, const char *mnemonic)
 {
-    static struct map known;
-    const struct arithmetic *row = map_get(&known, (uintptr_t)mnemonic);
+
+    const struct arithmetic *row = map_get(known, (uintptr_t)mnemonic);
 
     if (!row) {
         for (row = table; !patterns_match(row->mnemonics, mnemonic + (*mnemonic == 'v'));)
             row++;
-        map_put(&known, (uintptr_t)mnemonic, (void *)row);
+        map_put(known, (uintptr_t)mnemonic, (void *)row);
     }
     return row;
 }
 
-struct xtrace_flops flops_of(const char *mnemonic, xtrace_reg destination)
+struct xtrace_flops flops_of(struct decoder *decoder, const char *mnemonic, xtrace_reg destination)
 {
     static const uint8_t element_sizes[] = {
         [XTRACE_HALF] = 2, [XTRACE_SINGLE] = 4, [XTRACE_DOUBLE] = 8, [XTRACE_EXTENDED] = 10};
@@ -52,7 +52,7 @@ struct xtrace_flops flops_of(const char *mnemonic, xtrace_reg destination)
     if (!result || (result->kind != XTRACE_REGISTER_VECTOR && result->kind != XTRACE_REGISTER_X87))
         return (struct xtrace_flops){0};
 
-    const struct arithmetic *row = find_arithmetic(mnemonic);
+    const struct arithmetic *row = find_arithmetic(&decoder->arithmetic, mnemonic);
 
     if (!row->operations)
         return (struct xtrace_flops){0};

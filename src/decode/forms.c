@@ -99,7 +99,7 @@ static void work_out(struct form_entry *entry, const struct encoding *encoding)
     struct form *form = &entry->form;
 
     form->unit = key->unit;
-    form->mnemonic = names_canonical(key->mnemonic);
+    form->mnemonic = mnemonic_canonical(key->mnemonic);
     form->family = family_find(form->unit, form->mnemonic, key->operand_count);
     if (!form->family)
         return;
@@ -110,19 +110,19 @@ static void work_out(struct form_entry *entry, const struct encoding *encoding)
         form->extension = form->family->extension;
     else if (form->unit == UNIT_SSE || form->unit == UNIT_AVX)
         form->extension =
-            names_vector_extension(form->mnemonic, encoding, !key->has_vector, key->has_memory);
+            mnemonic_vector_extension(form->mnemonic, encoding, !key->has_vector, key->has_memory);
     else
         form->extension = form->unit == UNIT_X87 ? "x87" : "base";
 }
 
-const struct form *form_find(const struct parsed *parsed)
+const struct form *form_find(struct decoder *decoder, const struct parsed *parsed)
 {
-    static struct map entries;
+
     struct key key = key_of(parsed);
     uint64_t slot = hash_of(&key);
     struct form_entry *entry;
 
-    MAP_FOR_EACH_CANDIDATE(entry, &entries, slot) {
+    MAP_FOR_EACH_CANDIDATE(entry, &decoder->forms, slot) {
         if (!memcmp(&entry->key, &key, sizeof(key)))
             break;
     }
@@ -130,7 +130,7 @@ const struct form *form_find(const struct parsed *parsed)
         entry = xcalloc(1, sizeof(*entry));
         entry->key = key;
         work_out(entry, &parsed->encoding);
-        map_put(&entries, slot, entry);
+        map_put(&decoder->forms, slot, entry);
     }
     return entry->form.family ? &entry->form : NULL;
 }

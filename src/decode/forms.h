@@ -1,6 +1,7 @@
 // What the tables say about a mnemonic with operands of certain kinds, worked out once.
 #pragma once
 
+#include "decode/decoder.h"
 #include "decode/families.h"
 #include "decode/parsed.h"
 
@@ -24,4 +25,4 @@ struct form {
 };
 
 // NULL for an instruction of no family. A form lives until xtrace exits.
-const struct form *form_find(const struct parsed *parsed);
+const struct form *form_find(struct decoder *decoder, const struct parsed *parsed);

@@ -9,6 +9,7 @@ sources += files(
   'float_ops.c',
   'forms.c',
   'full.c',
+  'idioms.c',
   'mnemonics.c',
   'patterns.c',
   'prefixes.c',

@@ -72,7 +72,7 @@ static const char *find_name(const struct naming *table, const char *mnemonic,
     return otherwise;
 }
 
-const char *names_canonical(const char *mnemonic)
+const char *mnemonic_canonical(const char *mnemonic)
 {
     return find_name(synonyms, mnemonic, mnemonic);
 }
@@ -88,8 +88,8 @@ static const char *vex_extension(const char *mnemonic, unsigned vector_size, boo
     return find_name(avx_extensions, mnemonic, widened || from_register ? "avx2" : "avx");
 }
 
-const char *names_vector_extension(const char *mnemonic, const struct encoding *encoding,
-                                   bool only_mmx_registers, bool has_memory)
+const char *mnemonic_vector_extension(const char *mnemonic, const struct encoding *encoding,
+                                      bool only_mmx_registers, bool has_memory)
 {
     if (encoding->scheme == SCHEME_EVEX)
         return "avx512";

@@ -7,8 +7,8 @@
 
 // Intel's name for a mnemonic that has several: "jz" for "je", "shl" for "sal". Returns `mnemonic`
 // itself if it is already that name.
-const char *names_canonical(const char *mnemonic);
+const char *mnemonic_canonical(const char *mnemonic);
 
 // The extension that brought an MMX, SSE or AVX instruction. Searches a whole table.
-const char *names_vector_extension(const char *mnemonic, const struct encoding *encoding,
-                                   bool only_mmx_registers, bool has_memory);
+const char *mnemonic_vector_extension(const char *mnemonic, const struct encoding *encoding,
+                                      bool only_mmx_registers, bool has_memory);

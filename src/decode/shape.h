@@ -94,4 +94,10 @@ static inline int32_t shape_displacement(const struct shape *shape, const uint8_
     return value;
 }
 
+// The general register that its ModRM byte names in place of a memory operand.
+static inline enum general shape_rm_register(const struct shape *shape, const uint8_t *bytes)
+{
+    return (bytes[shape->modrm_at] & 7) | (shape->rex & 1) << 3;
+}
+
 struct shape shape_of(const uint8_t *bytes, size_t size);

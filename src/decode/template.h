@@ -1,12 +1,21 @@
 // Encodings that differ only in a displacement or an immediate are decoded once, as one template.
-// A program has several times fewer templates than distinct encodings. Not thread-safe.
+// A program has several times fewer templates than distinct encodings.
 #pragma once
 
 #include <xtrace/insn.h>
 
+#include "decode/decoder.h"
 #include "decode/shape.h"
 
+// Zeroed but for `decoder`, it is empty.
+struct template_table {
+    struct decoder *decoder;
+    struct map known, unknown;             // by a hash of their heads, none of which begins another
+    uint16_t head_sizes[3][UINT8_MAX + 1]; // see template.c
+};
+
 struct insn_template {
+    struct template_table *table;
     struct shape shape;
     uint8_t size; // of `bytes`: the length, or all that could be read of SHAPE_UNKNOWN
     uint8_t bytes[XTRACE_MAX_LENGTH]; // of the first instruction that had it
@@ -16,7 +25,8 @@ struct insn_template {
 
 // The template of the instruction at `bytes`, of which `size` (1 or more) can be read.
 // It lives until xtrace exits.
-struct insn_template *template_find(const uint8_t *bytes, size_t size);
+struct insn_template *template_find(struct template_table *table, const uint8_t *bytes,
+                                    size_t size);
 
 // The same record as decode() gives for an instruction that has this template.
 const struct xtrace_op *template_op(struct insn_template *template, const uint8_t *bytes);

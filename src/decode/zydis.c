@@ -8,9 +8,11 @@
 #include "util/array.h"
 
 // XTRACE_REG_NONE for the registers of the operating system, which no program can name.
-static xtrace_reg convert_register(ZydisRegister reg)
+static xtrace_reg convert_register(const struct draft *draft, ZydisRegister reg)
 {
-    static xtrace_reg known[ZYDIS_REGISTER_MAX_VALUE + 1];
+    xtrace_reg *known = draft->decoder->zydis_registers;
+
+    _Static_assert((int)ZYDIS_REGISTER_MAX_VALUE < MOST_ZYDIS_REGISTERS, "all must fit");
 
     if (reg >= ZYDIS_REGISTER_FLAGS && reg <= ZYDIS_REGISTER_RFLAGS)
         return REGISTER_RFLAGS;
@@ -21,9 +23,9 @@ static xtrace_reg convert_register(ZydisRegister reg)
     return known[reg];
 }
 
-static const char *extension_name(const ZydisDecodedInstruction *insn)
+static const char *extension_name(struct decoder *decoder, const ZydisDecodedInstruction *insn)
 {
-    static const char *names[ZYDIS_ISA_EXT_MAX_VALUE + 1] = {
+    static const char *const renamed[ZYDIS_ISA_EXT_MAX_VALUE + 1] = {
         [ZYDIS_ISA_EXT_ADOX_ADCX] = "adx",
         [ZYDIS_ISA_EXT_AMD3DNOW] = "3dnow",
         [ZYDIS_ISA_EXT_AMD3DNOW_PREFETCH] = "prefetchw",
@@ -41,14 +43,18 @@ static const char *extension_name(const ZydisDecodedInstruction *insn)
     };
     ZydisISAExt extension = insn->meta.isa_ext;
 
-    if (!names[extension]) {
-        char *name = xstrdup(ZydisISAExtGetString(extension));
+    if (renamed[extension])
+        return renamed[extension];
+
+    char *name = map_get(&decoder->extensions, extension);
+    if (!name) {
+        name = xstrdup(ZydisISAExtGetString(extension));
 
         for (char *letter = name; *letter; letter++)
             *letter = (char)tolower(*letter);
-        names[extension] = name;
+        map_put(&decoder->extensions, extension, name);
     }
-    return names[extension];
+    return name;
 }
 
 // A register that is written on a condition, as cmov's is, does not count as read.
@@ -73,7 +79,8 @@ static bool only_prefetches(const ZydisDecodedInstruction *insn)
     }
 }
 
-static void describe_lanes(const struct decoded *decoded, struct xtrace_memory_operand *memory)
+static void describe_lanes(const struct decoded *decoded, struct xtrace_memory_operand *memory,
+                           const struct draft *draft)
 {
     const ZydisDecodedInstruction *insn = &decoded->insn;
     bool evex = insn->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
@@ -82,7 +89,8 @@ static void describe_lanes(const struct decoded *decoded, struct xtrace_memory_o
     memory->index_size = insn->opcode & 1 ? 8 : 4;
     memory->lanes = insn->avx.vector_length / 8 /
                     (memory->size > memory->index_size ? memory->size : memory->index_size);
-    memory->mask = convert_register(evex ? insn->avx.mask.reg : decoded->operands[2].reg.value);
+    memory->mask =
+        convert_register(draft, evex ? insn->avx.mask.reg : decoded->operands[2].reg.value);
 }
 
 static bool tests_bit(ZydisMnemonic mnemonic)
@@ -122,19 +130,19 @@ static void mend_address(const struct decoded *decoded, struct xtrace_memory_ope
     if (insn->mnemonic == ZYDIS_MNEMONIC_LEAVE)
         memory->address_size = 8;
     if (tests_bit(insn->mnemonic) && decoded->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER)
-        memory->bit_offset = convert_register(decoded->operands[1].reg.value);
+        memory->bit_offset = convert_register(draft, decoded->operands[1].reg.value);
 }
 
 static void add_memory(const struct decoded *decoded, const ZydisDecodedOperand *operand,
                        struct draft *draft)
 {
     const ZydisDecodedInstruction *insn = &decoded->insn;
-    xtrace_reg segment = convert_register(operand->mem.segment);
+    xtrace_reg segment = convert_register(draft, operand->mem.segment);
     enum access access = access_of(operand);
     struct xtrace_memory_operand memory = {
         .segment = segment == REGISTER_FS || segment == REGISTER_GS ? segment : XTRACE_REG_NONE,
-        .base = convert_register(operand->mem.base),
-        .index = convert_register(operand->mem.index),
+        .base = convert_register(draft, operand->mem.base),
+        .index = convert_register(draft, operand->mem.index),
         .scale = operand->mem.scale,
         .displacement = operand->mem.disp.value,
         .size = operand->size / 8,
@@ -149,7 +157,7 @@ static void add_memory(const struct decoded *decoded, const ZydisDecodedOperand 
     }
     mend_address(decoded, &memory, draft);
     if (operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB)
-        describe_lanes(decoded, &memory);
+        describe_lanes(decoded, &memory, draft);
     if (memory.prefetch || operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN)
         access = ACCESS_NONE;
     draft_add_memory(draft, memory, access);
@@ -177,7 +185,8 @@ static void add_operands(const struct decoded *decoded, struct draft *draft)
         else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && operand->imm.is_relative)
             draft->op.branch_displacement = operand->imm.value.s;
         else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && is_listed(operand))
-            draft_add_register(draft, convert_register(operand->reg.value), access_of(operand));
+            draft_add_register(draft, convert_register(draft, operand->reg.value),
+                               access_of(operand));
     }
     // The operands of adcx, adox and cmc leave out that they write the flags.
     if (decoded->insn.cpu_flags && decoded->insn.cpu_flags->modified)
@@ -247,7 +256,7 @@ bool zydis_describe(const uint8_t *bytes, size_t size, struct draft *draft)
         return false;
     op->length = insn->length;
     op->mnemonic = ZydisMnemonicGetString(insn->mnemonic);
-    op->extension = extension_name(insn);
+    op->extension = extension_name(draft->decoder, insn);
     op->branch = branch_class(&decoded);
     op->conditional = op->branch == XTRACE_BRANCH && insn->mnemonic != ZYDIS_MNEMONIC_JMP;
     op->repeats = is_string(insn) &&

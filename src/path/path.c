@@ -8,26 +8,21 @@
 #include "util/map.h"
 #include "util/pool.h"
 
-struct path_table all_paths;
-
-static struct map interned; // by a hash of the instructions
-static struct pool pool;
-
-static const void *keep(const void *items, size_t count, size_t size)
+static const void *keep(struct path_table *table, const void *items, size_t count, size_t size)
 {
-    return count ? memcpy(pool_take(&pool, count * size), items, count * size) : NULL;
+    return count ? memcpy(pool_take(&table->pool, count * size), items, count * size) : NULL;
 }
 
-const struct path *path_adopt(const struct path *path)
+const struct path *path_adopt(struct path_table *table, const struct path *path)
 {
-    struct path *kept = pool_take(&pool, sizeof *kept);
+    struct path *kept = pool_take(&table->pool, sizeof *kept);
 
     *kept = *path;
-    kept->number = all_paths.count;
-    kept->instrs = keep(path->instrs, path->instr_count, sizeof *path->instrs);
-    kept->accesses = keep(path->accesses, path->access_count, sizeof *path->accesses);
-    kept->sources = keep(path->sources, path->words, sizeof *path->sources);
-    ARRAY_PUSH(all_paths, kept);
+    kept->number = table->count;
+    kept->instrs = keep(table, path->instrs, path->instr_count, sizeof *path->instrs);
+    kept->accesses = keep(table, path->accesses, path->access_count, sizeof *path->accesses);
+    kept->sources = keep(table, path->sources, path->words, sizeof *path->sources);
+    ARRAY_PUSH(*table, kept);
     return kept;
 }
 
@@ -41,23 +36,26 @@ static bool is_along(const struct path *path, const struct path_instr *instrs, s
     return path->instr_count == count;
 }
 
-const struct path *path_intern(const struct path_instr *instrs, size_t count, bool unfinished,
-                               bool with_addresses)
+const struct path *path_intern(struct path_table *table, const struct path_instr *instrs,
+                               size_t count, bool unfinished, bool with_addresses)
 {
-    static struct path_layout layout;
+
     const struct path *path;
     uint64_t key = hash_mix(HASH_START, with_addresses);
 
     for (size_t i = 0; i < count; i++)
         key = hash_mix(key, (uintptr_t)instrs[i].insn + instrs[i].taken);
-    MAP_FOR_EACH_CANDIDATE(path, &interned, key) {
+    MAP_FOR_EACH_CANDIDATE(path, &table->interned, key) {
         if (path->unfinished == unfinished && is_along(path, instrs, count))
             return path;
     }
 
-    struct path laid_out = path_lay_out(&layout, instrs, count, with_addresses);
+    if (!table->layout)
+        table->layout = pool_take(&table->pool, sizeof *table->layout);
+
+    struct path laid_out = path_lay_out(table->layout, instrs, count, with_addresses);
     laid_out.unfinished = unfinished;
-    path = path_adopt(&laid_out);
-    map_put(&interned, key, (void *)path);
+    path = path_adopt(table, &laid_out);
+    map_put(&table->interned, key, (void *)path);
     return path;
 }

@@ -7,6 +7,8 @@
 
 #include <stddef.h>
 
+#include "util/map.h"
+#include "util/pool.h"
 #include <xtrace/insn.h>
 
 // What is to be recorded at an instruction beyond the usual. The values come in this order.
@@ -53,7 +55,7 @@ struct source {
     uint8_t instr, which, lane;
 };
 
-// offset + the sum of path record[word[i]] * scale[i]. A term that is not needed has scale 0.
+// offset + the sum of record[word[i]] * scale[i]. A term that is not needed has scale 0.
 struct formula {
     uint64_t offset;
     uint16_t word[3];
@@ -94,27 +96,31 @@ struct path {
     const struct source *sources;       // by word; the first is unused
 };
 
-// The path along instructions of which only `insn`, `probes` and `taken` are filled in. The words
-// of a path are the first words of every path that continues it.
-const struct path *path_intern(const struct path_instr *instrs, size_t count, bool unfinished,
-                               bool with_addresses);
-
-// Gives a number to a path that is complete, such as one from a recording, and keeps a copy.
-const struct path *path_adopt(const struct path *path);
-
+// Zeroed, it is empty.
 struct path_table {
     const struct path **items; // by number
     size_t count, capacity;
+    struct map interned; // by a hash of the instructions
+    struct pool pool;
+    struct path_layout *layout; // room to work in
 };
-extern struct path_table all_paths;
 
-// The path of the path record that begins at `path record`; NULL if no whole one lies before `end`.
-static inline const struct path *path_of(const uint64_t *record, const uint64_t *end)
+// The path along instructions of which only `insn`, `probes` and `taken` are filled in. The words
+// of a path are the first words of every path that continues it.
+const struct path *path_intern(struct path_table *table, const struct path_instr *instrs,
+                               size_t count, bool unfinished, bool with_addresses);
+
+// Gives a number to a path that is complete, such as one from a recording, and keeps a copy.
+const struct path *path_adopt(struct path_table *table, const struct path *path);
+
+// The path of the path record that begins at `record`; NULL if no whole one lies before `end`.
+static inline const struct path *path_of(const struct path_table *table, const uint64_t *record,
+                                         const uint64_t *end)
 {
-    if (record >= end || record[0] >= all_paths.count)
+    if (record >= end || record[0] >= table->count)
         return NULL;
 
-    const struct path *path = all_paths.items[record[0]];
+    const struct path *path = table->items[record[0]];
     return path->words <= end - record ? path : NULL;
 }
 

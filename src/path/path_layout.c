@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "decode/idioms.h"
 #include "decode/op.h"
 #include "decode/registers.h"
 #include "decode/shape.h"
@@ -119,28 +120,6 @@ static void add_probes(struct builder *builder, unsigned probes)
 }
 
 // For the commonest ways to move a 64-bit register by a constant: push, pop, call, ret, add, sub.
-static bool moves_by_constant(const struct xtrace_op *op, unsigned number, int64_t *amount)
-{
-    const uint8_t *bytes = op->bytes, last = bytes[op->length - 1];
-
-    if (op->length <= 2 && (op->length == 1 || bytes[0] == 0x41) && (last & 0xf0) == 0x50) {
-        *amount = last & 8 ? 8 : -8;
-        return number == RSP && bytes[0] != 0x5c; // pop rsp
-    }
-    if ((op->length == 5 && bytes[0] == 0xe8) || (op->length == 1 && last == 0xc3)) {
-        *amount = op->length == 1 ? 8 : -8;
-        return true;
-    }
-    if (op->length < 4 || (bytes[0] & 0xfe) != 0x48 || (bytes[1] | 2) != 0x83 ||
-        ((bytes[2] & 0xf8) != 0xc0 && (bytes[2] & 0xf8) != 0xe8))
-        return false;
-
-    int32_t value = last < 0x80 ? last : last - 0x100;
-    if (bytes[1] == 0x81)
-        memcpy(&value, bytes + 3, sizeof value);
-    *amount = bytes[2] & 8 ? -(int64_t)value : value;
-    return true;
-}
 
 static void follow_writes(struct builder *builder, const struct xtrace_op *op)
 {
@@ -153,7 +132,7 @@ static void follow_writes(struct builder *builder, const struct xtrace_op *op)
 
         if (written->kind != XTRACE_REGISTER_GENERAL)
             continue;
-        if (moves_by_constant(op, number, &amount))
+        if (idiom_moves_by_constant(op, number, &amount))
             builder->registers[number].offset += amount;
         else
             builder->registers[number].word = 0;

@@ -5,6 +5,7 @@
 
 #include <xtrace/counter.h>
 
+#include "path/inventory.h"
 #include "path/notice.h"
 #include "path/path.h"
 
@@ -26,6 +27,7 @@ enum sink_wish {
 
 struct sink {
     void *user;
+    struct inventory *inventory; // where the source keeps all that it delivers
     // A `rep` instruction is one execution here, whatever --rep says. `stepped` tells whether the
     // executions were single-stepped.
     void (*tally)(void *user, const struct xtrace_tally *tally, bool stepped);
@@ -66,5 +68,7 @@ static inline const struct path *sink_path(const struct sink *sink, const struct
 
     for (size_t i = 0; i < count && !wanted; i++)
         wanted = instrs[i].probes;
-    return wanted ? path_intern(instrs, count, unfinished, sink->detail == DETAIL_ADDRESSES) : NULL;
+    return wanted ? path_intern(&sink->inventory->paths, instrs, count, unfinished,
+                                sink->detail == DETAIL_ADDRESSES)
+                  : NULL;
 }

@@ -82,13 +82,12 @@ uint64_t take_signed(struct cursor *cursor)
     return unfold_sign(take_number(cursor));
 }
 
-const char *take_text(struct cursor *cursor)
+const char *take_text(struct cursor *cursor, struct pool *pool)
 {
-    static struct pool texts;
     struct cursor text = take_bytes(cursor, take_number(cursor));
     size_t length = text.end - text.at;
 
     if (!cursor_require(cursor, !memchr(text.at, '\0', length)))
         return "";
-    return memcpy(pool_take(&texts, length + 1), text.at, length);
+    return memcpy(pool_take(pool, length + 1), text.at, length);
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "recording/number.h"
+#include "util/pool.h"
 
 // Zeroed, it is empty.
 struct buffer {
@@ -44,5 +45,5 @@ uint64_t take_number(struct cursor *cursor);
 // Fails unless the number is less than `limit`.
 uint64_t take_below(struct cursor *cursor, uint64_t limit);
 uint64_t take_signed(struct cursor *cursor);
-// The result lives until xtrace exits.
-const char *take_text(struct cursor *cursor);
+// The result is a copy in the pool.
+const char *take_text(struct cursor *cursor, struct pool *pool);

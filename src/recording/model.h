@@ -31,7 +31,7 @@ struct track {
     uint64_t next; // where it leads; or, if it has a target, where it led the last time
     const struct junction *next_junction; // unless it has a target
     uint64_t rsp_offset;                  // rsp at its end is this, plus the word `rsp_word`
-    uint32_t number, path_number;         // in the recording; in all_paths
+    uint32_t number, path_number;         // in the recording; in the path table
     uint16_t rsp_word;
     uint16_t words, value_count, instr_count;
     uint8_t rank;    // from 1; 0 if there are too many before it

@@ -17,7 +17,8 @@ static inline struct path *path_draft_begin(struct path_draft *draft)
     return &draft->path;
 }
 
-static inline const struct path *path_draft_adopt(struct path_draft *draft)
+static inline const struct path *path_draft_adopt(struct path_draft *draft,
+                                                  struct path_table *paths)
 {
     struct path *path = &draft->path;
 
@@ -25,5 +26,5 @@ static inline const struct path *path_draft_adopt(struct path_draft *draft)
         path->is_probed |= draft->instrs[i].probes != 0;
     for (unsigned i = 1; i < path->words; i++)
         path->is_timed |= source_is_time(draft->sources[i].kind);
-    return path_adopt(path);
+    return path_adopt(paths, path);
 }

@@ -62,15 +62,16 @@ static bool read_start(struct player *player)
     if (!next_record(&player->file, &kind, &record))
         return false;
     if (cursor_require(&record, kind == RECORD_START))
-        player->start_time = take_start(&record, player->report);
+        player->start_time = take_start(&record, &player->code.inventory->pool, player->report);
     return !record.failed || chunk_file_damaged(&player->file, "the run is not described");
 }
 
-struct player *player_create(const char *path, struct report *report)
+struct player *player_create(const char *path, struct inventory *inventory, struct report *report)
 {
     struct player *player = xcalloc(1, sizeof *player);
 
     player->report = report;
+    player->code.inventory = player->code.names.inventory = player->threads.inventory = inventory;
     if (chunk_file_open(&player->file, path) && read_start(player))
         return player;
     player_conclude(player);
@@ -128,7 +129,7 @@ static bool play_record(struct player *player, uint64_t kind, struct cursor *rec
         cursor_require(record, false);
         return true;
     case RECORD_END:
-        take_end(record, player->report);
+        take_end(record, &code->inventory->pool, player->report);
         player->has_ended = true;
         return true;
     case RECORD_PATH_RECORDS:

@@ -9,9 +9,9 @@ struct player;
 // Whether a regular file begins as a recording does.
 bool is_recording(const char *path);
 
-// Adds the recorded command, filters and CPU features to the report. Both arguments must outlive
+// Adds the recorded command, filters and CPU features to the report. All arguments must outlive
 // the player. On failure, prints why and returns NULL.
-struct player *player_create(const char *path, struct report *report);
+struct player *player_create(const char *path, struct inventory *inventory, struct report *report);
 
 // Nanoseconds of CLOCK_REALTIME, from before the program ran.
 uint64_t player_start_time(const struct player *player);

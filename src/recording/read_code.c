@@ -7,10 +7,8 @@
 #include "recording/definitions.h"
 #include "recording/path_draft.h"
 
-static struct pool kept;
-
 // What our own decoder says of the bytes, unless it or the recording's did not know them.
-static struct xtrace_op take_decoded(struct cursor *record)
+static struct xtrace_op take_decoded(struct decoder *decoder, struct cursor *record)
 {
     size_t length = take_below(record, XTRACE_MAX_LENGTH + 1);
     struct cursor bytes = take_bytes(record, length);
@@ -19,7 +17,7 @@ static struct xtrace_op take_decoded(struct cursor *record)
     if (!cursor_require(record, length))
         return (struct xtrace_op){0};
 
-    struct xtrace_op op = *decode(bytes.at, length);
+    struct xtrace_op op = *decode(decoder, bytes.at, length);
     if (op.length != length || flags & ENCODING_UNDECODED)
         op = decode_as_unknown(bytes.at, length);
     op.conditional = flags & ENCODING_CONDITIONAL;
@@ -41,13 +39,14 @@ static void take_operand(struct cursor *record, struct xtrace_memory_operand *me
 // Branches and memory operands are as the recording has them, since its paths are built on them.
 void read_encoding(struct code_reader *reader, struct cursor *record)
 {
-    struct xtrace_op op = take_decoded(record);
+    struct xtrace_op op = take_decoded(&reader->inventory->decoder, record);
 
     op.branch = take_below(record, XTRACE_RETURN + 1);
     op.branch_displacement = op_is_direct_branch(&op) ? take_signed(record) : 0;
 
     unsigned count = take_below(record, MOST_OPERANDS + 1), accesses = 0;
-    struct xtrace_memory_operand *memory = count ? pool_take(&kept, count * sizeof *memory) : NULL;
+    struct xtrace_memory_operand *memory =
+        count ? pool_take(&reader->inventory->pool, count * sizeof *memory) : NULL;
     for (unsigned i = 0; i < count; i++) {
         memory[i] =
             i < op.memory_count ? op.memory[i] : (struct xtrace_memory_operand){.address_size = 8};
@@ -59,7 +58,8 @@ void read_encoding(struct code_reader *reader, struct cursor *record)
     op.memory_count = count;
     cursor_require(record, accesses <= MOST_ACCESSES);
     if (MAY_DEFINE(record, reader->encodings))
-        ARRAY_PUSH(reader->encodings, memcpy(pool_take(&kept, sizeof op), &op, sizeof op));
+        ARRAY_PUSH(reader->encodings,
+                   memcpy(pool_take(&reader->inventory->pool, sizeof op), &op, sizeof op));
 }
 
 const struct xtrace_insn *last_instruction(const struct code_reader *reader)
@@ -71,9 +71,9 @@ const struct xtrace_insn *last_instruction(const struct code_reader *reader)
 
 void read_instruction(struct code_reader *reader, struct cursor *record)
 {
-    static uint32_t count; // over all recordings
+
     const struct xtrace_insn *last = last_instruction(reader);
-    struct xtrace_insn *insn = pool_take(&kept, sizeof *insn);
+    struct xtrace_insn *insn = pool_take(&reader->inventory->pool, sizeof *insn);
     uint64_t module = take_number(record);
 
     insn->module = DEFINED(record, reader->names.modules, module);
@@ -85,7 +85,7 @@ void read_instruction(struct code_reader *reader, struct cursor *record)
     insn->op = DEFINED(record, reader->encodings, encoding);
     if (!MAY_DEFINE(record, reader->instructions))
         return;
-    insn->number = count++;
+    insn->number = reader->instructions.count;
     ARRAY_PUSH(reader->instructions, insn);
 }
 
@@ -150,8 +150,8 @@ static void take_sources(struct cursor *record, struct path_draft *draft)
 
 void read_path(struct code_reader *reader, struct cursor *record, struct model *model)
 {
-    static struct path_draft draft;
-    struct path *path = path_draft_begin(&draft);
+    struct path_draft *draft = &reader->draft;
+    struct path *path = path_draft_begin(draft);
     uint64_t number = reader->instructions.count;
 
     path->unfinished = take_below(record, 2);
@@ -165,12 +165,12 @@ void read_path(struct code_reader *reader, struct cursor *record, struct model *
         const struct xtrace_insn *insn = DEFINED(record, reader->instructions, number);
         if (!insn)
             return;
-        take_instr(record, &draft, insn);
+        take_instr(record, draft, insn);
     }
-    take_sources(record, &draft);
+    take_sources(record, draft);
     if (MAY_DEFINE(record, model->tracks) &&
-        cursor_require(record, !path->unfinished || draft.instrs[instrs - 1].work))
-        model_add_path(model, path_draft_adopt(&draft));
+        cursor_require(record, !path->unfinished || draft->instrs[instrs - 1].work))
+        model_add_path(model, path_draft_adopt(draft, &reader->inventory->paths));
 }
 
 void code_reader_finish(struct code_reader *reader)

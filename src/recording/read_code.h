@@ -2,14 +2,18 @@
 // exits. A fault shows in the cursor, and then nothing is defined.
 #pragma once
 
+#include "path/inventory.h"
 #include "recording/model.h"
+#include "recording/path_draft.h"
 #include "recording/read_names.h"
 
-// Zeroed, it is ready for use.
+// Zeroed but for `inventory`, it is ready for use.
 struct code_reader {
+    struct inventory *inventory;
     struct name_reader names;
     ARRAY(const struct xtrace_op *) encodings;
     ARRAY(const struct xtrace_insn *) instructions;
+    struct path_draft draft;
 };
 
 void read_encoding(struct code_reader *reader, struct cursor *record);

@@ -16,7 +16,7 @@ static void read_segment(struct name_reader *reader, struct cursor *record)
         ARRAY_PUSH(reader->next.segments, segment);
 }
 
-static void read_symbol(symbol_list *symbols, struct cursor *record)
+static void read_symbol(struct name_reader *reader, symbol_list *symbols, struct cursor *record)
 {
     size_t count = symbols->count;
     struct symbol symbol = {.start = count ? symbols->items[count - 1].start : 0};
@@ -26,8 +26,8 @@ static void read_symbol(symbol_list *symbols, struct cursor *record)
     symbol.kind = take_below(record, SYMBOL_OBJECT + 1);
     symbol.binding = take_below(record, UINT8_MAX);
     symbol.sized = take_below(record, 2);
-    symbol.version = take_text(record);
-    symbol.name = take_text(record);
+    symbol.version = take_text(record, &reader->inventory->pool);
+    symbol.name = take_text(record, &reader->inventory->pool);
     if (!*symbol.version)
         symbol.version = NULL;
     if (MAY_DEFINE(record, *symbols))
@@ -45,28 +45,28 @@ static void read_function_start(struct name_reader *reader, struct cursor *recor
 }
 
 // A record may end before these fields.
-static struct lack take_lack(struct cursor *record)
+static struct lack take_lack(struct name_reader *reader, struct cursor *record)
 {
     if (record->at == record->end)
         return (struct lack){0};
 
-    const char *cause = take_text(record);
+    const char *cause = take_text(record, &reader->inventory->pool);
     return (struct lack){*cause ? cause : NULL, take_below(record, 2)};
 }
 
 static void read_module(struct name_reader *reader, struct cursor *record)
 {
-    static struct pool modules;
-    struct xtrace_module *module = pool_take(&modules, sizeof *module);
+    struct xtrace_module fields = {.path = take_text(record, &reader->inventory->pool)};
 
-    module->path = take_text(record);
-    module->device = take_number(record);
-    module->inode = take_number(record);
+    fields.device = take_number(record);
+    fields.inode = take_number(record);
     reader->next.generated = take_below(record, 2);
-    reader->next.no_names = take_lack(record);
-    reader->next.no_lines = take_lack(record);
+    reader->next.no_names = take_lack(reader, record);
+    reader->next.no_lines = take_lack(reader, record);
     if (!MAY_DEFINE(record, reader->modules))
         return;
+
+    const struct xtrace_module *module = modules_add(&reader->inventory->modules, fields);
     symbols_adopt(module, &reader->next);
     reader->next = (struct module_facts){0};
     ARRAY_PUSH(reader->modules, module);
@@ -74,7 +74,7 @@ static void read_module(struct name_reader *reader, struct cursor *record)
 
 static void read_source_file(struct name_reader *reader, struct cursor *record)
 {
-    const char *file = take_text(record);
+    const char *file = take_text(record, &reader->inventory->pool);
 
     if (MAY_DEFINE(record, reader->files))
         ARRAY_PUSH(reader->files, file);
@@ -98,9 +98,9 @@ bool read_name_record(struct name_reader *reader, uint64_t kind, struct cursor *
     if (kind == RECORD_SEGMENT)
         read_segment(reader, record);
     else if (kind == RECORD_SYMBOL)
-        read_symbol(&reader->next.table.symbols, record);
+        read_symbol(reader, &reader->next.table.symbols, record);
     else if (kind == RECORD_OBJECT)
-        read_symbol(&reader->next.table.objects, record);
+        read_symbol(reader, &reader->next.table.objects, record);
     else if (kind == RECORD_FUNCTION_START)
         read_function_start(reader, record);
     else if (kind == RECORD_MODULE)

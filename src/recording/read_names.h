@@ -2,11 +2,13 @@
 // A fault shows in the cursor, and then nothing is defined.
 #pragma once
 
+#include "path/inventory.h"
 #include "recording/bytes.h"
 #include "symbols/facts.h"
 
-// Zeroed, it is ready for use.
+// Zeroed but for `inventory`, it is ready for use.
 struct name_reader {
+    struct inventory *inventory;
     struct module_facts next; // of the module that is yet to be defined
     ARRAY(const struct xtrace_module *) modules;
     ARRAY(const char *) files;

@@ -3,8 +3,6 @@
 #include "recording/definitions.h"
 #include "util/pool.h"
 
-static struct pool kept;
-
 // Numbers may serve as indices, so they cannot be far above the count.
 static uint32_t take_dense_number(struct cursor *record, const struct map *defined)
 {
@@ -26,13 +24,13 @@ void read_process(struct thread_reader *reader, struct cursor *record)
 {
     uint32_t number = take_dense_number(record, &reader->processes);
     int32_t pid = take_below(record, INT32_MAX);
-    const char *path = take_text(record);
+    const char *path = take_text(record, &reader->inventory->pool);
     struct xtrace_process *process = map_get(&reader->processes, number);
 
     if (record->failed)
         return;
     if (!process) {
-        process = pool_take(&kept, sizeof *process);
+        process = pool_take(&reader->inventory->pool, sizeof *process);
         map_put(&reader->processes, number, process);
     }
     *process = (struct xtrace_process){number, pid, path};
@@ -40,7 +38,8 @@ void read_process(struct thread_reader *reader, struct cursor *record)
 
 void read_thread(struct thread_reader *reader, struct cursor *record)
 {
-    struct xtrace_thread *thread = pool_take(&kept, sizeof *thread);
+    struct xtrace_thread *thread =
+        inventory_add_thread(reader->inventory, (struct xtrace_thread){0});
 
     thread->number = take_dense_number(record, &reader->threads);
     thread->tid = take_below(record, INT32_MAX);

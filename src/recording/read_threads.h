@@ -2,12 +2,14 @@
 // A fault shows in the cursor, and then the result is of no use.
 #pragma once
 
+#include "path/inventory.h"
 #include "path/notice.h"
 #include "recording/read_names.h"
 #include "util/map.h"
 
-// Zeroed, it is ready for use.
+// Zeroed but for `inventory`, it is ready for use.
 struct thread_reader {
+    struct inventory *inventory;
     struct map processes, threads; // by number
 };
 

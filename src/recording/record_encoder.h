@@ -7,7 +7,7 @@
 // Zeroed, it is as at the start of a recording.
 struct record_encoder {
     struct model model;
-    ARRAY(struct track *) tracks; // by number in all_paths; NULL until it is added
+    ARRAY(struct track *) tracks; // by number in the path table; NULL until it is added
     uint64_t instructions;        // in all path records so far
 };
 

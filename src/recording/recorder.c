@@ -22,7 +22,7 @@ static bool on_records(void *user, const struct xtrace_thread *thread, const uin
 
     write_thread(&recorder->threads, chunk_writer, thread);
     while ((words = chunk_writer_records(chunk_writer, thread->number, stepped, words, end)) < end)
-        write_path(&recorder->code, chunk_writer, all_paths.items[*words]);
+        write_path(&recorder->code, chunk_writer, recorder->slicer.paths->items[*words]);
     return !chunk_writer->failed;
 }
 
@@ -48,14 +48,15 @@ static bool on_notice(void *user, const struct notice *notice)
     return !recorder->chunk_writer.failed;
 }
 
-struct recorder *recorder_create(struct output_stream *output_stream, const struct report *report,
-                                 uint64_t start_time)
+struct recorder *recorder_create(struct output_stream *output_stream, struct path_table *paths,
+                                 const struct report *report, uint64_t start_time)
 {
     struct recorder *recorder = xcalloc(1, sizeof *recorder);
 
     recorder->record_sink =
         (struct record_sink){recorder, on_records, on_part, on_notice,
                              &recorder->chunk_writer.record_encoder.instructions};
+    recorder->slicer.paths = paths;
     chunk_writer_init(&recorder->chunk_writer, output_stream);
     put_start(&recorder->chunk_writer.record, report, start_time);
     chunk_writer_event(&recorder->chunk_writer, RECORD_START);

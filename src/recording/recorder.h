@@ -9,8 +9,8 @@ struct recorder;
 
 // Begins a recording of the run that the report describes. The output stream must outlive the
 // recorder.
-struct recorder *recorder_create(struct output_stream *output_stream, const struct report *report,
-                                 uint64_t start_time);
+struct recorder *recorder_create(struct output_stream *output_stream, struct path_table *paths,
+                                 const struct report *report, uint64_t start_time);
 
 const struct record_sink *recorder_record_sink(struct recorder *recorder);
 

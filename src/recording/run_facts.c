@@ -12,10 +12,10 @@ static void put_list(struct buffer *record, const string_list *list)
         put_text(record, *text);
 }
 
-static void take_list(struct cursor *record, string_list *list)
+static void take_list(struct cursor *record, struct pool *pool, string_list *list)
 {
     for (uint64_t left = take_number(record); left && !record->failed; left--)
-        ARRAY_PUSH(*list, take_text(record));
+        ARRAY_PUSH(*list, take_text(record, pool));
 }
 
 void put_start(struct buffer *record, const struct report *report, uint64_t time)
@@ -26,13 +26,13 @@ void put_start(struct buffer *record, const struct report *report, uint64_t time
     put_list(record, &report->cpu_features);
 }
 
-uint64_t take_start(struct cursor *record, struct report *report)
+uint64_t take_start(struct cursor *record, struct pool *pool, struct report *report)
 {
     uint64_t time = take_number(record);
 
-    take_list(record, &report->command);
-    take_list(record, &report->filters);
-    take_list(record, &report->cpu_features);
+    take_list(record, pool, &report->command);
+    take_list(record, pool, &report->filters);
+    take_list(record, pool, &report->cpu_features);
     return time;
 }
 
@@ -47,11 +47,11 @@ void put_end(struct buffer *record, const struct report *report)
     put_number(record, report->aslr);
 }
 
-void take_end(struct cursor *record, struct report *report)
+void take_end(struct cursor *record, struct pool *pool, struct report *report)
 {
     struct report ended = *report;
 
-    ended.engine = take_text(record);
+    ended.engine = take_text(record, pool);
     ended.complete = take_below(record, 2);
     ended.exit.how = take_below(record, KILLED + 1);
     ended.exit.number = take_below(record, UINT8_MAX + 1);

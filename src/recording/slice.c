@@ -54,22 +54,22 @@ static void cut_rounds(struct path_draft *draft, uint64_t *record, struct portio
 
 const struct path *slice(struct slicer *slicer, const uint64_t *record, struct portion portion)
 {
-    static struct path_draft draft;
-    const struct path *whole = all_paths.items[*record];
+
+    const struct path *whole = slicer->paths->items[*record];
     const struct path_instr *first = &whole->instrs[portion.first_instr];
     uint64_t key = *record << 16 | portion.first_instr << 8 | portion.end_instr;
     bool has_all_rounds = !first->insn->op->repeats ||
                           (!portion.first_round && portion.end_round >= record[first->work]);
-    const struct path *path = has_all_rounds ? map_get(&slicer->paths, key) : NULL;
+    const struct path *path = has_all_rounds ? map_get(&slicer->slices, key) : NULL;
 
     memcpy(slicer->record, record, whole->words * sizeof *record);
     if (!path) {
-        copy_instrs(&draft, whole, portion);
+        copy_instrs(&slicer->draft, whole, portion);
         if (!has_all_rounds)
-            cut_rounds(&draft, slicer->record, portion);
-        path = path_draft_adopt(&draft);
+            cut_rounds(&slicer->draft, slicer->record, portion);
+        path = path_draft_adopt(&slicer->draft, slicer->paths);
         if (has_all_rounds)
-            map_put(&slicer->paths, key, (void *)path);
+            map_put(&slicer->slices, key, (void *)path);
     }
     slicer->record[0] = path->number;
     return path;
@@ -77,5 +77,5 @@ const struct path *slice(struct slicer *slicer, const uint64_t *record, struct p
 
 void slicer_finish(struct slicer *slicer)
 {
-    map_finish(&slicer->paths);
+    map_finish(&slicer->slices);
 }

@@ -1,6 +1,7 @@
 // Makes a path record of its own out of the part of one that a filter lets through.
 #pragma once
 
+#include "recording/path_draft.h"
 #include "recording/xtr_format.h"
 #include "util/map.h"
 
@@ -11,13 +12,15 @@ struct portion {
     uint64_t first_round, end_round;
 };
 
-// Zeroed, it is ready for use.
+// Zeroed but for `paths`, it is ready for use.
 struct slicer {
-    struct map paths; // by the whole path and the instructions
+    struct path_table *paths;
+    struct path_draft draft;
+    struct map slices; // by the whole path and the instructions
     uint64_t record[MOST_WORDS];
 };
 
-// Fills slicer->path record, and returns its path.
+// Fills slicer->record, and returns its path.
 const struct path *slice(struct slicer *slicer, const uint64_t *record, struct portion portion);
 
 void slicer_finish(struct slicer *slicer);

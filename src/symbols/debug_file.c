@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include "target/mapped_file.h"
+#include "target/modules.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 
@@ -91,7 +92,7 @@ static bool try_build_id(struct debug_search *search)
 bool debug_file_open(struct image *debug, const struct image *image,
                      const struct xtrace_module *module, struct lack *lack)
 {
-    const struct mapped_file *file = modules_file(module);
+    const struct mapped_file *file = &module_of(module)->file;
     struct debug_search search = {.found = debug, .root = file->root, .lack = lack};
     const char *link = dwelf_elf_gnu_debuglink(image->elf, &search.checksum);
 
@@ -125,7 +126,7 @@ static char *directory_of(const struct image *image)
 bool debug_file_open_shared(struct image *shared, const struct image *image, Dwarf *dwarf,
                             const struct xtrace_module *module)
 {
-    const struct mapped_file *file = modules_file(module);
+    const struct mapped_file *file = &module_of(module)->file;
     struct debug_search search = {.found = shared, .root = file->root, .lack = &(struct lack){0}};
     const char *link;
 

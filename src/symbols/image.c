@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "target/mapped_file.h"
+#include "target/modules.h"
 
 static bool is_vdso(const struct xtrace_module *module)
 {
@@ -19,7 +20,7 @@ bool image_is_generated(const struct xtrace_module *module)
 
     for (size_t i = 0; i < COUNT_OF(shared_memory); i++) {
         if (strncmp(module->path, shared_memory[i], strlen(shared_memory[i])) == 0)
-            return !modules_file(module)->way;
+            return !module_of(module)->file.way;
     }
     return module->inode == 0 && !is_vdso(module);
 }
@@ -37,9 +38,8 @@ static const char *begin_file(struct image *image, int fd)
 }
 
 // Every 64-bit process has the same vDSO, so ours serves.
-static const char *open_vdso(struct image *image)
+static const char *open_vdso(struct image *image, struct module *module)
 {
-    static char *copy; // libelf wants memory that it may write
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
 
     *image = (struct image){.fd = -1};
@@ -47,9 +47,9 @@ static const char *open_vdso(struct image *image)
         return "xtrace has no vDSO to compare with";
 
     size_t size = header->e_shoff + header->e_shnum * header->e_shentsize;
-    if (!copy)
-        copy = xmemdup(header, size);
-    image->elf = elf_memory(copy, size);
+    if (!module->contents) // libelf wants memory that it may write
+        module->contents = xmemdup(header, size);
+    image->elf = elf_memory(module->contents, size);
     return image->elf ? NULL : elf_errmsg(-1);
 }
 
@@ -59,9 +59,9 @@ const char *image_open(struct image *image, const struct xtrace_module *module)
 
     elf_version(EV_CURRENT);
     if (is_vdso(module))
-        return open_vdso(image);
+        return open_vdso(image, module_of(module));
 
-    int fd = mapped_file_open(modules_file(module), module->path, &fault);
+    int fd = mapped_file_open(&module_of(module)->file, module->path, &fault);
     image->elf = NULL;
     return fd < 0 ? fault : begin_file(image, fd);
 }

@@ -11,6 +11,7 @@
 #include "symbols/plt.h"
 #include "symbols/symbol_names.h"
 #include "symbols/unpack.h"
+#include "target/modules.h"
 #include "util/map.h"
 #include "util/pool.h"
 
@@ -29,13 +30,9 @@ struct catalogue {
     bool noted;                      // that it lacks something
     struct lines *lines;             // NULL until asked for
     struct map adopted_lines;        // by offset
+    struct pool pool;                // for those
     struct map functions;            // by start address
 };
-
-static struct {
-    struct map catalogues; // by module
-    struct lack_notes notes;
-} known;
 
 struct function {
     struct catalogue *catalogue;
@@ -58,10 +55,14 @@ static void read_segments(struct catalogue *catalogue, Elf *elf)
 
 static void note_once(struct catalogue *catalogue, const char *what, const struct lack *lack)
 {
+    struct module_table *modules = module_of(catalogue->module)->table;
+
     if (catalogue->noted || !lack->cause)
         return;
     catalogue->noted = true;
-    lack_note(&known.notes, what, catalogue->module->path, lack);
+    if (!modules->notes)
+        modules->notes = xcalloc(1, sizeof *modules->notes);
+    lack_note(modules->notes, what, catalogue->module->path, lack);
 }
 
 // For where names are not what the user asked for, or may yet be found in another module.
@@ -118,7 +119,7 @@ static void read_file(struct catalogue *catalogue)
 
 static struct catalogue *catalogue_of(const struct xtrace_module *module)
 {
-    struct catalogue *catalogue = map_get(&known.catalogues, (uintptr_t)module);
+    struct catalogue *catalogue = module_of(module)->catalogue;
 
     if (!catalogue) {
         catalogue = xcalloc(1, sizeof *catalogue);
@@ -126,7 +127,7 @@ static struct catalogue *catalogue_of(const struct xtrace_module *module)
         catalogue->facts.generated = image_is_generated(module);
         if (!catalogue->facts.generated)
             read_file(catalogue);
-        map_put(&known.catalogues, (uintptr_t)module, catalogue);
+        module_of(module)->catalogue = catalogue;
     }
     return catalogue;
 }
@@ -161,16 +162,16 @@ void symbols_adopt(const struct xtrace_module *module, const struct module_facts
     catalogue->module = module;
     catalogue->facts = *facts;
     table_index(&catalogue->facts.table);
-    map_put(&known.catalogues, (uintptr_t)module, catalogue);
+    module_of(module)->catalogue = catalogue;
 }
 
 void symbols_adopt_line(const struct xtrace_module *module, uint64_t offset,
                         struct source_line line)
 {
-    static struct pool lines;
+    struct catalogue *catalogue = catalogue_of(module);
 
-    map_put(&catalogue_of(module)->adopted_lines, offset,
-            memcpy(pool_take(&lines, sizeof line), &line, sizeof line));
+    map_put(&catalogue->adopted_lines, offset,
+            memcpy(pool_take(&catalogue->pool, sizeof line), &line, sizeof line));
 }
 
 void module_facts_finish(struct module_facts *facts)

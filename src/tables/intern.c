@@ -13,6 +13,7 @@ struct name {
     uint64_t number;
 };
 
+// Static, because xtrace_name() is public and takes no argument to find them through.
 static void *by_text;
 static ARRAY(const struct name *) by_number;
 

@@ -23,7 +23,7 @@ static int open_to_read(const char *way)
     return open(way, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 }
 
-bool mapped_file_identify(const char *way, struct listing *listing)
+bool mapped_file_identify(const char *way, struct maps_line *entry)
 {
     int fd = open_to_read(way);
     if (fd < 0)
@@ -42,10 +42,10 @@ bool mapped_file_identify(const char *way, struct listing *listing)
     bool found = false;
     while (maps && !found && getline(&line, &capacity, maps) > 0)
         found = sscanf(line, "%" SCNx64 "-%*x %*s %*x %x:%x %" SCNu64, &start, &major, &minor,
-                       &listing->inode) == 4 &&
+                       &entry->inode) == 4 &&
                 start == (uintptr_t)page;
     if (found)
-        listing->device = makedev(major, minor);
+        entry->device = makedev(major, minor);
     free(line);
     if (maps)
         fclose(maps);
@@ -53,22 +53,22 @@ bool mapped_file_identify(const char *way, struct listing *listing)
     return found;
 }
 
-static bool leads_to(const char *way, const struct listing *listing, struct stat *status)
+static bool leads_to(const char *way, const struct maps_line *entry, struct stat *status)
 {
-    struct listing own;
+    struct maps_line own;
 
     if (stat(way, status) != 0 || !S_ISREG(status->st_mode))
         return false;
-    if (status->st_dev == listing->device && status->st_ino == listing->inode)
+    if (status->st_dev == entry->device && status->st_ino == entry->inode)
         return true;
-    return mapped_file_identify(way, &own) && own.device == listing->device &&
-           own.inode == listing->inode;
+    return mapped_file_identify(way, &own) && own.device == entry->device &&
+           own.inode == entry->inode;
 }
 
 // Takes over `way`, which may be NULL.
-static bool try_way(struct mapped_file *file, const struct listing *listing, char *way)
+static bool try_way(struct mapped_file *file, const struct maps_line *entry, char *way)
 {
-    if (way && leads_to(way, listing, &file->status))
+    if (way && leads_to(way, entry, &file->status))
         file->way = way;
     else
         free(way);
@@ -87,36 +87,36 @@ static bool read_root(pid_t tid, char root[PATH_MAX])
 }
 
 // The listed path by way of the thread's root, or NULL if it lies outside of that.
-static char *way_through_root(const struct listing *listing)
+static char *way_through_root(const struct maps_line *entry)
 {
     char root[PATH_MAX];
 
-    if (!read_root(listing->tid, root) || !is_in_directory(listing->path, root))
+    if (!read_root(entry->tid, root) || !is_in_directory(entry->path, root))
         return NULL;
-    return xasprintf("/proc/%d/root%s", listing->tid, listing->path + strlen(root));
+    return xasprintf("/proc/%d/root%s", entry->tid, entry->path + strlen(root));
 }
 
-static bool try_name(struct mapped_file *file, const struct listing *listing)
+static bool try_name(struct mapped_file *file, const struct maps_line *entry)
 {
-    return try_way(file, listing, xstrdup(listing->path)) ||
-           try_way(file, listing, way_through_root(listing));
+    return try_way(file, entry, xstrdup(entry->path)) ||
+           try_way(file, entry, way_through_root(entry));
 }
 
 // Only root may follow the links in map_files.
-static bool try_process(struct mapped_file *file, const struct listing *listing)
+static bool try_process(struct mapped_file *file, const struct maps_line *entry)
 {
-    if (try_way(file, listing,
-                xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, listing->tid, listing->start,
-                          listing->end)) ||
-        try_way(file, listing, xasprintf("/proc/%d/exe", listing->tid)))
+    if (try_way(file, entry,
+                xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, entry->tid, entry->start,
+                          entry->end)) ||
+        try_way(file, entry, xasprintf("/proc/%d/exe", entry->tid)))
         return true;
     for (int fd = 0; fd < DESCRIPTORS_SEARCHED && !file->way; fd++) {
-        char *way = xasprintf("/proc/%d/fd/%d", listing->tid, fd);
+        char *way = xasprintf("/proc/%d/fd/%d", entry->tid, fd);
         struct stat status;
 
         // The program's other files are not for us to open.
-        if (stat(way, &status) == 0 && status.st_ino == listing->inode)
-            try_way(file, listing, way);
+        if (stat(way, &status) == 0 && status.st_ino == entry->inode)
+            try_way(file, entry, way);
         else
             free(way);
     }
@@ -136,15 +136,15 @@ static bool is_elf(const char *way)
     return found;
 }
 
-struct mapped_file mapped_file_find(const struct listing *listing, bool is_deleted,
+struct mapped_file mapped_file_find(const struct maps_line *entry, bool is_deleted,
                                     const char *hint)
 {
     struct mapped_file file = {0};
 
-    if (is_deleted && !strncmp(listing->path, "/SYSV", strlen("/SYSV"))) // as our own code cache is
+    if (is_deleted && !strncmp(entry->path, "/SYSV", strlen("/SYSV"))) // as our own code cache is
         file.unlinked_code = true;
-    else if ((hint && try_way(&file, listing, xstrdup(hint))) ||
-             (!is_deleted && try_name(&file, listing)) || try_process(&file, listing))
+    else if ((hint && try_way(&file, entry, xstrdup(hint))) ||
+             (!is_deleted && try_name(&file, entry)) || try_process(&file, entry))
         file.unlinked_code = is_deleted && !is_elf(file.way);
     else if (is_deleted)
         file.fault = "it was deleted or replaced, and reaching it through the process takes root";
@@ -162,20 +162,20 @@ static char *lasting_way(const char *way, const char *path, struct holdings *hol
     return lasting ? xstrdup(lasting) : NULL;
 }
 
-static void keep_surroundings(struct mapped_file *file, const struct listing *listing,
+static void keep_surroundings(struct mapped_file *file, const struct maps_line *entry,
                               struct holdings *holdings)
 {
-    char root[PATH_MAX], *link = xasprintf("/proc/%d/root", listing->tid);
-    char *directory = xstrdup(listing->path);
+    char root[PATH_MAX], *link = xasprintf("/proc/%d/root", entry->tid);
+    char *directory = xstrdup(entry->path);
 
     *strrchr(directory, '/') = '\0';
-    if (!is_same_file(link, "/") && read_root(listing->tid, root)) {
+    if (!is_same_file(link, "/") && read_root(entry->tid, root)) {
         file->root = lasting_way(link, root, holdings);
-        file->root_length = is_in_directory(listing->path, root) ? strlen(root) : 0;
+        file->root_length = is_in_directory(entry->path, root) ? strlen(root) : 0;
     }
     free(link);
 
-    char *way = strcmp(file->way, listing->path) != 0 ? way_through_root(listing) : NULL;
+    char *way = strcmp(file->way, entry->path) != 0 ? way_through_root(entry) : NULL;
     if (way) {
         *strrchr(way, '/') = '\0';
         file->directory = lasting_way(way, *directory ? directory : "/", holdings);
@@ -186,24 +186,24 @@ static void keep_surroundings(struct mapped_file *file, const struct listing *li
     }
 }
 
-void mapped_file_keep(struct mapped_file *file, const struct listing *listing,
+void mapped_file_keep(struct mapped_file *file, const struct maps_line *entry,
                       struct holdings *holdings)
 {
     if (!file->way)
         return;
 
-    bool by_name = strcmp(file->way, listing->path) == 0;
+    bool by_name = strcmp(file->way, entry->path) == 0;
     const char *held = file->unlinked_code ? NULL
                        : by_name           ? holdings_add_as_precaution(holdings, file->way)
                                            : holdings_add(holdings, file->way);
     if (held || by_name)
-        keep_surroundings(file, listing, holdings);
+        keep_surroundings(file, entry, holdings);
     else if (file->unlinked_code)
         file->fault = "not a valid ELF file";
     else
         file->fault = "xtrace has too few descriptors to keep it open (see ulimit -Hn)";
     free(file->way);
-    file->way = held ? xstrdup(held) : by_name ? xstrdup(listing->path) : NULL;
+    file->way = held ? xstrdup(held) : by_name ? xstrdup(entry->path) : NULL;
     file->held = held != NULL;
 }
 

@@ -5,7 +5,15 @@
 #include <sys/stat.h>
 
 #include "target/holdings.h"
-#include "target/modules.h"
+#include <stdint.h>
+
+// A line of /proc/TID/maps.
+struct maps_line {
+    pid_t tid;
+    uint64_t start, end;
+    uint64_t device, inode;
+    char *path; // as the kernel wrote it; modules_find edits it in place
+};
 
 struct mapped_file {
     char *way;          // a path by which xtrace can open it, or NULL
@@ -20,16 +28,16 @@ struct mapped_file {
 
 // Fills `way` and `status`, or else `fault`. The way lasts only as long as the process stays put.
 // `hint` is a path to try first, or NULL.
-struct mapped_file mapped_file_find(const struct listing *listing, bool is_deleted,
+struct mapped_file mapped_file_find(const struct maps_line *entry, bool is_deleted,
                                     const char *hint);
 
 // Makes the way to a file that was just found a lasting one, and adds the root and the directory.
-void mapped_file_keep(struct mapped_file *file, const struct listing *listing,
+void mapped_file_keep(struct mapped_file *file, const struct maps_line *entry,
                       struct holdings *holdings);
 
 // Returns a descriptor for reading; or -1, and why in `fault`. `path` is the one that was listed.
 int mapped_file_open(const struct mapped_file *file, const char *path, const char **fault);
 
-// Sets the listing's device and inode to those that a mapping of the regular file at `way` shows,
+// Sets the entry's device and inode to those that a mapping of the regular file at `way` shows,
 // which on overlayfs and btrfs differ from those of stat. False if it cannot be mapped.
-bool mapped_file_identify(const char *way, struct listing *listing);
+bool mapped_file_identify(const char *way, struct maps_line *entry);

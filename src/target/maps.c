@@ -19,15 +19,16 @@ static void find_module(struct mapping *mapping, char *rest, const struct maps *
     unsigned major = strtoul(rest, &rest, 16), minor = strtoul(rest + 1, &rest, 16);
     uint64_t inode = strtoull(rest, &rest, 10);
     const struct mapping *before = maps_find(earlier, mapping->start);
-    struct listing listing = {.tid = earlier->tid,
-                              .start = mapping->start,
-                              .end = mapping->end,
-                              .device = makedev(major, minor),
-                              .inode = inode,
-                              .path = rest + strspn(rest, " ")};
+    struct maps_line line = {.tid = earlier->tid,
+                             .start = mapping->start,
+                             .end = mapping->end,
+                             .device = makedev(major, minor),
+                             .inode = inode,
+                             .path = rest + strspn(rest, " ")};
 
-    mapping->module = modules_find(&listing, before && before->executable ? before->module : NULL);
-    mapping->offset = mapping->module == &anonymous_module ? mapping->start : offset;
+    mapping->module =
+        modules_find(earlier->modules, &line, before && before->executable ? before->module : NULL);
+    mapping->offset = mapping->module == earlier->modules->anonymous ? mapping->start : offset;
 }
 
 static struct mapping parse_line(char *line, const struct maps *earlier)
@@ -50,9 +51,9 @@ static struct mapping parse_line(char *line, const struct maps *earlier)
     return mapping;
 }
 
-bool maps_init(struct maps *maps, pid_t tid)
+bool maps_init(struct maps *maps, struct module_table *modules, pid_t tid)
 {
-    *maps = (struct maps){.fd = procfs_open(tid, "maps", O_RDONLY), .tid = tid};
+    *maps = (struct maps){.modules = modules, .fd = procfs_open(tid, "maps", O_RDONLY), .tid = tid};
     return maps->fd >= 0;
 }
 
@@ -201,7 +202,7 @@ void maps_note_anonymous(struct maps *maps, uint64_t start, uint64_t end, int pr
         .readable = protection & (PROT_READ | PROT_WRITE),
         .executable = protection & PROT_EXEC,
         .changeable = protection & PROT_WRITE,
-        .module = &anonymous_module,
+        .module = modules_anonymous(maps->modules),
         .offset = start,
     };
     size_t at = replace(maps, start, end, &mapping, 1);

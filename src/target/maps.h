@@ -7,6 +7,7 @@
 
 #include <xtrace/insn.h>
 
+#include "target/modules.h"
 #include "util/array.h"
 
 enum { PAGE_BYTES = 4096 };
@@ -22,13 +23,14 @@ struct mapping {
 };
 
 struct maps {
+    struct module_table *modules;
     int fd;    // kept open, since a process that turns non-dumpable refuses new opens
     pid_t tid; // it was opened through this thread, and can be read until that is reaped
     ARRAY(struct mapping) known;
 };
 
 // Sets errno on failure.
-bool maps_init(struct maps *maps, pid_t tid);
+bool maps_init(struct maps *maps, struct module_table *modules, pid_t tid);
 void maps_finish(struct maps *maps);
 
 // Opens it anew through another thread. False, with nothing changed, if that is not possible.

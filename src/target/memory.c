@@ -4,16 +4,17 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "decode/idioms.h"
 #include "target/procfs.h"
 
-static const uint8_t syscall_bytes[] = {0x0f, 0x05};
+static const char syscall_bytes[sizeof SYSCALL_ENCODING - 1] = SYSCALL_ENCODING;
 
-bool memory_init(struct memory *memory, pid_t tid)
+bool memory_init(struct memory *memory, struct module_table *modules, pid_t tid)
 {
     *memory = (struct memory){.fd = procfs_open(tid, "mem", O_RDWR)};
     if (memory->fd < 0)
         return false;
-    if (maps_init(&memory->maps, tid))
+    if (maps_init(&memory->maps, modules, tid))
         return true;
     close(memory->fd);
     return false;

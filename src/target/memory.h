@@ -15,7 +15,7 @@ struct memory {
 };
 
 // Sets errno on failure, and leaves nothing to finish.
-bool memory_init(struct memory *memory, pid_t tid);
+bool memory_init(struct memory *memory, struct module_table *modules, pid_t tid);
 void memory_finish(struct memory *memory);
 
 // Returns how many bytes could be read.

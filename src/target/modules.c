@@ -11,19 +11,29 @@
 #include "util/clock.h"
 #include "util/map.h"
 
-struct known_module {
-    struct xtrace_module module;
-    struct mapped_file file;
-    struct known_module *next; // an earlier one with the same inode number
-};
+const struct xtrace_module *modules_add(struct module_table *table, struct xtrace_module record)
+{
+    struct module *module = xcalloc(1, sizeof *module);
 
-static struct {
-    struct map by_inode;
-    struct holdings holdings;
-} registry;
+    *module = (struct module){record, table, .file.fault = "no process has mapped it",
+                              .next = map_get(&table->by_inode, record.inode)};
+    map_put(&table->by_inode, record.inode, module);
+    return &module->record;
+}
 
-const struct xtrace_module anonymous_module = {.path = "[anonymous]"};
-static const struct xtrace_module vdso = {.path = "[vdso]"};
+const struct xtrace_module *modules_anonymous(struct module_table *table)
+{
+    if (!table->anonymous)
+        table->anonymous = modules_add(table, (struct xtrace_module){.path = "[anonymous]"});
+    return table->anonymous;
+}
+
+static const struct xtrace_module *vdso_module(struct module_table *table)
+{
+    if (!table->vdso)
+        table->vdso = modules_add(table, (struct xtrace_module){.path = "[vdso]"});
+    return table->vdso;
+}
 
 // The kernel writes a newline as \012, but leaves a backslash as it is. So a name may really have
 // those four characters.
@@ -39,9 +49,9 @@ static void restore_newlines(char *path)
     }
 }
 
-static struct xtrace_module module_as_listed(const struct listing *listing)
+static struct xtrace_module module_as_listed(const struct maps_line *line)
 {
-    return (struct xtrace_module){listing->path, listing->device, listing->inode, 0};
+    return (struct xtrace_module){line->path, line->device, line->inode, 0};
 }
 
 static bool is_listed_alike(const struct xtrace_module *one, const struct xtrace_module *other)
@@ -50,17 +60,18 @@ static bool is_listed_alike(const struct xtrace_module *one, const struct xtrace
            !strcmp(one->path, other->path);
 }
 
-static struct known_module *latest_like(const struct xtrace_module *listed)
+static struct module *latest_like(const struct module_table *table,
+                                  const struct xtrace_module *listed)
 {
-    struct known_module *known = map_get(&registry.by_inode, listed->inode);
+    struct module *known = map_get(&table->by_inode, listed->inode);
 
-    while (known && !is_listed_alike(&known->module, listed))
+    while (known && !is_listed_alike(&known->record, listed))
         known = known->next;
     return known;
 }
 
 // Whether the file is as it was found, by what stat says of it now.
-static bool is_current(const struct known_module *known, const struct stat *now, bool is_deleted)
+static bool is_current(const struct module *known, const struct stat *now, bool is_deleted)
 {
     const struct stat *then = &known->file.status;
 
@@ -68,11 +79,11 @@ static bool is_current(const struct known_module *known, const struct stat *now,
         return false;
     if (is_deleted) // which changed its ctime
         return memcmp(&now->st_mtim, &then->st_mtim, sizeof now->st_mtim) == 0;
-    return clock_change_time(now) == known->module.change_time;
+    return clock_change_time(now) == known->record.change_time;
 }
 
 // Spares most listings the search for their file.
-static bool is_surely_current(const struct known_module *known, bool is_deleted)
+static bool is_surely_current(const struct module *known, bool is_deleted)
 {
     struct stat status;
 
@@ -83,29 +94,30 @@ static bool is_surely_current(const struct known_module *known, bool is_deleted)
 }
 
 // A file that can no longer be examined is taken for the latest that was listed like it.
-static const struct xtrace_module *file_module(const struct listing *listing, bool is_deleted,
+static const struct xtrace_module *file_module(struct module_table *table,
+                                               const struct maps_line *line, bool is_deleted,
                                                const char *hint)
 {
-    struct xtrace_module listed = module_as_listed(listing);
-    struct known_module *known = latest_like(&listed);
+    struct xtrace_module listed = module_as_listed(line);
+    struct module *known = latest_like(table, &listed);
 
     if (known && !hint && is_surely_current(known, is_deleted))
-        return &known->module;
+        return &known->record;
 
-    struct mapped_file file = mapped_file_find(listing, is_deleted, hint);
+    struct mapped_file file = mapped_file_find(line, is_deleted, hint);
     if (known && (!file.way || (file.unlinked_code && known->file.unlinked_code) ||
                   (is_current(known, &file.status, is_deleted) &&
                    (known->file.held || !known->file.way || !is_deleted)))) {
         free(file.way);
-        return &known->module;
+        return &known->record;
     }
     listed.path = xstrdup(listed.path);
     listed.change_time = file.way ? clock_change_time(&file.status) : 0;
-    mapped_file_keep(&file, listing, &registry.holdings);
-    known = xmemdup(&(struct known_module){listed, file, map_get(&registry.by_inode, listed.inode)},
-                    sizeof *known);
-    map_put(&registry.by_inode, listed.inode, known);
-    return &known->module;
+    mapped_file_keep(&file, line, &table->holdings);
+
+    const struct xtrace_module *added = modules_add(table, listed);
+    module_of(added)->file = file;
+    return added;
 }
 
 // Returns whether the kernel had marked the path as deleted.
@@ -126,54 +138,45 @@ static bool is_anonymous(const char *path)
     return path[0] != '/' || !strcmp(path, "/dev/zero");
 }
 
-const struct xtrace_module *modules_find(const struct listing *listing,
+const struct xtrace_module *modules_find(struct module_table *table, const struct maps_line *line,
                                          const struct xtrace_module *earlier)
 {
-    bool is_deleted = restore_path(listing->path);
-    struct xtrace_module listed = module_as_listed(listing);
+    bool is_deleted = restore_path(line->path);
+    struct xtrace_module listed = module_as_listed(line);
 
-    if (!strcmp(listed.path, vdso.path))
-        return &vdso;
+    if (!strcmp(listed.path, "[vdso]"))
+        return vdso_module(table);
     if (is_anonymous(listed.path))
-        return &anonymous_module;
+        return modules_anonymous(table);
     if (earlier && is_listed_alike(earlier, &listed))
         return earlier;
-    return file_module(listing, is_deleted, NULL);
+    return file_module(table, line, is_deleted, NULL);
 }
 
-void modules_follow_mmap(pid_t tid, const uint64_t *arguments)
+void modules_follow_mmap(struct module_table *table, pid_t tid, const uint64_t *arguments)
 {
     if (!(arguments[2] & PROT_EXEC) || arguments[3] & MAP_ANONYMOUS)
         return;
 
     char *way = xasprintf("/proc/%d/fd/%d", tid, (int)arguments[4]), path[PATH_MAX] = "";
-    struct listing listing = {.tid = tid, .path = path};
+    struct maps_line line = {.tid = tid, .path = path};
     struct stat status;
 
     if (stat(way, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 0 &&
         readlink(way, path, sizeof path - 1) > 0 && restore_path(path) && !is_anonymous(path) &&
-        mapped_file_identify(way, &listing))
-        file_module(&listing, true, way);
+        mapped_file_identify(way, &line))
+        file_module(table, &line, true, way);
     free(way);
 }
 
-const struct mapped_file *modules_file(const struct xtrace_module *module)
+void modules_make_way_for_unmount(struct module_table *table,
+                                  void (*read)(const struct xtrace_module *module))
 {
-    static const struct mapped_file none = {.fault = "no process has mapped it"};
-    const struct known_module *known = map_get(&registry.by_inode, module->inode);
-
-    while (known && &known->module != module)
-        known = known->next;
-    return known ? &known->file : &none;
-}
-
-void modules_make_way_for_unmount(void (*read)(const struct xtrace_module *module))
-{
-    if (!holdings_are_in_the_way(&registry.holdings))
+    if (!holdings_are_in_the_way(&table->holdings))
         return;
-    MAP_FOR_EACH(entry, &registry.by_inode) {
-        for (const struct known_module *known = entry->value; known; known = known->next)
-            read(&known->module);
+    MAP_FOR_EACH(entry, &table->by_inode) {
+        for (const struct module *known = entry->value; known; known = known->next)
+            read(&known->record);
     }
-    holdings_make_way(&registry.holdings);
+    holdings_make_way(&table->holdings);
 }

@@ -3,31 +3,51 @@
 
 #include <sys/types.h>
 
+#include "target/holdings.h"
+#include "target/mapped_file.h"
+#include "util/container.h"
+#include "util/map.h"
 #include <xtrace/insn.h>
 
-// A line of /proc/TID/maps.
-struct listing {
-    pid_t tid;
-    uint64_t start, end;
-    uint64_t device, inode;
-    char *path; // as the kernel wrote it; modules_find edits it in place
+// Every struct xtrace_module is the `record` of one of these.
+struct module {
+    struct xtrace_module record;
+    struct module_table *table;
+    struct mapped_file file;
+    struct module *next;         // an earlier one with the same inode number
+    struct catalogue *catalogue; // what symbols/ knows of it; NULL until that is asked
+    char *contents;              // symbols/ keeps a copy of the vDSO here
 };
 
+// Zeroed, it is empty. It is never freed.
+struct module_table {
+    struct map by_inode;
+    struct holdings holdings;
+    const struct xtrace_module *anonymous, *vdso; // NULL until they come up
+    struct lack_notes *notes;                     // what symbols/ has told the user
+};
+
+static inline struct module *module_of(const struct xtrace_module *record)
+{
+    return CONTAINER_OF(record, struct module, record);
+}
+
+// A new module with no file behind it, such as one that a recording describes.
+const struct xtrace_module *modules_add(struct module_table *table, struct xtrace_module record);
+
 // All memory that no file backs.
-extern const struct xtrace_module anonymous_module;
+const struct xtrace_module *modules_anonymous(struct module_table *table);
 
 // The result lives until xtrace exits. `earlier` is the module that was at the same address when
 // we last looked, or NULL.
-const struct xtrace_module *modules_find(const struct listing *listing,
+const struct xtrace_module *modules_find(struct module_table *table, const struct maps_line *line,
                                          const struct xtrace_module *earlier);
 
 // To be told of each mmap that has succeeded. A file without a name can be reached only until the
 // program closes it, unless we are root.
-void modules_follow_mmap(pid_t tid, const uint64_t *arguments);
-
-// Never NULL; see target/mapped_file.h.
-const struct mapped_file *modules_file(const struct xtrace_module *module);
+void modules_follow_mmap(struct module_table *table, pid_t tid, const uint64_t *arguments);
 
 // Lets go of the files that would make an unmount fail, after a last call of `read` for each module
 // that may be among them.
-void modules_make_way_for_unmount(void (*read)(const struct xtrace_module *module));
+void modules_make_way_for_unmount(struct module_table *table,
+                                  void (*read)(const struct xtrace_module *module));

@@ -109,6 +109,7 @@ void tracee_set_registers(pid_t tid, const struct user_regs_struct *regs)
 // Where an XSAVE image keeps a component; NULL if this one lacks it.
 static const uint8_t *component(const struct iovec *image, unsigned number)
 {
+    // Static, because these are facts of the CPU, and slow to ask for in a virtual machine.
     static struct {
         bool known;
         unsigned size, offset;

@@ -22,7 +22,12 @@ enum {
     FRAMING_SIZE = 64 // room for a header and a trailer
 };
 
+struct xz_encoder {
+    lzma_stream stream;
+};
+
 struct compressor {
+    struct compression_tables *tables;
     enum compression compression;
     bool begun;
     struct {
@@ -44,14 +49,25 @@ enum compression compression_of(const char *file_name)
     return strcmp(extension, ".zst") == 0 ? COMPRESSION_ZSTD : COMPRESSION_NONE;
 }
 
-struct compressor *compressor_create(enum compression compression)
+struct compressor *compressor_create(enum compression compression,
+                                     struct compression_tables *tables)
 {
     struct compressor *compressor = xcalloc(1, sizeof *compressor);
 
     compressor->compression = compression;
+    compressor->tables = tables;
+    if (compression == COMPRESSION_XZ && !tables->xz)
+        tables->xz = xcalloc(1, sizeof *tables->xz);
     if (compression == COMPRESSION_XZ)
         compressor->xz_index = must_have(lzma_index_init(NULL));
     return compressor;
+}
+
+void compression_tables_finish(struct compression_tables *tables)
+{
+    if (tables->xz)
+        lzma_end(&tables->xz->stream);
+    free(tables->xz);
 }
 
 void compressor_destroy(struct compressor *compressor)
@@ -93,10 +109,10 @@ static void *pack_gzip(struct compressor *compressor, const void *piece, size_t 
     return packed;
 }
 
-static void add_xz_block(lzma_index *index, const void *piece, size_t size, uint8_t *packed,
-                         size_t *used, size_t room)
+static void add_xz_block(lzma_stream *encoder, lzma_index *index, const void *piece, size_t size,
+                         uint8_t *packed, size_t *used, size_t room)
 {
-    static lzma_stream encoder; // kept for its tables, which are slow to allocate
+
     lzma_options_lzma settings;
     lzma_filter filters[] = {{LZMA_FILTER_LZMA2, &settings}, {LZMA_VLI_UNKNOWN, NULL}};
     lzma_block block = {.check = LZMA_CHECK_CRC64,
@@ -107,13 +123,13 @@ static void add_xz_block(lzma_index *index, const void *piece, size_t size, uint
     lzma_lzma_preset(&settings, XZ_PRESET);
     must_succeed(lzma_block_header_size(&block) == LZMA_OK &&
                  lzma_block_header_encode(&block, packed + *used) == LZMA_OK &&
-                 lzma_block_encoder(&encoder, &block) == LZMA_OK);
-    encoder.next_in = piece;
-    encoder.avail_in = size;
-    encoder.next_out = packed + *used + block.header_size;
-    encoder.avail_out = room - *used - block.header_size;
-    must_succeed(lzma_code(&encoder, LZMA_FINISH) == LZMA_STREAM_END);
-    *used = encoder.next_out - packed;
+                 lzma_block_encoder(encoder, &block) == LZMA_OK);
+    encoder->next_in = piece;
+    encoder->avail_in = size;
+    encoder->next_out = packed + *used + block.header_size;
+    encoder->avail_out = room - *used - block.header_size;
+    must_succeed(lzma_code(encoder, LZMA_FINISH) == LZMA_STREAM_END);
+    *used = encoder->next_out - packed;
     must_succeed(lzma_index_append(index, NULL, lzma_block_unpadded_size(&block), size) == LZMA_OK);
 }
 
@@ -131,7 +147,7 @@ static void *pack_xz(struct compressor *compressor, const void *piece, size_t si
         *used += LZMA_STREAM_HEADER_SIZE;
     }
     if (size)
-        add_xz_block(index, piece, size, packed, used, room);
+        add_xz_block(&compressor->tables->xz->stream, index, piece, size, packed, used, room);
     if (last) {
         flags.backward_size = lzma_index_size(index);
         must_succeed(lzma_index_buffer_encode(index, packed, used, room) == LZMA_OK &&

@@ -20,8 +20,16 @@ enum compression compression_of(const char *file_name);
 
 struct compressor;
 
+// What compressors share, because it is large and slow to allocate. Zeroed, it is ready for use.
+struct compression_tables {
+    struct xz_encoder *xz;
+};
+
+void compression_tables_finish(struct compression_tables *tables);
+
 // For any but COMPRESSION_NONE.
-struct compressor *compressor_create(enum compression compression);
+struct compressor *compressor_create(enum compression compression,
+                                     struct compression_tables *tables);
 // Accepts NULL.
 void compressor_destroy(struct compressor *compressor);
 

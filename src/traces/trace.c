@@ -22,6 +22,7 @@ struct trace {
     bool append_pid;
     enum sharing sharing;
     enum compression compression;
+    struct trace_resources resources;
     struct trace_common common;
     struct output_stream output_stream; // of the first file, until that has a writer
     struct trace_writer *first;         // NULL until the first event
@@ -64,7 +65,7 @@ static struct trace_writer *writer_create(struct trace *trace,
     const struct trace_format *format = trace->request.format;
     struct trace_writer *writer = xcalloc(1, sizeof *writer);
 
-    trace_file_init(&writer->file, output_stream, trace->compression, !first);
+    trace_file_init(&writer->file, &trace->resources, output_stream, trace->compression, !first);
     writer->common = &trace->common;
     writer->state = format->state_size ? xcalloc(1, format->state_size) : NULL;
     writer->first = first;
@@ -268,6 +269,7 @@ static bool trace_destroy(struct trace *trace)
     bool whole = !trace->failed;
     map_finish(&trace->later);
     memo_finish(&trace->common.memo);
+    compression_tables_finish(&trace->resources.tables);
     free(trace);
     return whole;
 }

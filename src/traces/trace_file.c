@@ -15,21 +15,23 @@ enum {
     MOST_LARGE_BUFFERS = 16,
 };
 
-static unsigned large_buffers;
-
-void trace_file_init(struct trace_file *file, const struct output_stream *output_stream,
-                     enum compression compression, bool frugal)
+void trace_file_init(struct trace_file *file, struct trace_resources *resources,
+                     const struct output_stream *output_stream, enum compression compression,
+                     bool frugal)
 {
-    bool large = compression != COMPRESSION_NONE && large_buffers < MOST_LARGE_BUFFERS;
+    bool large = compression != COMPRESSION_NONE && resources->large_buffers < MOST_LARGE_BUFFERS;
     size_t size = large ? LARGE_BUFFER : SMALL_BUFFER;
     char *buffer = must_have(malloc(size + TRACE_RECORD_SIZE));
 
-    large_buffers += large;
+    resources->large_buffers += large;
     *file = (struct trace_file){
+        .resources = resources,
         .buffer = buffer,
         .at = buffer,
         .full = buffer + size,
-        .compressor = compression == COMPRESSION_NONE ? NULL : compressor_create(compression),
+        .compressor = compression == COMPRESSION_NONE
+                          ? NULL
+                          : compressor_create(compression, &resources->tables),
         .output_stream = *output_stream,
         .frugal = frugal,
         // Each piece of an xz file costs an entry in its index, which is kept until the end.
@@ -63,7 +65,7 @@ bool trace_file_finish(struct trace_file *file)
 {
     bool whole = !file->failed && deliver(file, true);
 
-    large_buffers -= file->full - file->buffer == LARGE_BUFFER;
+    file->resources->large_buffers -= file->full - file->buffer == LARGE_BUFFER;
     compressor_destroy(file->compressor);
     free(file->buffer);
     return output_stream_close(&file->output_stream) && whole;

@@ -14,7 +14,14 @@ enum {
     TRACE_RECORD_SIZE = 1024 // the most that may be put at trace_file_room()
 };
 
+// What the files of one trace share. Zeroed, it is ready for use.
+struct trace_resources {
+    unsigned large_buffers; // in use
+    struct compression_tables tables;
+};
+
 struct trace_file {
+    struct trace_resources *resources;
     char *buffer, *at, *full; // beyond `full` there is room for one more record
     struct compressor *compressor;
     struct output_stream output_stream;
@@ -24,8 +31,9 @@ struct trace_file {
 };
 
 // Takes over the output stream, and begins it.
-void trace_file_init(struct trace_file *file, const struct output_stream *output_stream,
-                     enum compression compression, bool frugal);
+void trace_file_init(struct trace_file *file, struct trace_resources *resources,
+                     const struct output_stream *output_stream, enum compression compression,
+                     bool frugal);
 // Writes what is left. Returns false if any of the trace was lost.
 bool trace_file_finish(struct trace_file *file);
 

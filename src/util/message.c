@@ -12,6 +12,7 @@
 
 enum { LONGEST_MESSAGE = 8192 };
 
+// Static, like the stderr that they describe; signal handlers print messages too.
 static bool is_quiet, progress_shown;
 
 // Allocates nothing, since it also says that memory has run out.

@@ -15,8 +15,9 @@ struct pool_block {
 
 // Blocks of the usual size are cut from huge pages, since taking ordinary pages one fault at a time
 // would be a good part of a short run. They pass from pool to pool, and are never freed.
-static ARRAY(char *) huge_pages;
-static struct pool_block *spare_blocks;
+// This is the allocator's own state, as malloc has it, so each thread has its own.
+static _Thread_local ARRAY(char *) huge_pages;
+static _Thread_local struct pool_block *spare_blocks;
 
 static struct pool_block *take_usual_block(void)
 {

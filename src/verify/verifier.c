@@ -25,6 +25,7 @@ struct subject {
 
 struct verifier {
     struct step_observer observer;
+    struct decoder *decoder;
     struct map steps;    // those under way, by thread number
     struct map subjects; // by op
     struct map faulty;   // instructions with a mismatch, by number
@@ -39,7 +40,7 @@ static const struct xtrace_op *find_reference(struct verifier *verifier, const s
     if (!subject) {
         subject = xcalloc(1, sizeof *subject);
         if (!op->undecoded && !patterns_match(unsteppable, op->mnemonic))
-            subject->reference = decode_with_zydis(op);
+            subject->reference = decode_with_zydis(verifier->decoder, op);
         map_put(&verifier->subjects, (uintptr_t)op, subject);
     }
     return subject->reference;
@@ -156,10 +157,11 @@ static void after_step(void *user, const struct thread *thread, const struct use
     free(execution);
 }
 
-struct step_observer *verifier_create(void)
+struct step_observer *verifier_create(struct decoder *decoder)
 {
     struct verifier *verifier = xcalloc(1, sizeof *verifier);
 
+    verifier->decoder = decoder;
     verifier->observer = (struct step_observer){verifier, before_step, after_step};
     return &verifier->observer;
 }

@@ -3,10 +3,11 @@
 
 #include <stdbool.h>
 
+#include "decode/decoder.h"
 #include "engine/step/observer.h"
 
 // An observer for the step engine, which prints mismatches as it finds them.
-struct step_observer *verifier_create(void);
+struct step_observer *verifier_create(struct decoder *decoder);
 // Accepts NULL.
 void verifier_destroy(struct step_observer *observer);
 

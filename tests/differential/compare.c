@@ -20,7 +20,7 @@ static struct xtrace_op view(const struct draft *draft)
     op.reads = draft->reads;
     op.writes = draft->writes;
     op.memory = draft->memory;
-    op.flops = flops_of(op.mnemonic, draft->writes[0]);
+    op.flops = flops_of(draft->decoder, op.mnemonic, draft->writes[0]);
     return op;
 }
 
@@ -121,7 +121,8 @@ static void print_difference(const uint8_t *bytes, const struct xtrace_op *capst
 
 size_t compare(const uint8_t *bytes, size_t size, struct totals *totals)
 {
-    struct draft from_capstone = {0}, from_zydis = {0};
+    static struct decoder decoder;
+    struct draft from_capstone = {.decoder = &decoder}, from_zydis = {.decoder = &decoder};
 
     if (size > XTRACE_MAX_LENGTH)
         size = XTRACE_MAX_LENGTH;

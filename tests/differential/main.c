@@ -85,7 +85,8 @@ int main(int argc, char **argv)
     bool passed = true;
 
     elf_version(EV_CURRENT);
-    puts(decode_library_versions());
+    decode_write_versions(stdout);
+    putchar('\n');
     for (size_t i = 0; i < COUNT_OF(libraries); i++)
         passed &= check_library(libraries[i]);
     passed &= check_sweep(argc > 1 ? strtoul(argv[1], NULL, 10) : DEFAULT_ENCODINGS);

@@ -22,6 +22,7 @@ const char *input_fill(struct input *input, const void *data, size_t size)
 
 void invocation_init(struct invocation *invocation, const char *format, ...)
 {
+    static struct plugin_registry registry;
     va_list values;
     size_t count = 0;
 
@@ -37,7 +38,7 @@ void invocation_init(struct invocation *invocation, const char *format, ...)
     assert(count < COUNT_OF(invocation->arguments));
     optind = 0;
 
-    bool parsed = options_parse(&invocation->options, count, invocation->arguments);
+    bool parsed = options_parse(&invocation->options, &registry, count, invocation->arguments);
     assert(parsed);
 }
 

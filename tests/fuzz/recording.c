@@ -6,6 +6,8 @@
 #include "recording/xtr_format.h"
 #include "target.h"
 
+static struct inventory inventory;
+
 // `count` words from `first` on are values of the path's path records, or there are none.
 static bool has_words(const struct path *path, unsigned first, unsigned count)
 {
@@ -55,7 +57,7 @@ static void check_records(void *user, const struct xtrace_thread *thread, const 
     (void)stepped;
     assert(thread->process->path);
     for (const uint64_t *record = words, *end = words + count; record < end;) {
-        const struct path *path = path_of(record, end);
+        const struct path *path = path_of(&inventory.paths, record, end);
 
         assert(path && path->number >= *(size_t *)user);
         record += path->words;
@@ -73,13 +75,13 @@ static void check_notice(void *user, const struct notice *notice)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static struct input input;
-    size_t first_path = all_paths.count;
+    size_t first_path = inventory.paths.count;
     struct sink sink = {.user = &first_path,
                         .detail = DETAIL_ADDRESSES,
                         .records = check_records,
                         .notice = check_notice};
     struct report report = {0};
-    struct player *player = player_create(input_fill(&input, data, size), &report);
+    struct player *player = player_create(input_fill(&input, data, size), &inventory, &report);
 
     if (player) {
         player_play(player, &sink);
@@ -87,8 +89,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         bool is_sound = player_conclude(player);
         assert(is_sound || !report.complete);
     }
-    for (size_t i = first_path; i < all_paths.count; i++)
-        check_path(all_paths.items[i]);
+    for (size_t i = first_path; i < inventory.paths.count; i++)
+        check_path(inventory.paths.items[i]);
     player_destroy(player);
     report_finish(&report);
     return 0;

@@ -18,12 +18,13 @@ static const char *const uses[] = {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    static struct inventory inventory;
     static struct input input;
     struct invocation invocation;
 
     invocation_init(&invocation, "--replay %s %s", input_fill(&input, data, size),
                     uses[size % COUNT_OF(uses)]);
-    replay_and_report(&invocation.options);
+    replay_and_report(&invocation.options, &inventory);
     invocation_finish(&invocation);
     return 0;
 }

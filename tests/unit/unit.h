@@ -6,4 +6,5 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "fixtures.h"
 #include <cmocka.h>

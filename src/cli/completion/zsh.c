@@ -49,7 +49,7 @@ void write_zsh(void)
     for (const struct option_spec *spec = option_table; spec < option_table + option_count;
          spec++) {
         if (spec->letter)
-            write_specification(spec, option_name(spec), "+");
+            write_specification(spec, OPTION_NAME(spec), "+");
         if (spec->name) {
             char *name = xasprintf("--%s", spec->name);
 

@@ -64,7 +64,8 @@ static char *open_counter(const char *file, struct xtrace_counter *counter)
                     : xstrdup("it does not define xtrace_plugin; see <xtrace/counter.h>");
 }
 
-static char *find_fault(const struct xtrace_counter *counter, const argument_list *arguments)
+static char *find_fault(const struct plugin_registry *registry,
+                        const struct xtrace_counter *counter, const argument_list *arguments)
 {
     char *fault = counter_find_fault(counter);
 
@@ -72,12 +73,12 @@ static char *find_fault(const struct xtrace_counter *counter, const argument_lis
         return fault;
     if (arguments->count && !counter->create)
         return xstrdup("it takes no arguments");
-    if (registry_find(counter, false))
+    if (registry_find(registry, counter, false))
         return xasprintf("a plugin named %s is loaded already", counter->name);
     return NULL;
 }
 
-const struct xtrace_counter *plugin_load(const char *request)
+const struct xtrace_counter *plugin_load(struct plugin_registry *registry, const char *request)
 {
     char *rest = xstrdup(request), *file = strsep(&rest, ",");
     const struct xtrace_counter *loaded = NULL;
@@ -86,12 +87,12 @@ const struct xtrace_counter *plugin_load(const char *request)
     char *fault = read_arguments(rest, &arguments);
 
     fault = fault ? fault : open_counter(file, &counter);
-    fault = fault ? fault : find_fault(&counter, &arguments);
+    fault = fault ? fault : find_fault(registry, &counter, &arguments);
     if (fault) {
         message_error("cannot load plugin %s: %s", file, fault);
         ARRAY_FINISH(arguments);
     } else {
-        loaded = registry_add(&counter, arguments);
+        loaded = registry_add(registry, &counter, arguments);
     }
     free(fault);
     free(file);

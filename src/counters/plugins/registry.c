@@ -4,6 +4,7 @@
 
 #include "counters/plugins/containment.h"
 #include "tables/plugin_layout.h"
+#include "util/container.h"
 
 struct plugin {
     struct xtrace_counter counter;
@@ -11,9 +12,8 @@ struct plugin {
     struct containment containment;
 };
 
-static ARRAY(struct plugin *) plugins;
-
-const struct xtrace_counter *registry_add(const struct xtrace_counter *counter,
+const struct xtrace_counter *registry_add(struct plugin_registry *registry,
+                                          const struct xtrace_counter *counter,
                                           argument_list arguments)
 {
     struct plugin *plugin =
@@ -21,7 +21,7 @@ const struct xtrace_counter *registry_add(const struct xtrace_counter *counter,
 
     plugin->counter.name = xasprintf(PLUGINS_KEY ".%s", counter->name);
     containment_init(&plugin->containment, &plugin->counter);
-    ARRAY_PUSH(plugins, plugin);
+    ARRAY_PUSH(registry->plugins, plugin);
     return &plugin->counter;
 }
 
@@ -35,9 +35,10 @@ static bool layouts_match(const struct xtrace_counter *one, const struct xtrace_
     return match;
 }
 
-const struct xtrace_counter *registry_find(const struct xtrace_counter *counter, bool same_layout)
+const struct xtrace_counter *registry_find(const struct plugin_registry *registry,
+                                           const struct xtrace_counter *counter, bool same_layout)
 {
-    ARRAY_FOR_EACH(plugin, plugins) {
+    ARRAY_FOR_EACH(plugin, registry->plugins) {
         const struct xtrace_counter *known = &(*plugin)->counter;
 
         if (strcmp(counter_plugin_name(known), counter->name) == 0 &&
@@ -50,11 +51,7 @@ const struct xtrace_counter *registry_find(const struct xtrace_counter *counter,
 // NULL for a built-in counter.
 static struct plugin *plugin_of(const struct xtrace_counter *counter)
 {
-    ARRAY_FOR_EACH(plugin, plugins) {
-        if (&(*plugin)->counter == counter)
-            return *plugin;
-    }
-    return NULL;
+    return counter_plugin_name(counter) ? CONTAINER_OF(counter, struct plugin, counter) : NULL;
 }
 
 const char *registry_start(const struct xtrace_counter *counter, void **state)

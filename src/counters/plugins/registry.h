@@ -11,12 +11,19 @@ enum {
 
 typedef ARRAY(struct xtrace_argument) argument_list;
 
+// Zeroed, it is empty. It is never freed.
+struct plugin_registry {
+    ARRAY(struct plugin *) plugins;
+};
+
 // Returns a copy of a valid counter, with "plugins." before its name. Takes over `arguments`.
-const struct xtrace_counter *registry_add(const struct xtrace_counter *counter,
+const struct xtrace_counter *registry_add(struct plugin_registry *registry,
+                                          const struct xtrace_counter *counter,
                                           argument_list arguments);
 
 // The first plugin with this counter's name, and with `same_layout` its tables too; or NULL.
-const struct xtrace_counter *registry_find(const struct xtrace_counter *counter, bool same_layout);
+const struct xtrace_counter *registry_find(const struct plugin_registry *registry,
+                                           const struct xtrace_counter *counter, bool same_layout);
 
 // Makes the state for the callbacks of any counter, built in or not. Returns as `create` does.
 const char *registry_start(const struct xtrace_counter *counter, void **state);

@@ -84,7 +84,8 @@ static void discard(const struct xtrace_counter *counter)
     free((void *)counter->ratios);
 }
 
-const struct xtrace_counter *plugin_restore(const char *name, json_t *layout, char **fault)
+const struct xtrace_counter *plugin_restore(struct plugin_registry *registry, const char *name,
+                                            json_t *layout, char **fault)
 {
     struct xtrace_counter counter = {XTRACE_COUNTER_VERSION, .name = name,
                                      .summary = text_at(layout, "summary")};
@@ -96,9 +97,9 @@ const struct xtrace_counter *plugin_restore(const char *name, json_t *layout, ch
     *fault = json_is_array(json_object_get(layout, "tables")) ? counter_find_fault(&counter)
                                                               : xstrdup("it has no tables");
 
-    const struct xtrace_counter *known = *fault ? NULL : registry_find(&counter, true);
+    const struct xtrace_counter *known = *fault ? NULL : registry_find(registry, &counter, true);
     if (!*fault && !known)
-        return registry_add(&counter, (argument_list){0});
+        return registry_add(registry, &counter, (argument_list){0});
     discard(&counter);
     return known;
 }

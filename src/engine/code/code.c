@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "util/container.h"
 #include "util/hash.h"
 #include "util/map.h"
 #include "util/pool.h"
@@ -9,17 +10,12 @@
 // Neighbours are translated together, so a search for one leaves the others in the CPU's cache.
 enum { LINE_BYTES = 32 };
 
-static struct map lines;     // the latest instruction at each address, chained by line
-static struct map displaced; // earlier ones, by a hash
-static struct pool pool;
-static uint32_t record_count;
-
 enum { FEW_DISPLACED = 1 << 17 };
-static struct {
-    bool is_allowed;
-    size_t survivors;
-    struct code *unused; // chained like a line
-} collection;
+
+static struct code_table *table_of(const struct code *code)
+{
+    return CONTAINER_OF(code->template->table, struct code_table, templates);
+}
 
 static bool same_place(const struct code *one, const struct code *other)
 {
@@ -34,62 +30,64 @@ static bool same_code(const struct code *one, const struct code *other)
 }
 
 // The equal of `wanted` among the displaced, or NULL with the key at which it belongs.
-static struct code *find_displaced(const struct code *wanted, uint64_t *key)
+static struct code *find_displaced(const struct code_table *table, const struct code *wanted,
+                                   uint64_t *key)
 {
     struct code *code;
 
     *key = hash_mix(hash_mix(HASH_START, wanted->insn.address), (uintptr_t)wanted->insn.module);
     for (size_t i = 0; i < wanted->template->size; i++)
         *key = hash_mix(*key, wanted->bytes[i]);
-    MAP_FOR_EACH_CANDIDATE(code, &displaced, *key) {
+    MAP_FOR_EACH_CANDIDATE(code, &table->displaced, *key) {
         if (same_code(code, wanted))
             break;
     }
     return code;
 }
 
-static struct code *displace(struct code *previous, const struct code *wanted)
+static struct code *displace(struct code_table *table, struct code *previous,
+                             const struct code *wanted)
 {
     uint64_t key;
 
-    find_displaced(previous, &key);
-    map_put(&displaced, key, previous);
-    return find_displaced(wanted, &key);
+    find_displaced(table, previous, &key);
+    map_put(&table->displaced, key, previous);
+    return find_displaced(table, wanted, &key);
 }
 
-static struct code *keep(const struct code *wanted)
+static struct code *keep(struct code_table *table, const struct code *wanted)
 {
-    struct code *code = collection.unused ? collection.unused : pool_take(&pool, sizeof *code);
+    struct code *code = table->unused ? table->unused : pool_take(&table->pool, sizeof *code);
     struct code earlier = *code;
 
-    collection.unused = earlier.next_in_line;
+    table->unused = earlier.next_in_line;
     *code = *wanted;
     code->insn.number = earlier.insn.number;
     code->is_numbered = earlier.is_numbered;
     return code;
 }
 
-static struct code **line_of(uint64_t address)
+static struct code **line_of(struct code_table *table, uint64_t address)
 {
-    static struct code **line;
-    static uint64_t number;
+    uint64_t number = address / LINE_BYTES;
 
-    if (line && number == address / LINE_BYTES)
-        return line;
-    number = address / LINE_BYTES;
-    line = map_get(&lines, number);
+    if (table->last_line && table->last_line_number == number)
+        return table->last_line;
+
+    struct code **line = map_get(&table->lines, number);
     if (!line) {
-        line = pool_take(&pool, sizeof(struct code *));
-        map_put(&lines, number, line);
+        line = pool_take(&table->pool, sizeof(struct code *));
+        map_put(&table->lines, number, line);
     }
-    return line;
+    table->last_line_number = number;
+    return table->last_line = line;
 }
 
-struct code *code_intern(const struct xtrace_module *module, uint64_t offset, uint64_t address,
-                         const uint8_t *bytes, size_t size)
+struct code *code_intern(struct code_table *table, const struct xtrace_module *module,
+                         uint64_t offset, uint64_t address, const uint8_t *bytes, size_t size)
 {
     struct code wanted = {.insn = {.address = address, .module = module, .offset = offset}};
-    struct code **link = line_of(address), *code = NULL;
+    struct code **link = line_of(table, address), *code = NULL;
 
     while (*link && (*link)->insn.address != address)
         link = &(*link)->next_in_line;
@@ -100,13 +98,13 @@ struct code *code_intern(const struct xtrace_module *module, uint64_t offset, ui
         !memcmp(previous->bytes, bytes, length))
         return previous;
 
-    wanted.template = template_find(bytes, size);
+    wanted.template = template_find(&table->templates, bytes, size);
     memcpy(wanted.bytes, bytes, wanted.template->size);
     if (previous)
-        code = displace(previous, &wanted);
+        code = displace(table, previous, &wanted);
     wanted.is_replacement = previous;
     if (!code)
-        code = keep(&wanted);
+        code = keep(table, &wanted);
     code->next_in_line = previous ? previous->next_in_line : NULL;
     *link = code;
     return code;
@@ -117,10 +115,11 @@ const struct xtrace_insn *code_record(struct code *code)
     if (code->insn.op)
         return &code->insn;
 
-    bool is_cheap = collection.is_allowed && code->is_replacement && !code_shape(code)->pinned;
+    struct code_table *table = table_of(code);
+    bool is_cheap = table->may_collect && code->is_replacement && !code_shape(code)->pinned;
     code->insn.op = template_op(code->template, is_cheap ? code->template->bytes : code->bytes);
     if (!code->is_numbered)
-        code->insn.number = record_count++;
+        code->insn.number = table->record_count++;
     code->is_numbered = true;
     return &code->insn;
 }
@@ -133,48 +132,44 @@ unsigned code_probes(struct code *code, const struct sink *sink)
     return code->probes;
 }
 
-void code_allow_collection(void)
+bool code_wants_collection(const struct code_table *table)
 {
-    collection.is_allowed = true;
-}
-
-bool code_wants_collection(void)
-{
-    return collection.is_allowed && displaced.count > FEW_DISPLACED + 2 * collection.survivors;
+    return table->may_collect && table->displaced.count > FEW_DISPLACED + 2 * table->survivors;
 }
 
 // One that was displaced and has come back is in both maps.
-static bool is_latest(const struct code *code)
+static bool is_latest(struct code_table *table, const struct code *code)
 {
-    const struct code *latest = *line_of(code->insn.address);
+    const struct code *latest = *line_of(table, code->insn.address);
 
     while (latest && latest != code)
         latest = latest->next_in_line;
     return latest;
 }
 
-void code_collect(void (*retire)(void *user, const struct xtrace_insn *insn), void *user)
+void code_collect(struct code_table *table,
+                  void (*retire)(void *user, const struct xtrace_insn *insn), void *user)
 {
-    struct map before = displaced;
+    struct map before = table->displaced;
 
-    displaced = (struct map){0};
+    table->displaced = (struct map){0};
     MAP_FOR_EACH(entry, &before) {
         struct code *code = entry->value;
         uint64_t key;
 
-        if (is_latest(code))
+        if (is_latest(table, code))
             continue;
         if (code->is_in_use || code->is_example) {
-            find_displaced(code, &key);
-            map_put(&displaced, key, code);
+            find_displaced(table, code, &key);
+            map_put(&table->displaced, key, code);
         } else {
             code_record(code);
             retire(user, &code->insn);
-            code->next_in_line = collection.unused;
-            collection.unused = code;
+            code->next_in_line = table->unused;
+            table->unused = code;
         }
         code->is_in_use = false;
     }
-    collection.survivors = displaced.count;
+    table->survivors = table->displaced.count;
     map_finish(&before);
 }

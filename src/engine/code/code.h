@@ -5,6 +5,8 @@
 
 #include "decode/template.h"
 #include "path/sink.h"
+#include "util/map.h"
+#include "util/pool.h"
 
 struct code {
     struct xtrace_insn insn; // only its address may be used directly: see code_record
@@ -20,11 +22,29 @@ struct code {
     bool is_replacement : 1; // other bytes were at its address before it
 };
 
+// Zeroed but for the decoder of its templates, it is empty. It is never freed.
+struct code_table {
+    // Set this before the first instruction, to allow code_collect. So that a replacement leaves
+    // nothing behind, its record may then have the displacement and the immediate of another
+    // instruction with the same template.
+    bool may_collect;
+
+    struct template_table templates;
+    struct pool pool;
+    struct map lines;     // the latest instruction at each address, chained by line of memory
+    struct map displaced; // earlier ones, by a hash
+    struct code **last_line;
+    uint64_t last_line_number;
+    uint32_t record_count;
+    size_t survivors;    // of the last collection
+    struct code *unused; // what collections have freed, chained like a line
+};
+
 // The instruction at `address`, which is `offset` in the module, and where `size` bytes (1 or more)
 // could be read. It lives until xtrace exits, or until code_collect finds it replaced and out of
 // use.
-struct code *code_intern(const struct xtrace_module *module, uint64_t offset, uint64_t address,
-                         const uint8_t *bytes, size_t size);
+struct code *code_intern(struct code_table *table, const struct xtrace_module *module,
+                         uint64_t offset, uint64_t address, const uint8_t *bytes, size_t size);
 
 // Its record. Decoding waits until here, since much of what is translated never runs.
 const struct xtrace_insn *code_record(struct code *code);
@@ -32,14 +52,12 @@ const struct xtrace_insn *code_record(struct code *code);
 // Which probes (enum probe) the sink wants at it. The sink is asked only once.
 unsigned code_probes(struct code *code, const struct sink *sink);
 
-// From now on, instructions may be collected. So that those cost nothing that stays, the record of
-// a replacement may have the displacement and immediate of another instruction with its template.
-void code_allow_collection(void);
 // Whether enough instructions have been replaced since the last collection.
-bool code_wants_collection(void);
+bool code_wants_collection(const struct code_table *table);
 // Frees the replaced instructions that are not marked `is_in_use`, and clears the marks. Their
 // records' numbers will be used again; `retire` is told of each.
-void code_collect(void (*retire)(void *user, const struct xtrace_insn *insn), void *user);
+void code_collect(struct code_table *table,
+                  void (*retire)(void *user, const struct xtrace_insn *insn), void *user);
 
 static inline const struct shape *code_shape(const struct code *code)
 {

@@ -80,7 +80,7 @@ static void adopt_process(struct run *run, pid_t pid, const tid_list *tids)
     // Any one of them may be ending.
     for (size_t i = 0; i < tids->count && !process->space; i++) {
         process_refresh(process, tids->items[i]);
-        process_set_space(process, space_create(tids->items[i]));
+        process_set_space(process, space_create(run, tids->items[i]));
     }
     release_if_unreadable(process);
     warn_of_other_tracers(process);

@@ -374,10 +374,8 @@ int driver_run(struct driver *driver, const struct sink *sink, struct run_result
     failure_prepare();
     stats_switch(&run->stats, PHASE_WAITING);
     driver->holds_signals = true;
-    run->sink = sink;
-    driver->deaf_sink.detail = sink->detail;
-    if (sink->retire)
-        code_allow_collection();
+    driver->deaf_sink = (struct sink){.inventory = sink->inventory, .detail = sink->detail};
+    run_set_sink(run, sink);
     driver->next_tick = clock_now() + TICK;
     driver->next_sweep = clock_now() + SWEEP_PERIOD;
 

@@ -12,7 +12,7 @@ void reclaim_if_due(const struct run *run)
 {
     struct map caches = {0};
 
-    if (!run->sink->retire || !code_wants_collection())
+    if (!run->sink->retire || !code_wants_collection(run->codes))
         return;
     MAP_FOR_EACH(entry, &run->threads) {
         const struct thread *thread = entry->value;
@@ -24,5 +24,5 @@ void reclaim_if_due(const struct run *run)
             cache_mark_code(space->cache);
     }
     map_finish(&caches);
-    code_collect(run->sink->retire, run->sink->user);
+    code_collect(run->codes, run->sink->retire, run->sink->user);
 }

@@ -79,8 +79,8 @@ static void on_pause(struct thread *thread, bool job_control)
 
 static struct process *create_process(const struct process *origin, pid_t pid, uint64_t flags)
 {
-    struct process *child =
-        process_create(origin->run, pid, flags & CLONE_VM ? origin->space : space_create(pid));
+    struct process *child = process_create(
+        origin->run, pid, flags & CLONE_VM ? origin->space : space_create(origin->run, pid));
 
     child->record->path = origin->record->path;
     child->ignored = origin->ignored;
@@ -211,7 +211,7 @@ static void on_exec(struct run *run, pid_t pid)
 
     struct process *process = thread->process;
     bool is_first_image = !process->record->path;
-    release_space(thread, space_create(pid));
+    release_space(thread, space_create(run, pid));
     process_refresh(process, pid);
     process->rseq_mode = RSEQ_REFUSED;
     thread->rseq = (struct rseq_area){0};

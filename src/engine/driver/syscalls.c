@@ -118,7 +118,8 @@ bool syscall_start(struct thread *thread, struct code *code)
     if (thread->call.number == SYS_execve || thread->call.number == SYS_execveat)
         release_check_space(thread);
     if (thread->call.number == SYS_umount2 && !(thread->call.arguments[1] & MNT_DETACH))
-        modules_make_way_for_unmount(symbols_read_ahead);
+        modules_make_way_for_unmount(thread->process->space->memory.maps.modules,
+                                     symbols_read_ahead);
     thread->call.code = code;
     thread->call.began = clock_now();
     run_to_entry(thread);
@@ -226,7 +227,7 @@ static void follow_success(struct thread *thread)
     struct process *process = thread->process;
 
     if (call->number == SYS_mmap)
-        modules_follow_mmap(thread->tid, call->arguments);
+        modules_follow_mmap(process->space->memory.maps.modules, thread->tid, call->arguments);
     areas_follow_call(thread, thread->regs.rax);
     if (call->number == SYS_rt_sigaction) {
         follow_sigaction(thread);

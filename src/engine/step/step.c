@@ -17,9 +17,8 @@ static bool has_own_trap_flag(const struct thread *thread)
 static bool skip_load_of_ss(struct thread *thread, struct code *code)
 {
     const struct xtrace_op *op = code_record(code)->op;
-    const struct shape *shape = code_shape(code);
     struct cpu_state cpu = registers_to_cpu_state(&thread->regs);
-    uint16_t selector = cpu.general[(op->bytes[shape->modrm_at] & 7) | (shape->rex & 1) << 3];
+    uint16_t selector = cpu.general[shape_rm_register(code_shape(code), code->bytes)];
 
     if (op->memory_count && !memory_read(&thread->process->space->memory,
                                          evaluate_address(op, 0, 0, &cpu), &selector, 2))

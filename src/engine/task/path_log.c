@@ -30,9 +30,10 @@ static uint64_t time_of(struct thread *thread, uint64_t count)
 
 static void convert_times(struct thread *thread, uint64_t *record, const uint64_t *end)
 {
+    const struct path_table *paths = &thread->process->run->sink->inventory->paths;
     bool updated = false;
 
-    for (const struct path *path; (path = path_of(record, end)); record += path->words) {
+    for (const struct path *path; (path = path_of(paths, record, end)); record += path->words) {
         if (!path->is_timed)
             continue;
         if (!updated)

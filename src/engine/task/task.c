@@ -6,8 +6,15 @@
 #include "target/procfs.h"
 #include "util/pool.h"
 
-// Counters may keep records for as long as xtrace runs.
-static struct pool records;
+void run_set_sink(struct run *run, const struct sink *sink)
+{
+    struct inventory *inventory = sink->inventory;
+
+    run->sink = sink;
+    run->codes = pool_take(&inventory->pool, sizeof *run->codes);
+    run->codes->templates.decoder = &inventory->decoder;
+    run->codes->may_collect = sink->retire;
+}
 
 void run_finish(struct run *run)
 {
@@ -16,13 +23,13 @@ void run_finish(struct run *run)
     stats_finish(&run->stats);
 }
 
-struct space *space_create(pid_t tid)
+struct space *space_create(const struct run *run, pid_t tid)
 {
     struct memory memory;
 
-    if (!memory_init(&memory, tid))
+    if (!memory_init(&memory, &run->sink->inventory->modules, tid))
         return NULL;
-    return xmemdup(&(struct space){.memory = memory}, sizeof(struct space));
+    return xmemdup(&(struct space){.codes = run->codes, .memory = memory}, sizeof(struct space));
 }
 
 struct code *space_fetch(struct space *space, uint64_t address)
@@ -31,7 +38,7 @@ struct code *space_fetch(struct space *space, uint64_t address)
     uint8_t bytes[XTRACE_MAX_LENGTH];
     size_t size = mapping ? memory_read_some(&space->memory, address, bytes, sizeof bytes) : 0;
 
-    return size ? space_intern(mapping, address, bytes, size) : NULL;
+    return size ? space_intern(space, mapping, address, bytes, size) : NULL;
 }
 
 struct process *process_create(struct run *run, pid_t pid, struct space *space)
@@ -39,7 +46,7 @@ struct process *process_create(struct run *run, pid_t pid, struct space *space)
     struct process *process = xcalloc(1, sizeof *process);
 
     process->run = run;
-    process->record = pool_take(&records, sizeof *process->record);
+    process->record = pool_take(&run->sink->inventory->pool, sizeof *process->record);
     *process->record = (struct xtrace_process){.number = run->processes_seen++, .pid = pid};
     process_set_space(process, space);
     return process;
@@ -64,7 +71,8 @@ void process_refresh(struct process *process, pid_t tid)
     struct thread_status status;
     char *path = procfs_executable(tid);
 
-    process->record->path = strcpy(pool_take(&records, strlen(path) + 1), path);
+    process->record->path =
+        strcpy(pool_take(&process->run->sink->inventory->pool, strlen(path) + 1), path);
     free(path);
     if (procfs_status(tid, &status)) {
         // Our own traps keep putting an ignored SIGTRAP back to its default.
@@ -82,8 +90,8 @@ struct thread *thread_create(struct process *process, pid_t tid)
     thread->tid = tid;
     thread->process = process;
     thread->activity = THREAD_PAUSING;
-    thread->record = pool_take(&records, sizeof *thread->record);
-    *thread->record = (struct xtrace_thread){run->threads_seen++, tid, process->record};
+    thread->record = inventory_add_thread(
+        run->sink->inventory, (struct xtrace_thread){run->threads_seen++, tid, process->record});
     // Should memory run out, it is in both or in neither.
     ARRAY_RESERVE(process->threads, process->threads.count + 1);
     map_put(&run->threads, tid, thread);

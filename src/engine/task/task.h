@@ -26,6 +26,7 @@ struct time_scale {
 
 struct run {
     const struct sink *sink;
+    struct code_table *codes;
     bool use_cache, follow;
     bool complete;
     bool has_untraced;  // some of the program runs without us
@@ -45,7 +46,8 @@ struct run {
 };
 
 struct space {
-    unsigned users; // processes
+    struct code_table *codes; // the run's
+    unsigned users;           // processes
     struct memory memory;
     struct cache *cache;        // NULL until a thread enters it
     bool described;             // the sink has been told of its first areas
@@ -163,7 +165,7 @@ struct thread {
 
     struct code *stepping; // NULL if it cannot be fetched
     uint32_t lanes_before;
-    bool cache_refused; // it could not be given a lane
+    bool cache_refused; // it could not be given a context
     bool step_next;     // the cache has declined the next instruction
     enum decline declined_for;
 
@@ -173,17 +175,20 @@ struct thread {
     struct thread_context *context; // its part of the cache
 };
 
+// Before the first process is created.
+void run_set_sink(struct run *run, const struct sink *sink);
+
 // All its threads must be gone.
 void run_finish(struct run *run);
 
 // NULL, with errno set, if its memory may not be read.
-struct space *space_create(pid_t tid);
+struct space *space_create(const struct run *run, pid_t tid);
 // As code_intern, for bytes that were read from a mapping.
-static inline struct code *space_intern(const struct mapping *mapping, uint64_t address,
-                                        const uint8_t *bytes, size_t size)
+static inline struct code *space_intern(const struct space *space, const struct mapping *mapping,
+                                        uint64_t address, const uint8_t *bytes, size_t size)
 {
-    return code_intern(mapping->module, address - mapping->start + mapping->offset, address, bytes,
-                       size);
+    return code_intern(space->codes, mapping->module, address - mapping->start + mapping->offset,
+                       address, bytes, size);
 }
 
 // The instruction at an address, read anew; NULL if the CPU could not fetch it either.

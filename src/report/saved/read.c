@@ -30,6 +30,7 @@ struct trail {
 // Reading goes on after a fault, with empty values, but only the first is reported.
 struct reader {
     const char *path;
+    struct plugin_registry *registry;
     bool failed;
 };
 
@@ -297,7 +298,7 @@ static void list_plugins(struct reader *reader, json_t *document, counter_list *
 
         char *fault;
         const struct xtrace_counter *counter =
-            plugin_restore(name, json_object_get(layouts, name), &fault);
+            plugin_restore(reader->registry, name, json_object_get(layouts, name), &fault);
         if (counter)
             ARRAY_PUSH(*counters, counter);
         else
@@ -326,10 +327,11 @@ static bool is_ours(const char *path, json_t *document)
 }
 
 bool saved_report_read(struct report *report, const char *path,
-                       const struct xtrace_counter *const *known)
+                       const struct xtrace_counter *const *known, struct plugin_registry *registry)
 {
     json_t *document = load(path);
-    struct reader reader = {.path = path, .failed = !document || !is_ours(path, document)};
+    struct reader reader = {
+        .path = path, .registry = registry, .failed = !document || !is_ours(path, document)};
     counter_list counters = {0};
 
     for (; *known; known++) {

@@ -1,6 +1,7 @@
 // Reading a JSON report back.
 #pragma once
 
+#include "counters/plugins/registry.h"
 #include "tables/report.h"
 
 enum { SAVED_REPORT_LIMIT_MIB = 256 };
@@ -9,4 +10,4 @@ enum { SAVED_REPORT_LIMIT_MIB = 256 };
 // Other keys are ignored. On failure, prints why and returns false. Either way, the caller finishes
 // `report`.
 bool saved_report_read(struct report *report, const char *path,
-                       const struct xtrace_counter *const *known);
+                       const struct xtrace_counter *const *known, struct plugin_registry *registry);

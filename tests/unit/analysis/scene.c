@@ -8,9 +8,9 @@
 #include "path/path_layout.h"
 #include "symbols/facts.h"
 
-static const struct xtrace_module module = {.path = "/bin/app", .inode = 1};
+static struct module module = TEST_MODULE(.path = "/bin/app", .inode = 1);
 static const struct xtrace_process process = {0, 100, "/bin/app"};
-const struct xtrace_thread scene_thread = {0, 100, &process};
+const struct thread_record scene_thread = TEST_THREAD(0, 100, &process);
 
 static void adopt_symbols(void)
 {
@@ -26,7 +26,7 @@ static void adopt_symbols(void)
         ARRAY_PUSH(facts.table.symbols,
                    (struct symbol){functions[i].start, functions[i].start + 0x80, functions[i].name,
                                    .kind = SYMBOL_FUNCTION, .sized = true});
-    symbols_adopt(&module, &facts);
+    symbols_adopt(&module.record, &facts);
 }
 
 // Records live until the end, as an engine's do.
@@ -42,8 +42,8 @@ static const struct xtrace_insn *record_of(const struct canned_step *step)
         i++;
     assert_true(i + 1 < COUNT_OF(records));
     if (!texts[i])
-        records[i] =
-            (struct xtrace_insn){step->address, decode_hex(step->bytes), &module, step->address, i};
+        records[i] = (struct xtrace_insn){step->address, decode_hex(step->bytes), &module.record,
+                                          step->address, i};
     texts[i] = step->bytes;
     return &records[i];
 }
@@ -56,7 +56,7 @@ static bool log_events(void *user, const struct xtrace_thread *thread,
 {
     struct scene *scene = user;
 
-    assert_ptr_equal(thread, &scene_thread);
+    assert_ptr_equal(thread, &scene_thread.thread);
     for (const struct xtrace_event *event = events; event < events + count; event++) {
         if (event->kind == XTRACE_EVENT_INSTRUCTION && event->insn->op->branch && event->address)
             LOG(scene, "%lx%c%lx ", event->insn->address, event->taken ? '>' : '|', event->address);
@@ -80,7 +80,8 @@ static bool log_records(void *user, const struct xtrace_thread *thread, const ui
 
     (void)thread;
     (void)stepped;
-    for (const struct path *path; (path = path_of(words, end)); words += path->words)
+    for (const struct path *path; (path = path_of(&test_inventory.paths, words, end));
+         words += path->words)
         LOG((struct scene *)user, "%lx:whole ", path->instrs->insn->address);
     return true;
 }
@@ -92,8 +93,8 @@ static bool log_part(void *user, const struct xtrace_thread *thread, const uint6
     (void)thread;
     (void)stepped;
     LOG((struct scene *)user, "%lx:%zu-%zu,%lu-%ld ",
-        all_paths.items[*record]->instrs->insn->address, first_instr, end_instr, first_round,
-        (long)end_round);
+        test_inventory.paths.items[*record]->instrs->insn->address, first_instr, end_instr,
+        first_round, (long)end_round);
     return true;
 }
 
@@ -115,6 +116,7 @@ void scene_open(struct scene *scene)
     scene->record_sink = (struct record_sink){
         .user = scene, .records = log_records, .part = log_part, .notice = ignore_notice};
     scene->stream = stream_create(&(struct stream_options){
+        .inventory = &test_inventory,
         .dispatcher = scene->dispatcher,
         .listeners = &scene->listener,
         .listener_count = 1,
@@ -122,8 +124,8 @@ void scene_open(struct scene *scene)
         .record_sink = scene->tapped ? &scene->record_sink : NULL,
     });
     scene->sink = stream_sink(scene->stream);
-    scene->sink.notice(scene->stream,
-                       &(struct notice){NOTICE_THREAD_START, &scene_thread, .stack = 0x9000});
+    scene->sink.notice(scene->stream, &(struct notice){NOTICE_THREAD_START, &scene_thread.thread,
+                                                       .stack = 0x9000});
 }
 
 static uint64_t value_of(const struct source *source, const struct canned_step *step)
@@ -171,20 +173,20 @@ void scene_play(struct scene *scene, const struct canned_step *steps, size_t ins
             path_lay_out(&layout, row, count, scene->sink.detail == DETAIL_ADDRESSES);
         laid_out.unfinished = steps[count - 1].unfinished;
 
-        const struct path *path = path_adopt(&laid_out);
+        const struct path *path = path_adopt(&test_inventory.paths, &laid_out);
         ARRAY_PUSH(words, path->number);
         for (size_t i = 1; i < path->words; i++)
             ARRAY_PUSH(words, value_of(&path->sources[i], &steps[path->sources[i].instr]));
         steps += count;
     }
-    scene->sink.records(scene->stream, &scene_thread, words.items, words.count, false);
+    scene->sink.records(scene->stream, &scene_thread.thread, words.items, words.count, false);
     ARRAY_FINISH(words);
 }
 
 void scene_close(struct scene *scene)
 {
     scene->sink.notice(scene->stream,
-                       &(struct notice){.kind = NOTICE_THREAD_END, .thread = &scene_thread});
+                       &(struct notice){.kind = NOTICE_THREAD_END, .thread = &scene_thread.thread});
     dispatcher_conclude(scene->dispatcher);
     stream_destroy(scene->stream);
     dispatcher_destroy(scene->dispatcher);

@@ -34,7 +34,7 @@ struct scene {
     struct sink sink;
 };
 
-extern const struct xtrace_thread scene_thread;
+extern const struct thread_record scene_thread;
 
 // Starts the stream and its one thread, on a stack that ends at 0x9000.
 void scene_open(struct scene *scene);

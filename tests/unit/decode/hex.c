@@ -15,7 +15,7 @@ const struct xtrace_op *decode_hex(const char *hex)
     for (size_t i = 0; i < size; i++)
         bytes[i] = strtoul(hex + 3 * i, NULL, 16);
 
-    const struct xtrace_op *op = decode(bytes, size);
+    const struct xtrace_op *op = decode(&test_inventory.decoder, bytes, size);
 
     if (!op->undecoded && op->length != size)
         fail_msg("%s was decoded as %u bytes", hex, op->length);

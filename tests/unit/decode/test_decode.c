@@ -215,9 +215,11 @@ static void test_length_limit(void **state)
     (void)state;
     memset(bytes, 0x66, sizeof(bytes));
     bytes[XTRACE_MAX_LENGTH] = 0x90;
-    assert_true(decode(bytes, sizeof(bytes))->undecoded);
-    assert_int_equal(decode(bytes, sizeof(bytes))->length, XTRACE_MAX_LENGTH);
-    assert_string_equal(decode(bytes + 1, XTRACE_MAX_LENGTH)->mnemonic, "nop");
+    assert_true(decode(&test_inventory.decoder, bytes, sizeof(bytes))->undecoded);
+    assert_int_equal(decode(&test_inventory.decoder, bytes, sizeof(bytes))->length,
+                     XTRACE_MAX_LENGTH);
+    assert_string_equal(decode(&test_inventory.decoder, bytes + 1, XTRACE_MAX_LENGTH)->mnemonic,
+                        "nop");
 }
 
 static void test_records_outlive_later_ones(void **state)

@@ -24,10 +24,10 @@ static void test_registers(void **state)
 static void test_synonyms(void **state)
 {
     (void)state;
-    assert_string_equal(names_canonical("je"), "jz");
-    assert_string_equal(names_canonical("setnae"), "setb");
-    assert_string_equal(names_canonical("cmovg"), "cmovnle");
-    assert_string_equal(names_canonical("jecxz"), "jecxz");
+    assert_string_equal(mnemonic_canonical("je"), "jz");
+    assert_string_equal(mnemonic_canonical("setnae"), "setb");
+    assert_string_equal(mnemonic_canonical("cmovg"), "cmovnle");
+    assert_string_equal(mnemonic_canonical("jecxz"), "jecxz");
 }
 
 static void check_text(const char *hex, const char *expected)

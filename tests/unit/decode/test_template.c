@@ -8,6 +8,8 @@
 #include "decode/template.h"
 #include "describe.h"
 
+static struct template_table templates = {.decoder = &test_inventory.decoder};
+
 enum { ENCODINGS = 60000, VARIANTS = 4 };
 
 #define SAME(field) (one->field == other->field)
@@ -45,9 +47,10 @@ static bool same_details(const struct xtrace_op *one, const struct xtrace_op *ot
 
 static bool agrees(const uint8_t *bytes, size_t size)
 {
-    struct insn_template *template = template_find(bytes, size);
+    struct insn_template *template = template_find(&templates, bytes, size);
     struct shape shape = shape_of(bytes, size);
-    const struct xtrace_op *got = template_op(template, bytes), *expected = decode(bytes, size);
+    const struct xtrace_op *got = template_op(template, bytes),
+                           *expected = decode(&test_inventory.decoder, bytes, size);
     char got_text[DESCRIPTION_SIZE], expected_text[DESCRIPTION_SIZE];
 
     if (!strcmp(describe(got, got_text), describe(expected, expected_text)) &&
@@ -140,7 +143,7 @@ static void shapes_cover_what_records_say(void **state)
         if (shape.pinned || shape.kind == SHAPE_SYSCALL)
             continue;
 
-        const struct xtrace_op *op = decode(bytes, sizeof bytes);
+        const struct xtrace_op *op = decode(&test_inventory.decoder, bytes, sizeof bytes);
         if (!covers(&shape, op)) {
             fprintf(stderr, "%s: used %#x, written %#x\n", describe(op, text), shape.used,
                     shape.written);

@@ -95,7 +95,8 @@ static void on_records(void *user, const struct xtrace_thread *thread, const uin
 
     (void)thread;
     (void)stepped;
-    for (const struct path *path; (path = path_of(words, end)); words += path->words) {
+    for (const struct path *path; (path = path_of(&test_inventory.paths, words, end));
+         words += path->words) {
         for (unsigned i = 0; i < path->instr_count; i++) {
             if (digest->detail >= DETAIL_PATH || path->instrs[i].probes)
                 add_instr(digest, path, i, words);

@@ -79,9 +79,12 @@ bool subject_init(struct subject *subject, enum detail detail)
     }
     await_stop();
 
-    *subject = (struct subject){.run = {.sink = &subject->sink, .server = &subject->server}};
+    *subject = (struct subject){.run = {.server = &subject->server}};
     subject->sink = digest_begin(&subject->digest, detail);
-    subject->thread = thread_create(process_create(&subject->run, pid, space_create(pid)), pid);
+    subject->sink.inventory = &test_inventory;
+    run_set_sink(&subject->run, &subject->sink);
+    subject->thread =
+        thread_create(process_create(&subject->run, pid, space_create(&subject->run, pid)), pid);
     assert_int_equal(thread_settle(subject->thread, NULL), SETTLED);
     subject->first_regs = subject->thread->regs;
     return true;

@@ -8,6 +8,8 @@
 #include "tables/plugin_layout.h"
 #include "util/array.h"
 
+static struct plugin_registry registry;
+
 static struct xtrace_column columns[2];
 static struct xtrace_row rows[2];
 static struct xtrace_table tables[3];
@@ -88,11 +90,12 @@ static void a_layout_gives_the_tables_back(void **state)
     for (const struct xtrace_counter *const *built_in = built_in_counters; *built_in; built_in++) {
         char *fault;
         json_t *saved = layout_describe(*built_in);
-        const struct xtrace_counter *restored = plugin_restore((*built_in)->name, saved, &fault);
+        const struct xtrace_counter *restored =
+            plugin_restore(&registry, (*built_in)->name, saved, &fault);
 
         assert_null(fault);
         assert_string_equal(counter_plugin_name(restored), (*built_in)->name);
-        assert_ptr_equal(plugin_restore((*built_in)->name, saved, &fault), restored);
+        assert_ptr_equal(plugin_restore(&registry, (*built_in)->name, saved, &fault), restored);
 
         json_t *again = layout_describe(restored);
         assert_true(json_equal(again, saved));

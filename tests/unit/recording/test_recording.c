@@ -56,7 +56,8 @@ static void spell_out(void *user, const struct xtrace_thread *owner, const uint6
     word_list *facts = user;
     const struct path *path;
 
-    for (const uint64_t *at = words; (path = path_of(at, words + count)); at += path->words) {
+    for (const uint64_t *at = words; (path = path_of(&test_inventory.paths, at, words + count));
+         at += path->words) {
         ARRAY_PUSH(*facts, 2 * owner->tid + stepped);
         for (unsigned i = 1; i < path->words; i++)
             ARRAY_PUSH(*facts, at[i]);
@@ -78,7 +79,7 @@ static bool end_and_play(struct tape *tape, word_list *facts)
     chunk_writer_flush(&tape->chunk_writer);
     assert_true(output_stream_close(&tape->output_stream));
 
-    struct player *player = player_create(tape->path, &tape->report);
+    struct player *player = player_create(tape->path, &test_inventory, &tape->report);
     assert_non_null(player);
     player_play(player, &(struct sink){.user = facts, .records = spell_out});
 
@@ -108,7 +109,7 @@ static const struct path *random_path(void)
         "\x75\x02",             // jnz
         "\xc9",                 // leave
     };
-    static const struct xtrace_module module = {.path = "[anonymous]"};
+    static struct module module = TEST_MODULE(.path = "[anonymous]");
     static struct xtrace_insn code[INSTRUCTIONS];
     struct path_instr instrs[6];
     size_t count = 1 + rand_r(&seed) % COUNT_OF(instrs);
@@ -117,14 +118,15 @@ static const struct path *random_path(void)
         const char *bytes = encodings[i % COUNT_OF(encodings)];
 
         if (!code[i].op)
-            code[i] = (struct xtrace_insn){address, decode((const uint8_t *)bytes, strlen(bytes)),
-                                           &module, address, i};
+            code[i] = (struct xtrace_insn){
+                address, decode(&test_inventory.decoder, (const uint8_t *)bytes, strlen(bytes)),
+                &module.record, address, i};
     }
     for (size_t i = 0; i < count; i++)
         instrs[i] = (struct path_instr){.insn = &code[rand_r(&seed) % INSTRUCTIONS],
                                         .taken = rand_r(&seed) % 2,
                                         .probes = rand_r(&seed) % 8 ? 0 : rand_r(&seed) % 32};
-    return path_intern(instrs, count, false, true);
+    return path_intern(&test_inventory.paths, instrs, count, false, true);
 }
 
 static void any_records_come_back(void **state)

@@ -10,9 +10,11 @@ const struct canned small_loop[] = {
     {"75 f7", .executions = 3, .taken = 2}, {0},
 };
 
-static const struct xtrace_module modules[] = {{.path = "/bin/app"}, {.path = "/lib/libm.so"}};
+static struct module modules[] = {TEST_MODULE(.path = "/bin/app"),
+                                  TEST_MODULE(.path = "/lib/libm.so")};
 static const struct xtrace_process process = {0, 100, "/bin/app"};
-static const struct xtrace_thread threads[] = {{0, 100, &process}, {1, 101, &process}};
+static const struct thread_record threads[] = {TEST_THREAD(0, 100, &process),
+                                               TEST_THREAD(1, 101, &process)};
 
 void canned_count(struct report *report, const struct canned_run *run, const struct canned *stream)
 {
@@ -44,12 +46,12 @@ void canned_count(struct report *report, const struct canned_run *run, const str
             first++;
         if (first == i) {
             insns[i] = (struct xtrace_insn){address, decode_hex(item->bytes),
-                                            &modules[item->module], address, i};
+                                            &modules[item->module].record, address, i};
             address += insns[i].op->length;
         }
         dispatcher_tally(dispatcher,
                          &(struct xtrace_tally){.insn = &insns[first],
-                                                .thread = &threads[item->thread],
+                                                .thread = &threads[item->thread].thread,
                                                 .executions = item->executions,
                                                 .taken = item->taken,
                                                 .rounds = item->rounds,

@@ -37,7 +37,7 @@ linked = custom_target(
 
 test(
   'symbols',
-  executable('test_symbols', 'test_symbols.c', 'scratch.c', dependencies: [internals, cmocka]),
+  executable('test_symbols', 'test_symbols.c', 'scratch.c', dependencies: [fixtures]),
   depends: [whole, stripped, linked],
   workdir: meson.current_build_dir(),
   suite: 'unit',

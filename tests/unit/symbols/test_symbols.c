@@ -23,14 +23,14 @@ enum {
 static void *library;
 
 // The module that a mapping of the file would be.
-static const struct xtrace_module *module_of(const char *path)
+static const struct xtrace_module *module_at(const char *path)
 {
-    struct listing listing = {.tid = getpid(), .path = must_have(realpath(path, NULL))};
+    struct maps_line line = {.tid = getpid(), .path = must_have(realpath(path, NULL))};
 
-    assert_true(mapped_file_identify(path, &listing));
+    assert_true(mapped_file_identify(path, &line));
 
-    const struct xtrace_module *module = modules_find(&listing, NULL);
-    free(listing.path);
+    const struct xtrace_module *module = modules_find(&test_inventory.modules, &line, NULL);
+    free(line.path);
     return module;
 }
 
@@ -100,18 +100,18 @@ static void check_names_and_lines(const struct xtrace_module *module)
 static void reads_the_symtab_and_dwarf(void **state)
 {
     (void)state;
-    check_names_and_lines(module_of("whole.so"));
+    check_names_and_lines(module_at("whole.so"));
 }
 
 static void follows_a_debug_link(void **state)
 {
     (void)state;
-    check_names_and_lines(module_of("linked.so"));
+    check_names_and_lines(module_at("linked.so"));
 }
 
 static void bounds_assembly_functions(void **state)
 {
-    const struct xtrace_module *module = module_of("whole.so");
+    const struct xtrace_module *module = module_at("whole.so");
 
     (void)state;
     assert_string_equal(name_at(module, PLACE("label")), "outer");
@@ -124,7 +124,7 @@ static void bounds_assembly_functions(void **state)
 
 static void tells_stripped_functions_apart(void **state)
 {
-    const struct xtrace_module *module = module_of("stripped.so");
+    const struct xtrace_module *module = module_at("stripped.so");
     uint64_t method = PLACE("method");
 
     (void)state;
@@ -145,16 +145,17 @@ static void expect_description(const struct xtrace_module *module, uint64_t offs
 
 static void describes_places(void **state)
 {
-    static const struct xtrace_module anonymous = {.path = "[anonymous]"};
-    static const struct xtrace_module memfd = {"/memfd:code", 1, 99, 0};
-    static const struct xtrace_module gone = {"/no/such/file", 1, 99, 0};
+    static struct module anonymous = TEST_MODULE(.path = "[anonymous]");
+    static struct module memfd = TEST_MODULE("/memfd:code", 1, 99, 0);
+    static struct module gone = TEST_MODULE("/no/such/file", 1, 99, 0);
 
     (void)state;
-    expect_description(module_of("whole.so"), EXPORTED("probe") + 4, "probe+0x4 (whole.so)");
-    expect_description(&anonymous, 0x7f001c, "[jit] 0x7f001c");
-    expect_description(&gone, 0x123c, "file+0x123c");
-    assert_string_equal(name_at(&memfd, 0x1c), "[jit]");
-    assert_ptr_equal(symbols_function(&anonymous, 1), symbols_function(&anonymous, 1 << 30));
+    expect_description(module_at("whole.so"), EXPORTED("probe") + 4, "probe+0x4 (whole.so)");
+    expect_description(&anonymous.record, 0x7f001c, "[jit] 0x7f001c");
+    expect_description(&gone.record, 0x123c, "file+0x123c");
+    assert_string_equal(name_at(&memfd.record, 0x1c), "[jit]");
+    assert_ptr_equal(symbols_function(&anonymous.record, 1),
+                     symbols_function(&anonymous.record, 1 << 30));
 }
 
 struct entries {
@@ -180,7 +181,7 @@ static struct entries find(const struct xtrace_module *module, const char *glob,
 
 static void finds_entry_points(void **state)
 {
-    const struct xtrace_module *module = module_of("whole.so");
+    const struct xtrace_module *module = module_at("whole.so");
 
     (void)state;
     assert_int_equal(find(module, "work", 2).at[0].offset, PLACE("work"));
@@ -198,13 +199,13 @@ static void finds_entry_points(void **state)
 
 static void names_the_vdso(void **state)
 {
-    static const struct xtrace_module vdso = {.path = "[vdso]"};
+    static struct module vdso = TEST_MODULE(.path = "[vdso]");
     void *handle = dlopen("linux-vdso.so.1", RTLD_NOW | RTLD_NOLOAD);
 
     (void)state;
     if (!handle)
         skip();
-    assert_string_equal(name_at(&vdso, offset_of(dlsym(handle, "__vdso_time"))), "time");
+    assert_string_equal(name_at(&vdso.record, offset_of(dlsym(handle, "__vdso_time"))), "time");
 }
 
 // Needs the C library's debug package.
@@ -218,7 +219,7 @@ static void finds_debug_files_by_build_id(void **state)
         skip();
     assert_true(dladdr(abort_code, &libc));
 
-    const struct xtrace_module *module = module_of(libc.dli_fname);
+    const struct xtrace_module *module = module_at(libc.dli_fname);
     assert_string_equal(name_at(module, offset_of(abort_code)), "abort");
     assert_string_equal(basename(symbols_line(module, offset_of(abort_code)).file), "abort.c");
     find(module, "_int_malloc", 1);
@@ -237,7 +238,7 @@ static const char *copy_of(const char *path)
 static void keeps_the_names_of_a_replaced_file(void **state)
 {
     const char *path = copy_of("whole.so");
-    const struct xtrace_module *module = module_of(path);
+    const struct xtrace_module *module = module_at(path);
 
     (void)state;
     assert_int_equal(rename(copy_of("stripped.so"), path), 0);
@@ -247,7 +248,7 @@ static void keeps_the_names_of_a_replaced_file(void **state)
 static void forgoes_the_names_of_a_file_that_was_written_over(void **state)
 {
     const char *path = copy_of("whole.so");
-    const struct xtrace_module *module = module_of(path);
+    const struct xtrace_module *module = module_at(path);
     uint64_t probe = EXPORTED("probe");
 
     (void)state;
@@ -277,7 +278,7 @@ static void survives_damage(void **state)
         if (round % 10 == 9)
             size = 1 + rand_r(&seed) % size;
 
-        const struct xtrace_module *module = module_of(scratch_file(content, size, 0600));
+        const struct xtrace_module *module = module_at(scratch_file(content, size, 0600));
         named += strcmp(name_at(module, probe), "probe") == 0;
         for (uint64_t offset = 0x1000; offset < 0x1200; offset += 7) {
             assert_true(*name_at(module, offset));

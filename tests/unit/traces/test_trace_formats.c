@@ -16,8 +16,8 @@ struct output {
     size_t size;
 };
 
-static const struct xtrace_module module = {.path = "[anonymous]"};
-static const struct xtrace_thread threads[] = {{.number = 0}, {.number = 1}};
+static struct module module = TEST_MODULE(.path = "[anonymous]");
+static const struct thread_record threads[] = {TEST_THREAD(.number = 0), TEST_THREAD(.number = 1)};
 
 static const struct xtrace_insn *insn_at(uint64_t address, const char *hex)
 {
@@ -25,7 +25,7 @@ static const struct xtrace_insn *insn_at(uint64_t address, const char *hex)
     static uint32_t count;
 
     assert_true(count < COUNT_OF(insns));
-    insns[count] = (struct xtrace_insn){address, decode_hex(hex), &module, address, count};
+    insns[count] = (struct xtrace_insn){address, decode_hex(hex), &module.record, address, count};
     return &insns[count++];
 }
 
@@ -55,7 +55,7 @@ static struct output written(const struct trace_format *format, uint64_t setting
 
     const struct listener *listener = traces.listeners.items;
     for (size_t i = 0; i < count; i += owners ? 1 : count)
-        assert_true(listener->events(listener->user, &threads[owners && owners[i] == '1'],
+        assert_true(listener->events(listener->user, &threads[owners && owners[i] == '1'].thread,
                                      events + i, owners ? 1 : count));
     assert_true(traces_close(&traces, true));
     output.size = read(descriptor, output.text, OUTPUT_SIZE - 1);

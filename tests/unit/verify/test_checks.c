@@ -30,7 +30,7 @@ static struct xtrace_memory_operand operands[4];
 
 static void restore_record(void)
 {
-    op = *decode(step.reference->bytes, step.reference->length);
+    op = *decode(&test_inventory.decoder, step.reference->bytes, step.reference->length);
     for (unsigned i = 0; i < op.read_count; i++)
         reads[i] = op.reads[i];
     for (unsigned i = 0; i < op.write_count; i++)
@@ -46,7 +46,8 @@ static void restore_record(void)
 // The instruction has fallen through and done nothing else yet.
 static void begin(const char *hex)
 {
-    step = (struct execution){.op = &op, .reference = decode_with_zydis(decode_hex(hex))};
+    step = (struct execution){
+        .op = &op, .reference = decode_with_zydis(&test_inventory.decoder, decode_hex(hex))};
     restore_record();
     for (int moment = BEFORE; moment <= AFTER; moment++) {
         struct machine *machine = &step.machine[moment];

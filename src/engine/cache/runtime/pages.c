@@ -64,7 +64,7 @@ static struct fragment_instr fetch_across(struct pages *pages, struct fragment *
     memcpy(bytes, first->bytes + address % PAGE_BYTES, size);
     memcpy(bytes + size, second->bytes, sizeof bytes - size);
     return (struct fragment_instr){
-        .code = space_intern(&first->mapping, address, bytes, sizeof bytes),
+        .code = space_intern(pages->space, &first->mapping, address, bytes, sizeof bytes),
         .changeable = first->mapping.changeable || second->mapping.changeable};
 }
 
@@ -88,10 +88,12 @@ struct fragment_instr pages_fetch(struct pages *pages, struct fragment *fragment
     if (!page->fetchable ||
         (pages->space->reports_aborts && is_abort_handler(pages, page, address)))
         return (struct fragment_instr){0};
-    if (size < XTRACE_MAX_LENGTH && !template_find(bytes, size)->shape.length)
+    if (size < XTRACE_MAX_LENGTH &&
+        !template_find(&pages->space->codes->templates, bytes, size)->shape.length)
         return fetch_across(pages, fragment, address, page);
-    return (struct fragment_instr){.code = space_intern(&page->mapping, address, bytes, size),
-                                   .changeable = page->mapping.changeable};
+    return (struct fragment_instr){
+        .code = space_intern(pages->space, &page->mapping, address, bytes, size),
+        .changeable = page->mapping.changeable};
 }
 
 void pages_depend(struct pages *pages, struct fragment *fragment, const struct code *code)

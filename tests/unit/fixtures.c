@@ -1,0 +1,3 @@
+#include "fixtures.h"
+
+struct inventory test_inventory;
