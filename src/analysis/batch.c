@@ -20,7 +20,7 @@ static size_t first_access(const struct piece *piece)
     return piece->pattern_count && piece->patterns->event.kind == XTRACE_EVENT_INSTRUCTION;
 }
 
-// With a line filter, one round in each line will do, and the last.
+// With a line filter, only one round in each cache line, and the last round, need events.
 static uint64_t next_round(const struct batch *batch, const struct piece *piece, uint64_t round,
                            uint64_t end)
 {

@@ -16,7 +16,7 @@ struct batch {
     const struct listener *listeners;
     size_t listener_count;
     struct line_filter *line_filter; // NULL unless all events are accesses that may be left out
-    bool failed;                     // a listener has; none is called again
+    bool failed;                     // a listener has failed, so none is called again
 
     const struct xtrace_thread *thread;
     size_t count, sync_count;
@@ -54,7 +54,7 @@ static inline struct xtrace_event pattern_event(const struct pattern *pattern,
     return event;
 }
 
-// The events of a piece without ROLE_WORK.
+// Adds the events of a piece without ROLE_WORK.
 static inline void batch_add_piece(struct batch *batch, const struct piece *piece,
                                    const uint64_t *record)
 {
@@ -75,7 +75,7 @@ static inline void batch_add_piece(struct batch *batch, const struct piece *piec
     }
 }
 
-// The same, if there is a line filter.
+// As batch_add_piece, for a batch with a line filter: adds only the accesses that pass it.
 static inline void batch_sift_piece(struct batch *batch, const struct piece *piece,
                                     const uint64_t *record)
 {

@@ -24,7 +24,7 @@ void code_filter_add_opcode(struct code_filter *filter, const char *glob)
         *at = (char)tolower((unsigned char)*at);
     ARRAY_PUSH(filter->opcodes.globs, lower);
 
-    // Not other synonyms: `movabs` would count every `mov`.
+    // Other synonyms are not applied: `movabs` would count every `mov`.
     if (patterns_match("j* set* cmov*", lower))
         ARRAY_PUSH(filter->opcodes.globs, xstrdup(mnemonic_canonical(lower)));
 }
@@ -71,7 +71,7 @@ bool code_filter_accepts(struct code_filter *filter, const struct xtrace_insn *i
            passes(&filter->opcodes, insn->op->mnemonic);
 }
 
-// Not for mnemonics: a list of those is meant to cover whatever the compiler has chosen.
+// Mnemonics get no warning: a list of those is meant to cover whatever the compiler has chosen.
 void code_filter_warn_of_unmatched(const struct code_filter *filter)
 {
     ARRAY_FOR_EACH(glob, filter->modules.globs) {

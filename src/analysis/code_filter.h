@@ -9,9 +9,9 @@
 #include "util/map.h"
 
 struct code_patterns {
-    ARRAY(char *) globs; // none lets everything pass
-    struct map answers;  // by the address of the path or mnemonic
-    bool matched;
+    ARRAY(char *) globs; // if empty, everything passes
+    struct map answers;  // cached results, by the address of the path or mnemonic
+    bool matched;        // some instruction has matched a glob
 };
 
 // Zeroed, it accepts everything. An instruction must match one glob of each kind that has any.

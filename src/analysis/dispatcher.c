@@ -213,7 +213,7 @@ static void deliver(const struct dispatcher *dispatcher, struct counts *counts,
     }
 }
 
-// Each instruction's events go apart, to see what they add to its site.
+// Delivers each instruction's events separately, to see what they add to its site.
 static void deliver_by_site(struct dispatcher *dispatcher, const struct xtrace_thread *thread,
                             const struct xtrace_event *events, size_t count)
 {

@@ -25,13 +25,14 @@ void dispatcher_tally(struct dispatcher *dispatcher, const struct xtrace_tally *
 // Whether nothing depends on where an instruction lies, so that dispatcher_sum may be used.
 bool dispatcher_takes_sums(const struct dispatcher *dispatcher);
 
-// Counts a tally that has its `firsts`. String instructions and undecoded ones need
-// dispatcher_tally.
+// Counts a sum of the tallies of several instructions, with its `firsts` filled in. String
+// instructions and undecoded ones need dispatcher_tally.
 void dispatcher_sum(struct dispatcher *dispatcher, const struct xtrace_tally *tally, bool stepped);
 
-// Whether it, or a plugin, may hold on to an instruction's record or read its constants.
+// Whether the dispatcher or a plugin may keep a pointer to an xtrace_insn, or read its displacement
+// or immediate.
 bool dispatcher_keeps_records(const struct dispatcher *dispatcher);
-// If not: forgets an instruction, whose number will be another's.
+// Forgets an instruction, whose number will be reused. Only if dispatcher_keeps_records is false.
 void dispatcher_retire(struct dispatcher *dispatcher, const struct xtrace_insn *insn);
 
 const struct dispatcher_options *dispatcher_options(const struct dispatcher *dispatcher);

@@ -12,14 +12,16 @@ enum {
     LINE_FILTER_EPOCH_SHIFT = 52, // above the number of any line that a program can touch
 };
 
-// Zeroed, it is ready to be turned to a thread.
+// A direct-mapped cache of line numbers. Zeroed, it is ready for line_filter_turn_to.
 struct line_filter {
     const struct xtrace_thread *thread;
-    uint64_t version; // of its address space
+    uint64_t version; // of the thread's address space
     uint64_t epoch;   // is added to the entries, so that all are forgotten at a stroke
     uint64_t lines[LINE_FILTER_LINES];
 };
 
+// Selects the thread whose accesses come next. Forgets all lines if the thread or the version of
+// its address space has changed.
 static inline void line_filter_turn_to(struct line_filter *line_filter,
                                        const struct xtrace_thread *thread)
 {

@@ -5,9 +5,9 @@
 
 struct listener {
     void *user;
-    uint32_t wants; // as a counter's
-    // As a counter's, but with no sheet. Returns false once it has failed and has said why. The
-    // program is then let go, and xtrace ends with its own failure status.
+    uint32_t wants; // XTRACE_WANTS bits
+    // Like a counter's `events` callback, but with no sheet. Returns false once it has failed and
+    // has said why. The program is then let go, and xtrace ends with its own failure status.
     bool (*events)(void *user, const struct xtrace_thread *thread,
                    const struct xtrace_event *events, size_t count);
 };

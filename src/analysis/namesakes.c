@@ -13,7 +13,7 @@ static int compare_symbols(const void *left_pointer, const void *right_pointer)
     return order ? order : (left->start > right->start) - (left->start < right->start);
 }
 
-// Those that give functions their names, by name and then by address.
+// The symbols that give functions their names, sorted by name and then by address.
 static symbol_list list_functions(const struct table *table)
 {
     symbol_list functions = {0};

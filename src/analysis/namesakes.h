@@ -8,7 +8,7 @@
 
 // Zeroed, it is ready.
 struct namesakes {
-    struct map modules; // those that have been searched
+    struct map modules; // the modules that have been searched for namesakes
     struct map names;   // by struct function, for those that have a namesake
 };
 

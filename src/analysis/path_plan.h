@@ -1,5 +1,6 @@
-// What to do with a path's path records, worked out once. A path is cut into pieces at the few
-// instructions that need a look of their own; the rest of a piece is taken or dropped as a whole.
+// How to process the records of a path, worked out once for each path. The path is cut into pieces
+// at the few instructions that have a role (roles.h). The instructions of one piece are all counted
+// or all dropped.
 #pragma once
 
 #include <xtrace/counter.h>
@@ -9,21 +10,23 @@
 #include "util/array.h"
 #include "util/pool.h"
 
-// An event, but for its address.
+// An event that is prepared in advance. Only its address depends on the path record.
 struct pattern {
     struct xtrace_event event;
     struct formula address;
     uint8_t lane; // of a gather or scatter
 };
 
-// What path records along a piece add up to. The last two are for pieces with ROLE_WORK.
+// Totals over the path records that ran a piece. With ROLE_WORK, `work` sums the rounds or lanes,
+// and `idle` counts the runs that made no round.
 struct usage {
     uint64_t records, work, idle;
 };
 
+// Consecutive instructions of a path, from `first` to `last` inclusive.
 struct piece {
     uint16_t roles;  // enum role
-    uint16_t weight; // its length; 0 if the code filter rejects its instructions
+    uint16_t weight; // how many instructions it counts as; 0 if the code filter rejects them
     uint16_t pattern_count;
     bool ends_path;
     uint8_t go_turn; // enum go_turn
@@ -31,17 +34,17 @@ struct piece {
     uint64_t first_rsp_offset, left_rsp_offset; // for piece_first_rsp and piece_left_rsp
     const struct pattern *patterns; // of its events; of one round, for a string instruction
     const struct path_instr *first, *last;
-    struct usage recent; // the piece counts's
+    struct usage recent; // counts that piece_counts.c has yet to move to their thread
     const struct path *path;
     const struct sync_routine *routine; // with ROLE_SYNC_ENTRY
 };
 
 struct path_plan {
     struct piece *pieces; // NULL until it is made
-    uint32_t words;       // of a path record
+    uint32_t words;       // the length of each path record
     uint8_t instr_count;
-    uint8_t weight; // of all its pieces
-    uint16_t roles; // likewise
+    uint8_t weight; // the sum of the pieces' weights
+    uint16_t roles; // the union of their roles
 };
 
 struct planner {
@@ -54,6 +57,7 @@ struct planner {
     struct pool pool;
 };
 
+// The slow path of planner_plan.
 struct path_plan planner_make(struct planner *planner, uint64_t number);
 
 // The plan for the path with this number. Pieces last as long as the planner. If there is no such
@@ -66,11 +70,12 @@ static inline struct path_plan planner_plan(struct planner *planner, uint64_t nu
     return planner->plans.items[number];
 }
 
-// A new piece, of the instructions from `first` up to `end` of one that the code filter accepts.
+// Makes a new piece from the instructions of `whole` from index `first` up to `end`. The code
+// filter must accept `whole`.
 struct piece *planner_cut(struct planner *planner, const struct piece *whole, size_t first,
                           size_t end);
 
-// Has the plans that pass this address made anew, because its roles have changed.
+// Discards the plans of paths through this address, because its roles have changed.
 void planner_forget(struct planner *planner, uint64_t address);
 
 void planner_finish(struct planner *planner);
@@ -91,7 +96,7 @@ static inline uint64_t piece_first_rsp(const struct piece *piece, const uint64_t
     return record[piece->first_rsp_word] + piece->first_rsp_offset;
 }
 
-// After a piece with ROLE_LEAVES.
+// The value of rsp after a piece with ROLE_LEAVES.
 static inline uint64_t piece_left_rsp(const struct piece *piece, const uint64_t *record)
 {
     return record[piece->last_rsp_word] + piece->left_rsp_offset;

@@ -1,7 +1,7 @@
 // Counts path records, and turns the counts into tallies as seldom as it can.
 //
 // While one thread's path records keep coming they are counted in the pieces themselves. The counts
-// move to that thread's account when another's come.
+// move to that thread's struct thread_counts when another thread's records arrive.
 #pragma once
 
 #include "analysis/dispatcher.h"
@@ -17,15 +17,16 @@ struct thread_counts {
 
 struct piece_counts {
     struct dispatcher *dispatcher;       // NULL if its tallies come from elsewhere
-    struct thread_counts *thread_counts; // whose the recent counts are
-    bool stepped;
-    ARRAY(struct piece *) used; // the pieces that have recent counts
+    struct thread_counts *thread_counts; // of the thread that the pieces' `recent` counts belong to
+    bool stepped;                        // the recent counts are of single-stepped instructions
+    ARRAY(struct piece *) used;          // the pieces that have recent counts
 };
 
 // Says whose path records come next.
 void piece_counts_turn_to(struct piece_counts *piece_counts, struct thread_counts *thread_counts,
                           bool stepped);
 
+// The slow path of piece_counts_count, for a piece that had no recent counts.
 void piece_counts_note_use(struct piece_counts *piece_counts, struct piece *piece);
 
 static inline void piece_counts_count(struct piece_counts *piece_counts, struct piece *piece)
@@ -34,7 +35,7 @@ static inline void piece_counts_count(struct piece_counts *piece_counts, struct 
         piece_counts_note_use(piece_counts, piece);
 }
 
-// Gives the dispatcher all of the account's tallies, and leaves it empty.
+// Gives the dispatcher all the tallies of `thread_counts`, and leaves that empty.
 void piece_counts_tally(struct piece_counts *piece_counts, struct thread_counts *thread_counts);
 
 void piece_counts_finish(struct piece_counts *piece_counts);

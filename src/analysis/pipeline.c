@@ -112,7 +112,8 @@ static void offer(struct pipeline *pipeline, struct thread_position *position, s
     } while (first < length);
 }
 
-// A mark's own instructions are not counted, so its first waits to see if the second follows.
+// A mark's own instructions are not counted, so its `mov` is held back until we see whether the
+// `nop` follows.
 static void hold_tag(struct thread_position *position, struct piece *piece, const uint64_t *record)
 {
     position->tag = piece;

@@ -1,5 +1,5 @@
-// The path of a path record through the regions, the code filter and the window, to the piece
-// counts, the batch and the record sink.
+// Takes each path record through the regions, the code filter and the window. What passes goes to
+// the piece counts, the batch of events and the record sink. A mark is an SSC mark, for --marks.
 #pragma once
 
 #include "analysis/piece_counts.h"
@@ -13,7 +13,7 @@
 
 // What the threads of a process share.
 struct process_position {
-    bool unmarked;    // marks are asked for, and it is not between them
+    bool unmarked;    // --marks is given, and the process is not between a start and a stop mark
     bool awaits_stop; // it has passed a start mark of its own, and no stop mark since
     struct suspended suspended;
     struct parked_goroutines parked;
@@ -23,20 +23,21 @@ struct process_position {
 // Where one thread has got to.
 struct thread_position {
     struct process_position *process;
-    unsigned unresolved; // ROLE_TAG or ROLE_LOADS_RSP: the next instruction will tell
+    // ROLE_TAG or ROLE_LOADS_RSP, if its effect depends on the next instruction.
+    unsigned unresolved;
     struct stacks stacks;
-    const struct xtrace_insn *resolver; // the one that is running, if any
-    uint64_t resolver_rsp;
-    struct piece *tag; // the last piece with ROLE_TAG, until the next mark
-    ARRAY(uint64_t) tag_record;
-    bool stepped; // its last path record was
+    const struct xtrace_insn *resolver; // the entry of the IFUNC resolver that is running, if any
+    uint64_t resolver_rsp;              // rsp at that entry
+    struct piece *tag;                  // the last piece with ROLE_TAG, until the next mark
+    ARRAY(uint64_t) tag_record;         // a copy of the path record of `tag`
+    bool stepped;                       // its last path record was single-stepped
     struct sync_calls calls;
     struct thread_counts counts;
     struct go_thread go;
     uint64_t outside_seen; // for bystanders_look
 };
 
-// What all threads' path records go through.
+// The state that all threads share.
 struct pipeline {
     const struct selection *selection;
     bool rep_each;
@@ -52,12 +53,13 @@ struct pipeline {
     uint64_t missing_stops; // how many processes await a stop mark
 };
 
-// The caller first turns the piece counts, the batch and the record joiner to the thread, and
-// flushes the last two afterwards.
+// Processes `count` words of whole path records. The caller first points the piece counts, the
+// batch and the record joiner at the thread, and flushes the last two afterwards.
 void pipeline_feed(struct pipeline *pipeline, struct thread_position *position,
                    const uint64_t *words, size_t count);
 
-// Likewise, when no more instructions will follow on from the thread's last.
+// Says that the thread's next instruction, if any, does not follow on from its last. The caller
+// prepares and flushes as for pipeline_feed.
 void pipeline_break(struct pipeline *pipeline, struct thread_position *position);
 
 // When the thread's next instruction is the first of a signal handler.

@@ -16,7 +16,7 @@ struct record_sink {
     bool (*part)(void *user, const struct xtrace_thread *thread, const uint64_t *record,
                  size_t first_instr, size_t end_instr, uint64_t first_round, uint64_t end_round,
                  bool stepped);
-    // All notices.
+    // Gets every notice, whatever the filters say.
     bool (*notice)(void *user, const struct notice *notice);
     const uint64_t *instructions; // how many it has taken, for the progress line
 };
@@ -28,9 +28,9 @@ struct record_joiner {
     const struct xtrace_thread *thread;
     bool stepped;
 
-    const uint64_t *run, *run_end; // whole path records
-    const uint64_t *record; // after them, the one of which some instructions are counted; or NULL
-    size_t first_instr, end_instr;
+    const uint64_t *run, *run_end; // consecutive whole path records that are yet to be delivered
+    const uint64_t *record;        // the partly counted path record after those, or NULL
+    size_t first_instr, end_instr; // the counted instructions of `record`
 };
 
 void record_joiner_add_records(struct record_joiner *record_joiner, const uint64_t *words,

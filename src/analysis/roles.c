@@ -206,8 +206,6 @@ static bool is_tag(const struct selection *selection, const struct xtrace_op *op
            (idiom_tag(op) == selection->start_tag || idiom_tag(op) == selection->stop_tag);
 }
 
-// Whether rsp gets a value that owes nothing to its last one, nor to the frame pointer.
-
 static enum go_turn go_turn_at(const struct survey *survey, const struct xtrace_insn *insn)
 {
     return survey->go.functions.count

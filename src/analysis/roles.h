@@ -1,4 +1,5 @@
-// The instructions that regions and sync events turn on, found by their bytes and by symbols.
+// Finds, by their bytes and by symbols, the instructions at which a region or a sync event can
+// begin or end.
 #pragma once
 
 #include "analysis/regions/go_runtime.h"
@@ -8,19 +9,19 @@
 
 // What an instruction may mean to the stream.
 enum role {
-    // Of a piece's first instruction.
+    // Roles of a piece's first instruction.
     ROLE_ENTRY = 1 << 0,      // of a function that is a region
     ROLE_RESOLVER = 1 << 1,   // the entry of such a function's IFUNC resolver
     ROLE_SYNC_ENTRY = 1 << 2, // of a pthread routine
-    // Of its last.
+    // Roles of a piece's last instruction.
     ROLE_LEAVES = 1 << 3,      // may end a region: a return or an indirect jump
     ROLE_RESULT = 1 << 4,      // may leave a resolver
     ROLE_SYNC_RETURN = 1 << 5, // may leave a pthread routine
     ROLE_FUTEX = 1 << 6,       // a system call that may be such a routine's wait
-    ROLE_SYSCALL = 1 << 7,     // one that may end a signal handler, or wait for other threads
+    ROLE_SYSCALL = 1 << 7,     // a system call that may end a handler, or wait for other threads
     ROLE_LOADS_RSP = 1 << 8,   // may move to another stack
-    // Of its only one.
-    ROLE_TAG = 1 << 9,      // the `mov` of a mark, if the `nop` follows
+    // Roles of an instruction that is a piece by itself.
+    ROLE_TAG = 1 << 9,      // the `mov` of an SSC mark, if the `nop` follows
     ROLE_MARK = 1 << 10,    // that `nop`
     ROLE_WORK = 1 << 11,    // a string instruction or a gather, whose work varies
     ROLE_GO_TURN = 1 << 12, // a step in the switching of goroutines
@@ -46,15 +47,15 @@ static inline glob_set glob_bit(size_t index)
 
 struct role_finder {
     const struct selection *selection;
-    bool syncs, times; // sync events are wanted; with their times
+    bool syncs, times; // whether sync events are wanted, and whether their times are
     bool for_any;      // ask for the probes that any selection or counter could need
 
     struct map modules;
-    glob_set named, entered; // the globs that match a function; one that has run
-    bool missed_go_turn;     // for want of its probes
+    glob_set named, entered; // the globs that match any function; those that match one that ran
+    bool missed_go_turn;     // a Go turn could not be followed, because it lacked its probes
 };
 
-// A set of enum probe.
+// The probes (a set of enum probe) that the instruction needs.
 unsigned role_finder_probes(struct role_finder *role_finder, const struct xtrace_insn *insn);
 
 // A set of enum role, for an instruction that has run. Those whose probes the instruction lacks are
@@ -73,7 +74,8 @@ enum go_turn role_finder_go_turn(struct role_finder *role_finder, const struct x
 bool role_finder_is_in_routine(struct role_finder *role_finder, const struct xtrace_module *module,
                                uint64_t offset);
 
-// Makes an entry of the function that a resolver has chosen. False if it was one already.
+// Gives ROLE_ENTRY to the function at `address`, which an IFUNC resolver has returned. False if it
+// had that role already.
 bool role_finder_resolve(struct role_finder *role_finder, const struct xtrace_insn *resolver,
                          const struct xtrace_module *module, uint64_t address);
 

@@ -1,4 +1,5 @@
-// The options that choose a part of a run by its course: regions and the window.
+// The options that choose which part of a run is counted: regions (functions and SSC marks) and the
+// window (--skip and --limit).
 #pragma once
 
 #include <stdbool.h>

@@ -4,8 +4,8 @@
 #include "analysis/namesakes.h"
 #include "tables/report.h"
 
-// A set of tables for each instruction would be too large. A site takes only the headlines, as
-// the amount by which its tallies make them grow.
+// A set of tables for each instruction would be too large. A site (one instruction) keeps only the
+// headline cells (tables/counts.h), measured as their growth while its tallies are added.
 struct site_keeper {
     headline_list headlines;
     struct map sites; // by instruction number

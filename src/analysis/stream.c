@@ -13,10 +13,9 @@ struct stream {
     enum sink_wish wish;
     void *progress_user;
     void (*progress)(void *user, uint64_t instructions, const struct xtrace_insn *where);
-    const struct path *latest;     // one that was passed lately, or NULL
-    struct map threads, processes; // their positions, by number
-    struct record_joiner
-        unfiltered; // has the record sink, if there is no filter for it to come after
+    const struct path *latest;       // one that was passed lately, or NULL
+    struct map threads, processes;   // their positions, by number
+    struct record_joiner unfiltered; // feeds the record sink directly when there is no filter
     bool record_sink_only;
     struct pipeline pipeline;
 };

@@ -17,7 +17,7 @@ struct stream_options {
     // If not NULL, the sink asks for addresses, and for every probe that any options could need.
     const struct record_sink *record_sink;
     bool record_sink_only; // nobody needs counts or events, so without a filter none are made
-                           // As a sink's. May be NULL.
+                           // As `progress` in struct sink. May be NULL.
     void *progress_user;
     void (*progress)(void *user, uint64_t instructions, const struct xtrace_insn *where);
 };
@@ -27,7 +27,7 @@ struct stream;
 // All that the options point to must outlive the stream.
 struct stream *stream_create(const struct stream_options *options);
 
-// What to feed it through: the cheapest detail and probes that serve.
+// The sink that feeds the stream. It asks for the least detail and the fewest probes that suffice.
 // Path records may have more detail and more probes than it asks for.
 struct sink stream_sink(struct stream *stream);
 

@@ -25,10 +25,10 @@ struct sync_calls {
 void sync_calls_enter(struct sync_calls *calls, struct role_finder *role_finder,
                       struct batch *batch, const struct piece *piece, const uint64_t *record);
 
-// After one with ROLE_SYNC_RETURN, while a call is open.
+// After a piece with ROLE_SYNC_RETURN, while a call is open.
 void sync_calls_return(struct sync_calls *calls, struct batch *batch, const struct piece *piece,
                        const uint64_t *record);
 
-// After one with ROLE_FUTEX, likewise.
+// After a piece with ROLE_FUTEX, while a call is open.
 void sync_calls_note_wait(struct sync_calls *calls, const struct piece *piece,
                           const uint64_t *record);

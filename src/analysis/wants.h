@@ -8,7 +8,8 @@
 #define WANTS_ACCESSES (WANTS_READS_AND_WRITES | XTRACE_WANTS(XTRACE_EVENT_PREFETCH))
 #define WANTS_SYNCS (XTRACE_WANTS(XTRACE_EVENT_SYNC_ENTER) | XTRACE_WANTS(XTRACE_EVENT_SYNC_EXIT))
 
-// What serves both. Accesses are left out only if neither minds, and both want the same kinds.
+// The set that satisfies two consumers. It keeps XTRACE_WANTS_NEW_LINES, which leaves accesses out,
+// only if all that want accesses have that bit and want the same kinds.
 static inline uint32_t wants_join(uint32_t a, uint32_t b)
 {
     uint32_t concerned = WANTS_ACCESSES | XTRACE_WANTS_NEW_LINES;

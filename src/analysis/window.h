@@ -1,4 +1,4 @@
-// --skip and --limit: a place in the count of instructions, over all threads.
+// The window: the range of instructions that --skip and --limit select, counted over all threads.
 #pragma once
 
 #include "analysis/selection.h"
@@ -10,7 +10,7 @@ struct window {
         WINDOW_PASSED,
     } phase;
     uint64_t length; // of the phase, in instructions
-    uint64_t left;   // of those; never 0
+    uint64_t left;   // instructions until the phase ends; never 0
 };
 
 static inline struct window window_at(unsigned phase, const struct selection *selection)
@@ -24,7 +24,7 @@ static inline struct window window_at(unsigned phase, const struct selection *se
     return (struct window){phase, length, length};
 }
 
-// Moves on by no more than is left.
+// `instructions` must not exceed window->left.
 static inline void window_advance(struct window *window, uint64_t instructions,
                                   const struct selection *selection)
 {

@@ -1,5 +1,5 @@
-// All that the options make of a run, wherever it comes from: counters, filters, traces, and the
-// report. Functions that return false have printed why.
+// Sets up and ends the counters, filters, traces and report that the options ask for, for a live
+// run or a recording. Functions that return false have printed why.
 #pragma once
 
 #include "cli/destination.h"
@@ -36,6 +36,7 @@ void analysis_listen(struct analysis *analysis, const struct listener *listeners
 // Completes the report's counts. False if a filter has matched nothing.
 bool analysis_end_counting(struct analysis *analysis);
 
-// The same; then it ends the traces and writes the report. After a failure, only a run under -p,
-// which cannot be repeated, gets its report; a plugin that has failed is left out of it.
+// Does analysis_end_counting, then ends the traces and writes the report. After a failure, only a
+// run under -p, which cannot be repeated, gets its report; a plugin that has failed is left out of
+// it.
 bool analysis_conclude(struct analysis *analysis);

@@ -10,7 +10,8 @@ int command_find(const char *name, char **path);
 // The caller frees the array, but not its strings.
 char **command_arguments(const struct options *options);
 
-// Ours, changed as the options say. The caller frees the array, but not its strings.
+// xtrace's environment, changed as the options say. The caller frees the array, but not its
+// strings.
 char **command_environment(const struct options *options);
 
 // Adds the arguments of a running process; none if they cannot be read.

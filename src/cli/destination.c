@@ -29,7 +29,7 @@ static struct output *open_output(const struct options *options, const char *pat
     return output;
 }
 
-// The sum of --merge may take the place of a part, but nothing else stands for what was read.
+// Only the sum of --merge may overwrite one of the input files.
 static bool spares_inputs(const struct options *options, const char *path)
 {
     bool replaces = options->recording && is_same_file(path, options->recording);

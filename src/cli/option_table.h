@@ -16,8 +16,8 @@ struct option_spec {
     const char *value;          // what --help calls it; NULL if it takes none
     const char *help;           // one line or more; completions show the first
     const char *implied;        // the value if none is given; NULL if one must be
-    const char *heading;        // makes this no option, but a line over those that follow
-    const char *const *choices; // the only values that it takes, and then NULL; or NULL
+    const char *heading;        // if set, this entry is a heading in --help, and no option
+    const char *const *choices; // a NULL-terminated list of the only values that it takes, or NULL
     enum {
         NEEDS_NOTHING,
         NEEDS_COURSE, // a run, or a recording of one
@@ -27,7 +27,8 @@ struct option_spec {
     } needs;
     bool repeatable; // each use adds to the others; otherwise all must say the same
 
-    // Prints why and returns false if the value is wrong. Without it, the option sets `flag`.
+    // Prints why and returns false if the value is wrong. If `apply` is NULL, the option sets
+    // `flag`.
     bool (*apply)(struct options *options, const struct option_use *use);
     size_t flag;                          // the offset of a bool in struct options
     const struct xtrace_counter *counter; // the report that it names

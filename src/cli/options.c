@@ -184,7 +184,7 @@ static void settle_mode(struct options *options)
         options->mode = MODE_DIFF_RECORDINGS;
 }
 
-// Each once, in the order of reports.
+// Lists each counter once, in the order of reports.
 static void settle_counters(struct options *options)
 {
     counter_list named = options->counters;
@@ -205,7 +205,7 @@ static void settle_counters(struct options *options)
     ARRAY_FINISH(named);
 }
 
-// In one order, so that two runs' lists can be compared.
+// Puts the filters in a fixed order, so that two runs' lists can be compared.
 static void settle_filters(struct options *options)
 {
     const struct selection *selection = &options->selection;

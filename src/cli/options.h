@@ -39,9 +39,9 @@ struct options {
     const char *recording; // to replay
 
     counter_list counters;            // in the order of reports
-    counter_list plugins;             // the last of those
-    struct plugin_registry *registry; // which holds them
-    bool reports_named;
+    counter_list plugins;             // the plugins among `counters`, where they come last
+    struct plugin_registry *registry; // owns the plugins
+    bool reports_named;               // the command line names some report
     bool by[BY_KEY_COUNT];
 
     struct selection selection;

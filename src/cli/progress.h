@@ -10,7 +10,7 @@
 struct progress {
     pid_t job;
     uint64_t started;
-    uint64_t shown; // the count at the last call
+    uint64_t shown; // the instruction count at the last progress_show
 };
 
 // Starts the clock. False if stderr is no place for such a line.

@@ -1,4 +1,5 @@
-// What happens to a thread besides its instructions. Notices and path records come in its order.
+// Notices: what happens to a thread besides its instructions. A thread's notices and path records
+// are delivered in the order in which they happened.
 #pragma once
 
 #include <xtrace/counter.h>
@@ -11,7 +12,7 @@ enum notice_kind {
     NOTICE_AREA,    // something has been mapped in its address space
 };
 
-// A stretch of addresses. It takes the place of what was there; what none covers is heap.
+// A range of addresses. It replaces whatever was there. An address in no area counts as heap.
 struct area {
     uint64_t start, end;
     uint32_t kind;                      // enum xtrace_area

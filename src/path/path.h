@@ -1,8 +1,10 @@
-// Order and addresses, in the form that is cheapest to record.
+// Paths and path records: the order of a thread's instructions and the addresses that they access,
+// in the form that is cheapest to record.
 //
-// A path is a row of instructions that ran one after another, with the way that each branch went.
-// A path record is one run along a path: 64-bit words, first the path's number and then the values
-// that cannot be known in advance. Where an engine cuts a thread's path into paths means nothing.
+// A path is a sequence of instructions that ran one after another, with the way that each branch
+// went. A path record is one run along a path: 64-bit words, first the path's number and then the
+// values that cannot be known in advance. Where an engine ends one path and begins the next means
+// nothing.
 #pragma once
 
 #include <stddef.h>
@@ -11,13 +13,13 @@
 #include "util/pool.h"
 #include <xtrace/insn.h>
 
-// What is to be recorded at an instruction beyond the usual. The values come in this order.
+// A probe asks for extra values to be recorded at an instruction. They come in this order.
 enum probe {
     PROBE_ENTRY = 1 << 0,  // rdi, rdx, and the word at rsp: a function's arguments and its caller
     PROBE_RESULT = 1 << 1, // rax
     PROBE_TIME = 1 << 2,   // nanoseconds of CLOCK_REALTIME
     PROBE_CALL = 1 << 3,   // of `syscall`: its number, rsi, and the times before and after it
-    PROBE_FENCE = 1 << 4,  // no value: what all threads did before it is delivered before it
+    PROBE_FENCE = 1 << 4,  // no value; all threads' earlier records are delivered before this one
 };
 
 // How many words of a path record a set of probes takes.
@@ -28,16 +30,16 @@ static inline unsigned probe_words(unsigned probes)
 }
 
 enum source_kind {
-    // As they are before the instruction runs.
+    // Values from before the instruction runs.
     SOURCE_REGISTER, // general register `which`, numbered as in an encoding
     SOURCE_FS_BASE,
     SOURCE_ADDRESS, // of memory operand `which` in lane `lane`, for what no formula expresses
-    SOURCE_CALLER,
+    SOURCE_CALLER,  // the word at rsp
     SOURCE_TIME,
     SOURCE_CALL_NUMBER,
     SOURCE_CALL_TIME,
     SOURCE_LANES, // a bit for each lane that a gather or scatter did
-    // As they are after it.
+    // Values from after it has run.
     SOURCE_RETURN_TIME,
     SOURCE_ROUNDS,
     SOURCE_DOWNWARD, // 1 if a string instruction made rounds towards lower addresses
@@ -72,7 +74,7 @@ struct path_instr {
     const struct xtrace_insn *insn;
     struct formula rsp;    // before it runs
     uint16_t first_access; // its accesses run up to the next instruction's first
-    // Words of the path record, or 0 where they do not apply.
+    // Indices of words in the path record, or 0 where they do not apply.
     uint16_t work;   // its lanes; or its rounds, followed by SOURCE_DOWNWARD if there are addresses
     uint16_t target; // of an indirect branch or a return
     uint16_t probed; // the first of its probes' values
@@ -85,7 +87,7 @@ enum { PATH_MOST_INSTRS = 96 };
 // Paths are immutable and live until xtrace exits. Equal ones are the same object.
 struct path {
     uint32_t number; // dense, from 0
-    uint16_t words;  // of each path record, its first included
+    uint16_t words;  // the length of each path record, with the path's number
     uint16_t instr_count, access_count;
     // Its last instruction, a string instruction or a gather, was interrupted. The rounds or lanes
     // that it made count, with their accesses; the instruction does not.

@@ -119,8 +119,6 @@ static void add_probes(struct builder *builder, unsigned probes)
     }
 }
 
-// For the commonest ways to move a 64-bit register by a constant: push, pop, call, ret, add, sub.
-
 static void follow_writes(struct builder *builder, const struct xtrace_op *op)
 {
     if (op->branch == XTRACE_SYSCALL)

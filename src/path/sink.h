@@ -19,6 +19,7 @@ enum detail {
     DETAIL_ADDRESSES, // the same, with their accesses
 };
 
+// What the sink wants done with the program.
 enum sink_wish {
     SINK_RUN_ON,
     SINK_RELEASE, // let the program finish untraced

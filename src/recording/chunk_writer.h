@@ -24,13 +24,13 @@ struct chunk_writer {
 void chunk_writer_init(struct chunk_writer *chunk_writer, struct output_stream *output_stream);
 void chunk_writer_finish(struct chunk_writer *chunk_writer);
 
-// Makes a record of the fields in chunk writer->record. A definition may come before path records
+// Makes a record of the fields in chunk_writer->record. A definition may come before path records
 // that were given earlier; an event comes after them.
 void chunk_writer_define(struct chunk_writer *chunk_writer, enum record_kind kind);
 void chunk_writer_event(struct chunk_writer *chunk_writer, enum record_kind kind);
 
-// Takes path records up to `end`, or up to the first whose path the squeezer lacks, and returns
-// where it stopped.
+// Takes path records up to `end`, or up to the first whose path the record encoder lacks, and
+// returns where it stopped.
 const uint64_t *chunk_writer_records(struct chunk_writer *chunk_writer, uint32_t thread,
                                      bool stepped, const uint64_t *words, const uint64_t *end);
 

@@ -73,7 +73,7 @@ enum {
 };
 
 static_assert((int)MOST_INSTRS == PATH_MOST_INSTRS,
-              "longer routes need a new version of the format");
+              "longer paths need a new version of the format");
 static_assert(SOURCE_TARGET == 11 && PROBE_FENCE == 16 && XTRACE_RETURN == 6 && NOTICE_HANDLER == 3,
               "recordings hold these numbers, so new ones go at the end");
 

@@ -1,4 +1,4 @@
-// Writing where two recordings, which have these paths, first differ.
+// Writes where two recordings first differ. `paths` are their file names.
 #pragma once
 
 #include "output/columns.h"

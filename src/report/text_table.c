@@ -19,7 +19,7 @@ struct view {
     const struct xtrace_sheet *sheet;
     const struct xtrace_table *table;
     const struct text_style *style;
-    uint64_t *whole; // what shares are shares of
+    uint64_t *whole; // the totals that percentages refer to
     uint64_t longest_bar;
     struct columns columns;
 };

@@ -1,4 +1,5 @@
-// All that names are made from, so that a recording can stand in for a module's files.
+// What is read from a module's files to name its code, in a form that a recording can store and
+// later supply in place of the files.
 #pragma once
 
 #include "symbols/lack.h"
@@ -8,7 +9,7 @@
 
 // Zeroed, it is empty.
 struct module_facts {
-    bool generated; // by the program, so that no file describes it
+    bool generated; // the program generated this code, so no file describes it
     ARRAY(GElf_Phdr) segments;
     struct table table;
     struct function_starts starts;

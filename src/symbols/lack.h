@@ -13,7 +13,7 @@ struct lack {
 
 // Zeroed, it is ready for use.
 struct lack_notes {
-    unsigned faults, own_files, system_programs; // how many of each have come up
+    unsigned faults, own_files, system_programs; // how many lacks of each kind have come up
 };
 
 // Says that there are no `what` for the file, unless that would be noise: an ordinary lack is noted

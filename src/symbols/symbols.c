@@ -27,10 +27,10 @@ struct catalogue {
     struct module_facts facts;
     Elf *elf, *debug_elf, *mini_elf; // own the symbols' names; NULL if there is no such file
     struct go_table *go;             // or NULL
-    bool noted;                      // that it lacks something
+    bool noted;                      // the user has been told what it lacks
     struct lines *lines;             // NULL until asked for
     struct map adopted_lines;        // by offset
-    struct pool pool;                // for those
+    struct pool pool;                // holds the adopted lines
     struct map functions;            // by start address
 };
 

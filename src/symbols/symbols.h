@@ -39,7 +39,7 @@ void symbols_read_ahead(const struct xtrace_module *module);
 // The address that objdump shows for the offset; the offset itself if the file cannot tell.
 uint64_t symbols_address(const struct xtrace_module *module, uint64_t offset);
 
-// The reverse; the address itself if the file cannot tell.
+// The inverse of symbols_address; the address itself if the file cannot tell.
 uint64_t symbols_offset(const struct xtrace_module *module, uint64_t address);
 
 // Addresses as objdump shows them.

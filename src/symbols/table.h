@@ -23,7 +23,7 @@ struct symbol {
     const char *version; // NULL unless the symbol has one that is not the default
     uint8_t kind;        // enum symbol_kind
     uint8_t binding;     // STB_LOCAL, STB_GLOBAL or STB_WEAK
-    bool sized;          // otherwise `end` is only its section's
+    bool sized;          // if false, the symbol has no size and `end` is the end of its section
 };
 
 typedef ARRAY(struct symbol) symbol_list;

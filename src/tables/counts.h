@@ -1,4 +1,5 @@
-// Everything that was counted for a run, or for a part of it: instructions, and a sheet a counter.
+// Everything that was counted for a run, or for a part of it: the instruction total, and one sheet
+// for each counter.
 #pragma once
 
 #include <xtrace/counter.h>
@@ -22,7 +23,7 @@ struct cell {
 
 typedef ARRAY(struct cell) cell_list;
 
-// A cell that stands for its counter where there is room for little.
+// A cell that summarises its counter where there is little room, as in a row of --by.
 struct headline {
     const struct xtrace_column *column;
     uint32_t sheet, table;

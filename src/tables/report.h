@@ -1,5 +1,5 @@
-// What a run came to, whether it has just ended or was saved: all that the formats write.
-// Its strings are not its own: they come from intern(), or live as long.
+// The results of a run, fresh or read from a saved report: all that the formats write. A report
+// does not own its strings, which come from intern() or live as long.
 #pragma once
 
 #include <jansson.h>
@@ -19,7 +19,7 @@ enum by_key {
 
 extern const char *const by_key_names[BY_KEY_COUNT + 1]; // the last is NULL
 
-// A function, line, module, thread or process.
+// One row of a --by breakdown: a function, line, module, thread or process.
 struct part {
     const char *name;
     const char *module; // the path of its code, or of its process's executable

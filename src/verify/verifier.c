@@ -19,31 +19,31 @@ enum {
 static const char unsteppable[] = "sgdt sidt sldt smsw str xbegin";
 
 // What is known of an encoding.
-struct subject {
+struct known_encoding {
     const struct xtrace_op *reference; // NULL if it cannot be checked
 };
 
 struct verifier {
     struct step_observer observer;
     struct decoder *decoder;
-    struct map steps;    // those under way, by thread number
-    struct map subjects; // by op
-    struct map faulty;   // instructions with a mismatch, by number
+    struct map steps;     // those under way, by thread number
+    struct map encodings; // by op
+    struct map faulty;    // instructions with a mismatch, by number
     struct findings findings;
     uint64_t checked, unchecked, excused, mismatches;
 };
 
 static const struct xtrace_op *find_reference(struct verifier *verifier, const struct xtrace_op *op)
 {
-    struct subject *subject = map_get(&verifier->subjects, (uintptr_t)op);
+    struct known_encoding *known = map_get(&verifier->encodings, (uintptr_t)op);
 
-    if (!subject) {
-        subject = xcalloc(1, sizeof *subject);
+    if (!known) {
+        known = xcalloc(1, sizeof *known);
         if (!op->undecoded && !patterns_match(unsteppable, op->mnemonic))
-            subject->reference = decode_with_zydis(verifier->decoder, op);
-        map_put(&verifier->subjects, (uintptr_t)op, subject);
+            known->reference = decode_with_zydis(verifier->decoder, op);
+        map_put(&verifier->encodings, (uintptr_t)op, known);
     }
-    return subject->reference;
+    return known->reference;
 }
 
 static bool look_at_registers(struct machine *machine, pid_t tid, struct user_regs_struct regs)
@@ -173,7 +173,7 @@ void verifier_destroy(struct step_observer *observer)
 
     struct verifier *verifier = observer->user;
     map_finish_and_free(&verifier->steps);
-    map_finish_and_free(&verifier->subjects);
+    map_finish_and_free(&verifier->encodings);
     map_finish(&verifier->faulty);
     free(verifier);
 }

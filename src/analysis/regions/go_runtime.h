@@ -1,4 +1,5 @@
 // The instructions at which Go's runtime passes from one stack to another, found by its symbols.
+// Each is called a turn.
 #pragma once
 
 #include "path/path.h"
@@ -15,7 +16,7 @@ enum go_turn {
     GO_CALLBACK,    // a load in cgocallback: from C code to the goroutine's stack, or back
 };
 
-// Zeroed, it is that of a module with no Go in it.
+// The turns of one module. Zeroed, it has none, as for a module with no Go in it.
 struct go_runtime {
     struct map functions; // those with turns, by struct function
 };

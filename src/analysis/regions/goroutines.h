@@ -17,13 +17,13 @@ struct resume_point {
 // A process's goroutines that have left their threads. Zeroed, there are none.
 struct parked_goroutines {
     struct map all; // by `g`; by rsp for one that was running when we attached
-    size_t inside;  // how many of them have a region
+    size_t inside;  // how many of them have a region open
 };
 
 // What one thread knows. It starts zeroed, but for `parked`.
 struct go_thread {
     struct parked_goroutines *parked;
-    uint64_t goroutine, chosen; // the `g` that it last resumed, and is about to; 0 if unknown
+    uint64_t goroutine, chosen; // the `g` that it last resumed, and the next one; 0 if unknown
     struct resume_point left_at;
 };
 
@@ -34,5 +34,5 @@ void goroutines_turn(struct go_thread *thread, struct stacks *stacks, enum go_tu
 // After the jump of GO_RESUME.
 void goroutines_resume(struct go_thread *thread, struct stacks *stacks, struct resume_point at);
 
-// Leaves none.
+// Leaves it empty and ready for use.
 void parked_goroutines_finish(struct parked_goroutines *parked);

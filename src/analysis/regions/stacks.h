@@ -30,10 +30,11 @@ enum load_kind {
 };
 
 struct stack {
-    uint64_t low, top; // rsp when the thread left it, or 0 if unknown; the highest that it has been
-    uint64_t entry;    // rsp at the entry of its outermost region, or 0
+    // `low` is rsp when the thread left this stack, or 0 if unknown. `top` is the highest rsp seen.
+    uint64_t low, top;
+    uint64_t entry;       // rsp at the entry of its outermost region, or 0
     uint64_t loaded_from; // rsp before a load whose result is yet to be seen, or 0
-    enum load_kind load;  // of that load
+    enum load_kind load;  // what the load at `loaded_from` means
     enum stack_kind kind;
 };
 
@@ -47,17 +48,17 @@ static inline bool stack_can_move(const struct stack *stack)
     return stack->kind == STACK_MOVABLE || stack->kind == STACK_CALLBACK;
 }
 
-// Its frames have been copied to addresses that are higher by `distance`, which wraps round.
+// Notes that the stack's frames have been copied `distance` bytes higher, modulo 2^64.
 void stack_shift(struct stack *stack, uint64_t distance);
 
 typedef ARRAY(struct stack) stack_list;
 
 // Zeroed, it is a thread outside any region, on a stack of which nothing is known.
 struct stacks {
-    bool inside;
+    bool inside;     // the thread is in a region
     bool outer_open; // one of the outer stacks has a region
     struct stack current;
-    stack_list outer;            // those that the thread has come from, the last one last
+    stack_list outer;            // the stacks that the thread has come from, the most recent last
     struct suspended *suspended; // its process's
 };
 
@@ -114,18 +115,19 @@ static inline void region_leave(struct region *region, struct stacks *stacks, ui
     region->inside = region->entry || region->outer_open;
 }
 
-// The same two, with no copy.
+// As region_enter and region_leave, for a caller that keeps no struct region.
 void stacks_enter(struct stacks *stacks, uint64_t rsp);
 void stacks_leave(struct stacks *stacks, uint64_t rsp);
 
-// With the result of the load at `loaded_from`. `inside` follows at the next return or indirect
-// jump.
+// Gives the value that the pending load (see `loaded_from`) has put in rsp. `inside` is updated
+// only at the next return or indirect jump.
 void stacks_land(struct stacks *stacks, uint64_t to);
 
 // The last of the outer stacks that can move, or NULL.
 const struct stack *stacks_last_movable(const struct stacks *stacks);
 
-// Moves back to that one, which has been shifted by `distance`, or on past it to where `rsp` lies.
+// Moves back to the stack that stacks_last_movable gives, which has been shifted by `distance`, or
+// further out to the stack that holds `rsp`.
 void stacks_return_to_movable(struct stacks *stacks, uint64_t rsp, uint64_t distance);
 
 // Makes `next` the thread's only stack, and forgets the others.
@@ -133,7 +135,7 @@ void stacks_switch(struct stacks *stacks, struct stack next);
 
 void stacks_enter_handler(struct stacks *stacks, uint64_t rsp);
 
-// At a system call, which ends a handler if it is made where that has returned to.
+// Call at a system call. It ends a signal handler if `rsp` is where the handler's return left it.
 void stacks_end_handler(struct stacks *stacks, uint64_t rsp);
 
 // For a thread that goes on in the frames of its parent.

@@ -5,8 +5,8 @@
 
 // Zeroed, it is empty.
 struct suspended {
-    void *tree;        // those whose extents are known and apart, as for tsearch
-    stack_list others; // the few that are not
+    void *tree;        // a tsearch tree of the stacks whose extents are known and do not overlap
+    stack_list others; // the few other stacks
 };
 
 void suspended_add(struct suspended *suspended, const struct stack *stack);

@@ -12,12 +12,12 @@ struct path_pairs {
     struct map partners[SIDES]; // by the path on that side
 };
 
-// Pairs equal paths, then those with a tail that is theirs alone, and then those that lie alike
-// under the directories in which such pairs differ.
+// Pairs equal paths; then paths that share a tail which no other has; then paths that have the same
+// relative path under the two directories in which such a pair differs.
 void path_pairs_find(struct path_pairs *pairs);
 
-// Pairs those that are still single and have a key to themselves, one on each side. `key_of` gives
-// a string from intern(), or NULL for none.
+// Pairs an unpaired old path with an unpaired new one if they alone have the same key. `key_of`
+// gives a string from intern(), or NULL for none.
 void path_pairs_find_by_key(struct path_pairs *pairs,
                             const char *(*key_of)(const void *user, enum side, const char *path),
                             const void *user);

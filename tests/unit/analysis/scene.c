@@ -121,7 +121,7 @@ void scene_open(struct scene *scene)
         .listeners = &scene->listener,
         .listener_count = 1,
         .selection = &scene->selection,
-        .record_sink = scene->tapped ? &scene->record_sink : NULL,
+        .record_sink = scene->has_record_sink ? &scene->record_sink : NULL,
     });
     scene->sink = stream_sink(scene->stream);
     scene->sink.notice(scene->stream, &(struct notice){NOTICE_THREAD_START, &scene_thread.thread,

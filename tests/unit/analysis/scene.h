@@ -20,7 +20,7 @@ struct canned_step {
 struct scene {
     // What to set before scene_open.
     uint32_t wants;
-    bool rep_each, tapped;
+    bool rep_each, has_record_sink;
     struct selection selection;
     const struct xtrace_counter *counter;
 

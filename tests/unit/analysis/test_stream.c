@@ -147,7 +147,7 @@ static void abandoned_call_hides_no_later_one(void **state)
 
 static void record_sink_gets_what_is_counted(void **state)
 {
-    struct scene scene = {.tapped = true};
+    struct scene scene = {.has_record_sink = true};
 
     (void)state;
     ARRAY_PUSH(scene.selection.functions, "chosen");
@@ -157,7 +157,8 @@ static void record_sink_gets_what_is_counted(void **state)
     assert_string_equal(scene.log, "10:1-2,0--1 102:whole 107:whole ");
     report_finish(&scene.report);
 
-    scene = (struct scene){.tapped = true, .rep_each = true, .selection = {.skip = 2, .limit = 3}};
+    scene = (struct scene){
+        .has_record_sink = true, .rep_each = true, .selection = {.skip = 2, .limit = 3}};
     scene_open(&scene);
     scene_play(&scene, fills, 3);
     assert_int_equal(*scene.sink.wish, SINK_RELEASE);

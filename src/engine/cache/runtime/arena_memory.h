@@ -8,7 +8,7 @@
 // after a failure, arena_memory_finish must be called.
 bool arena_memory_init(struct cache *cache, struct thread *thread);
 void arena_memory_finish(struct cache *cache);
-// Doubles its size, through a settled thread. False if it cannot grow.
+// Doubles the arena, with system calls that a settled thread makes. False if it cannot grow.
 bool arena_memory_grow(struct cache *cache, struct thread *thread);
 // Asks the kernel to back what is in use with huge pages, for the sake of the threads' TLBs.
 void arena_memory_use_huge_pages(struct cache *cache);

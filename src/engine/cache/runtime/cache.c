@@ -69,7 +69,7 @@ static void create(struct thread *thread)
     cache_follow_filters(thread->process);
 }
 
-// Notes how large it has grown, before it is emptied.
+// Notes in the statistics how large the cache has grown, and then empties it.
 static void forget_fragments(struct cache *cache)
 {
     struct run_stats *stats = &cache->run->stats;
@@ -240,7 +240,8 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
 
     struct state_entry state = *found;
     bool trapped = stopped_at_our_trap(thread, signal);
-    // Only the CPU's faults set the resume flag. Others look the same, but would not come again.
+    // Only the CPU's faults set the resume flag. Other signals can look like faults, but would not
+    // recur if the instruction were stepped.
     bool faulted = signal && signal_is_synchronous(signal) && signal->si_signo != SIGTRAP &&
                    (thread->regs.eflags & RESUME_FLAG);
     settle_at(thread, &state);

@@ -1,5 +1,8 @@
-// The cache engine: a thread runs a copy of its code, with counting added, in memory that it
-// shares with us. The engine may decline any instruction, which is then stepped.
+// The cache engine: a thread runs a copy of its code, with counting added, in memory that it shares
+// with us. The engine may decline any instruction, which is then stepped.
+//
+// A thread is settled when it is stopped and thread->regs is the program's exact state. "We" are
+// the tracer.
 #pragma once
 
 #include "engine/cache/runtime/cache_state.h"
@@ -14,24 +17,25 @@ bool cache_prepare(struct thread *thread);
 // not for the program: a trap of ours, or a fault that the step engine is to repeat in place.
 bool cache_settle(struct thread *thread, siginfo_t *signal);
 
-// Tallies all that a thread has counted, and takes its part of the cache back.
+// Tallies all that a thread has counted, and gives its context back to the pool.
 void cache_retire(struct thread *thread);
 
-// Empties a cache, once all its threads have come out of translated code. They are on their way
-// after the first call; until one returns true, every instruction is declined.
+// Empties a cache once all its threads have left translated code. The first call makes them leave.
+// Until a call returns true, every instruction is declined.
 bool cache_flush(struct cache *cache);
 
 // Marks the instructions of all its fragments as `is_in_use`.
 void cache_mark_code(const struct cache *cache);
 
-// Whether any of `size` bytes at an address in the program are among ours.
+// Whether any of `size` bytes at an address in the program belong to the cache.
 bool cache_overlaps(const struct cache *cache, uint64_t address, uint64_t size);
 
-// Gives a settled thread its part of a cache, which is made large enough for most programs at once.
+// Gives a settled thread its context, and grows the cache at once to a size that suits most
+// programs.
 void cache_provide_roomy(struct thread *thread);
 
-// After a change of seccomp filters: has every call made from its own address, if they look at
-// that.
+// Call after a change of seccomp filters. If they look at the address of a system call, every call
+// is made from the program's own instruction from now on.
 void cache_follow_filters(const struct process *process);
 
 // Takes our memory out of the address space, through a settled thread. If a seccomp filter forbids
@@ -42,9 +46,11 @@ void cache_withdraw(const struct cache *cache, struct thread *thread);
 
 // Drops the translations of code in a range of addresses.
 void cache_forget(struct cache *cache, uint64_t start, uint64_t end);
-// No thread goes on with instructions that it has fetched, or compared, before now.
+// Makes sure that no thread goes on with instructions that it fetched, or that a guard compared,
+// before this call.
 void cache_refetch(struct cache *cache);
-// For a cache that is about to go. Warns if code has changed in a way that we cannot see coming.
+// For a cache that is about to be destroyed. Warns if code that was taken to be constant has
+// changed.
 void cache_check_code(struct cache *cache);
 // All its threads must be retired.
 void cache_destroy(struct cache *cache);

@@ -10,7 +10,7 @@ struct cache {
     struct run *run;
     struct space *space;
     struct context_pool contexts;
-    uint32_t reserved_bytes; // of our own addresses, for the arena to grow into
+    uint32_t reserved_bytes; // of the tracer's address space, for the arena to grow into
     uint32_t huge_bytes;     // of the arena, for which huge pages have been asked
 
     // A flush empties these.

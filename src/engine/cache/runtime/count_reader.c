@@ -40,7 +40,7 @@ static void take_exits(struct thread_context *context, const struct fragment *fr
     }
 }
 
-// From the end, so that each instruction has the sum of the exits after it.
+// Works backwards through the fragment, so that each instruction has the sum of the exits after it.
 static void tally_fragment(struct thread_context *context, const struct fragment *fragment)
 {
     unsigned index = fragment->exit_count;
@@ -96,7 +96,7 @@ void count_reader_tally_part(struct thread *thread, const struct fragment *fragm
     }
 }
 
-// Those up to its exit, less the ones that an inline count has counted for it already.
+// The instructions up to the exit, less the ones that an inline count has counted for it already.
 static int instrs_counted_by(const struct fragment *fragment, uint32_t count_slot)
 {
     const struct exit *exit = fragment_exit_with(fragment, count_slot);

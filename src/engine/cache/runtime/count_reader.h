@@ -11,15 +11,16 @@
 // Tallies a context's count slots and sets them to 0. Its thread must not be in translated code.
 void count_reader_tally_all(struct thread_context *context);
 
-// Takes back the count of an instruction's inline count, if it has one, for a run that will reach
-// no exit.
+// Takes 1 off an instruction's inline count, if it has one, for a run of the fragment that will
+// reach no exit.
 void count_reader_undo_inline(struct thread_context *context, const struct fragment_instr *instr);
 
-// Tallies one run of a fragment's first instructions, in place of their inline counts. `taken` is
-// about the last.
+// Tallies one run of a fragment's first `done` instructions, in place of their inline counts.
+// `taken` says whether the last of them was a taken branch.
 void count_reader_tally_part(struct thread *thread, const struct fragment *fragment, unsigned done,
                              bool taken);
 
-// Roughly how many instructions a running context has counted. `where` becomes the most counted.
+// Roughly how many instructions a running context has counted. Sets `where` to one of the most
+// executed.
 uint64_t count_reader_estimate(const struct thread_context *context,
                                const struct xtrace_insn **where);

@@ -12,7 +12,7 @@ struct pages {
     struct page *latest;  // the last page that this translation depended on, or NULL
 };
 
-// These three do what struct translator_client asks for.
+// These three implement `begin`, `fetch` and `depend` of struct translator_client.
 void pages_begin(struct pages *pages);
 struct fragment_instr pages_fetch(struct pages *pages, struct fragment *fragment, uint64_t address);
 void pages_depend(struct pages *pages, struct fragment *fragment, const struct code *code);

@@ -9,9 +9,9 @@ struct polling {
     int debt;            // timeouts raise it, and answers pay it off
     uint64_t rest_until; // no polling before then, once the debt is too high
 
-    long allowed_cpus, online_cpus; // 0 until they are looked up
-    bool has_spare_cpu, was_crowded;
-    uint64_t known_until; // how long those two hold
+    long allowed_cpus, online_cpus;  // 0 until they are looked up
+    bool has_spare_cpu, was_crowded; // was_crowded: the last look found the machine's CPUs busy
+    uint64_t known_until;            // the time at which those two are looked up again
 };
 
 bool polling_pays(struct polling *polling);

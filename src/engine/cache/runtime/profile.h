@@ -1,4 +1,5 @@
-// Watching the count slots of running threads, to translate anew what runs often.
+// Finds hot fragments by scanning the count slots of running threads, and has them translated a
+// second time.
 #pragma once
 
 #include <stdbool.h>
@@ -13,15 +14,15 @@ struct cache;
 struct profile {
     struct thread_context *contexts[4]; // the ones that this scan reads
     unsigned context_count;
-    ARRAY(uint64_t) seen; // by count slot
-    ARRAY(struct fragment *) hot;
-    uint32_t next_count_slot, changes;
-    uint8_t scan;
-    bool is_warming;
-    uint64_t pause, due;
+    ARRAY(uint64_t) seen;              // each count slot's value at the last scan
+    ARRAY(struct fragment *) hot;      // fragments that wait for their second translation
+    uint32_t next_count_slot, changes; // where this scan goes on; how many slots it found raised
+    uint8_t scan;                      // the number of this scan, modulo 256
+    bool is_warming;                   // this scan has seen a hot first translation run
+    uint64_t pause, due;               // nanoseconds between scans; when the next one begins
 };
 
-// Does a few microseconds of that, if any is due. Returns the time at which more is.
+// Scans or translates for a few microseconds, if that is due. Returns when to call it again.
 uint64_t profile_work(struct cache *cache, uint64_t now);
 
 void profile_finish(struct profile *profile);

@@ -1,4 +1,5 @@
-// A context's path records. The thread fills one block while we deliver the other.
+// The ring: the two blocks of a thread's context that hold its path records. The thread fills one
+// while we deliver the other.
 #pragma once
 
 #include "engine/cache/runtime/thread_context.h"
@@ -15,6 +16,6 @@ bool ring_is_full(const struct thread_context *context);
 // What the thread has written since the last call. It may be running.
 struct ring_records ring_take(struct thread_context *context);
 
-// The same, for a thread that is stopped or waiting for an answer; it goes on in the other block.
-// The result must be delivered before the next turn.
+// As ring_take, for a thread that is stopped or waiting for an answer, which then goes on in the
+// other block. The result must be delivered before the next ring_turn.
 struct ring_records ring_turn(struct thread_context *context);

@@ -5,8 +5,8 @@
 #include "engine/task/task.h"
 
 struct segment {
-    void *ours;
-    uint64_t theirs;
+    void *ours;      // its address in the tracer
+    uint64_t theirs; // its address in the program
     size_t size;
 };
 
@@ -15,10 +15,11 @@ struct segment {
 // `why_no_memory` has the cause.
 bool segment_attach(struct segment *segment, struct thread *thread, int flags);
 
-// Makes it appear at one more address in the program, in place of what is there.
+// Maps the segment at one more address in the program, in place of what is there.
 bool segment_repeat(const struct segment *segment, struct thread *thread, uint64_t address);
 
-// Notes that a call has given this result, a negated errno, as that cause. Returns false.
+// Writes to the run's `why_no_memory` that `call` failed with `result`, a negated errno. Returns
+// false.
 bool segment_give_up(const struct thread *thread, const char *call, long result);
 
 // Detaches it from us.

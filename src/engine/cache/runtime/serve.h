@@ -1,5 +1,6 @@
-// Attending to the threads that run in a cache, without stopping them. Each asks through its
-// context and spins for a moment; if no answer comes, it traps.
+// Answers the requests of threads that run in a cache, without stopping them. A thread that needs a
+// link, a lookup or an empty ring writes a request in its context and spins for a moment. If no
+// answer comes, it traps.
 #pragma once
 
 #include <stdbool.h>
@@ -13,8 +14,8 @@
 // Zeroed, it has no threads.
 struct server {
     ARRAY(struct thread_context *) running; // the threads in a cache; those that we poll come first
-    size_t polled;
-    bool is_polling; // as the threads have been told
+    size_t polled;                          // how many of `running` we poll
+    bool is_polling;                        // as the threads have been told
     struct polling polling;
 };
 
@@ -29,10 +30,10 @@ void serve_announce(struct server *server, bool polling);
 // Watches for a moment, and answers the threads that ask. False if none did.
 bool serve_poll(struct server *server);
 
-// For now and then: chooses anew the threads to watch, if there are too many for all.
+// Chooses anew which threads to poll, if there are too many to poll all. Call it now and then.
 void serve_review(struct server *server);
 
-// Spends a few microseconds on making their code faster. Returns when there is more to do.
+// Spends a few microseconds on the profile (profile.h). Returns when to call it again.
 uint64_t serve_improve(struct server *server, uint64_t now);
 
 // Delivers the path records that these threads have written so far.
@@ -41,8 +42,8 @@ void serve_drain(struct server *server);
 // Roughly how many instructions these threads have counted. Sets `where` to a busy one.
 uint64_t serve_estimate(struct server *server, const struct xtrace_insn **where);
 
-// For the engine: a context's thread enters the cache; or it has stopped, and its path records are
-// due.
+// For cache.c. The first is called when a context's thread enters the cache. The second is called
+// when it has stopped, and delivers its path records.
 void serve_add(struct thread_context *context);
 void serve_remove(struct thread_context *context);
 // For the engine: does what a context has asked for, if there is room, and returns the address to

@@ -121,7 +121,7 @@ static void stop_requesting(struct thread *thread)
         leave_by(thread, exit, exit->target, 0);
 }
 
-// While the spilled registers are still ours.
+// Must run before the spilled registers are restored, since it reads our values in them.
 static void mend_stack(struct thread *thread, enum stack_state state)
 {
     struct user_regs_struct *regs = &thread->regs;

@@ -1,9 +1,9 @@
-// From a place in translated code back to the program.
+// Recovers the program's exact state from a thread that has stopped in translated code.
 #pragma once
 
 #include "engine/cache/translate/state_map.h"
 #include "engine/task/task.h"
 
-// Makes thread->regs, which are those at `state map entry`, the program's, and tallies what the
-// thread has completed since it last raised a count slot.
+// Turns thread->regs, taken at a place where `state` holds, into the program's registers. Tallies
+// what the thread has completed since it last raised a count slot.
 void settle_at(struct thread *thread, const struct state_entry *state);

@@ -1,4 +1,5 @@
-// A thread's part of the cache, which translate/context_layout.h lays out, and the pool of them.
+// The tracer's handle on each thread's private memory in the cache, and the pool of such contexts.
+// translate/context_layout.h lays that memory out.
 #pragma once
 
 #include <stddef.h>
@@ -11,11 +12,11 @@ struct thread_context {
     uint64_t address; // in the program
     struct cache *cache;
     struct thread *thread; // NULL while it is free
-    uint64_t gs_base;      // the program's, while ours is in its place
-    bool has_table;
-    size_t place;   // among the running: see serve.c
-    unsigned block; // of the ring, that the thread is filling
-    uint32_t taken; // the slot up to which it has been delivered
+    uint64_t gs_base;      // the program's value, while gs points at this context
+    bool has_table;        // the lookup tables are mapped at its end
+    size_t place;          // its index in the server's `running`
+    unsigned block;        // which block of the ring the thread is filling
+    uint32_t taken;        // the slot up to which path records have been delivered
 };
 
 static inline bool context_is_in_translated_code(const struct thread_context *context)
@@ -26,8 +27,8 @@ static inline bool context_is_in_translated_code(const struct thread_context *co
 
 // The contexts of one address space.
 struct context_pool {
-    uint64_t lowest; // they are added downwards from here
-    struct segment table;
+    uint64_t lowest;      // the lowest address in use; new contexts go below it
+    struct segment table; // the lookup tables, which all contexts share
     ARRAY(struct segment) segments;
     ARRAY(struct thread_context *) all;
     ARRAY(struct thread_context *) free;

@@ -1,5 +1,5 @@
-// The memory that holds one address space's translated code. We write it; the program can only
-// read and run it. Places in it are offsets, since it lies at different addresses for the two.
+// The memory that holds one address space's translated code. We write it; the program can only read
+// and run it. It lies at different addresses in the two processes, so a *place* in it is an offset.
 #pragma once
 
 #include <stdbool.h>
@@ -18,7 +18,7 @@ enum {
     ARENA_MOST_BYTES = 128 << 20,
 };
 
-// Bytes are added to a zone, which takes a unit of the arena at a time.
+// A write position in the arena. A zone takes one unit (UNIT_BYTES) of the arena at a time.
 struct zone {
     struct arena *arena;
     uint32_t at, end;
@@ -36,7 +36,7 @@ struct arena {
 
     uint32_t used;
     struct arena_unit units[ARENA_MOST_BYTES / UNIT_BYTES];
-    struct zone hot;      // second translations, of what runs often
+    struct zone hot;      // second translations, of fragments that run often
     struct zone warm;     // first translations
     struct zone cold;     // code that runs once
     struct zone literals; // addresses that the code loads
@@ -53,7 +53,7 @@ void arena_reset(struct arena *arena);
 
 // Makes sure that the next `size` bytes of a zone are contiguous. The arena must have room.
 void zone_reserve(struct zone *zone, uint32_t size);
-// The state map entry holds from the zone's current place.
+// Adds a state map entry that holds from the zone's current place on.
 void zone_add_state(struct zone *zone, struct state_entry state);
 
 // The state map entry that holds at an address in the program; NULL if that is not in our code.

@@ -15,12 +15,16 @@ enum { CONTEXT_BYTES = 9 << 19, RING_BLOCK_BYTES = 1 << 16 };
 enum { CONTEXT_RETURN_STUBS = 256 };
 
 enum { REQUEST_LOOKUP = 0 }; // any other request is the number of an exit
-enum { ANSWER_AWAITED = 1 }; // any other answer but 0 is where to go on
+enum { ANSWER_AWAITED = 1 }; // any other nonzero answer is the address to go on at
 
 // The program could overwrite this, so nothing in it is trusted as an index.
 struct context_memory {
-    uint64_t syscall_offset; // r10; its high bytes, with the first ones of `zero`, make a slot
-    uint64_t zero, one;      // the table of system calls picks one of these, or a saved argument
+    // The r10 of a system call. Its high bytes and the first bytes of `zero` are read as one word,
+    // which is 0 unless r10 is too large for a file offset.
+    uint64_t syscall_offset;
+    // The table of system calls picks a word for each call: one of these two, or a saved argument.
+    // The call is made in the cache only if that word is 0.
+    uint64_t zero, one;
     uint64_t spilled[GENERAL_COUNT];
     uint64_t target;          // of the lookup that the thread asks about
     uint64_t before;          // rcx before a string instruction, or a gather's active lanes
@@ -29,14 +33,14 @@ struct context_memory {
 
     // For recording.
     uint64_t fs_base, syscall_number, syscall_time;
-    uint64_t head;      // the slot at which the next path record goes
-    uint32_t has_times; // some path record in the block has
-    bool is_past_block[8];
+    uint64_t head;         // the slot at which the next path record goes
+    uint32_t has_times;    // some path record in the block holds a time
+    bool is_past_block[8]; // indexed by the third byte of `head`
 
     // We poll these, so they keep clear of what the thread writes all the time.
     alignas(256) uint64_t answer;
     uint32_t request;
-    uint32_t patience; // 0 if waiting for an answer is pointless
+    uint32_t patience; // nonzero if an answer is worth spinning for; 0 makes the thread trap
 
     alignas(256) uint64_t return_stubs[CONTEXT_RETURN_STUBS]; // by the low byte of a return address
     uint64_t return_stub_addresses[CONTEXT_RETURN_STUBS]; // where the program finds each of those

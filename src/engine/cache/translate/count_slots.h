@@ -1,4 +1,5 @@
-// Handing out the numbers of count slots. Each context of a cache has a copy of every one.
+// Hands out count slots. A count slot is a 64-bit word that translated code increments. Each
+// context of a cache has its own copy of every one.
 #pragma once
 
 #include <stdbool.h>
@@ -23,7 +24,7 @@ void count_slots_finish(struct count_slots *count_slots);
 // Whether that many more can be added.
 bool count_slots_have_room(const struct count_slots *count_slots, unsigned count);
 
-// The numbers follow each other.
+// Returns the number of a new count slot. Consecutive calls give consecutive numbers.
 uint32_t count_slots_add(struct count_slots *count_slots, struct fragment *owner);
 
 // The busy count slots of second translations lie in blocks of their own, which stay in the

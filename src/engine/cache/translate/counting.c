@@ -16,7 +16,8 @@ static float cost_of_ending(const struct fragment *fragment, const struct fragme
                                                                                     : INDIRECT_COST;
 }
 
-// From the end, with the exit that has most to gain from the next place that turns up.
+// Walks the path backwards. Each instruction that kills the flags gets an inline count for the
+// later exit that gains most from one, if the gain exceeds the cost.
 static void place_inline_counts(struct fragment *fragment, struct fragment_plan *plan)
 {
     bool *is_counted_inline = &plan->ending_is_counted_inline;

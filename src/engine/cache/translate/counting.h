@@ -9,13 +9,15 @@
 
 #include "engine/cache/translate/emitter.h"
 
-// Gives a new exit the slot of the last inline count, if the plan says that it is the one.
+// Gives a new exit the count slot of the last inline count if `is_counted_inline`, and none
+// otherwise.
 void inline_count_assign(const struct emitter *emitter, struct exit *exit, bool is_counted_inline);
 
-// The exit whose inline count was the last to count all that this one's count slot has, or NULL.
+// The exit that owns the nearest inline count before this exit, apart from this exit's own; or
+// NULL. That inline count includes this exit's runs, which must be subtracted from it.
 struct exit *inline_count_upstream(const struct exit *exit);
 
-// How often each of a fragment's exits was taken, from the count slots of a context that stands
-// still.
+// Fills `runs` with how often each of a fragment's exits was taken. The thread that owns the count
+// slots must not be running in translated code.
 void inline_count_read(const struct fragment *fragment, const uint64_t *count_slots,
                        uint64_t *runs);

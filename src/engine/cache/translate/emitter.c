@@ -42,8 +42,8 @@ void emit_spill(struct emitter *emitter, uint16_t registers)
 
 enum general emit_spill_any(struct emitter *emitter, uint16_t forbidden, uint16_t busy)
 {
-    // A register that goes through memory at every exit would make one long chain of them, so
-    // exits take turns with the idle ones.
+    // Spilling the same register at every exit would make one long dependency chain through memory,
+    // so exits take turns among the idle registers.
 
     uint16_t allowed = ~(forbidden | emitter->reserved | BIT(RSP));
     const uint16_t choices[] = {allowed & emitter->state.spilled, allowed & emitter->mirrored,

@@ -8,11 +8,11 @@
 struct emitter {
     struct translator *translator;
     struct zone *out;
-    struct state_entry state; // the one that holds
-    uint16_t mirrored;     // registers that are the program's, and that the context still has too
+    struct state_entry state; // holds at the current place
+    uint16_t mirrored;     // registers that hold the program's value, as their spill slots do too
     uint16_t reserved;     // registers that hold a value of ours, which emit_spill_any leaves alone
     uint32_t inline_count; // the count slot of the last inline count written
-    unsigned next_word;    // of the path record, to be put aside
+    unsigned next_word;    // the next word of the path record to be saved in the context
 };
 
 // Each of these says where the program stands from the next instruction on.
@@ -24,25 +24,27 @@ void emit_state_at(struct emitter *emitter, enum state_kind kind, struct exit *e
 // For the code to which an exit jumps.
 void emit_state_past_jump(struct emitter *emitter, struct exit *exit);
 
-// Saves registers in the context, a bit each, so that our code may use them.
+// Saves registers (a mask of BIT values) in the context, so that our code may use them.
 void emit_spill(struct emitter *emitter, uint16_t registers);
-// Spills one that is not `forbidden`: one that is spilled already, or else one that is not
-// `busy`.
+// Returns a spilled register that is not `forbidden`. It prefers one that is spilled already, and
+// then one that is not `busy`.
 enum general emit_spill_any(struct emitter *emitter, uint16_t forbidden, uint16_t busy);
 
 // Restores those of the registers that are spilled.
 void emit_restore(struct emitter *emitter, uint16_t registers);
 #define ALL_REGISTERS UINT16_MAX
 
-// Around an instruction of the program's: gives back what it needs, and notes what it has changed.
+// Call these around an instruction of the program's. The first restores the registers that it uses;
+// the second notes those that it has changed.
 void emit_before_running(struct emitter *emitter, const struct shape *shape);
 void emit_after_running(struct emitter *emitter, const struct shape *shape);
 
 // Adds 1 to a count slot through a spilled register. The last instruction commits it.
 void emit_count_through(struct emitter *emitter, uint32_t count_slot, enum general scratch);
 
-// Loads rcx from a table in the context, by the low byte of r11 or, for a longer table, its low
-// two. The thread is looking up that target, with only LOOKUP_REGISTERS spilled from here on.
+// Loads rcx from a table in the context, indexed by the low byte of r11 or, for a longer table, by
+// its low two bytes. The thread is looking up that target, with only LOOKUP_REGISTERS spilled from
+// here on.
 void emit_load_by_target(struct emitter *emitter, uint32_t table, uint32_t entries);
 
 // Leaves 0 in rcx if r11 holds that value.

@@ -5,8 +5,8 @@
 
 // A new exit after `done` instructions. It leads to the next instruction on the path.
 struct exit *exit_add(struct fragment *fragment, enum exit_kind kind, unsigned done);
-// Writes where the exit goes until it is linked: code that asks the tracer for the link. `spilled`
-// are the registers as it is taken. Returns that place.
+// Writes the code to which the exit jumps until it is linked, which asks the tracer for the link,
+// and returns its place. `spilled` are the registers that are spilled as the exit is taken.
 uint32_t exit_write_unlinked(struct translator *translator, struct exit *exit, uint16_t spilled);
 // For instrumentation: a way out before an instruction, for when a check fails. Returns the place
 // to jump to, with the same registers spilled as now.

@@ -1,5 +1,8 @@
-// A fragment is the translation of one path through the program's code: one way in, many exits.
-// An instruction's count is the sum of the exits that lie after it.
+// A fragment is the translation of one path through the program's code: one way in, many exits. An
+// instruction's count is the sum of the counts of the exits after it.
+//
+// Code is first translated when it is reached. A fragment that runs often gets a second
+// translation, along the path that the profile has seen it take (hot_path.h).
 #pragma once
 
 #include "engine/cache/translate/count_slots.h"
@@ -30,16 +33,16 @@ enum instrumentation_id { INSTRUMENT_GUARD, INSTRUMENT_RECORD, INSTRUMENT_COUNT,
 // One instruction on the path.
 struct fragment_instr {
     struct code *code;
-    // Of its inline count, its rounds or a gather's lanes; a string instruction's idle runs are in
-    // the next.
+    // Holds its inline count, a string instruction's rounds or a gather's lanes. A string
+    // instruction also owns the following slot, which counts its runs that made no round.
     uint32_t count_slot;
-    uint8_t exit_chance;         // the profile's chance that this branch goes the other way
-    bool exit_is_counted_inline; // that way has no count slot of its own: see counting.h
+    uint8_t exit_chance;         // the chance that this branch leaves the path, from 0 to CERTAIN
+    bool exit_is_counted_inline; // its side exit uses an inline count: see counting.h
     uint8_t instrumented;        // a bit for each instrumentation_id that has code in front of it
     bool taken : 1;              // the path takes this branch
     bool inlined : 1;            // a call whose return is on the path too, or that return
     bool changeable : 1;         // its bytes have to be compared before it runs: see guard.c
-    bool begins_stretch : 1;     // see guard.c
+    bool begins_stretch : 1;     // the first of the instructions that are compared together
 };
 
 static inline void instr_instrument(struct fragment_instr *instr, enum instrumentation_id id)
@@ -59,7 +62,8 @@ static inline bool instr_is_often_left(const struct fragment_instr *instr)
     return instr->exit_chance >= CERTAIN / 64;
 }
 
-// See returns.h. The CPU knows that a call of the next instruction only fetches its address.
+// Whether it is translated as a real call with a return stub (returns.h). A call of the next
+// instruction is not: the CPU knows that it only fetches its own address, and expects no return.
 static inline bool instr_is_paired_call(const struct fragment_instr *instr)
 {
     enum shape_kind kind = code_shape(instr->code)->kind;
@@ -87,28 +91,29 @@ enum exit_kind {
 
 struct exit {
     struct fragment *from;
-    uint64_t target;         // for an indirect one, the profile's guess
-    int64_t weight;          // how often the profile has seen it taken; in mid-scan, even below 0
-    const struct path *path; // NULL if it records nothing
-    struct exit *next_incoming; // linked to the same fragment
-    uint32_t site;              // of the jump that links it, or 0
-    uint32_t unlinked;          // where that jump goes until then
+    uint64_t target; // the address that it leads to; for an indirect exit, the profile's guess
+    int64_t weight;  // how often the profile has seen it taken; may be negative during a scan
+    const struct path *path;    // NULL if it records nothing
+    struct exit *next_incoming; // the next exit that is linked to the same fragment
+    uint32_t site;              // of the jump that links it (see x86_redirect), or 0
+    uint32_t unlinked;          // the place that this jump goes to while the exit is not linked
     uint32_t onward;            // the site of the jump that ends its stub, or 0
     uint32_t count_slot;        // a side exit with no inline count gets one when it is linked
-    uint16_t spilled, kept;     // registers: as it is taken, and as it reaches its target
-    uint8_t instrumented;       // a bit for each instrumentation_id that has code here
-    uint8_t votes;              // for the guess
-    uint8_t kind;               // enum exit_kind
-    uint8_t done;               // instructions before it
-    bool taken;                 // whether the last of those was a branch that was taken
+    uint16_t spilled, kept; // the spilled registers as it is taken, and as it reaches its target
+    uint8_t instrumented;   // a bit for each instrumentation_id that has code here
+    uint8_t votes;          // the lead of `target` in the profile's majority vote
+    uint8_t kind;           // enum exit_kind
+    uint8_t done; // how many of the fragment's instructions have completed when it is taken
+    bool taken;   // whether the last of those was a branch that was taken
     bool linked;
     bool is_counted_inline; // its count slot is an inline count's
 };
 
+// What the profile has seen of a first translation.
 struct heat {
     uint64_t runs;
     uint8_t scans, scan; // in how many scans it has run, and the last of them
-    bool is_listed;
+    bool is_listed;      // it is in the profile's `hot` list
 };
 
 struct fragment {
@@ -118,13 +123,13 @@ struct fragment {
     uint64_t
         end; // the address at which the path goes on after its instructions, where that is known
     struct fragment_instr *instrs;
-    struct exit *exits; // in order of `done`
-    struct exit *incoming;
+    struct exit *exits;      // in order of `done`
+    struct exit *incoming;   // the list of exits that are linked to it
     const struct path *path; // along all its instructions, if any exit records
-    uint32_t entry;
+    uint32_t entry;          // the place of its code
     uint32_t lookup_stub, lookup_stub_next,
         lookup_stub_switch; // its part of a lookup chain, or 0: see lookup.h
-    uint16_t spilled;       // registers, at its entry: see entry_choose
+    uint16_t spilled;       // the registers that are spilled at its entry: see entry_choose
     uint16_t used;          // the general registers of its instructions
     uint16_t exit_count;
     uint8_t instr_count;
@@ -132,11 +137,11 @@ struct fragment {
     bool declined : 1;    // it has no instructions, and stops for its instruction to be stepped
     bool flags_dead : 1;  // it replaces the flags before anything can see them
     bool is_promoted : 1; // it has had its chance of a second translation
-    bool lookup_stub_overflows : 1;
-    bool dead : 1;
+    bool lookup_stub_overflows : 1; // its lookup stub is in a chain of the overflow table
+    bool dead : 1;                  // it has been dropped, and no thread enters it any more
 };
 
-// Whether all counting and recording is over by the time that its jump is taken.
+// Whether all counting and recording for the exit is done before its jump is taken.
 static inline bool exit_has_left(const struct exit *exit)
 {
     return exit->kind == EXIT_FINAL || exit->kind == EXIT_RETURN_STUB;
@@ -208,20 +213,21 @@ static inline bool entry_is_guarded(const struct fragment *fragment)
     return fragment->instr_count && instr_has(fragment->instrs, INSTRUMENT_GUARD);
 }
 
-// For a planned fragment, whose first way in has those registers spilled.
+// Decides which registers are spilled at a planned fragment's entry. `spilled` are those of the
+// first exit that leads to it.
 static inline void entry_choose(struct fragment *fragment, uint16_t spilled)
 {
     fragment->spilled = entry_is_guarded(fragment) ? 0 : spilled & BIT(R11) & ~fragment->used;
 }
 
-// The registers that must be spilled on entry, for a way in that has those spilled now.
+// The registers that must be spilled on entry, for an exit that has `spilled` spilled now.
 static inline uint16_t entry_registers(const struct fragment *fragment, uint16_t spilled)
 {
     return entry_is_guarded(fragment) && (spilled & BIT(RCX)) ? spilled & LOOKUP_REGISTERS
                                                               : fragment->spilled;
 }
 
-// Where to enter with those.
+// The place at which to enter with the `registers` that entry_registers gave.
 static inline uint32_t entry_place(const struct fragment *fragment, uint16_t registers)
 {
     return fragment->entry + X86_STORE_BYTES * __builtin_popcount(registers & ~fragment->spilled);

@@ -7,10 +7,10 @@
 #include "engine/cache/translate/returns.h"
 #include "engine/cache/translate/variable_work.h"
 
-// With its part of an exit.
+// The most code for one instruction, with its share of an exit.
 enum { INSTR_MOST_BYTES = 128 + INSTRUMENTED_BYTES };
 
-// The way that the path does not go.
+// Adds the exit for the direction of a conditional branch that the path does not take.
 static struct exit *add_side_exit(struct emitter *emitter, struct fragment *fragment,
                                   unsigned index)
 {
@@ -31,7 +31,7 @@ static void emit_conditional(struct emitter *emitter, struct fragment *fragment,
     exit->site = x86_jump(emitter->out, x86_condition(instr->code, exit->taken), exit->unlinked);
 }
 
-// These reach only 127 bytes, so they jump to a jump.
+// `loop` and `jrcxz` reach only 127 bytes, so they jump to a jump.
 static void emit_loop(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
     struct zone *out = emitter->out;

@@ -9,10 +9,12 @@ struct fragment_plan {
     uint32_t extra_bytes; // that its instrumentation has asked for
 };
 
-// Gives a new fragment, which has only its key, its instructions and all that follows from them.
+// Chooses the instructions of a new fragment, of which only the key is set, and fills in all that
+// follows from them.
 struct fragment_plan plan_path(struct translator *translator, struct fragment *fragment);
 
-// For other planners: how long a path may be, and the rest of the work once it is chosen.
+// For hot_path.c: the longest path allowed, and the rest of plan_path's work once the instructions
+// are chosen.
 unsigned plan_most_instrs(const struct translator *translator);
 struct fragment_plan plan_finish(struct translator *translator, struct fragment *fragment,
                                  const struct fragment_instr *instrs, enum exit_kind ending);

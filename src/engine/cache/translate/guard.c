@@ -1,10 +1,10 @@
-// Code that can change with no system call compares its own bytes before it runs them.
+// Guards. Code that can change with no system call compares its own bytes before it runs them.
 // Write-protecting it instead would make the program's own `read` into it fail.
 //
 // A path is compared a stretch at a time: up to where a store could change the next bytes, or to a
 // branch, unless the path is hot. `cmp` is much the cheapest way, but changes the flags. So a
-// stretch has two guards: one at its start, which does without, for the bytes up to an instruction
-// that kills the flags; and one in front of that instruction for the rest.
+// stretch has two guards: one at its start, which does without `cmp`, for the bytes up to an
+// instruction that kills the flags; and one in front of that instruction for the rest.
 
 #include "engine/cache/translate/exit_stub.h"
 #include "engine/cache/translate/instrumentation.h"

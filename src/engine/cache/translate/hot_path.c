@@ -13,7 +13,7 @@ enum {
 struct hot_path {
     struct fragment *fragment;
     struct fragment_instr *instrs;
-    uint8_t calls[FRAGMENT_MOST_INSTRS]; // the instructions of those that have not returned
+    uint8_t calls[FRAGMENT_MOST_INSTRS]; // indices of the calls that have not returned
     unsigned depth;
     struct {
         const struct fragment *fragment;
@@ -21,7 +21,7 @@ struct hot_path {
     } sources[MOST_SOURCES]; // since it last went round
     unsigned source_count;
     unsigned rounds;       // how often it has come back to its start
-    unsigned whole_rounds; // after how many instructions it last did
+    unsigned whole_rounds; // the path's length when it last came back to its start
     double chance;
 };
 

@@ -1,8 +1,9 @@
-// Finding or making fragments, joining them up, and taking them out again.
-// The functions that make code need link_has_room, and return the place at which to go on.
+// Finds or translates fragments, links exits to them, and drops them again.
 #pragma once
 #include "engine/cache/translate/translator.h"
 
+// link_fragment, link_exit and link_lookup may be called only if this is true. The last two return
+// the place at which the thread goes on.
 bool link_has_room(const struct translator *translator);
 
 struct fragment *link_fragment(struct translator *translator, uint64_t key);
@@ -22,5 +23,5 @@ void link_promote(struct translator *translator, struct fragment *origin);
 // No thread enters the fragment after this. Those inside it run on to one of its exits.
 void link_drop(struct translator *translator, struct fragment *fragment);
 
-// The same for all fragments.
+// Cuts every link, so that each thread leaves translated code at its next exit.
 void link_cut_all(struct translator *translator);

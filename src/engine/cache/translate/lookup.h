@@ -1,7 +1,8 @@
-// Indirect branches. The low half-word of the target picks a chain of lookup stubs from a table.
-// Each lookup stub belongs to a fragment, and enters it if the target is its key. The last one goes
-// on to an overflow table, for targets that share that half-word with too many others; its last
-// asks us. Chains are changed with single stores, so threads may be running through them.
+// Finds the fragment for the target of an indirect branch. The low 16 bits of the target pick a
+// chain of lookup stubs from a table. Each stub belongs to a fragment, and enters it if the target
+// is its key. The last stub goes on to an overflow table, for targets that share those bits with
+// too many others. A miss there asks the tracer. Chains are changed with single stores, so threads
+// may be running through them.
 #pragma once
 
 #include "engine/cache/translate/emitter.h"

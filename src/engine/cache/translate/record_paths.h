@@ -1,6 +1,6 @@
-// Code that records path records. Each value is put aside in the context as it becomes known, and
-// the exit copies those of its path into the ring. A thread that stops in between has them all at
-// hand.
+// The instrumentation that writes path records. Each value is saved in the context as it becomes
+// known, and the exit copies the values of its path into the ring. So if a thread stops before an
+// exit, the tracer finds all its values in the context.
 #pragma once
 
 #include <stdbool.h>
@@ -10,8 +10,8 @@
 #include "engine/cache/translate/fragment.h"
 #include "engine/cache/translate/translator.h"
 
-// The path along a fragment's first instructions, or NULL if the sink has no use for it.
-// `taken` is about the last of them.
+// The path along a fragment's first instructions, or NULL if the sink has no use for it. `taken`
+// says whether the last of them was a taken branch.
 const struct path *recorded_path(const struct translator *translator,
                                  const struct fragment *fragment, unsigned done, bool taken,
                                  bool unfinished);

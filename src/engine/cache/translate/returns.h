@@ -1,13 +1,13 @@
-// Calls and returns stay calls and returns, so that the CPU predicts them. A copied call is
-// followed by a return stub, which it enters in a small table in the context; on the stack, the
-// program's own return address takes the return stub's place at once. A return goes to the return
-// stub that the table has for its target. That checks the target, and falls back on a lookup.
+// Calls and returns stay calls and returns, so that the CPU predicts them. A translated call is
+// followed by a return stub. The call stores the stub's address in a small table in the context,
+// and at once replaces it on the stack with the program's own return address. A return goes to the
+// stub that the table has for its target. The stub checks the target, and falls back on a lookup.
 #pragma once
 
 #include "engine/cache/translate/emitter.h"
 
-// Writes a call, and gives `return stub` its site. `scratch`, r11 or rcx, is spilled. The caller
-// says where the program stands now that the call has completed, and then writes
+// Writes a call, and sets the `site` of `return_stub`. `scratch`, r11 or rcx, is spilled. The
+// caller says where the program stands now that the call has completed, and then writes
 // returns_finish_call.
 void returns_emit_call(struct emitter *emitter, struct exit *return_stub, enum general scratch);
 void returns_finish_call(struct emitter *emitter, enum general scratch);

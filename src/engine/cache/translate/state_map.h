@@ -1,23 +1,24 @@
-// A state map entry says, for a stretch of translated code, how the program's state follows from
-// the CPU's. Every byte of code that we emit lies under one, so a thread can be settled wherever it
-// stops.
+// The state map. Each entry says, for a stretch of translated code, how the program's state follows
+// from the CPU's. Every byte of code that we emit lies under one, so a thread can be settled
+// wherever it stops.
 #pragma once
 
 #include <stdint.h>
 
 enum state_kind {
     // Inside `fragment`, of which `done` instructions have completed and are not counted yet.
-    STATE_BEFORE,  // at the next instruction
-    STATE_COPIED,  // at the first of a row of instructions that are plain copies, past its inline
-                   // count
-    STATE_WORKING, // the next instruction is a string instruction or a gather, and has perhaps
-                   // begun
-    STATE_WORKED,  // it has completed, but its rounds or lanes are not counted
+    STATE_BEFORE, // at the next instruction
+    // At the first of some consecutive instructions that are plain copies, past its inline count.
+    STATE_COPIED,
+    // The next instruction is a string instruction or a gather, and may have begun.
+    STATE_WORKING,
+    STATE_WORKED, // it has completed, but its rounds or lanes are not counted
 
     STATE_ARRIVING, // at the key of `fragment`
-    STATE_LEAVING,  // `exit` is taken, but only `committed` is done; an indirect one has its target
-                    // in r11
-    STATE_LEFT,     // at the target of `exit`, which is counted
+    // `exit` is taken, but only its `committed` instrumentation has run. An indirect exit has its
+    // target in r11.
+    STATE_LEAVING,
+    STATE_LEFT, // at the target of `exit`, which is counted
 
     // With everything before counted.
     STATE_LOOKING_UP,   // at the target in r11

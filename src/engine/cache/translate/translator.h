@@ -29,11 +29,11 @@ struct translator_client {
 
 // Where the shared routines begin in the arena: see routines.h.
 struct routines {
-    uint32_t request, request_with_r11; // with the number of an exit in the context
+    uint32_t request, request_with_r11; // ask the tracer to link the exit numbered in the context
     uint32_t overflow, lookup_failed;   // where chains of lookup stubs end: see lookup.h
     uint32_t return_stub;               // of a return whose call is not in the table: see returns.h
     uint32_t lookup;                    // of the key in r11, with LOOKUP_REGISTERS spilled
-    uint32_t syscall;                   // with its address in the context, and rcx spilled
+    uint32_t syscall; // makes the system call whose address is in the context; rcx is spilled
 };
 
 struct translator {
@@ -53,9 +53,9 @@ struct translator {
     bool flushing; // all links are cut, and the client waits for the threads to come out
     struct pool pool;
     struct map fragments;          // the live ones, by key
-    ARRAY(struct exit *) requests; // by the number with which they ask to be linked
+    ARRAY(struct exit *) requests; // exits, by the number with which they ask to be linked
     struct count_slots count_slots;
-    uint8_t chain_lengths[LOOKUP_ENTRIES];
+    uint8_t chain_lengths[LOOKUP_ENTRIES]; // of the chains of lookup stubs
     size_t live_instrs, dead_instrs; // of the fragments that can still be entered, and of the rest
     uint32_t hot_instrs;             // of all second translations
 };

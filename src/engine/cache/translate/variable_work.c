@@ -21,7 +21,7 @@ static void emit_work(struct emitter *emitter, const struct fragment_instr *inst
     emit_spill(emitter, BIT(RAX) | BIT(RCX));
 }
 
-// The last instruction commits it.
+// Adds rcx to a count slot. Only the last instruction changes the slot.
 static void add_rcx(struct zone *out, uint32_t count_slot)
 {
     x86_load(out, RAX, SLOT_OF_COUNT(count_slot));

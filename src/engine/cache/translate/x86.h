@@ -143,7 +143,7 @@ bool x86_copy_absolute(struct zone *out, const struct code *code);
 void x86_copy_based(struct zone *out, const struct code *code, enum general base);
 // The registers, a bit each, that can be its base with no change to its prefixes.
 uint16_t x86_possible_bases(const struct shape *shape);
-// A `loop`, `jrcxz` or one of their kin, as x86_skip writes it.
+// Copies a `loop`, `jrcxz` or the like as a short jump ahead. Pass the result to x86_land.
 uint32_t x86_copy_as_skip(struct zone *out, const struct code *code);
 // The condition on which a conditional jump is `taken`, or is not.
 int x86_condition(const struct code *code, bool taken);
