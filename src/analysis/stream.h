@@ -17,7 +17,8 @@ struct stream_options {
     // If not NULL, the sink asks for addresses, and for every probe that any options could need.
     const struct record_sink *record_sink;
     bool record_sink_only; // nobody needs counts or events, so without a filter none are made
-                           // As `progress` in struct sink. May be NULL.
+
+    // As `progress` in struct sink. May be NULL.
     void *progress_user;
     void (*progress)(void *user, uint64_t instructions, const struct xtrace_insn *where);
 };

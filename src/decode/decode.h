@@ -1,4 +1,4 @@
-// Bytes to instruction records.
+// Decodes bytes into instruction records (struct xtrace_op).
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,4 @@
-// A record while a decoder fills it in.
+// An instruction record (struct xtrace_op) while a decoder fills it in.
 #pragma once
 
 #include "decode/decoder.h"

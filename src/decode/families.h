@@ -1,7 +1,8 @@
 // The corrections to Capstone, by family of instructions.
 //
-// Capstone is trusted for an instruction's length, name and explicit operands. Its account of what
-// is read and written is often wrong and differs between its versions, so these rows replace it.
+// Capstone is trusted for an instruction's length, name and explicit operands. Its lists of what is
+// read and written are often wrong and differ between its versions, so the table rows in families.c
+// replace them.
 #pragma once
 
 #include <stdint.h>

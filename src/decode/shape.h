@@ -59,7 +59,7 @@ struct shape {
     uint16_t popped;   // ret: bytes of arguments that it drops
     uint8_t kind;      // enum shape_kind
     uint8_t length;
-    uint8_t head; // the bytes after these, a displacement and an immediate, have no say in the rest
+    uint8_t head; // how many bytes precede the displacement and immediate that a template ignores
     uint8_t displacement_at, displacement_size; // of a memory operand or a branch
     uint8_t opcode;                             // its last byte
     uint8_t modrm_at;                           // 0 without a ModRM byte

@@ -20,7 +20,7 @@ struct insn_template {
     uint8_t size; // of `bytes`: the length, or all that could be read of SHAPE_UNKNOWN
     uint8_t bytes[XTRACE_MAX_LENGTH]; // of the first instruction that had it
     uint32_t number;                  // dense, from 0
-    const struct xtrace_op *op;       // that one's, once template_op has needed it
+    const struct xtrace_op *op; // the record of that instruction; NULL until template_op needs it
 };
 
 // The template of the instruction at `bytes`, of which `size` (1 or more) can be read.

@@ -15,7 +15,7 @@ struct output_stream {
         OUTPUT_STREAM_PIPE,
         OUTPUT_STREAM_STANDARD, // the program may share it, so its flags are not ours to change
     } kind;
-    int descriptor; // -1 while a file rests
+    int descriptor; // -1 after output_stream_rest, until the next write
     bool may_block; // a write of more than PIPE_BUF could
     bool created, begun;
 };
@@ -28,6 +28,6 @@ void output_stream_open_standard(struct output_stream *output_stream, int descri
 // Empties a file. Until then, closing leaves the file system as it was found.
 bool output_stream_begin(struct output_stream *output_stream);
 bool output_stream_write(struct output_stream *output_stream, const void *bytes, size_t size);
-// Lets a file do without a descriptor until the next write.
+// Closes a regular file's descriptor until the next write, to save descriptors.
 bool output_stream_rest(struct output_stream *output_stream);
 bool output_stream_close(struct output_stream *output_stream);

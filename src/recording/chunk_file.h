@@ -8,7 +8,7 @@
 struct chunk_file {
     FILE *file;
     const char *path;
-    uint64_t offset, next_offset; // of the chunk that is unpacked, or was to be; and of the next
+    uint64_t offset, next_offset; // in the file, of the current chunk and of the next
     uint64_t chunk_number;
     struct buffer packed;
     struct chunk chunk;

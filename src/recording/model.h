@@ -1,5 +1,5 @@
-// What the writer and the reader of a recording both expect of the next path record. Only where it
-// turns out otherwise is there anything to store.
+// Predicts the next path record, in the same way for the writer and the reader of a recording. Only
+// mispredictions are stored.
 #pragma once
 
 #include "recording/xtr_format.h"
@@ -9,7 +9,9 @@
 
 // A path record's byte in SECTION_PATH.
 enum {
-    PATH_RANK = 0x3f, // of its path among those from the expected address; or 0, and a detour
+    // The path's rank among those that begin at the expected address. If it is 0, SECTION_DETOURS
+    // says which path it is.
+    PATH_RANK = 0x3f,
     PATH_OTHER_RSP = 0x40,
     PATH_OTHER_TARGET = 0x80,
 };
@@ -36,10 +38,10 @@ struct track {
     uint16_t words, value_count, instr_count;
     uint8_t rank;    // from 1; 0 if there are too many before it
     bool has_target; // its last word says where it leads
-    bool returns;    // and that is a return address
+    bool returns;    // it ends with a return
     // What its other instructions do to the stack of return addresses.
     uint8_t pop_count, push_count;
-    bool moves_stack; // in any of these ways
+    bool moves_stack; // it pops, pushes or returns
     const uint64_t *pushes;
     uint64_t last_address;
     uint64_t values[]; // as they were the last time
@@ -48,7 +50,7 @@ struct track {
 // How the next path record is expected to begin.
 struct outlook {
     uint64_t address, rsp;
-    uint8_t depth; // the latest return address is just below it
+    uint8_t depth; // the top of `return_addresses`; the latest one is just below it
 };
 
 // Zeroed, it is as at the start of a recording.

@@ -15,7 +15,8 @@ struct name_reader {
     unsigned line; // the last that was read
 };
 
-// Returns false if the kind is none of these. `last` is the last instruction so far, or NULL.
+// Returns false if `kind` is not a record that this file reads. `last` is the last instruction so
+// far, or NULL.
 bool read_name_record(struct name_reader *reader, uint64_t kind, struct cursor *record,
                       const struct xtrace_insn *last);
 

@@ -1,4 +1,4 @@
-// The bytes of a chunk's sections back to path records.
+// Decodes the bytes of a chunk's sections back into path records.
 #pragma once
 
 #include "recording/chunk.h"

@@ -5,8 +5,8 @@
 #include "recording/xtr_format.h"
 #include "util/map.h"
 
-// Instructions from the first up to, but not including, the end. Rounds likewise, of a single
-// instruction.
+// A range of a path's instructions, and a range of rounds if it is a single string instruction. The
+// ends are exclusive.
 struct portion {
     size_t first_instr, end_instr;
     uint64_t first_round, end_round;

@@ -12,8 +12,8 @@
 struct holding {
     int fd;
     uint64_t mount, device, inode;
-    char *way;
-    bool in_the_way; // of an unmount
+    char *way;       // the path by which xtrace opens it
+    bool in_the_way; // it would make an unmount fail
 };
 
 // Zeroed, it is empty.

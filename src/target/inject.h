@@ -1,4 +1,4 @@
-// Making a stopped thread run a system call of ours.
+// Makes a stopped thread run a system call for the tracer.
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-// The way to a file that a process has mapped, which lasts after the process and the file's name.
+// Finds a *way* to a file that a process has mapped: a path by which xtrace can open it, even after
+// the process has ended or the file has lost its name.
 #pragma once
 
 #include <stdbool.h>

@@ -23,7 +23,7 @@ struct bbv_writer {
     uint64_t next_address;       // and of the one that follows it
     uint64_t instructions;       // in this interval
     uint64_t intervals;
-    bool too_long; // a line has been
+    bool too_long; // some line is longer than SimPoint reads
 };
 
 static struct basic_block *block_at(struct bbv_writer *state, const struct xtrace_insn *insn)

@@ -43,7 +43,8 @@ static struct memo_entry describe(struct memo *memo, const struct xtrace_insn *i
     return entry;
 }
 
-// Of a string instruction, one round's; of a gather or scatter, one lane's.
+// How many accesses the instruction makes: in one round of a string instruction, or in one lane of
+// a gather or scatter.
 static unsigned accesses_of(const struct xtrace_op *op)
 {
     unsigned count = 0;

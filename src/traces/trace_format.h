@@ -19,7 +19,7 @@ struct trace_common {
 struct trace_writer {
     struct trace_file file;
     struct trace_common *common;
-    const struct xtrace_thread *thread; // whose events it has in hand
+    const struct xtrace_thread *thread; // the thread whose events are being written
     void *state;                        // the format's own, zeroed at first
     bool first;                         // the first thread's file, which ends after all the others
 };
@@ -32,7 +32,7 @@ struct trace_format {
         const char *name; // NULL if it has none
         uint64_t preset, least;
     } key;
-    uint32_t wants;  // as a counter's
+    uint32_t wants;  // XTRACE_WANTS bits
     bool per_thread; // it has no thread field, so each thread needs a file
     size_t state_size;
 

@@ -1,3 +1,4 @@
+// Clocks and units of time. All times are in nanoseconds.
 #pragma once
 
 #include <stdint.h>

@@ -1,3 +1,4 @@
+// From a pointer to a member back to its structure.
 #pragma once
 
 #include <stddef.h>

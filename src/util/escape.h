@@ -15,5 +15,6 @@ json_t *json_text(const char *text);
 
 #define ESCAPED_SIZE(length) (4 * (length) + 1)
 
-// Either of the above, into ESCAPED_SIZE(strlen(text)) bytes at `result`, which it returns.
+// As escape_controls if `controls` is set, or else escape_invalid, but writes into
+// ESCAPED_SIZE(strlen(text)) bytes at `result`, which it returns.
 char *escape_into(char *result, const char *text, bool controls);

@@ -1,3 +1,4 @@
+// Questions about files that take a look at the file system.
 #pragma once
 
 #include <stdbool.h>

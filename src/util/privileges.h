@@ -1,3 +1,4 @@
+// Setuid and setgid executables, which run without their privileges under ptrace.
 #pragma once
 
 #include <stdbool.h>

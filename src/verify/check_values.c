@@ -66,8 +66,8 @@ static bool find_immediate(const struct xtrace_op *op, size_t size, uint8_t valu
     return true;
 }
 
-// The register that is stored. It is listed only once if it is part of the address too, and then
-// only its value can tell base from index.
+// The bytes of the register that is stored. The record lists it only once if it is part of the
+// address too, and then only its value can tell base from index.
 static const uint8_t *find_source(const struct execution *execution, const struct touch *touch)
 {
     const struct xtrace_op *op = execution->op;

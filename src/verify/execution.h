@@ -25,7 +25,7 @@ struct machine {
     uint16_t selectors[SEGMENT_COUNT]; // es, cs, ss, ds, fs, gs
 };
 
-// An access that the record predicts, and a window of memory around it.
+// An access that the instruction's record predicts, and a copy of the memory around it.
 struct touch {
     const struct xtrace_memory_operand *operand;
     unsigned lane;

@@ -1,4 +1,4 @@
-// What the checks have found.
+// The results of --verify's checks: how many passed, and the mismatches.
 #pragma once
 
 #include "util/array.h"
@@ -24,7 +24,7 @@ struct mismatch {
     enum check check;
     // The memory on which it rests, if any: whoever else can change that may be the cause.
     const struct touch *touches[2];
-    char *text; // the record's version and the other
+    char *text; // what the record predicted, and what was found
 };
 
 // Zeroed, it is empty.

@@ -1,5 +1,5 @@
 // A plugin that crashes, or breaks the interface's rules, takes nothing else with it. Its callbacks
-// are made through stand-ins, which catch the failure and never call it again.
+// are made through wrappers, which catch the failure and never call it again.
 #pragma once
 
 #include <xtrace/counter.h>
@@ -10,5 +10,5 @@ struct containment {
     bool has_failed;
 };
 
-// Puts the stand-ins into `counter`. Their `user` is the containment, and there is no `create`.
+// Puts the wrappers into `counter`. Their `user` is the containment, and there is no `create`.
 void containment_init(struct containment *containment, struct xtrace_counter *counter);

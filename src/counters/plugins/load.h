@@ -4,5 +4,5 @@
 #include "counters/plugins/registry.h"
 #include <xtrace/counter.h>
 
-// Loads "FILE[,KEY=VALUE...]", for good. On failure, prints why and returns NULL.
+// Loads "FILE[,KEY=VALUE...]", which is never unloaded. On failure, prints why and returns NULL.
 const struct xtrace_counter *plugin_load(struct plugin_registry *registry, const char *request);

@@ -16,7 +16,7 @@ struct code {
     uint8_t probes : 6; // see code_probes
     bool is_summed : 1; // an execution of it has gone into a sum
     bool probes_known : 1;
-    bool is_in_use : 1;  // during a collection
+    bool is_in_use : 1;  // a thread or a cache points to it, so code_collect must keep it
     bool is_example : 1; // it stands for its template in sums, and so must stay
     bool is_numbered : 1;
     bool is_replacement : 1; // other bytes were at its address before it
@@ -32,11 +32,11 @@ struct code_table {
     struct template_table templates;
     struct pool pool;
     struct map lines;     // the latest instruction at each address, chained by line of memory
-    struct map displaced; // earlier ones, by a hash
+    struct map displaced; // instructions that others have replaced at their address, by a hash
     struct code **last_line;
     uint64_t last_line_number;
     uint32_t record_count;
-    size_t survivors;    // of the last collection
+    size_t survivors;    // how many replaced instructions the last collection kept
     struct code *unused; // what collections have freed, chained like a line
 };
 
@@ -46,7 +46,8 @@ struct code_table {
 struct code *code_intern(struct code_table *table, const struct xtrace_module *module,
                          uint64_t offset, uint64_t address, const uint8_t *bytes, size_t size);
 
-// Its record. Decoding waits until here, since much of what is translated never runs.
+// The instruction's complete xtrace_insn. Decoding waits until this is called, since much of what
+// is translated never runs.
 const struct xtrace_insn *code_record(struct code *code);
 
 // Which probes (enum probe) the sink wants at it. The sink is asked only once.

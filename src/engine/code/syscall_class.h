@@ -1,8 +1,8 @@
-// Which system calls concern us.
+// Classifies system calls by what the tracer has to do about them.
 #pragma once
 
 enum syscall_class {
-    SYSCALL_ORDINARY, // none of our business
+    SYSCALL_ORDINARY, // needs no attention
     SYSCALL_WATCHED,  // changes something that we keep track of
     SYSCALL_EXPOSED,  // reads, replaces or passes on the signal mask
     // Exposed if that argument, a signal mask, is not NULL; ordinary otherwise.

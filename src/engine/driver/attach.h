@@ -12,8 +12,8 @@ bool attach_check(pid_t pid);
 // Seizes all its threads and asks each to pause. On failure, prints why and returns false.
 bool attach_process(struct run *run, pid_t pid);
 
-// Takes in the threads that were seized before a failure cut that short, so that they can be let
-// go.
+// After a failure has cut attach_process short: registers the threads that it had seized, so that
+// they can be let go.
 void attach_recover(struct run *run, pid_t pid);
 
 // Learns the state of a thread that is settled for the first time, be it seized or newly born.

@@ -1,4 +1,4 @@
-// The two operations on a thread that all others are made of.
+// Settling and resuming a thread: the two operations that the rest of the driver is built on.
 #pragma once
 
 #include "engine/task/task.h"

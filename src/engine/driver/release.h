@@ -8,17 +8,18 @@ void release_begin(struct process *process);
 
 // The same, for a process that ought to have been counted. Warns, giving the reason.
 void release_for(struct process *process, const char *reason);
-// Does that if the process has no address space that we can read.
+// Calls release_for if we cannot read the process's address space.
 void release_if_unreadable(struct process *process);
 
-// Parks a settled thread of such a process. With the last one, they are all let go and destroyed.
+// Parks a settled thread of a process that is being let go. Once the last is parked, all are
+// detached and destroyed.
 void release_park(struct thread *thread);
 
 // After a failure, with all processes leaving: goes on with the threads that have no stop to come.
 void release_recover(struct run *run);
 
-// For a thread that is about to end, or to leave its address space: a last look at that, if no
-// other thread is left to use it.
+// For a thread that is about to end or to leave its address space. If no other thread uses that
+// space, checks its translated code a last time (cache_check_code).
 void release_check_space(const struct thread *thread);
 
 // Tallies what a thread has left and destroys it, once it can run no more under our control.

@@ -14,7 +14,7 @@ void restart_at_exit(struct thread *thread);
 // For a thread that job control has stopped, after which those calls fail without a tracer too.
 void restart_not_after_stop(struct thread *thread);
 
-// For a thread at the end of a call: has it made again, whatever happens first.
+// For a thread at the end of a system call: makes it repeat the call, even if a handler runs first.
 void restart_anyway(struct thread *thread);
 
 // At the entry of a restarted call: takes the time that has passed off its timeout.

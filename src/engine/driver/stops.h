@@ -13,9 +13,9 @@ struct stops {
     int first_status;
     // The signals that the first process has been sent, and by whom the last time.
     pid_t senders[NSIG];
-    // New threads whose first stop came before their parent's news of them.
+    // The first stops of new threads whose parent's clone event has not come yet.
     ARRAY(struct stop) unclaimed;
-    ARRAY(struct stop) claimed; // those whose news has just come
+    ARRAY(struct stop) claimed; // such stops whose clone event has just come
     struct stop current;        // the one being handled, if its tid is not 0
 };
 

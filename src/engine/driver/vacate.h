@@ -1,5 +1,6 @@
 // Taking the cache out of an address space. Free addresses are the program's to use, so the cache
-// moves out of the way of any call that names its own, and is made anew afterwards.
+// moves out of the way of any call that names addresses which it occupies, and is made anew
+// afterwards.
 #pragma once
 
 #include "engine/task/task.h"

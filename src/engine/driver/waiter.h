@@ -10,10 +10,10 @@
 
 // Zeroed, it is ready.
 struct waiter {
-    pid_t likely[4];
+    pid_t likely[4]; // the threads that waiter_expect has named lately
     unsigned next_likely;
-    uint64_t next_search;
-    bool has_put_off; // the last call made no search
+    uint64_t next_search; // the time at which a full search is due
+    bool has_put_off;     // the last call made no search
 };
 
 // Names a thread that has just stopped, or is about to.

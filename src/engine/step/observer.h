@@ -1,4 +1,4 @@
-// Someone who looks at a thread on each side of every single step.
+// Callbacks before and after every single step, which --verify uses.
 #pragma once
 
 #include <stdbool.h>

@@ -7,9 +7,9 @@
 
 // Zeroed, it has pinned nothing.
 struct cpu_share {
-    unsigned steps; // in a row
-    pid_t tid;      // 0 unless a thread is pinned
-    cpu_set_t shared, threads, ours;
+    unsigned steps;                  // consecutive steps so far
+    pid_t tid;                       // 0 unless a thread is pinned
+    cpu_set_t shared, threads, ours; // the one CPU; the thread's own affinity; the tracer's own
 };
 
 // Before each step. Pins the thread and ourselves once it has made a good many in a row, provided

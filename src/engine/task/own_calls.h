@@ -1,4 +1,4 @@
-// System calls of ours, made by the program's threads.
+// Has a thread of the program make a system call for the tracer, if seccomp allows it.
 #pragma once
 
 #include "engine/task/task.h"

@@ -4,9 +4,11 @@
 
 #include "engine/task/task.h"
 
-// Before an instruction runs at its own address: takes what it may overwrite.
+// Call before an instruction runs at its own address. Saves the values that its path record needs
+// and that it may overwrite.
 void path_log_begin(struct thread *thread, struct code *code);
-// After it. The rounds of a string instruction are gathered into one path record.
+// Call after that instruction. The rounds of a string instruction are gathered into one path
+// record.
 void path_log_end(struct thread *thread, const struct outcome *outcome);
 // For a system call that was made in the cache, at that time stamp.
 void path_log_syscall(struct thread *thread, struct code *code, uint64_t number, uint64_t began);

@@ -52,7 +52,7 @@ struct space {
     struct cache *cache;        // NULL until a thread enters it
     bool described;             // the sink has been told of its first areas
     bool declares_stacks;       // it has used MAP_STACK
-    unsigned vacated;           // for how many threads it must do without one
+    unsigned vacated;           // how many threads need the cache to stay away: see driver/vacate.h
     bool locks_new_memory;      // after mlockall(MCL_FUTURE)
     bool reports_aborts;        // the cache declines the abort handlers of restartable sequences
     struct thread *in_sequence; // the one thread that is being stepped through such a sequence
@@ -67,8 +67,8 @@ enum rseq_mode {
 
 struct process {
     struct run *run;
-    struct xtrace_process *record;
-    struct space *space; // NULL if we may not read it
+    struct xtrace_process *record; // what counters see of it; outlives this structure
+    struct space *space;           // NULL if we may not read it
     ARRAY(struct thread *) threads;
     signal_set ignored, caught; // as the program has set them
     struct filters filters;     // beyond those that xtrace has itself
@@ -95,12 +95,12 @@ struct system_call {
     struct code *code; // to count at its entry; NULL for a restart, which counts no more
     long number;       // the x86-64 one
     uint64_t arguments[6];
-    bool legacy;                       // made with int 0x80
-    bool exposed;                      // it reads, replaces or passes on the signal mask
-    uint64_t began;                    // 0 when there is no call
-    bool own_timeout;                  // its timeout argument is ours
-    uint64_t handler;                  // that rt_sigaction is about to set
-    uint64_t clone_flags, clone_stack; // the top of it, or 0
+    bool legacy;      // made with int 0x80
+    bool exposed;     // it reads, replaces or passes on the signal mask
+    uint64_t began;   // 0 when there is no call
+    bool own_timeout; // we have replaced its timeout argument with the time that is left
+    uint64_t handler; // that rt_sigaction is about to set
+    uint64_t clone_flags, clone_stack; // clone_stack is the top of the child's stack, or 0
     bool has_cloned;                   // we have been told of the child
     bool is_restarted;
     const void *filter; // that seccomp is about to install
@@ -111,7 +111,7 @@ struct outcome {
     bool completed; // false for a string instruction or a gather that has more to do
     bool taken;
     uint64_t rounds;
-    uint32_t lanes; // a bit each
+    uint32_t lanes; // a bit for each lane that a gather or scatter did
     uint64_t next;  // the thread's rip afterwards
 };
 
@@ -145,8 +145,8 @@ struct thread {
     struct user_regs_struct regs;
     bool greeted;         // it has had its first stop
     bool regs_changed;    // since the kernel last had them
-    bool was_running;     // before we came
-    bool is_unexamined;   // what it had set up before we came is yet to be looked up
+    bool was_running;     // it existed before we attached
+    bool is_unexamined;   // the state that it set up before we attached is yet to be read
     bool is_stopped;      // we have taken a stop, and not resumed it yet
     bool was_interrupted; // by us, since it entered its last call
     bool hides_eintr;     // its call has failed with EINTR, and we are having it restarted instead
@@ -163,10 +163,10 @@ struct thread {
     bool trap_held, trap_queued;
     siginfo_t held_trap;
 
-    struct code *stepping; // NULL if it cannot be fetched
-    uint32_t lanes_before;
-    bool cache_refused; // it could not be given a context
-    bool step_next;     // the cache has declined the next instruction
+    struct code *stepping; // the instruction being stepped; NULL if it cannot be fetched
+    uint32_t lanes_before; // the active lanes of a gather or scatter before that step
+    bool cache_refused;    // it could not be given a context
+    bool step_next;        // the cache has declined the next instruction
     enum decline declined_for;
 
     struct system_call call;
@@ -194,9 +194,10 @@ static inline struct code *space_intern(const struct space *space, const struct 
 // The instruction at an address, read anew; NULL if the CPU could not fetch it either.
 struct code *space_fetch(struct space *space, uint64_t address);
 
-// Takes its share of `space`.
+// The process becomes one of the `users` of `space`.
 struct process *process_create(struct run *run, pid_t pid, struct space *space);
-// Gives up its share of the old one, whose cache must be gone if no other process uses it.
+// Moves the process to another address space. If it was the old one's last user, the cache of that
+// must be gone already.
 void process_set_space(struct process *process, struct space *space);
 // Reads its signal dispositions and its executable's name anew.
 void process_refresh(struct process *process, pid_t tid);
