@@ -70,10 +70,21 @@ static void warn_of_other_tracers(const struct process *process)
     ARRAY_FINISH(tids);
 }
 
+// Some of the threads are known already if a failure has cut an earlier attempt short.
+static struct process *find_or_create_process(struct run *run, pid_t pid, const tid_list *tids)
+{
+    ARRAY_FOR_EACH(tid, *tids) {
+        const struct thread *known = map_get(&run->threads, *tid);
+
+        if (known)
+            return known->process;
+    }
+    return process_create(run, pid, NULL);
+}
+
 static void adopt_process(struct run *run, pid_t pid, const tid_list *tids)
 {
-    const struct thread *known = map_get(&run->threads, tids->items[0]);
-    struct process *process = known ? known->process : process_create(run, pid, NULL);
+    struct process *process = find_or_create_process(run, pid, tids);
 
     process->rseq_mode = RSEQ_SUSPENDED;
     adopt_threads(process, tids);

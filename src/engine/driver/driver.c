@@ -214,8 +214,9 @@ static uint64_t time_to_sleep(struct driver *driver)
 
 static bool await_stop(struct driver *driver, struct stop *stop)
 {
-    // A step ends soon, so nothing else has to wake us.
-    bool found = next_stop(driver, stop, driver->run.steps_under_way > 0) ||
+    // A step ends soon, so nothing else has to wake us. After a failure, that count is not trusted.
+    bool may_block = driver->run.steps_under_way > 0 && !failure_has_happened();
+    bool found = next_stop(driver, stop, may_block) ||
                  (driver->vigilant && !failure_has_happened() &&
                   serve_is_worthwhile(&driver->server) && keep_vigil(driver, stop));
 

@@ -111,7 +111,7 @@ static void detach(struct thread *thread)
 {
     signals_set_mask(thread, MASK_EXPOSED);
     if (!thread_run(thread, THREAD_DETACHED, PTRACE_DETACH, 0))
-        thread->activity = THREAD_DYING;
+        thread_set_activity(thread, THREAD_DYING);
 }
 
 static void detach_if_all_parked(struct process *process)
@@ -146,7 +146,7 @@ static void detach_if_all_parked(struct process *process)
 
 void release_park(struct thread *thread)
 {
-    thread->activity = THREAD_PARKED;
+    thread_set_activity(thread, THREAD_PARKED);
     detach_if_all_parked(thread->process);
 }
 

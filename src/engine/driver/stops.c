@@ -115,17 +115,15 @@ static void create_child(struct thread *parent, pid_t tid)
     areas_describe_stack(child, parent->call.clone_stack);
 }
 
-// Takes a thread's stop from among the unclaimed. False if it has none there.
-static bool claim(struct stops *stops, pid_t tid, struct stop *claimed)
+// Removes a thread's stop from among the unclaimed, if it has one there.
+static void drop_unclaimed(struct stops *stops, pid_t tid)
 {
     ARRAY_FOR_EACH(stop, stops->unclaimed) {
         if (stop->tid == tid) {
-            *claimed = *stop;
             *stop = stops->unclaimed.items[--stops->unclaimed.count];
-            return true;
+            return;
         }
     }
-    return false;
 }
 
 // The child may have been killed and seen off already. A parent that has been killed may have
@@ -140,14 +138,9 @@ static bool is_newcomer(const struct run *run, pid_t tid)
 
 static void adopt_child(struct stops *stops, struct thread *parent, pid_t tid)
 {
-    struct stop first;
-
+    if (is_newcomer(stops->run, tid))
+        create_child(parent, tid);
     parent->call.has_cloned = true;
-    if (!is_newcomer(stops->run, tid))
-        return;
-    create_child(parent, tid);
-    if (claim(stops, tid, &first))
-        ARRAY_PUSH(stops->claimed, first);
 }
 
 static void on_clone(struct stops *stops, struct thread *parent)
@@ -157,7 +150,7 @@ static void on_clone(struct stops *stops, struct thread *parent)
     if (parent->activity != THREAD_IN_CALL && thread_fetch_registers(parent))
         syscall_adopt(parent);
     adopt_child(stops, parent, tid);
-    parent->activity = THREAD_IN_CALL;
+    thread_set_activity(parent, THREAD_IN_CALL);
     thread_go_on(parent, PTRACE_SYSCALL, 0);
 }
 
@@ -259,14 +252,13 @@ static void on_ended(struct stops *stops, struct thread *thread, const struct st
 static void dispatch(struct stops *stops, const struct stop *stop)
 {
     struct thread *thread = map_get(&stops->run->threads, stop->tid);
-    struct stop earlier;
 
-    stop_log_add(&stops->run->stats, stop, thread);
     stops->current = *stop;
     if (thread)
         thread->is_stopped = true;
     else
-        claim(stops, stop->tid, &earlier);
+        drop_unclaimed(stops, stop->tid);
+    stop_log_add(&stops->run->stats, stop, thread);
     if (thread && thread->process->record->pid == stops->first_pid)
         stops->first_stopped = stop->kind == STOP_JOB_CONTROL;
     if (stop->kind == STOP_ENDED)
@@ -288,12 +280,18 @@ static void dispatch(struct stops *stops, const struct stop *stop)
     stops->current.tid = 0;
 }
 
+// Handles the first stops of threads that we have come to know since. A stop that is lost never
+// comes again, so nothing may allocate between its leaving the list and its becoming `current`.
 static void dispatch_claimed(struct stops *stops)
 {
-    while (stops->claimed.count) {
-        struct stop first = stops->claimed.items[--stops->claimed.count];
+    for (size_t i = 0; i < stops->unclaimed.count;) {
+        struct stop first = stops->unclaimed.items[i++];
 
-        dispatch(stops, &first);
+        if (map_get(&stops->run->threads, first.tid)) {
+            drop_unclaimed(stops, first.tid);
+            dispatch(stops, &first);
+            i = 0;
+        }
     }
 }
 
@@ -303,22 +301,25 @@ void stops_handle(struct stops *stops, const struct stop *stop)
     dispatch_claimed(stops);
 }
 
+// Whether a stop that a failure has cut short must be handled again.
+static bool is_unfinished(const struct stop *stop, const struct thread *thread)
+{
+    if (!thread || stop->kind == STOP_ENDED)
+        return true;
+    if (!thread->is_stopped || thread->activity == THREAD_DETACHED)
+        return false;
+    // Once a thread is settled, it no longer matters why it stopped, unless its image is gone.
+    return stop->kind == STOP_EXITING || stop->kind == STOP_EXEC ||
+           (thread->activity != THREAD_SETTLED && thread->activity < THREAD_PARKED);
+}
+
 void stops_recover(struct stops *stops)
 {
     struct stop cut_short = stops->current;
-    const struct thread *thread = map_get(&stops->run->threads, cut_short.tid);
 
-    // From the moment that a thread is settled, it no longer matters why it stopped.
-    if (cut_short.tid && (!thread || (thread->is_stopped && thread->activity != THREAD_SETTLED &&
-                                      thread->activity < THREAD_PARKED)))
+    stops->current.tid = 0;
+    if (cut_short.tid && is_unfinished(&cut_short, map_get(&stops->run->threads, cut_short.tid)))
         dispatch(stops, &cut_short);
-    for (size_t left = stops->unclaimed.count; left--;) {
-        pid_t tid = stops->unclaimed.items[left].tid;
-        struct stop first;
-
-        if (map_get(&stops->run->threads, tid) && claim(stops, tid, &first))
-            ARRAY_PUSH(stops->claimed, first);
-    }
     dispatch_claimed(stops);
 }
 
@@ -374,5 +375,4 @@ void stops_finish(struct stops *stops)
         stops_handle(stops, &stop);
     detach_unclaimed(stops);
     ARRAY_FINISH(stops->unclaimed);
-    ARRAY_FINISH(stops->claimed);
 }

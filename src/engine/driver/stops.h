@@ -15,8 +15,7 @@ struct stops {
     pid_t senders[NSIG];
     // The first stops of new threads whose parent's clone event has not come yet.
     ARRAY(struct stop) unclaimed;
-    ARRAY(struct stop) claimed; // such stops whose clone event has just come
-    struct stop current;        // the one being handled, if its tid is not 0
+    struct stop current; // the one being handled, if its tid is not 0
 };
 
 void stops_handle(struct stops *stops, const struct stop *stop);

@@ -273,7 +273,7 @@ void syscall_returned(struct thread *thread)
     uint64_t result = thread->regs.rax;
     bool failed = result >= (uint64_t)-LARGEST_ERRNO;
 
-    thread->activity = THREAD_SETTLED;
+    thread_set_activity(thread, THREAD_SETTLED);
     vacate_end(thread);
     restart_at_exit(thread);
     if (call->exposed)
