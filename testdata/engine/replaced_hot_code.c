@@ -1,6 +1,6 @@
-// Threads call generated code until it is hot, and then it is replaced, in the way that the
-// argument names. Version n is n times `inc eax`, and then a jump to a `ret` on another page that
-// stays. The program prints the sum of all results.
+// Usage: replaced_hot_code WAY CALLS. Each thread calls generated code that many times, and then it
+// is replaced in that way. Version n is n times `inc eax`, and then a jump to a `ret` on another
+// page that stays. The program prints the sum of all results.
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <stdio.h>
@@ -13,7 +13,6 @@ enum {
     PAGE = 4096,
     THREADS = 2,
     VERSIONS = 4,
-    CALLS = 3000000,
     RW = PROT_READ | PROT_WRITE,
     RX = PROT_READ | PROT_EXEC,
     FRESH = MAP_PRIVATE | MAP_ANONYMOUS
@@ -21,7 +20,7 @@ enum {
 
 static unsigned char *code;
 static pthread_barrier_t barrier;
-static long total;
+static long calls, total;
 
 static void write_version(unsigned char *at, int version)
 {
@@ -72,7 +71,7 @@ static void *work(void *way)
         if (pthread_barrier_wait(&barrier) != 0) // in one of the threads
             replace(way, version);
         pthread_barrier_wait(&barrier);
-        for (int i = 0; i < CALLS; i++)
+        for (long i = 0; i < calls; i++)
             sum += ((int (*)(void))code)();
         __atomic_add_fetch(&total, sum, __ATOMIC_RELAXED);
     }
@@ -83,12 +82,15 @@ int main(int argc, char **argv)
 {
     pthread_t other;
 
+    if (argc != 3)
+        return 2;
+    calls = atol(argv[2]);
     code = mmap(NULL, 2 * PAGE, RW, FRESH, -1, 0);
     code[PAGE] = 0xc3;
     mprotect(code, 2 * PAGE, RX);
     pthread_barrier_init(&barrier, NULL, THREADS);
-    pthread_create(&other, NULL, work, argv[argc - 1]);
-    work(argv[argc - 1]);
+    pthread_create(&other, NULL, work, argv[1]);
+    work(argv[1]);
     pthread_join(other, NULL);
     printf("%ld\n", total);
 }

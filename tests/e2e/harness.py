@@ -115,6 +115,21 @@ def trace(*arguments, status=0, **options):
     return result
 
 
+def trace_with_stats(*arguments, **options):
+    """Like `trace` on the cache engine, and returns what --debug=stats says apart from the rest."""
+    result = trace("--debug=stats", *arguments, engine="cache", **options)
+    return result, result.report.pop("debug")
+
+
+def lengthened(length):
+    """Ever greater lengths for a run that is too short unless some code is promoted in it.
+
+    That takes the tracer several looks at the running program, which a busy machine may deny it.
+    """
+    yield from (length * factor for factor in (1, 4, 16, 64))
+    pytest.fail("too little was promoted, however long the program ran")
+
+
 def counts(report):
     """The report without what tells how it was made: this must be the same on every engine."""
     return {key: value for key, value in report.items() if key not in ("engine", "stepped")}

@@ -3,21 +3,24 @@
 import os
 
 import pytest
-from harness import build, tool, trace
+from harness import build, lengthened, tool, trace, trace_with_stats
 
-CALLS = 2 * 3_000_000  # of each version, by both threads
+THREADS = 2
 VERSIONS = [1, 2, 3, 4]
 
 
 @pytest.mark.parametrize("way", ["store", "alias", "mprotect", "munmap", "mmap"])
 def test_replaced_hot_code(way):
     program = build("engine/replaced_hot_code.c")
-    traced = trace("--count", "--by=function", program, way, engine="cache")
-    assert int(traced.stdout) == CALLS * sum(VERSIONS)
+    for calls in lengthened(3_000_000):  # of each version, by each thread
+        traced, stats = trace_with_stats("--count", "--by=function", program, way, str(calls))
+        assert int(traced.stdout) == THREADS * calls * sum(VERSIONS)
 
-    rows = traced.report["by"]["function"]
-    generated = sum(row["instructions"] for row in rows if row["name"] == "[jit]")
-    assert generated == CALLS * sum(version + 3 for version in VERSIONS)
+        rows = traced.report["by"]["function"]
+        generated = sum(row["instructions"] for row in rows if row["name"] == "[jit]")
+        assert generated == THREADS * calls * sum(version + 3 for version in VERSIONS)
+        if stats["promoted"]["fragments"]:
+            break
 
 
 def test_a_preempted_thread_leaves_code_that_has_been_replaced():

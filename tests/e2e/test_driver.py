@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import XTRACE, build, run, start, tool, trace, wait_until, xtrace
+from harness import XTRACE, build, run, start, tool, trace, trace_with_stats, wait_until, xtrace
 from watch import children, finish, marks_of_tracing, ready, scene, status
 
 ROUNDS = int(os.environ.get("XTRACE_ROUNDS", 5))
@@ -209,6 +209,7 @@ def test_a_full_cache_is_flushed_under_running_and_blocked_threads():
     # The limit keeps the cache from growing, so that it fills up several times.
     command = [tool("prlimit"), "--as=28000000", build("driver/endless_code.c"), "2000"]
     only = "--only-opcode=bswap", "--only-module=*endless_code", "--only-module=?anonymous?"
-    result = trace(*only, *command, engine="cache")
+    result, stats = trace_with_stats(*only, *command)
+    assert stats["cache"]["flushed"] > 0
     assert result.report["instructions"] == int(result.stdout)
     assert result.report["stepped"] < result.report["instructions"] / 10

@@ -32,7 +32,10 @@ def test_all_reports_go_together(loop, format):
     reports = re.findall(r"^  (--\w+) ", section, re.M)
     assert {"--regs", "--footprint"} < set(reports)
     result = xtrace(*reports, f"--format={format}", "-o-", loop)
-    assert (result.returncode, result.stderr) == (0, "") and "46" in result.stdout
+    assert result.returncode == 0 and "46" in result.stdout
+    # Only callgrind's format has lines without being asked, and the program has none to give.
+    notes = [line for line in result.stderr.splitlines() if "no lines for the code in" in line]
+    assert result.stderr.splitlines() == (notes if format == "callgrind" else [])
 
 
 def test_text_goes_to_stderr(loop):

@@ -12,7 +12,7 @@ from pathlib import Path
 import generator
 import pytest
 from extensions import each_seed
-from harness import ENGINES, counts, run, trace
+from harness import ENGINES, counts, lengthened, run, trace, trace_with_stats
 
 SEEDS = range(*map(int, os.environ.get("XTRACE_SEEDS", "100").split(":")))
 HOT_SEEDS = range(*map(int, os.environ.get("XTRACE_HOT_SEEDS", "12").split(":")))
@@ -74,18 +74,22 @@ def test_hot_random_program(seed, extension, tmp_path_factory):
     """All periods but the last do the same, so stepping a few gives the counts of many."""
     folder = tmp_path_factory.mktemp(f"{extension}-hot{seed}", numbered=False)
     program = generator.build(seed, HOT_SIZE, extension, folder, is_hot=True)
-    options, periods = LEVELS[seed % len(LEVELS)]
+    options, fewest_periods = LEVELS[seed % len(LEVELS)]
 
     def running(count):
         return {"input": count.to_bytes(8, "little"), "text": False}
 
-    native = run([program], **running(periods))
-    assert native.returncode == 0 and native.stdout, f"{program} fails even untraced"
-    cached = trace(*options, program, engine="cache", **running(periods))
-    wrong = differing_words(cached.stdout, native.stdout)
-    assert not wrong, program
-
     two, three = (trace(*options, program, engine="step", **running(n)).report for n in (2, 3))
-    assert counts(cached.report) == extrapolated(counts(two), counts(three), periods - 2), program
-    assert cached.report["stepped"] < periods
+    for periods in lengthened(fewest_periods):
+        native = run([program], **running(periods))
+        assert native.returncode == 0 and native.stdout, f"{program} fails even untraced"
+        cached, stats = trace_with_stats(*options, program, **running(periods))
+        wrong = differing_words(cached.stdout, native.stdout)
+        assert not wrong, program
+
+        expected = extrapolated(counts(two), counts(three), periods - 2)
+        assert counts(cached.report) == expected, program
+        assert cached.report["stepped"] < periods
+        if stats["promoted"]["fragments"]:
+            break
     shutil.rmtree(folder)

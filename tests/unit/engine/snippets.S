@@ -148,6 +148,17 @@ snippet shared_chain
 	call *%rax
 	call *%rcx
 
+// The `ret` that starts each image (see `places` in subject.c) and each twin is on the same chain,
+// which has no room for them all. The last call finds its target in the overflow table.
+snippet overflowing_chain
+.irp image, 0x555554400000, 0x555554000000, 0x20000000, 0x545000000000
+	movabs $\image, %rax
+	call *%rax
+	add $TWIN_DISTANCE, %rax
+	call *%rax
+.endr
+	call *%rax
+
 // A hot path expects the last target, and is wrong the first time.
 snippet wrong_guess
 	lea 2f(%rip), %rax

@@ -5,6 +5,7 @@
 
 #include "../unit.h"
 #include "engine/cache/runtime/cache.h"
+#include "engine/cache/runtime/cache_state.h"
 #include "engine/cache/translate/state_map.h"
 #include "subject.h"
 
@@ -23,7 +24,7 @@ static const char *const warmth_names[WARMTHS] = {"cold", "cold with no answers"
 static enum detail detail;
 static struct subject subject;
 static struct reference reference;
-static unsigned hot_paths;
+static unsigned hot_paths, overflowing_stubs;
 
 static void run_to_end(bool use_cache)
 {
@@ -140,6 +141,14 @@ static void warm_up(const struct snippet *snippet)
     }
 }
 
+static void count_overflowing_stubs(void)
+{
+    const struct cache *cache = subject.thread->process->space->cache;
+
+    MAP_FOR_EACH(entry, &cache->translator.fragments)
+        overflowing_stubs += ((const struct fragment *)entry->value)->lookup_stub_overflows;
+}
+
 static void stop_everywhere(const struct snippet *snippet, enum warmth warmth)
 {
     empty_cache();
@@ -176,6 +185,7 @@ static void settles_everywhere(void **state)
     record_reference(snippet);
     for (enum warmth warmth = 0; warmth < WARMTHS; warmth++)
         stop_everywhere(snippet, warmth);
+    count_overflowing_stubs();
 }
 
 static void every_kind_of_state_was_met(void **state)
@@ -183,6 +193,7 @@ static void every_kind_of_state_was_met(void **state)
     (void)state;
     assert_int_equal(subject.states_met, (1U << STATE_KINDS) - 1);
     assert_true(hot_paths > 0);
+    assert_true(overflowing_stubs > 0);
 }
 
 static int start_subject(void **state)
