@@ -30,6 +30,8 @@ struct dispatcher {
     ARRAY(struct combination *) combinations;
     struct part_finder finder;
     struct site_keeper keeper;
+    headline_list metered; // the call tree's columns
+    uint64_t *growth;      // of each
     uint32_t wants;
     bool has_retired;
     bool by_code;                   // some key depends on the instruction
@@ -45,6 +47,9 @@ struct dispatcher *dispatcher_create(struct report *report,
     dispatcher->report = report;
     dispatcher->options = *options;
     site_keeper_init(&dispatcher->keeper, &report->counters);
+    if (report->calls.columns.count)
+        dispatcher->metered = headlines_of(&report->counters, true);
+    dispatcher->growth = xcalloc(dispatcher->metered.count, sizeof *dispatcher->growth);
     for (int key = 0; key < BY_KEY_COUNT; key++) {
         if (!report->by[key].present)
             continue;
@@ -101,6 +106,34 @@ static struct counts *counts_for(struct dispatcher *dispatcher, const struct xtr
     return &combination->counts;
 }
 
+// Call it with a `sign` of -1 before the counters add to `counts`, and with 1 afterwards.
+static void meter(const struct dispatcher *dispatcher, const struct counts *counts, int sign)
+{
+    for (size_t i = 0; i < dispatcher->metered.count; i++)
+        dispatcher->growth[i] += sign * counts_headline(counts, &dispatcher->metered.items[i]);
+}
+
+void dispatcher_take_growth(struct dispatcher *dispatcher, uint64_t *costs)
+{
+    for (size_t i = 0; i < dispatcher->metered.count; i++) {
+        costs[i] += dispatcher->growth[i];
+        dispatcher->growth[i] = 0;
+    }
+}
+
+void dispatcher_site_call(void *user, const struct xtrace_insn *site, struct code_place callee,
+                          uint64_t calls, const uint64_t *inclusive)
+{
+    struct dispatcher *dispatcher = user;
+
+    site_keeper_add_call(&dispatcher->keeper, dispatcher->report, site, callee, calls, inclusive);
+}
+
+struct report *dispatcher_report(const struct dispatcher *dispatcher)
+{
+    return dispatcher->report;
+}
+
 void dispatcher_sum(struct dispatcher *dispatcher, const struct xtrace_tally *tally, bool stepped)
 {
     struct counts *counts = counts_for(dispatcher, tally);
@@ -110,12 +143,14 @@ void dispatcher_sum(struct dispatcher *dispatcher, const struct xtrace_tally *ta
         site = site_keeper_begin(&dispatcher->keeper, dispatcher->report, tally, counts);
     counts->instructions += tally->executions;
     dispatcher->report->stepped += stepped ? tally->executions : 0;
+    meter(dispatcher, counts, -1);
     for (size_t i = 0; i < counts->sheet_count; i++) {
         const struct xtrace_counter *counter = dispatcher->report->counters.items[i];
 
         if (counter->tally)
             counter->tally(dispatcher->states.items[i], counts->sheets[i], tally);
     }
+    meter(dispatcher, counts, 1);
     if (site)
         site_keeper_end(&dispatcher->keeper, site, counts);
 }
@@ -182,7 +217,9 @@ const struct dispatcher_options *dispatcher_options(const struct dispatcher *dis
 
 uint32_t dispatcher_wants(const struct dispatcher *dispatcher)
 {
-    return dispatcher->by_code ? dispatcher->wants & ~XTRACE_WANTS_NEW_LINES : dispatcher->wants;
+    return dispatcher->by_code || dispatcher->metered.count
+               ? dispatcher->wants & ~XTRACE_WANTS_NEW_LINES
+               : dispatcher->wants;
 }
 
 static struct counts *counts_for_event(struct dispatcher *dispatcher,
@@ -205,12 +242,14 @@ static void deliver(const struct dispatcher *dispatcher, struct counts *counts,
                     const struct xtrace_thread *thread, const struct xtrace_event *events,
                     size_t count)
 {
+    meter(dispatcher, counts, -1);
     for (size_t i = 0; i < counts->sheet_count; i++) {
         const struct xtrace_counter *counter = dispatcher->report->counters.items[i];
 
         if (counter->events)
             counter->events(dispatcher->states.items[i], counts->sheets[i], thread, events, count);
     }
+    meter(dispatcher, counts, 1);
 }
 
 // Delivers each instruction's events separately, to see what they add to its site.
@@ -305,6 +344,8 @@ void dispatcher_destroy(struct dispatcher *dispatcher)
     site_keeper_finish(&dispatcher->keeper);
     ARRAY_FINISH(dispatcher->combinations);
     ARRAY_FINISH(dispatcher->keys);
+    ARRAY_FINISH(dispatcher->metered);
+    free(dispatcher->growth);
     ARRAY_FINISH(dispatcher->memos);
     ARRAY_FINISH(dispatcher->executed);
     ARRAY_FINISH(dispatcher->states);

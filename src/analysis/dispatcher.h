@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/code_filter.h"
+#include "analysis/places/places.h"
 #include "tables/report.h"
 
 struct dispatcher_options {
@@ -43,6 +44,16 @@ uint32_t dispatcher_wants(const struct dispatcher *dispatcher);
 // Hands events that have passed the filters to the counters, each with its sheet.
 void dispatcher_events(struct dispatcher *dispatcher, const struct xtrace_thread *thread,
                        const struct xtrace_event *events, size_t count);
+
+// How much the cells of the call tree's columns have grown since the last call, in all sheets
+// together, is added to `costs`.
+void dispatcher_take_growth(struct dispatcher *dispatcher, uint64_t *costs);
+
+// A site_call_taker (calls/totals.h) for a dispatcher that keeps sites.
+void dispatcher_site_call(void *user, const struct xtrace_insn *site, struct code_place callee,
+                          uint64_t calls, const uint64_t *inclusive);
+
+struct report *dispatcher_report(const struct dispatcher *dispatcher);
 
 // After the last tally: sums and finishes the report's counts.
 void dispatcher_conclude(struct dispatcher *dispatcher);

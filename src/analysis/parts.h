@@ -1,7 +1,7 @@
 // Which function, line, module, thread or process of a report a tally belongs to.
 #pragma once
 
-#include "analysis/namesakes.h"
+#include "analysis/places/namesakes.h"
 #include "tables/report.h"
 
 // Remembers answers by pointer, so that a tally costs no search among names. Zeroed, it is ready.

@@ -76,6 +76,7 @@ static struct piece make_piece(struct planner *planner, const struct path *path,
 {
     struct piece piece = {
         .roles = roles,
+        .number = planner->piece_count++,
         .weight = is_accepted(planner, first) ? last - first + 1 : 0,
         .ends_path = last == &path->instrs[path->instr_count - 1],
         .first_rsp_word = first->rsp.word[0],
@@ -91,6 +92,10 @@ static struct piece make_piece(struct planner *planner, const struct path *path,
         piece.routine = role_finder_routine(planner->role_finder, first->insn);
     if (roles & ROLE_GO_TURN)
         piece.go_turn = role_finder_go_turn(planner->role_finder, first->insn);
+    if (planner->step_maker) {
+        piece.call_step = pool_take(&planner->pool, sizeof *piece.call_step);
+        *piece.call_step = call_step_make(planner->step_maker, planner->thread, first, last);
+    }
     if (piece.weight)
         add_patterns(planner, &piece);
     return piece;
@@ -119,7 +124,9 @@ static struct piece *cut_path(struct planner *planner, const struct path *path)
     for (size_t first = 0, last = 0; last < path->instr_count; last++) {
         if (last + 1 < path->instr_count && !(roles[last] & ROLES_LAST) &&
             !(roles[last + 1] & ROLES_FIRST) &&
-            is_accepted(planner, &instrs[last]) == is_accepted(planner, &instrs[last + 1]))
+            is_accepted(planner, &instrs[last]) == is_accepted(planner, &instrs[last + 1]) &&
+            !(planner->step_maker && call_step_ends_between(planner->step_maker, instrs[last].insn,
+                                                            instrs[last + 1].insn)))
             continue;
         pieces[count++] =
             make_piece(planner, path, &instrs[first], &instrs[last], roles[first] | roles[last]);

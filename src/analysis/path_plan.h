@@ -5,6 +5,7 @@
 
 #include <xtrace/counter.h>
 
+#include "analysis/calls/call_steps.h"
 #include "analysis/code_filter.h"
 #include "analysis/roles.h"
 #include "util/array.h"
@@ -31,12 +32,14 @@ struct piece {
     bool ends_path;
     uint8_t go_turn; // enum go_turn
     uint16_t first_rsp_word, last_rsp_word;
+    uint32_t number;                            // dense, from 0
     uint64_t first_rsp_offset, left_rsp_offset; // for piece_first_rsp and piece_left_rsp
     const struct pattern *patterns; // of its events; of one round, for a string instruction
     const struct path_instr *first, *last;
     struct usage recent; // counts that piece_counts.c has yet to move to their thread
     const struct path *path;
     const struct sync_routine *routine; // with ROLE_SYNC_ENTRY
+    struct call_step *call_step;        // if the planner has a step maker
 };
 
 struct path_plan {
@@ -52,7 +55,10 @@ struct planner {
     uint32_t wants;             // the kinds of events to make patterns for
     struct code_filter *filter; // may be NULL
     struct role_finder *role_finder;
-
+    // If call stacks are followed piece by piece: what makes their steps, for the thread in hand.
+    struct step_maker *step_maker;
+    const struct xtrace_thread *thread;
+    uint32_t piece_count;
     ARRAY(struct path_plan) plans; // by path
     struct pool pool;
 };

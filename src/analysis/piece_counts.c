@@ -1,18 +1,28 @@
 #include "analysis/piece_counts.h"
 
+struct kept_usage {
+    struct usage usage;
+    const struct piece *piece;
+    uint32_t node;
+};
+
 static void post_recent(struct piece_counts *piece_counts)
 {
     ARRAY_FOR_EACH(used, piece_counts->used) {
         struct map *usages = &piece_counts->thread_counts->usages[piece_counts->stepped];
-        struct usage *usage = map_get(usages, (uintptr_t)*used), *recent = &(*used)->recent;
+        uint64_t key = (uint64_t)piece_counts->node << 32 | (*used)->number;
+        struct kept_usage *kept = map_get(usages, key);
+        struct usage *recent = &(*used)->recent;
 
-        if (!usage) {
-            usage = pool_take(&piece_counts->thread_counts->pool, sizeof *usage);
-            map_put(usages, (uintptr_t)*used, usage);
+        if (!kept) {
+            kept = pool_take(&piece_counts->thread_counts->pool, sizeof *kept);
+            *kept = (struct kept_usage){.piece = *used, .node = piece_counts->node};
+            map_put(usages, key, kept);
+            piece_counts->kept++;
         }
-        usage->records += recent->records;
-        usage->work += recent->work;
-        usage->idle += recent->idle;
+        kept->usage.records += recent->records;
+        kept->usage.work += recent->work;
+        kept->usage.idle += recent->idle;
         *recent = (struct usage){0};
     }
     piece_counts->used.count = 0;
@@ -25,6 +35,12 @@ void piece_counts_turn_to(struct piece_counts *piece_counts, struct thread_count
         post_recent(piece_counts);
     piece_counts->thread_counts = thread_counts;
     piece_counts->stepped = stepped;
+}
+
+void piece_counts_move_to(struct piece_counts *piece_counts, uint32_t node)
+{
+    post_recent(piece_counts);
+    piece_counts->node = node;
 }
 
 void piece_counts_note_use(struct piece_counts *piece_counts, struct piece *piece)
@@ -56,9 +72,16 @@ void piece_counts_tally(struct piece_counts *piece_counts, struct thread_counts 
 {
     piece_counts_turn_to(piece_counts, NULL, false);
     for (int stepped = 0; stepped <= 1; stepped++) {
-        MAP_FOR_EACH(entry, &thread_counts->usages[stepped])
-            tally_piece(piece_counts->dispatcher, thread_counts->thread,
-                        (const struct piece *)entry->key, entry->value, stepped);
+        MAP_FOR_EACH(entry, &thread_counts->usages[stepped]) {
+            const struct kept_usage *kept = entry->value;
+
+            tally_piece(piece_counts->dispatcher, thread_counts->thread, kept->piece, &kept->usage,
+                        stepped);
+            if (piece_counts->by_stack && piece_counts->dispatcher)
+                dispatcher_take_growth(piece_counts->dispatcher,
+                                       stack_tree_node(piece_counts->by_stack, kept->node)->costs +
+                                           1);
+        }
         map_finish(&thread_counts->usages[stepped]);
     }
     pool_finish(&thread_counts->pool);

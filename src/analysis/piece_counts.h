@@ -6,12 +6,13 @@
 
 #include "analysis/dispatcher.h"
 #include "analysis/path_plan.h"
+#include "tables/stack_tree.h"
 #include "util/map.h"
 
 // What one thread has done and is yet to be tallied. Zeroed but for `thread`, it is empty.
 struct thread_counts {
     const struct xtrace_thread *thread;
-    struct map usages[2]; // by whether it was stepped, then by piece
+    struct map usages[2]; // by whether it was stepped, then by piece and node
     struct pool pool;
 };
 
@@ -19,12 +20,21 @@ struct piece_counts {
     struct dispatcher *dispatcher;       // NULL if its tallies come from elsewhere
     struct thread_counts *thread_counts; // of the thread that the pieces' `recent` counts belong to
     bool stepped;                        // the recent counts are of single-stepped instructions
-    ARRAY(struct piece *) used;          // the pieces that have recent counts
+    // If the counters' costs are wanted by call stack: the tree for them, and the node in it that
+    // the
+    // recent counts belong to.
+    struct stack_tree *by_stack;
+    uint32_t node;
+    size_t kept; // how many counts have been moved to threads since this was set to 0
+    ARRAY(struct piece *) used; // the pieces that have recent counts
 };
 
 // Says whose path records come next.
 void piece_counts_turn_to(struct piece_counts *piece_counts, struct thread_counts *thread_counts,
                           bool stepped);
+
+// Says under which call stack the next pieces run.
+void piece_counts_move_to(struct piece_counts *piece_counts, uint32_t node);
 
 // The slow path of piece_counts_count, for a piece that had no recent counts.
 void piece_counts_note_use(struct piece_counts *piece_counts, struct piece *piece);

@@ -1,6 +1,6 @@
 #include "analysis/pipeline.h"
 
-#include "analysis/places.h"
+#include "analysis/places/places.h"
 #include "analysis/wants.h"
 #include "decode/idioms.h"
 
@@ -89,6 +89,35 @@ static uint64_t length_of(const struct pipeline *pipeline, const struct piece *p
     return !piece_is_unfinished(piece);
 }
 
+static bool is_counting(const struct pipeline *pipeline, const struct thread_position *position)
+{
+    return (position->stacks.inside || position->in_inlined) && !position->process->unmarked &&
+           pipeline->window.phase == WINDOW_OPEN;
+}
+
+void pipeline_flush_events(struct pipeline *pipeline)
+{
+    const struct piece_counts *piece_counts = &pipeline->piece_counts;
+
+    batch_flush(&pipeline->batch);
+    if (piece_counts->by_stack)
+        dispatcher_take_growth(pipeline->batch.dispatcher,
+                               stack_tree_node(piece_counts->by_stack, piece_counts->node)->costs +
+                                   1);
+}
+
+// Charges instructions that are about to be taken to a call stack.
+static void charge(struct pipeline *pipeline, struct walk *walk, uint32_t node,
+                   uint64_t instructions)
+{
+    stack_tree_node(&walk->shared->live, node)->costs[0] += instructions;
+    if (pipeline->piece_counts.by_stack && pipeline->piece_counts.node != node) {
+        if (pipeline->planner.wants)
+            pipeline_flush_events(pipeline);
+        piece_counts_move_to(&pipeline->piece_counts, node);
+    }
+}
+
 // Takes as much of a piece as passes the regions, the code filter and the window.
 static void offer(struct pipeline *pipeline, struct thread_position *position, struct piece *piece,
                   const uint64_t *record)
@@ -96,11 +125,14 @@ static void offer(struct pipeline *pipeline, struct thread_position *position, s
     struct window *window = &pipeline->window;
     uint64_t length = length_of(pipeline, piece, record), first = 0;
 
-    if (!position->stacks.inside || position->process->unmarked || !piece->weight)
+    if (!(position->stacks.inside || position->in_inlined) || position->process->unmarked ||
+        !piece->weight)
         return;
     do {
         uint64_t end = length - first < window->left ? length : first + window->left;
 
+        if (window->phase == WINDOW_OPEN && position->walk)
+            charge(pipeline, position->walk, position->node, end - first);
         if (window->phase == WINDOW_OPEN && piece->roles & ROLE_WORK)
             take_work(pipeline, piece, record, first, end);
         else if (window->phase == WINDOW_OPEN)
@@ -171,6 +203,13 @@ static void look_at_bystanders(struct pipeline *pipeline, struct thread_position
                         pipeline->window.phase == WINDOW_OPEN);
 }
 
+static void begin_call_step(struct thread_position *position, const struct piece *piece,
+                            const uint64_t *record)
+{
+    walk_begin_step(position->walk, piece->call_step, record);
+    position->node = position->walk->here;
+}
+
 static void follow_piece(struct pipeline *pipeline, struct thread_position *position,
                          struct piece *piece, const uint64_t *record)
 {
@@ -184,6 +223,8 @@ static void follow_piece(struct pipeline *pipeline, struct thread_position *posi
     if (position->unresolved == ROLE_LOADS_RSP)
         stacks_land(&position->stacks, first_rsp);
     pipeline_break(pipeline, position);
+    if (position->walk)
+        begin_call_step(position, piece, record);
     if (piece->roles & ROLE_GO_TURN)
         goroutines_turn(&position->go, &position->stacks, piece->go_turn, first_rsp,
                         probe_values(piece->first, PROBE_ENTRY, record));
@@ -193,11 +234,15 @@ static void follow_piece(struct pipeline *pipeline, struct thread_position *posi
     }
     if (piece->roles & ROLE_ENTRY)
         stacks_enter(&position->stacks, first_rsp);
+    if (position->walk)
+        walk_count_late(position->walk, is_counting(pipeline, position));
     if (piece->roles & ROLE_TAG) {
         hold_tag(position, piece, record);
         return;
     }
     offer(pipeline, position, piece, record);
+    if (position->walk)
+        walk_end_step(position->walk, piece->call_step, record);
     if (piece->go_turn == GO_RESUME)
         goroutines_resume(&position->go, &position->stacks,
                           (struct resume_point){record[piece->last->target], last_rsp});
@@ -305,7 +350,7 @@ static void follow_each(struct pipeline *pipeline, struct thread_position *posit
                         const uint64_t *record, const uint64_t *end)
 {
     while (record < end) {
-        if (!position->unresolved && !position->resolver)
+        if (!position->unresolved && !position->resolver && !position->walk)
             record = skim_as_needed(pipeline, position, record, end);
         if (record == end)
             return;

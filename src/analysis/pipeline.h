@@ -2,6 +2,7 @@
 // the piece counts, the batch of events and the record sink. A mark is an SSC mark, for --marks.
 #pragma once
 
+#include "analysis/calls/walk.h"
 #include "analysis/piece_counts.h"
 #include "analysis/record_sink.h"
 #include "analysis/regions/bystanders.h"
@@ -28,12 +29,16 @@ struct thread_position {
     struct stacks stacks;
     const struct xtrace_insn *resolver; // the entry of the IFUNC resolver that is running, if any
     uint64_t resolver_rsp;              // rsp at that entry
-    struct piece *tag;                  // the last piece with ROLE_TAG, until the next mark
-    ARRAY(uint64_t) tag_record;         // a copy of the path record of `tag`
-    bool stepped;                       // its last path record was single-stepped
+
+    struct piece *tag;          // the last piece with ROLE_TAG, until the next mark
+    ARRAY(uint64_t) tag_record; // a copy of the path record of `tag`
+    bool stepped;               // its last path record was single-stepped
     struct sync_calls calls;
     struct thread_counts counts;
     struct go_thread go;
+    struct walk *walk;     // its call stack, if that is followed piece by piece; or NULL
+    uint32_t node;         // the call stack of its last piece
+    bool in_inlined;       // that piece is in a chosen function that was inlined
     uint64_t outside_seen; // for bystanders_look
 };
 
@@ -61,6 +66,9 @@ void pipeline_feed(struct pipeline *pipeline, struct thread_position *position,
 // Says that the thread's next instruction, if any, does not follow on from its last. The caller
 // prepares and flushes as for pipeline_feed.
 void pipeline_break(struct pipeline *pipeline, struct thread_position *position);
+
+// Delivers the batch of events, and charges their costs to the call stack in hand.
+void pipeline_flush_events(struct pipeline *pipeline);
 
 // When the thread's next instruction is the first of a signal handler.
 void pipeline_enter_handler(struct thread_position *position, uint64_t rsp);

@@ -133,7 +133,7 @@ static struct survey *survey_of(struct role_finder *role_finder, const struct xt
     map_put(&role_finder->modules, (uintptr_t)module, survey);
     if (role_finder->syncs || role_finder->for_any)
         find_routines(role_finder, survey);
-    if (role_finder->selection->functions.count || role_finder->for_any)
+    if (role_finder->selection->functions.count || role_finder->calls || role_finder->for_any)
         find_switches(survey);
     for (size_t i = 0; i < role_finder->selection->functions.count; i++)
         symbols_find_entries(module, role_finder->selection->functions.items[i], found_function,

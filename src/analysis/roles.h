@@ -48,6 +48,7 @@ static inline glob_set glob_bit(size_t index)
 struct role_finder {
     const struct selection *selection;
     bool syncs, times; // whether sync events are wanted, and whether their times are
+    bool calls;        // whether call stacks are followed
     bool for_any;      // ask for the probes that any selection or counter could need
 
     struct map modules;

@@ -10,6 +10,7 @@
 // Zeroed, it chooses the whole run.
 struct selection {
     ARRAY(const char *) functions; // globs
+    bool inlined;                  // inlined functions are functions too
     bool marks;
     uint32_t start_tag, stop_tag;
     uint64_t skip, limit; // 0 for none

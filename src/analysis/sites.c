@@ -1,6 +1,13 @@
 #include "analysis/sites.h"
 
 #include "symbols/symbols.h"
+#include "util/hash.h"
+
+struct kept_call {
+    const struct xtrace_insn *site;
+    struct code_place callee;
+    struct site_call *call;
+};
 
 void site_keeper_init(struct site_keeper *keeper, const counter_list *counters)
 {
@@ -11,6 +18,7 @@ void site_keeper_finish(struct site_keeper *keeper)
 {
     ARRAY_FINISH(keeper->headlines);
     map_finish(&keeper->sites);
+    map_finish_and_free(&keeper->calls);
     namesakes_finish(&keeper->namesakes);
 }
 
@@ -64,4 +72,38 @@ void site_keeper_end(const struct site_keeper *keeper, struct site *site,
 {
     for (size_t i = 0; i < keeper->headlines.count; i++)
         site->headlines[i] += counts_headline(counts, &keeper->headlines.items[i]);
+}
+
+static struct site_call *call_between(struct site_keeper *keeper, struct report *report,
+                                      const struct xtrace_insn *site, struct code_place callee)
+{
+    uint64_t key = hash_mix(hash_mix(HASH_START, (uintptr_t)site), callee.offset);
+    const struct kept_call *kept;
+
+    MAP_FOR_EACH_CANDIDATE(kept, &keeper->calls, key) {
+        if (kept->site == site && kept->callee.module == callee.module &&
+            kept->callee.offset == callee.offset)
+            return kept->call;
+    }
+
+    struct site_call *call =
+        xcalloc(1, sizeof *call + report->calls.stacks.width * sizeof call->inclusive[0]);
+    call->module = site->module->path;
+    call->callee_module = callee.module->path;
+    call->at = position_of(keeper, site->module, site->offset);
+    call->callee = position_of(keeper, callee.module, callee.offset);
+    ARRAY_PUSH(report->site_calls, call);
+    map_put(&keeper->calls, key, xmemdup(&(struct kept_call){site, callee, call}, sizeof *kept));
+    return call;
+}
+
+void site_keeper_add_call(struct site_keeper *keeper, struct report *report,
+                          const struct xtrace_insn *site, struct code_place callee, uint64_t calls,
+                          const uint64_t *inclusive)
+{
+    struct site_call *call = call_between(keeper, report, site, callee);
+
+    call->calls += calls;
+    for (size_t i = 0; i < report->calls.stacks.width; i++)
+        call->inclusive[i] += inclusive[i];
 }

@@ -1,7 +1,8 @@
 // Costs by instruction, for the callgrind format.
 #pragma once
 
-#include "analysis/namesakes.h"
+#include "analysis/places/namesakes.h"
+#include "analysis/places/places.h"
 #include "tables/report.h"
 
 // A set of tables for each instruction would be too large. A site (one instruction) keeps only the
@@ -9,6 +10,7 @@
 struct site_keeper {
     headline_list headlines;
     struct map sites; // by instruction number
+    struct map calls; // struct kept_call, by a hash
     struct namesakes namesakes;
 };
 
@@ -20,3 +22,8 @@ struct site *site_keeper_begin(struct site_keeper *keeper, struct report *report
                                const struct xtrace_tally *tally, const struct counts *counts);
 void site_keeper_end(const struct site_keeper *keeper, struct site *site,
                      const struct counts *counts);
+
+// Adds to the report's calls from `site` to the function that holds `callee`.
+void site_keeper_add_call(struct site_keeper *keeper, struct report *report,
+                          const struct xtrace_insn *site, struct code_place callee, uint64_t calls,
+                          const uint64_t *inclusive);

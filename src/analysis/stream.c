@@ -1,7 +1,8 @@
 #include "analysis/stream.h"
 
+#include "analysis/calls/calls.h"
 #include "analysis/pipeline.h"
-#include "analysis/places.h"
+#include "analysis/places/places.h"
 #include "analysis/selection_warnings.h"
 #include "analysis/wants.h"
 
@@ -17,17 +18,58 @@ struct stream {
     struct map threads, processes;   // their positions, by number
     struct record_joiner unfiltered; // feeds the record sink directly when there is no filter
     bool record_sink_only;
+    struct calls *calls; // or NULL
     struct pipeline pipeline;
 };
+
+// Whether call stacks have to be followed through the pipeline, piece by piece.
+static bool calls_need_pipeline(const struct dispatcher *dispatcher,
+                                const struct selection *selection)
+{
+    const struct dispatcher_options *counting = dispatcher_options(dispatcher);
+    const struct call_tree *tree = &dispatcher_report(dispatcher)->calls;
+
+    return tree->present && (tree->columns.count || selection_is_partial(selection) ||
+                             code_filter_is_set(counting->filter) || counting->rep_each);
+}
+
+static bool calls_need_every_path(const struct dispatcher *dispatcher,
+                                  const struct selection *selection)
+{
+    return calls_need_pipeline(dispatcher, selection) ||
+           (dispatcher_report(dispatcher)->calls.present &&
+            (selection->inlined || dispatcher_options(dispatcher)->sites));
+}
+
+static void follow_calls(struct stream *stream, struct call_tree *tree)
+{
+    struct pipeline *pipeline = &stream->pipeline;
+
+    stream->calls = calls_create(&(struct calls_options){
+        .tree = tree,
+        .paths = &stream->inventory->paths,
+        .inlined = pipeline->selection->inlined,
+        .take_site_call =
+            dispatcher_options(stream->dispatcher)->sites ? dispatcher_site_call : NULL,
+        .user = stream->dispatcher,
+    });
+    pipeline->role_finder.calls = true;
+    if (calls_need_pipeline(stream->dispatcher, pipeline->selection))
+        pipeline->planner.step_maker = calls_step_maker(stream->calls);
+    if (tree->columns.count)
+        pipeline->piece_counts.by_stack = calls_live_tree(stream->calls);
+}
 
 static enum detail detail_for(const struct stream_options *options,
                               const struct selection *selection, uint32_t wants)
 {
     if (options->record_sink || wants & WANTS_ACCESSES)
         return DETAIL_ADDRESSES;
-    if (wants & WANTS_INSTRUCTIONS || selection_is_partial(selection))
+    if (wants & WANTS_INSTRUCTIONS || selection_is_partial(selection) ||
+        calls_need_every_path(options->dispatcher, selection))
         return DETAIL_PATH;
-    return wants ? DETAIL_PROBES : DETAIL_TALLIES;
+    return wants || dispatcher_report(options->dispatcher)->calls.present ? DETAIL_PROBES
+                                                                          : DETAIL_TALLIES;
 }
 
 struct stream *stream_create(const struct stream_options *options)
@@ -71,6 +113,8 @@ struct stream *stream_create(const struct stream_options *options)
     else
         stream->unfiltered.record_sink = options->record_sink;
     stream->record_sink_only = options->record_sink_only;
+    if (dispatcher_report(options->dispatcher)->calls.present)
+        follow_calls(stream, &dispatcher_report(options->dispatcher)->calls);
     return stream;
 }
 
@@ -125,6 +169,10 @@ static struct thread_position *thread_position_of(struct stream *stream,
         return position;
     position = xcalloc(1, sizeof *position);
     position->counts.thread = thread;
+    if (stream->pipeline.planner.step_maker) {
+        position->walk = calls_walk(stream->calls, thread);
+        position->walk->counts_late = true;
+    }
     position->process = process_position_of(stream, thread->process, parent);
     reset_frames(stream, position, 0);
     map_put(&stream->threads, thread->number, position);
@@ -145,8 +193,10 @@ static void begin_delivery(struct stream *stream, struct thread_position *positi
     piece_counts_turn_to(&pipeline->piece_counts, &position->counts, stepped);
     if (pipeline->batch.line_filter)
         line_filter_turn_to(pipeline->batch.line_filter, position->counts.thread);
-    pipeline->batch.thread = pipeline->record_joiner.thread = stream->unfiltered.thread =
-        position->counts.thread;
+    if (position->walk)
+        position->walk->is_stepped = stepped;
+    pipeline->planner.thread = pipeline->batch.thread = pipeline->record_joiner.thread =
+        stream->unfiltered.thread = position->counts.thread;
     pipeline->record_joiner.stepped = stream->unfiltered.stepped = position->stepped = stepped;
 }
 
@@ -154,13 +204,41 @@ static void end_delivery(struct stream *stream)
 {
     struct pipeline *pipeline = &stream->pipeline;
 
-    batch_flush(&pipeline->batch);
+    pipeline_flush_events(pipeline);
     record_joiner_flush(&pipeline->record_joiner);
     record_joiner_flush(&stream->unfiltered);
     if (stream_failed(stream))
         stream->wish = SINK_RELEASE;
     else if (pipeline->window.phase == WINDOW_PASSED)
         stream->wish = pipeline->selection->kill_at_limit ? SINK_KILL : SINK_RELEASE;
+}
+
+// The counts that wait to be tallied are kept by node, so they go first.
+static void make_room_for_calls(struct stream *stream)
+{
+    enum { MOST_KEPT = 1 << 20 };
+    struct piece_counts *piece_counts = &stream->pipeline.piece_counts;
+
+    if (!calls_are_crowded(stream->calls) &&
+        (!piece_counts->by_stack || piece_counts->kept < MOST_KEPT))
+        return;
+    MAP_FOR_EACH(entry, &stream->threads) {
+        struct thread_position *position = entry->value;
+
+        if (position->unresolved == ROLE_TAG) // it holds on to its node for one more piece
+            return;
+        if (piece_counts->by_stack)
+            piece_counts_tally(piece_counts, &position->counts);
+    }
+    piece_counts->kept = piece_counts->node = 0;
+    calls_make_room(stream->calls);
+}
+
+// At DETAIL_PROBES, the pipeline is needed only for events.
+static bool needs_pipeline(const struct stream *stream)
+{
+    return stream->pipeline.window.phase != WINDOW_PASSED &&
+           (stream->detail >= DETAIL_PATH || stream->wants);
 }
 
 static void on_records(void *user, const struct xtrace_thread *thread, const uint64_t *words,
@@ -175,9 +253,13 @@ static void on_records(void *user, const struct xtrace_thread *thread, const uin
         record_joiner_add_records(&stream->unfiltered, words, count);
     if (stream->record_sink_only && stream->unfiltered.record_sink)
         stream->pipeline.instructions = *stream->unfiltered.record_sink->instructions;
-    else if (stream->pipeline.window.phase != WINDOW_PASSED)
+    else if (needs_pipeline(stream))
         pipeline_feed(&stream->pipeline, position, words, count);
+    if (stream->calls && !position->walk)
+        calls_feed(stream->calls, thread, words, count, stepped);
     end_delivery(stream);
+    if (stream->calls)
+        make_room_for_calls(stream);
 }
 
 // Delivers all that the thread has done so far.
@@ -243,6 +325,8 @@ static void on_notice(void *user, const struct notice *notice)
         begin_image(stream, position, notice->stack);
     else if (notice->kind == NOTICE_HANDLER && stream->pipeline.selection->functions.count)
         pipeline_enter_handler(position, notice->stack);
+    if (stream->calls)
+        calls_notice(stream->calls, notice);
 
     places_note(notice);
     if (record_joiner->record_sink && !record_joiner->failed)
@@ -279,9 +363,20 @@ static void on_progress(void *user, uint64_t instructions, const struct xtrace_i
         stream->progress(stream->progress_user, instructions, where);
 }
 
+static bool wants_clock(const struct stream *stream)
+{
+    return stream->calls && stream->detail == DETAIL_PROBES;
+}
+
 static unsigned probes_for(void *user, const struct xtrace_insn *insn)
 {
-    return role_finder_probes(&((struct stream *)user)->pipeline.role_finder, insn);
+    struct stream *stream = user;
+    unsigned probes = role_finder_probes(&stream->pipeline.role_finder, insn);
+
+    if (wants_clock(stream) &&
+        (call_step_needs_record(calls_step_maker(stream->calls), insn) || probes))
+        probes |= PROBE_CLOCK;
+    return probes;
 }
 
 struct sink stream_sink(struct stream *stream)
@@ -296,6 +391,7 @@ struct sink stream_sink(struct stream *stream)
                       : NULL,
         .progress = stream->progress ? on_progress : NULL,
         .detail = stream->detail,
+        .wants_clock = wants_clock(stream),
         .probes = probes_for,
         .records = on_records,
         .notice = on_notice,
@@ -307,6 +403,8 @@ bool stream_conclude(struct stream *stream)
 {
     MAP_FOR_EACH(entry, &stream->threads)
         settle(stream, entry->value);
+    if (stream->calls)
+        calls_conclude(stream->calls);
     return stream_failed(stream) || selection_warn(&stream->pipeline);
 }
 
@@ -341,6 +439,7 @@ void stream_destroy(struct stream *stream)
     map_finish_and_free(&stream->processes);
     piece_counts_finish(&pipeline->piece_counts);
     planner_finish(&pipeline->planner);
+    calls_destroy(stream->calls);
     role_finder_finish(&pipeline->role_finder);
     places_forget(stream->inventory);
     free(pipeline->batch.line_filter);

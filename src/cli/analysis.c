@@ -4,8 +4,35 @@
 
 #include "cli/progress.h"
 #include "counters/plugins/registry.h"
+#include "tables/intern.h"
 #include "util/failure.h"
 #include "util/message.h"
+
+// Only reports that are named have their headlines broken down by call stack, since that is slow.
+static void add_call_tree(struct report *report, bool with_columns)
+{
+    headline_list headlines = headlines_of(&report->counters, false);
+    call_column_list columns = {0};
+
+    ARRAY_FOR_EACH(headline, headlines) {
+        const struct xtrace_counter *counter = report->counters.items[headline->sheet];
+        const struct xtrace_table *table = &counter->tables[headline->table];
+        const struct xtrace_column *column = headline->column;
+        char *metric = cell_path(&(struct cell){
+            counter->name, table->key, table->shape == XTRACE_FIXED_ROWS ? table->rows->key : NULL,
+            .column = column});
+
+        if (with_columns && column->event)
+            ARRAY_PUSH(columns, (struct call_column){intern(metric), intern(column->headline),
+                                                     intern(column->event)});
+        else if (with_columns)
+            message_note("%s does not add up, so --calls cannot break it down", metric);
+        free(metric);
+    }
+    call_tree_init(&report->calls, &columns);
+    ARRAY_FINISH(columns);
+    ARRAY_FINISH(headlines);
+}
 
 void analysis_init(struct analysis *analysis, struct options *options, struct inventory *inventory)
 {
@@ -16,6 +43,8 @@ void analysis_init(struct analysis *analysis, struct options *options, struct in
                                   .rep_each = options->rep_each,
                                   .job = getpgrp()};
     report_init(report, &options->counters);
+    if (options->calls)
+        add_call_tree(report, options->reports_named);
     for (int key = 0; key < BY_KEY_COUNT; key++)
         report->by[key].present = options->by[key];
     ARRAY_FOR_EACH(filter, options->filters)

@@ -7,8 +7,11 @@
 #include "output/file_name.h"
 #include "report/callgrind.h"
 #include "report/csv.h"
+#include "report/folded.h"
+#include "report/html/page.h"
 #include "report/json.h"
 #include "report/pin.h"
+#include "report/pprof.h"
 #include "report/saved/diff_formats.h"
 #include "report/text.h"
 #include "util/file.h"
@@ -93,7 +96,7 @@ static bool events_are_distinct(const counter_list *counters)
         }
     }
     if (repeated)
-        message_error("--format=callgrind would have two events named %s", repeated);
+        message_error("two of the reports have an event named %s", repeated);
     ARRAY_FINISH(headlines);
     return !repeated;
 }
@@ -110,7 +113,7 @@ bool destination_open(struct destination *destination, const struct options *opt
     *destination = (struct destination){.options = options};
     if (options->format == FORMAT_PIN)
         return open_pin_files(destination, counters, pid);
-    if (options->format == FORMAT_CALLGRIND && !events_are_distinct(counters))
+    if ((options->format == FORMAT_CALLGRIND || options->calls) && !events_are_distinct(counters))
         return false;
     return add_file(destination, NULL, pid);
 }
@@ -139,6 +142,15 @@ static void write_file(const struct destination_file *file, const struct options
     case FORMAT_CALLGRIND:
         callgrind_report_write(out, report);
         break;
+    case FORMAT_FOLDED:
+        folded_report_write(out, report);
+        break;
+    case FORMAT_PPROF:
+        pprof_report_write(out, report);
+        break;
+    case FORMAT_HTML:
+        html_report_write(out, report);
+        break;
     }
 }
 
@@ -162,6 +174,8 @@ bool destination_write_diff(const struct destination *destination, const struct 
 
     if (options->format == FORMAT_JSON) {
         diff_write_json(output_stream(output), diff);
+    } else if (options->format == FORMAT_HTML) {
+        html_diff_write(output_stream(output), diff);
     } else if (options->format == FORMAT_CSV) {
         diff_write_csv(output_stream(output), diff);
     } else {

@@ -23,7 +23,7 @@ bool destination_open(struct destination *destination, const struct options *opt
 // On failure, prints why and returns false.
 bool destination_write(const struct destination *destination, const struct report *report);
 
-// For text, JSON and CSV. On failure, prints why and returns false.
+// For text, JSON, CSV and HTML. On failure, prints why and returns false.
 bool destination_write_diff(const struct destination *destination, const struct diff *diff);
 
 // Accepts a zeroed destination.

@@ -1,5 +1,6 @@
 #include "cli/option_checks.h"
 
+#include "tables/intern.h"
 #include "util/message.h"
 
 static bool suits_mode(const struct options *options, const struct option_spec *spec)
@@ -57,30 +58,44 @@ static bool check_recordings_diff(const struct options *options)
     return false;
 }
 
+// What the format has no room for, or NULL.
+static const char *misfit_of(const struct options *options)
+{
+    bool only_stacks = options->format == FORMAT_FOLDED || options->format == FORMAT_PPROF;
+
+    for (int key = 0; key < BY_KEY_COUNT; key++) {
+        if (options->by[key] && (only_stacks || options->format == FORMAT_PIN ||
+                                 (options->format == FORMAT_CALLGRIND && key >= BY_THREAD)))
+            return intern_printf("--by=%s", by_key_names[key]);
+    }
+    if (options->format == FORMAT_PIN && options->calls)
+        return "--calls";
+    if (options->format == FORMAT_CALLGRIND && options->selection.inlined)
+        return "--inlined";
+    if (options->format == FORMAT_FOLDED && (options->counters.count || options->plugins.count))
+        return "any report but --calls";
+    return NULL;
+}
+
 static bool check_format(const struct options *options)
 {
+    const char *misfit = misfit_of(options);
+
     if (options->mode == MODE_DIFF_RECORDINGS)
         return check_recordings_diff(options);
-    if (options->mode == MODE_DIFF && options->format >= FORMAT_PIN) {
-        message_error("--diff writes text, json or csv");
-        return false;
-    }
-    if (options->mode == MODE_MERGE && options->format == FORMAT_CALLGRIND) {
+    if (options->mode == MODE_DIFF && options->format >= FORMAT_PIN &&
+        options->format != FORMAT_HTML)
+        message_error("--diff writes text, json, csv or html");
+    else if (options->mode == MODE_MERGE && options->format == FORMAT_CALLGRIND)
         message_error("--format=callgrind needs a run: saved reports have no costs by instruction");
-        return false;
-    }
-    for (int key = 0; key < BY_KEY_COUNT; key++) {
-        if (options->by[key] && options->format == FORMAT_PIN) {
-            message_error("Pin's files have no room for --by; use --format=text, json or csv");
-            return false;
-        }
-        if (key >= BY_THREAD && options->by[key] && options->format == FORMAT_CALLGRIND) {
-            message_error("--format=callgrind has no room for --by=%s; use text, json or csv",
-                          by_key_names[key]);
-            return false;
-        }
-    }
-    return true;
+    else if (misfit && options->format == FORMAT_PIN)
+        message_error("Pin's files have no room for %s; use --format=text, json or csv", misfit);
+    else if (misfit)
+        message_error("--format=%s has no room for %s; use text, json or csv",
+                      format_names[options->format], misfit);
+    else
+        return true;
+    return false;
 }
 
 static bool check_engine(const struct options *options)

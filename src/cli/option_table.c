@@ -60,6 +60,12 @@ static bool add_plugin(struct options *options, const struct option_use *use)
     return true;
 }
 
+static bool name_calls(struct options *options, const struct option_use *use)
+{
+    options->calls = true;
+    return name_report(options, use);
+}
+
 static bool add_key(struct options *options, const struct option_use *use)
 {
     options->by[use->choice] = true;
@@ -240,9 +246,10 @@ static bool set_cpus(struct options *options, const struct option_use *use)
 
 static const char *const limit_actions[] = {"release", "kill", NULL};
 static const char *const reps[] = {"once", "each", NULL};
-static const char *const formats[] = {
-    [FORMAT_TEXT] = "text", [FORMAT_JSON] = "json",           [FORMAT_CSV] = "csv",
-    [FORMAT_PIN] = "pin",   [FORMAT_CALLGRIND] = "callgrind", NULL,
+const char *const format_names[] = {
+    [FORMAT_TEXT] = "text",   [FORMAT_JSON] = "json",           [FORMAT_CSV] = "csv",
+    [FORMAT_PIN] = "pin",     [FORMAT_CALLGRIND] = "callgrind", [FORMAT_FOLDED] = "folded",
+    [FORMAT_PPROF] = "pprof", [FORMAT_HTML] = "html",           NULL,
 };
 static const char *const engines[] = {
     [ENGINE_AUTO] = "auto",
@@ -271,10 +278,14 @@ const struct option_spec option_table[] = {
      .apply = name_report, .counter = &sync_counter},
     {"footprint", .help = "distinct cache lines and pages touched",
      .apply = name_report, .counter = &footprint_counter},
+    {"calls", .help = "the instructions under every call stack",
+     .apply = name_calls},
     {"plugin", .value = "FILE[,KEY=VALUE...]", .help = "a counter from a shared object; repeatable",
      .apply = add_plugin, .repeatable = true},
     {"by", .value = "KEY", .help = "break the reports down; repeatable",
      .apply = add_key, .repeatable = true, .choices = by_key_names},
+    {"inlined", .help = "inlined functions get rows and frames of their own",
+     FLAG(selection.inlined), .needs = NEEDS_COURSE},
 
     {.heading = "What to count"},
     {"only-function", .value = "GLOB", .help = "these functions and what they call; repeatable",
@@ -296,7 +307,7 @@ const struct option_spec option_table[] = {
 
     {.heading = "Output"},
     {"format", .value = "FORMAT", .help = "how the report is written (default: text)",
-     .apply = set_format, .choices = formats},
+     .apply = set_format, .choices = format_names},
     {"output", 'o', "FILE", "where it goes: - for stdout; %p is the pid, %q{VAR} $VAR",
      .apply = set_output},
     {NULL, 'i', .help = "append .PID to each output file's name",

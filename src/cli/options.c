@@ -184,6 +184,22 @@ static void settle_mode(struct options *options)
         options->mode = MODE_DIFF_RECORDINGS;
 }
 
+static void settle_calls(struct options *options)
+{
+    bool counts = options->mode != MODE_MERGE && options->mode != MODE_DIFF;
+
+    if (options->format == FORMAT_FOLDED || options->format == FORMAT_PPROF) {
+        options->calls = true;
+        options->reports_named |= counts;
+    }
+    // A page shows all that is cheap to have, unless the options say what it is to show.
+    if (options->format == FORMAT_HTML && counts && !options_name_breakdown(options)) {
+        options->by[BY_FUNCTION] = true;
+        options->by[BY_LINE] = true;
+    }
+    options->calls |= options->format == FORMAT_HTML && counts && !options->reports_named;
+}
+
 // Lists each counter once, in the order of reports.
 static void settle_counters(struct options *options)
 {
@@ -219,6 +235,8 @@ static void settle_filters(struct options *options)
         ARRAY_PUSH(options->filters, intern_printf("--limit=%lu", selection->limit));
     if (options->rep_each)
         ARRAY_PUSH(options->filters, REP_EACH_FILTER);
+    if (selection->inlined)
+        ARRAY_PUSH(options->filters, "--inlined");
     if (options->no_follow)
         ARRAY_PUSH(options->filters, "--no-follow");
     string_list_sort(&options->filters);
@@ -235,6 +253,7 @@ bool options_parse(struct options *options, struct plugin_registry *registry, in
     ARRAY_FINISH(given);
     if (options->verify)
         options->engine = ENGINE_STEP;
+    settle_calls(options);
     settle_counters(options);
     settle_filters(options);
     return good;

@@ -29,7 +29,12 @@ enum format {
     FORMAT_CSV,
     FORMAT_PIN,
     FORMAT_CALLGRIND,
+    FORMAT_FOLDED,
+    FORMAT_PPROF,
+    FORMAT_HTML,
 };
+
+extern const char *const format_names[]; // the last is NULL
 
 #define REP_EACH_FILTER "--rep=each"
 
@@ -42,6 +47,7 @@ struct options {
     counter_list plugins;             // the plugins among `counters`, where they come last
     struct plugin_registry *registry; // owns the plugins
     bool reports_named;               // the command line names some report
+    bool calls; // the report of call stacks is named, or the format implies it
     bool by[BY_KEY_COUNT];
 
     struct selection selection;

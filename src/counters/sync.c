@@ -213,7 +213,7 @@ static void finish(void *user, struct xtrace_sheet *sheet)
     [TOP_CALLS] = {.key = "top_caller_calls", .kind = XTRACE_MAXIMUM, .flags = XTRACE_UNLISTED}
 
 static const struct xtrace_column total_columns[] = {
-    [CALLS] = {.key = "calls", .headline = "sync calls"},
+    [CALLS] = {.key = "calls", .headline = "sync calls", .event = "Sy"},
     [ACQUISITIONS] = {.key = "acquisitions", .title = "locks acquired"},
     [CONTENDED] = {.key = "contended", .title = "calls that waited"},
     [WAITED] = WAITED_COLUMN(0),

@@ -16,8 +16,9 @@ struct inventory {
     struct decoder decoder;
     struct module_table modules;
     struct path_table paths;
-    struct pool pool;      // for all other records
-    struct places *places; // what lies where in the threads' address spaces: see analysis/places.h
+    struct pool pool; // for all other records
+    struct places
+        *places; // what lies where in the threads' address spaces: see analysis/places/places.h
 };
 
 // The public functions that take only a thread find the rest through this.

@@ -10,6 +10,9 @@ enum notice_kind {
     NOTICE_EXEC,    // it has a new image, and its process a new `path`
     NOTICE_HANDLER, // its next instruction is the first of a signal handler
     NOTICE_AREA,    // something has been mapped in its address space
+    // A frame that the thread had when we attached. These come after its start and its areas, and
+    // before its first instruction: the outermost first, and last the one that it is running in.
+    NOTICE_FRAME,
 };
 
 // A range of addresses. It replaces whatever was there. An address in no area counts as heap.
@@ -25,8 +28,12 @@ struct notice {
     const struct xtrace_thread *thread;
     const struct xtrace_thread *parent; // at a start: the thread that made it, or NULL
     // At a start or an exec, an address at or above all frames of its stack, or 0 if it goes on in
-    // the frames of its parent, as after a fork. For a handler, its rsp.
+    // the frames of its parent, as after a fork. For a handler, its rsp. For a frame,
+    // where its return address lies.
     uint64_t stack;
     bool shares_memory; // at a start: it has its parent's address space, not a copy
     struct area area;
+    uint64_t address; // for a frame: some byte of its function's code
+    uint64_t
+        clock; // if the sink `wants_clock`: the thread's instructions that are in no path record
 };

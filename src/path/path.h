@@ -20,6 +20,7 @@ enum probe {
     PROBE_TIME = 1 << 2,   // nanoseconds of CLOCK_REALTIME
     PROBE_CALL = 1 << 3,   // of `syscall`: its number, rsi, and the times before and after it
     PROBE_FENCE = 1 << 4,  // no value; all threads' earlier records are delivered before this one
+    PROBE_CLOCK = 1 << 5,  // no value of its own; the path record has the clock: see `clock` below
 };
 
 // How many words of a path record a set of probes takes.
@@ -44,6 +45,8 @@ enum source_kind {
     SOURCE_ROUNDS,
     SOURCE_DOWNWARD, // 1 if a string instruction made rounds towards lower addresses
     SOURCE_TARGET,   // of an indirect branch or a return
+
+    SOURCE_CLOCK,
 };
 
 static inline bool source_is_time(enum source_kind kind)
@@ -89,6 +92,9 @@ struct path {
     uint32_t number; // dense, from 0
     uint16_t words;  // the length of each path record, with the path's number
     uint16_t instr_count, access_count;
+    // The word that says how many instructions the thread had run, before this path, that are in no
+    // path record; or 0. Only paths with PROBE_CLOCK have it.
+    uint16_t clock;
     // Its last instruction, a string instruction or a gather, was interrupted. The rounds or lanes
     // that it made count, with their accesses; the instruction does not.
     bool unfinished;

@@ -149,7 +149,9 @@ static void add_instr(struct builder *builder, const struct path_instr *given, b
     add_term(&instr.rsp, 0, known_register(builder, RSP), 1);
     if (with_addresses)
         add_accesses(builder, instr.insn);
-    if (instr.probes & ~PROBE_FENCE)
+    if (instr.probes & PROBE_CLOCK && !path->clock)
+        path->clock = add_word(builder, SOURCE_CLOCK, 0, 0);
+    if (probe_words(instr.probes))
         instr.probed = path->words;
     add_probes(builder, instr.probes);
     if (op_has_lanes(op))

@@ -44,6 +44,10 @@ struct sink {
 
     // The callbacks below are for levels above DETAIL_TALLIES.
     enum detail detail;
+    // At DETAIL_PROBES: keep each thread's clock, for PROBE_CLOCK and for notices. What is stepped
+    // then always has a path record, and so has the first instruction of a thread, an image or a
+    // signal handler.
+    bool wants_clock;
     // Which probes an instruction needs (enum probe); always the same for it. May be NULL.
     unsigned (*probes)(void *user, const struct xtrace_insn *insn);
     // Whole path records of one thread, in its order. A slow callback slows the program.

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "decode/patterns.h"
 #include "symbols/debug_file.h"
 #include "symbols/facts.h"
 #include "symbols/go_table.h"
@@ -38,7 +39,8 @@ struct function {
     struct catalogue *catalogue;
     const struct symbol *symbol; // or NULL
     uint64_t start;
-    char *name; // NULL until asked for
+    char *name;                       // NULL until asked for
+    bool is_judged, is_stub, is_cold; // the last two are known once the first is set
 };
 
 static void read_segments(struct catalogue *catalogue, Elf *elf)
@@ -255,6 +257,40 @@ struct function *symbols_function(const struct xtrace_module *module, uint64_t o
         map_put(&catalogue->functions, found.start, function);
     }
     return function;
+}
+
+static bool is_stub(const struct symbol *symbol)
+{
+    return symbol->kind == SYMBOL_STUB || symbol->kind == SYMBOL_SECTION ||
+           patterns_match("__x86_indirect_thunk* __x86_return_thunk __llvm_retpoline_* "
+                          "__llvm_external_retpoline_*",
+                          symbol->name);
+}
+
+struct landing symbols_landing(const struct xtrace_module *module, uint64_t offset)
+{
+    struct function *function = symbols_function(module, offset);
+    const struct module_facts *facts = &function->catalogue->facts;
+    const struct symbol *symbol = function->symbol;
+    uint64_t address = symbols_address(module, offset);
+
+    if (!function->is_judged && symbol) {
+        function->is_stub = is_stub(symbol);
+        function->is_cold = name_is_cold(symbol->name);
+    }
+    function->is_judged = true;
+
+    bool has_entry = symbol ? symbol->kind != SYMBOL_LABEL || symbol->binding != STB_LOCAL
+                            : function_starts_before(&facts->starts, address) == address;
+    return (struct landing){
+        .start = offset - (address - function->start),
+        .is_entry = address == function->start && has_entry && !function->is_stub &&
+                    !function->is_cold && !facts->generated,
+        .is_named = symbol,
+        .is_stub = function->is_stub,
+        .is_cold = function->is_cold,
+        .is_generated = facts->generated,
+    };
 }
 
 static char *name_of_symbol(const struct symbol *symbol)

@@ -26,6 +26,18 @@ struct function *symbols_function(const struct xtrace_module *module, uint64_t o
 //     [jit]                        code that the program made
 const char *symbols_function_name(struct function *function);
 
+// What a place is to a call stack.
+struct landing {
+    uint64_t start;    // the offset at which its function begins
+    bool is_entry;     // a jump here enters the function; a local label is no such place
+    bool is_named;     // by a symbol
+    bool is_stub;      // it is in a PLT stub or a retpoline thunk, which only passes a call on
+    bool is_cold;      // it is in a part that the compiler has moved out of some function
+    bool is_generated; // by the program
+};
+
+struct landing symbols_landing(const struct xtrace_module *module, uint64_t offset);
+
 struct source_line {
     const char *file; // NULL if unknown; equal names within a module are the same pointer
     unsigned line;

@@ -1,8 +1,10 @@
 libraries += dependency('jansson', version: '>= 2.13')
 sources += files(
+  'call_tree.c',
   'counts.c',
   'intern.c',
   'plugin_layout.c',
   'report.c',
   'sheet.c',
+  'stack_tree.c',
 )

@@ -52,6 +52,10 @@ void report_finish(struct report *report)
     ARRAY_FOR_EACH(site, report->sites)
         free(*site);
     ARRAY_FINISH(report->sites);
+    ARRAY_FOR_EACH(call, report->site_calls)
+        free(*call);
+    ARRAY_FINISH(report->site_calls);
+    call_tree_finish(&report->calls);
     counts_finish(&report->total);
     ARRAY_FINISH(report->counters);
     ARRAY_FINISH(report->command);
@@ -111,18 +115,37 @@ static int compare_parts(const void *left_pointer, const void *right_pointer)
     return order ? order : strcmp(left->module, right->module);
 }
 
+static int compare_places(const char *module, uint64_t address, const char *other_module,
+                          uint64_t other_address)
+{
+    int order = module == other_module ? 0 : strcmp(module, other_module);
+
+    return order ? order : (address > other_address) - (address < other_address);
+}
+
 static int compare_sites(const void *left_pointer, const void *right_pointer)
 {
     const struct site *left = *(struct site *const *)left_pointer;
     const struct site *right = *(struct site *const *)right_pointer;
 
-    if (left->module != right->module && strcmp(left->module, right->module) != 0)
-        return strcmp(left->module, right->module);
-    return (left->at.address > right->at.address) - (left->at.address < right->at.address);
+    return compare_places(left->module, left->at.address, right->module, right->at.address);
+}
+
+static int compare_site_calls(const void *left_pointer, const void *right_pointer)
+{
+    const struct site_call *left = *(struct site_call *const *)left_pointer;
+    const struct site_call *right = *(struct site_call *const *)right_pointer;
+    int order = compare_places(left->module, left->at.address, right->module, right->at.address);
+
+    return order ? order
+                 : compare_places(left->callee_module, left->callee.address, right->callee_module,
+                                  right->callee.address);
 }
 
 void report_sort(struct report *report)
 {
+    call_tree_sort(&report->calls);
+    ARRAY_SORT(report->site_calls, compare_site_calls);
     ARRAY_SORT(report->sites, compare_sites);
     for (int key = 0; key < BY_KEY_COUNT; key++)
         ARRAY_SORT(report->by[key].parts, compare_parts);

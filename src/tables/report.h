@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <sys/types.h>
 
+#include "tables/call_tree.h"
 #include "tables/counts.h"
 #include "util/map.h"
 
@@ -65,6 +66,16 @@ struct site {
     uint64_t headlines[];
 };
 
+// The calls from one instruction to one function, for the callgrind format.
+struct site_call {
+    const char *module, *callee_module;
+    struct position at, callee;
+    uint64_t calls;
+    // As many costs as the call tree has. A call of a function that is on the stack already adds
+    // nothing, so the calls of a function add up to its inclusive costs.
+    uint64_t inclusive[];
+};
+
 struct report {
     string_list command;
     string_list filters; // the options that chose what was counted, such as "--rep=each"
@@ -78,8 +89,10 @@ struct report {
     counter_list counters;
     struct counts total;
     struct breakdown by[BY_KEY_COUNT];
-    ARRAY(struct site *) sites; // only if they were asked for; they are not saved
-    json_t *debug;              // what --debug=stats has to say, or NULL
+    struct call_tree calls;
+    ARRAY(struct site *) sites;           // only if they were asked for; they are not saved
+    ARRAY(struct site_call *) site_calls; // likewise, in the order of the code
+    json_t *debug;                        // what --debug=stats has to say, or NULL
 };
 
 // An empty report of one run, with tables for these counters.
@@ -102,7 +115,8 @@ struct part *report_find_part(const struct report *report, enum by_key key, cons
 // The source file with which a line's name begins, from intern(). NULL for any other part.
 const char *part_file(enum by_key key, const struct part *part);
 
-// Puts the parts with the most instructions first, and the sites in the order of the code.
+// Puts the parts and calls with the most instructions first, and the sites in the order of the
+// code.
 void report_sort(struct report *report);
 
 void string_list_sort(string_list *words);

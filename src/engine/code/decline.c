@@ -11,6 +11,7 @@ const char *decline_reason(enum decline decline)
         [DECLINE_RSEQ] = "the program's restartable sequences could not be suspended",
         [DECLINE_ADDRESS] = "their addresses cannot be recorded from a copy",
         [DECLINE_FENCE] = "they are marks, or switch goroutines or coroutines",
+        [DECLINE_FIRST] = "each begins a call stack, in a thread or a signal handler",
         [DECLINE_NO_MEMORY] = "the cache could not be set up",
         [DECLINE_FLUSH] = "the full cache was waiting to be flushed",
     };

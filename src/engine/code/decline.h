@@ -12,6 +12,7 @@ enum decline {
     DECLINE_FLUSH,
     DECLINE_ADDRESS,
     DECLINE_FENCE,
+    DECLINE_FIRST,
     DECLINE_COUNT,
 };
 

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include "engine/cache/runtime/serve.h"
 #include "engine/task/path_log.h"
 #include "symbols/symbols.h"
 
@@ -93,6 +94,8 @@ static void follow_mmap(struct thread *thread, uint64_t start)
     if (thread->call.arguments[2] & PROT_EXEC && !anonymous) {
         const struct mapping *code = maps_find_code(&space->memory.maps, start);
 
+        // Other threads' records may tell of calls into what was there before.
+        serve_drain(thread->process->run->server);
         if (code)
             describe_module(thread, code);
     }

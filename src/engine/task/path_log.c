@@ -69,6 +69,7 @@ static const struct path *path_of_one(const struct thread *thread, bool taken, b
     struct path_instr instr = {
         .insn = code_record(code), .probes = code_probes(code, run->sink), .taken = taken};
 
+    instr.probes |= run->sink->wants_clock ? PROBE_CLOCK : 0;
     return sink_path(run->sink, &instr, 1, unfinished);
 }
 
@@ -89,6 +90,8 @@ static uint64_t value_before(const struct thread *thread, const struct source *s
         return __rdtsc();
     case SOURCE_CALL_NUMBER:
         return cpu->general[RAX];
+    case SOURCE_CLOCK:
+        return thread->path_log.clock;
     default:
         return 0;
     }
@@ -194,6 +197,7 @@ void path_log_flush(struct thread *thread)
     if (path_log->code && (outcome->completed || has_done_work(outcome))) {
         const struct path *path = path_of_one(thread, outcome->taken, !outcome->completed);
 
+        path_log->owes_record = false;
         fill_after(path_log, path);
         deliver(thread, path_log->words, path->words, path->is_timed, path_log->stepped);
     }
@@ -211,9 +215,13 @@ void path_log_notice(struct thread *thread, enum notice_kind kind, struct thread
                      uint64_t stack)
 {
     struct run *run = thread->process->run;
-    struct notice notice = {kind, thread->record, parent ? parent->record : NULL, stack,
+    struct notice notice = {kind,
+                            thread->record,
+                            parent ? parent->record : NULL,
+                            stack,
                             .shares_memory =
-                                parent && parent->process->space == thread->process->space};
+                                parent && parent->process->space == thread->process->space,
+                            .clock = thread->path_log.clock};
 
     thread->path_log.started |= kind == NOTICE_THREAD_START;
     if (!run->sink->notice || !sink_takes_records(run->sink) || !thread->path_log.started)
@@ -221,6 +229,7 @@ void path_log_notice(struct thread *thread, enum notice_kind kind, struct thread
     if (!run->time_scale.first_count)
         update_scale(&run->time_scale);
     path_log_flush(parent ? parent : thread);
+    thread->path_log.owes_record = run->sink->wants_clock;
     run->sink->notice(run->sink->user, &notice);
 }
 

@@ -123,6 +123,8 @@ struct path_log {
     bool downward, stepped;
     uint64_t words[INSTR_MOST_WORDS];
     uint64_t latest_time;
+    uint64_t clock;   // its instructions that are in no path record; in its context while IN_CACHE
+    bool owes_record; // the next instruction must have a path record
 };
 
 // What precedes the abort handler of every restartable sequence, by convention.

@@ -176,6 +176,8 @@ bool cache_prepare(struct thread *thread)
 {
     if (thread->regs.eflags & TRAP_FLAG)
         return decline(thread, DECLINE_TRAP_FLAG);
+    if (thread->path_log.owes_record)
+        return decline(thread, DECLINE_FIRST);
     if (thread->regs.gs)
         return decline(thread, DECLINE_GS);
     if (!registers_have_settable_bases(&thread->regs))

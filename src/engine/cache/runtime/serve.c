@@ -162,6 +162,7 @@ void serve_add(struct thread_context *context)
     struct server *server = context->cache->run->server;
 
     context->memory->answer = 0;
+    context->memory->clock = context->thread->path_log.clock;
     ring_init(context);
     if (server->polled > 2 * FEW_POLLED && server->polled % FEW_POLLED == 0)
         leave_waiting_threads_alone(server);
@@ -182,6 +183,7 @@ void serve_remove(struct thread_context *context)
         if (context->place < server->polled)
             swap(server, context->place, --server->polled);
         swap(server, context->place, --server->running.count);
+        context->thread->path_log.clock = context->memory->clock;
     }
     path_log_records(context->thread, written.words, written.count, written.has_times);
 }

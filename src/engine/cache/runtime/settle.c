@@ -35,12 +35,16 @@ static void arrive_at(struct thread *thread, uint64_t key)
 }
 
 // Delivers the path record that an exit would have written here, from the values put aside so far.
-static void deliver(struct thread *thread, const struct path *path)
+// With no path, it advances the clock by the instructions that are `done`.
+static void deliver(struct thread *thread, const struct path *path, unsigned done)
 {
     uint64_t *words = thread->context->memory->values;
 
-    if (!path)
+    if (!path) {
+        thread->path_log.clock += done;
         return;
+    }
+    words[path->clock] = thread->path_log.clock;
     words[0] = path->number;
     path_log_records(thread, words, path->words, path->is_timed);
 }
@@ -52,9 +56,10 @@ static void finish_exit(struct thread *thread, const struct fragment *fragment, 
 {
     if (!(committed & 1U << INSTRUMENT_COUNT))
         count_reader_tally_part(thread, fragment, done, taken);
-    if (!(committed & 1U << INSTRUMENT_RECORD))
+    if (!(committed & (1U << INSTRUMENT_RECORD | 1U << INSTRUMENT_CLOCK)))
         deliver(thread,
-                recorded_path(&thread->context->cache->translator, fragment, done, taken, false));
+                recorded_path(&thread->context->cache->translator, fragment, done, taken, false),
+                done);
 }
 
 static void stop_inside(struct thread *thread, const struct fragment *fragment, unsigned done)
@@ -102,8 +107,10 @@ static void stop_at_work(struct thread *thread, const struct fragment *fragment,
                  &(struct xtrace_tally){.rounds = is_gather ? 0 : work,
                                         .idle = !is_gather && !work,
                                         .lanes = is_gather ? __builtin_popcountl(work) : 0});
-    deliver(thread, recorded_path(&thread->context->cache->translator, fragment, index + 1, false,
-                                  !completed));
+    deliver(
+        thread,
+        recorded_path(&thread->context->cache->translator, fragment, index + 1, false, !completed),
+        index + completed);
     thread->regs.rip = fragment_address(fragment, index + completed);
 }
 

@@ -33,6 +33,7 @@ struct context_memory {
 
     // For recording.
     uint64_t fs_base, syscall_number, syscall_time;
+    uint64_t clock;        // the instructions that are in no path record: see clock.c
     uint64_t head;         // the slot at which the next path record goes
     uint32_t has_times;    // some path record in the block holds a time
     bool is_past_block[8]; // indexed by the third byte of `head`

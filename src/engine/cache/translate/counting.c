@@ -96,7 +96,8 @@ static void emit_exit_count(struct emitter *emitter, struct exit *exit, struct o
     if (onward.flags_dead)
         x86_increment(emitter->out, SLOT_OF_COUNT(exit->count_slot));
     else
-        emit_count_through(emitter, exit->count_slot, emit_spill_any(emitter, 0, onward.busy));
+        emit_add_through(emitter, SLOT_OF_COUNT(exit->count_slot), 1,
+                         emit_spill_any(emitter, 0, onward.busy));
 }
 
 const struct instrumentation count_instrumentation = {

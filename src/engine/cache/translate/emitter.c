@@ -83,11 +83,11 @@ void emit_after_running(struct emitter *emitter, const struct shape *shape)
     emitter->state.spilled &= ~shape->replaced;
 }
 
-void emit_count_through(struct emitter *emitter, uint32_t count_slot, enum general scratch)
+void emit_add_through(struct emitter *emitter, uint32_t slot, int32_t amount, enum general scratch)
 {
-    x86_load(emitter->out, scratch, SLOT_OF_COUNT(count_slot));
-    x86_offset(emitter->out, scratch, scratch, 1);
-    x86_store(emitter->out, SLOT_OF_COUNT(count_slot), scratch);
+    x86_load(emitter->out, scratch, slot);
+    x86_offset(emitter->out, scratch, scratch, amount);
+    x86_store(emitter->out, slot, scratch);
 }
 
 void emit_load_by_target(struct emitter *emitter, uint32_t table, uint32_t entries)

@@ -39,8 +39,8 @@ void emit_restore(struct emitter *emitter, uint16_t registers);
 void emit_before_running(struct emitter *emitter, const struct shape *shape);
 void emit_after_running(struct emitter *emitter, const struct shape *shape);
 
-// Adds 1 to a count slot through a spilled register. The last instruction commits it.
-void emit_count_through(struct emitter *emitter, uint32_t count_slot, enum general scratch);
+// Adds to a word of the context through a spilled register. The last instruction commits it.
+void emit_add_through(struct emitter *emitter, uint32_t slot, int32_t amount, enum general scratch);
 
 // Loads rcx from a table in the context, indexed by the low byte of r11 or, for a longer table, by
 // its low two bytes. The thread is looking up that target, with only LOOKUP_REGISTERS spilled from

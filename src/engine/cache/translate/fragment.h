@@ -28,7 +28,13 @@ enum { FRAGMENT_MOST_INSTRS = PATH_MOST_INSTRS, MOST_EXITS = 3 * FRAGMENT_MOST_I
 
 // What adds code to a translation, in the order in which that code runs: see instrumentation.h.
 // Counting is last, because an inline count must be right in front of its instruction.
-enum instrumentation_id { INSTRUMENT_GUARD, INSTRUMENT_RECORD, INSTRUMENT_COUNT, INSTRUMENTATIONS };
+enum instrumentation_id {
+    INSTRUMENT_GUARD,
+    INSTRUMENT_RECORD,
+    INSTRUMENT_CLOCK,
+    INSTRUMENT_COUNT,
+    INSTRUMENTATIONS
+};
 
 // One instruction on the path.
 struct fragment_instr {

@@ -3,6 +3,7 @@
 static const struct instrumentation *const all[INSTRUMENTATIONS] = {
     [INSTRUMENT_GUARD] = &guard_instrumentation,
     [INSTRUMENT_RECORD] = &record_instrumentation,
+    [INSTRUMENT_CLOCK] = &clock_instrumentation,
     [INSTRUMENT_COUNT] = &count_instrumentation,
 };
 

@@ -125,7 +125,7 @@ static void put_aside(struct emitter *emitter, const struct path *path, unsigned
         emit_spill(emitter, BIT(RAX) | BIT(RDX));
         record_time(emitter->out, slot);
         break;
-    default: // the instruction's own code has these
+    default: // the instruction's own code has these, or the exit
         break;
     }
 }
@@ -187,7 +187,7 @@ static void copy_into_ring(struct emitter *emitter, struct exit *exit, struct on
     x86_load(out, RCX, SLOT(head));
     x86_store_value_at(out, x86_at_slot(RCX, 0), path->number);
     for (uint32_t word = 1; word < path->words; word++) {
-        x86_load(out, scratch, VALUE_SLOT(word));
+        x86_load(out, scratch, word == path->clock ? SLOT(clock) : VALUE_SLOT(word));
         x86_store_at(out, x86_at_slot(RCX, word * sizeof(uint64_t)), scratch);
     }
     x86_offset(out, RCX, RCX, (int32_t)sizeof(uint64_t) * path->words);

@@ -64,7 +64,7 @@ static void count_rounds(struct emitter *emitter, struct fragment *fragment, uns
 
     x86_land(out, idle);
     emit_state_in(emitter, STATE_WORKED, fragment, index);
-    emit_count_through(emitter, instr->count_slot + 1, RAX);
+    emit_add_through(emitter, SLOT_OF_COUNT(instr->count_slot + 1), 1, RAX);
     x86_land(out, counted);
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/places.h"
+#include "analysis/places/places.h"
 
 #include <inttypes.h>
 
@@ -148,6 +148,15 @@ const struct xtrace_module *places_module(const struct xtrace_thread *thread, ui
     return area_at(layout_of(thread), address).module;
 }
 
+struct code_place places_code(const struct xtrace_thread *thread, uint64_t address)
+{
+    struct area area = area_at(layout_of(thread), address);
+    const struct xtrace_module *module =
+        area.module ? area.module : modules_anonymous(&inventory_of(thread)->modules);
+
+    return (struct code_place){module, symbols_offset(module, address - area.bias)};
+}
+
 void places_forget(struct inventory *inventory)
 {
     struct places *places = inventory->places;
@@ -198,11 +207,7 @@ uint64_t xtrace_data_name(const struct xtrace_thread *thread, uint64_t address)
 
 uint64_t xtrace_function_name(const struct xtrace_thread *thread, uint64_t address)
 {
+    struct code_place place = places_code(thread, address);
 
-    struct area area = area_at(layout_of(thread), address);
-    const struct xtrace_module *module =
-        area.module ? area.module : modules_anonymous(&inventory_of(thread)->modules);
-
-    return xtrace_name(symbols_function_name(
-        symbols_function(module, symbols_offset(module, address - area.bias))));
+    return xtrace_name(symbols_function_name(symbols_function(place.module, place.offset)));
 }

@@ -1,4 +1,4 @@
-#include "analysis/namesakes.h"
+#include "analysis/places/namesakes.h"
 
 #include <string.h>
 

@@ -1,0 +1,9 @@
+sources += files(
+  'call_steps.c',
+  'calls.c',
+  'frame_labels.c',
+  'frames.c',
+  'stack_switch.c',
+  'totals.c',
+  'walk.c',
+)

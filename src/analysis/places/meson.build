@@ -1,0 +1,4 @@
+sources += files(
+  'namesakes.c',
+  'places.c',
+)
