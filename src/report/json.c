@@ -1,5 +1,6 @@
 #include "report/json.h"
 
+#include "report/calls_json.h"
 #include "tables/intern.h"
 #include "tables/plugin_layout.h"
 #include "tables/sheet.h"
@@ -173,6 +174,10 @@ void json_report_write(FILE *out, const struct report *report)
         separator = ",";
     }
     write_breakdowns(out, report);
+    if (report->calls.present) {
+        fputs(",\n  \"calls\": ", out);
+        calls_json_write(out, &report->calls);
+    }
     fputs("\n}\n", out);
     json_decref(run);
 }

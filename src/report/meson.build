@@ -1,5 +1,6 @@
 sources += files(
   'callgrind.c',
+  'calls_json.c',
   'csv.c',
   'divergence_formats.c',
   'folded.c',
