@@ -1,11 +1,7 @@
 #include "analysis/calls/calls.h"
 
-#include <string.h>
-
+#include "analysis/calls/sprint.h"
 #include "util/message.h"
-#include "util/pool.h"
-
-#define RARELY(condition) __builtin_expect(!!(condition), false)
 
 // A batch is small enough for its nodes to stay in the CPU's caches.
 enum { BATCH_STACKS = 1 << 18 };
@@ -15,12 +11,6 @@ struct call_thread {
     uint64_t clock; // as of its last path record
 };
 
-// A path's steps, and what else calls_feed needs of it.
-struct call_plan {
-    struct call_step *steps; // NULL until it is made
-    uint16_t words, clock;
-};
-
 struct calls {
     struct walk_shared shared;
     struct step_maker maker;
@@ -28,9 +18,7 @@ struct calls {
     struct map threads, processes; // by number
     uint32_t crowd;                // how many live nodes make a batch
 
-    const struct path_table *paths;
-    ARRAY(struct call_plan) plans; // by path
-    struct pool pool;
+    struct sprinter sprinter;
 };
 
 struct calls *calls_create(const struct calls_options *options)
@@ -42,7 +30,7 @@ struct calls *calls_create(const struct calls_options *options)
                                        .sites = options->take_site_call};
     calls->totals = (struct totals){options->tree, &calls->shared.labels, options->take_site_call,
                                     .user = options->user};
-    calls->paths = options->paths;
+    calls->sprinter = (struct sprinter){options->paths, .maker = &calls->maker};
     calls->crowd = BATCH_STACKS;
     return calls;
 }
@@ -63,8 +51,7 @@ void calls_destroy(struct calls *calls)
         empty_process(entry->value);
     map_finish_and_free(&calls->threads);
     map_finish_and_free(&calls->processes);
-    ARRAY_FINISH(calls->plans);
-    pool_finish(&calls->pool);
+    sprinter_finish(&calls->sprinter);
     totals_finish(&calls->totals);
     step_maker_finish(&calls->maker);
     stack_tree_finish(&calls->shared.live);
@@ -99,10 +86,9 @@ static struct call_thread *thread_of(struct calls *calls, const struct xtrace_th
         map_put(&calls->processes, record->process->number, process);
     }
     thread = xcalloc(1, sizeof *thread);
-    thread->walk = (struct walk){&calls->shared,
-                                 process,
-                                 {record, NULL, &process->idle, .all = &calls->shared.all},
-                                 .counts_late = false};
+    thread->walk =
+        (struct walk){&calls->shared, process,
+                      .stacks = {record, NULL, &process->idle, .all = &calls->shared.all}};
     begin_stack(&thread->walk, 0);
     map_put(&calls->threads, record->number, thread);
     process->threads++;
@@ -177,64 +163,13 @@ void calls_notice(struct calls *calls, const struct notice *notice)
     }
 }
 
-// Has no steps if there is no such path.
-static struct call_plan make_plan(struct calls *calls, const struct xtrace_thread *thread,
-                                  uint64_t number)
+void calls_feed(struct calls *calls, const struct xtrace_thread *thread, const uint64_t *words,
+                size_t count, bool stepped)
 {
-    const struct path *path = number < calls->paths->count ? calls->paths->items[number] : NULL;
-    struct call_step steps[PATH_MOST_INSTRS];
-    size_t count = 0;
+    struct call_thread *own = thread_of(calls, thread);
 
-    if (!path || !path->instr_count)
-        return (struct call_plan){0};
-    const struct path_instr *first = path->instrs, *end = first + path->instr_count;
-    for (const struct path_instr *last = first; last < end; last++) {
-        if (last + 1 == end || call_step_ends_between(&calls->maker, last->insn, last[1].insn)) {
-            steps[count++] = call_step_make(&calls->maker, thread, first, last);
-            first = last + 1;
-        }
-    }
-    steps[count - 1].ends_path = true;
-    steps[count - 1].length -= path->unfinished;
-
-    struct call_plan plan = {pool_take(&calls->pool, count * sizeof *steps), path->words,
-                             path->clock};
-    memcpy(plan.steps, steps, count * sizeof *steps);
-    while (calls->plans.count <= number)
-        ARRAY_PUSH(calls->plans, (struct call_plan){0});
-    return calls->plans.items[number] = plan;
-}
-
-static void take_steps(struct walk *walk, struct call_step *step, const uint64_t *record)
-{
-    do {
-        walk_begin_step(walk, step, record);
-        stack_tree_node(&walk->shared->live, walk->here)->costs[0] += step->length;
-        walk_end_step(walk, step, record);
-    } while (!step++->ends_path);
-}
-
-void calls_feed(struct calls *calls, const struct xtrace_thread *record_of_thread,
-                const uint64_t *words, size_t count, bool stepped)
-{
-    struct call_thread *thread = thread_of(calls, record_of_thread);
-
-    thread->walk.is_stepped = stepped;
-    for (const uint64_t *record = words, *end = words + count; record < end;) {
-        struct call_plan plan =
-            *record < calls->plans.count ? calls->plans.items[*record] : (struct call_plan){0};
-
-        if (RARELY(!plan.steps))
-            plan = make_plan(calls, record_of_thread, *record);
-        if (RARELY(!plan.steps || plan.words > end - record))
-            return;
-        if (plan.clock) {
-            walk_gap(&thread->walk, record[plan.clock] - thread->clock);
-            thread->clock = record[plan.clock];
-        }
-        take_steps(&thread->walk, plan.steps, record);
-        record += plan.words;
-    }
+    own->walk.is_stepped = stepped;
+    sprint(&calls->sprinter, &own->walk, &own->clock, words, count);
 }
 
 bool calls_are_crowded(const struct calls *calls)

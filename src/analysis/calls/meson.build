@@ -3,6 +3,7 @@ sources += files(
   'calls.c',
   'frame_labels.c',
   'frames.c',
+  'sprint.c',
   'stack_switch.c',
   'totals.c',
   'walk.c',
