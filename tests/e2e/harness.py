@@ -40,16 +40,17 @@ def cpu_has(flag):
     return flag in Path("/proc/cpuinfo").read_text().split()
 
 
-def build(source, *flags):
+def build(source, *flags, compiler=None):
     """Builds a source file, named from testdata/, once per session; returns the program's path.
 
-    A `build:` comment in the source replaces the default compiler command. `flags` go last.
+    A `build:` comment in the source replaces the default compiler command. `flags` go last,
+    and `compiler` replaces the command's first word.
     """
     source = TESTDATA / source
     text = source.read_text()
     named = re.search(r"^(?://|#) build: (.+)$", text, re.M)
-    compiler, *options = named[1].split() if named else ["gcc", "-O1", "-pthread"]
-    command, inputs = [tool(compiler), *options], [source, *flags]
+    usual, *options = named[1].split() if named else ["gcc", "-O1", "-pthread"]
+    command, inputs = [tool(compiler or usual), *options], [source, *flags]
 
     key = hashlib.sha256(repr((command, inputs, text)).encode()).hexdigest()[:12]
     folder = Path(os.environ[PROGRAMS_VARIABLE], key)
