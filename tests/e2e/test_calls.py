@@ -57,7 +57,9 @@ def test_shape(name, kind, tmp_path):
 def test_all_ways_agree(name, tmp_path):
     source = f"calls/shapes/{name}"
     program = build(source, "-O2", "-static")
-    reports = [trace_calls(way, tmp_path, program) for way in WAYS]
+    # The unwinder's first search takes millions of instructions, too many to step.
+    ways = [way for way in WAYS if (name, way) != ("exceptions.cpp", "stepped")]
+    reports = [trace_calls(way, tmp_path, program) for way in ways]
     for report in reports:
         check_shape(source, report)
         if "vary with timing" not in (TESTDATA / source).read_text():

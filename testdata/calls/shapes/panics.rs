@@ -5,7 +5,10 @@
 // stack: catches;holds;fails 2
 // stack: catches;holds;release 2
 // stack: catches;leaf 2
-use std::hint::black_box;
+
+fn black_box<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
+}
 
 struct Guard;
 

@@ -57,7 +57,7 @@ FUNCTION void spawns(void)
 
 FUNCTION int again(void)
 {
-    return 0;
+    return sink;
 }
 
 int main(int argc, char **argv)

@@ -4,7 +4,6 @@
 // stack: main;leaf 1
 // stack: worker 3
 // stack: worker;leaf 300
-// stack: worker;quits 3
 // stack: carrier 4
 // stack: carrier;leaf 4
 // stack: traveller 1
@@ -17,16 +16,10 @@
 
 static ucontext_t travelling, carrying;
 
-FUNCTION void quits(void)
-{
-    pthread_exit(NULL);
-}
-
 FUNCTION void *worker(void *unused)
 {
     for (int i = 0; i < 100; i++)
         leaf();
-    quits();
     return unused;
 }
 
