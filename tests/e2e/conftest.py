@@ -4,6 +4,7 @@ import ctypes
 import hashlib
 import os
 import shutil
+import signal
 import tempfile
 
 import pytest
@@ -28,6 +29,10 @@ def ptrace_allowed():
 
 
 def pytest_configure(config):
+    # nohup and a shell's background jobs ignore these, and the programs under test would too.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
     if hasattr(config, "workerinput"):
         return
     if not ptrace_allowed():

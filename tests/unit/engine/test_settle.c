@@ -103,7 +103,7 @@ static const char *difference(const struct state *state, size_t index)
         return "memory";
     if (state->digest.tallies != expected->digest.tallies)
         return "tallies";
-    return state->digest.records != expected->digest.records ? "passages" : NULL;
+    return state->digest.records != expected->digest.records ? "path records" : NULL;
 }
 
 static const char *compare_with_reference(void)

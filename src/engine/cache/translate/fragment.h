@@ -36,6 +36,8 @@ enum instrumentation_id {
     INSTRUMENTATIONS
 };
 
+_Static_assert(INSTRUMENTATIONS <= 8, "sets of them are kept in a byte");
+
 // One instruction on the path.
 struct fragment_instr {
     struct code *code;

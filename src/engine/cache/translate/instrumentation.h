@@ -8,6 +8,7 @@
 //   and restores each register when the program needs it. Before reading one of the program's
 //   registers, call emit_restore.
 // - Leave the flags alone, unless you know that they are dead.
+// - Code before an instruction may trap (x86_trap). The instruction is then stepped.
 // - A thread may stop after any instruction and never run the rest. So code before an instruction
 //   or at a call should only put values aside in the context, and code at an exit should take
 //   effect with its last instruction. For a thread that stops short of that, runtime/settle.c does
@@ -30,7 +31,7 @@ struct instrumentation {
     // fragment, beyond INSTRUMENTED_BYTES an instruction.
     uint32_t (*plan)(struct translator *translator, struct fragment *fragment,
                      struct fragment_plan *plan);
-    // `before_instr` may call exit_add_check once.
+    // `before_instr` may call exit_add_check (exit_stub.h) once.
     bool adds_exits;
     void (*before_instr)(struct emitter *emitter, struct fragment *fragment, unsigned index);
 
