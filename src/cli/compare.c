@@ -24,6 +24,13 @@ static bool select_named(struct saved_report *saved, const struct options *optio
             }
         }
         report_keep_counters(&saved->report, &options->counters);
+        if (!options->calls)
+            call_tree_finish(&saved->report.calls);
+        drop_stray_columns(&saved->report);
+    }
+    if (options->calls && !saved->report.calls.present) {
+        message_error("%s was not made with --calls", saved->path);
+        return false;
     }
     for (int key = 0; options_name_breakdown(options) && key < BY_KEY_COUNT; key++) {
         if (!options->by[key]) {

@@ -11,6 +11,12 @@ void labels_add(struct labels *labels, const struct report *report, enum by_key 
     }
 }
 
+void labels_add_calls(struct labels *labels, const struct call_tree *tree)
+{
+    ARRAY_FOR_EACH(function, tree->functions)
+        path_set_add(&labels->modules, function->module);
+}
+
 void labels_finish(struct labels *labels)
 {
     path_set_finish(&labels->files);
@@ -27,4 +33,10 @@ struct part labels_shorten(const struct labels *labels, enum by_key key, const s
         .pid = part->pid,
         .tid = part->tid,
     };
+}
+
+struct part labels_shorten_call(const struct labels *labels, const struct call_function *function)
+{
+    return (struct part){.name = function->name,
+                         .module = path_set_shorten(&labels->modules, function->module)};
 }

@@ -1,4 +1,5 @@
 sources += files(
+  'call_figures.c',
   'callgrind.c',
   'calls_json.c',
   'csv.c',

@@ -183,8 +183,8 @@ def test_a_bad_file_is_named(save, tmp_path, content, complaint):
 
 def test_unreadable_and_oversized_files_are_named(tmp_path):
     with open(tmp_path / "huge", "w") as file:
-        file.truncate(257 << 20)
-    for name, complaint in (("huge", "over 256 MiB"), ("absent", "No such"), (".", "directory")):
+        file.truncate(5 << 30)
+    for name, complaint in (("huge", "over 4 GiB"), ("absent", "No such"), (".", "directory")):
         result = xtrace("--diff", name, SAMPLE, cwd=tmp_path)
         assert result.returncode == 125 and name in result.stderr and complaint in result.stderr
 

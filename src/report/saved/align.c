@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "report/saved/call_sums.h"
 #include "util/message.h"
 
 static bool contains(const string_list *words, const char *sought)
@@ -60,10 +61,50 @@ static void warn_of_extras(const struct saved_report *saved, const struct saved_
     }
 }
 
+static bool is_in_counts(const void *counts, const char *metric)
+{
+    uint64_t value;
+
+    return counts_find(counts, metric, &value);
+}
+
+void drop_stray_columns(struct report *report)
+{
+    calls_keep_columns(&report->calls, is_in_counts, &report->total);
+}
+
+static bool is_in_tree(const void *tree, const char *metric)
+{
+    return calls_find_column(tree, metric);
+}
+
+static void drop_extra_calls(struct report *report, const struct saved_report *other,
+                             struct misfits *warned)
+{
+    const struct call_tree *others = &other->report.calls;
+
+    if (report->calls.present && !others->present) {
+        if (!warned->calls)
+            message_warning("--calls is left out, since %s does not have it", other->path);
+        warned->calls = true;
+        call_tree_finish(&report->calls);
+    }
+    drop_stray_columns(report);
+
+    size_t columns = report->calls.columns.count;
+    calls_keep_columns(&report->calls, is_in_tree, others);
+    if (report->calls.columns.count < columns && !warned->call_columns) {
+        message_warning("some columns of --calls are left out, since %s does not have them",
+                        other->path);
+        warned->call_columns = true;
+    }
+}
+
 static void drop_extras(struct saved_report *saved, const struct saved_report *other,
                         struct misfits *warned)
 {
     report_keep_counters(&saved->report, &other->report.counters);
+    drop_extra_calls(&saved->report, other, warned);
 
     for (int key = 0; key < BY_KEY_COUNT; key++) {
         if (!saved->report.by[key].present || other->report.by[key].present)
@@ -90,6 +131,11 @@ void align_reports(struct saved_report *first, struct saved_report *second, stru
     warn_of_extras(second, first, warned);
     drop_extras(first, second, warned);
     drop_extras(second, first, warned);
+    // Otherwise one recursion would have other stacks in the two.
+    if (first->report.calls.is_folded || second->report.calls.is_folded) {
+        calls_fold_recursion(&first->report.calls);
+        calls_fold_recursion(&second->report.calls);
+    }
 }
 
 void warn_of_aslr(const struct saved_report *old, const struct saved_report *new)

@@ -10,14 +10,17 @@ struct saved_report {
 
 // What has been warned of, so that a thousand files do not bring a thousand warnings.
 struct misfits {
-    bool cpu_features, filters;
+    bool cpu_features, filters, calls, call_columns;
     counter_list counters;
     bool by[BY_KEY_COUNT];
 };
 
-// Drops the counters and breakdowns that only one of the two has. Warns of that, and of filters
-// and CPU features that differ. `warned` starts zeroed; the caller finishes its array.
+// Drops the counters, breakdowns and call tree that only one of the two has. Warns of that, and of
+// filters and CPU features that differ. `warned` starts zeroed; the caller finishes its array.
 void align_reports(struct saved_report *first, struct saved_report *second, struct misfits *warned);
+
+// Drops the call tree's columns of counters that the report does not have.
+void drop_stray_columns(struct report *report);
 
 // For two that are to be compared.
 void warn_of_aslr(const struct saved_report *old, const struct saved_report *new);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "report/call_figures.h"
 #include "report/labels.h"
 #include "tables/intern.h"
 
@@ -131,6 +132,33 @@ static void compare_breakdowns(struct diff *diff, const struct report *old,
     report_finish(&after);
 }
 
+static void compare_called(struct diff *diff)
+{
+    const struct call_tree *old = &diff->calls.trees[OLD], *new = &diff->calls.trees[NEW];
+    struct labels labels = {0};
+
+    labels_add_calls(&labels, new);
+    for (size_t i = 0; i < new->functions.count; i++) {
+        const struct call_function *was = &old->functions.items[i], *is = &new->functions.items[i];
+        struct changed_part part = {.label = labels_shorten_call(&labels, is)};
+
+        for (size_t figure = 0; figure < call_figure_count(new); figure++) {
+            struct change change = {NULL, call_figure_name(new, figure), call_figure(was, figure),
+                                    call_figure(is, figure)};
+
+            if (figure == FIGURE_INCLUSIVE)
+                part.lead = change;
+            if (change.old != change.new)
+                ARRAY_PUSH(part.changes, change);
+        }
+        ARRAY_SORT(part.changes, compare_changes);
+        if (part.changes.count)
+            ARRAY_PUSH(diff->called, part);
+    }
+    ARRAY_SORT(diff->called, compare_parts);
+    labels_finish(&labels);
+}
+
 void diff_init(struct diff *diff, const struct report *old, const struct report *new,
                const char *lead_metric)
 {
@@ -149,15 +177,23 @@ void diff_init(struct diff *diff, const struct report *old, const struct report 
         diff->by[key].present = old->by[key].present;
         compare_breakdowns(diff, old, new, key);
     }
+    call_diff_init(&diff->calls, &old->calls, &new->calls);
+    compare_called(diff);
+}
+
+static void finish_parts(changed_part_list *parts)
+{
+    ARRAY_FOR_EACH(part, *parts)
+        ARRAY_FINISH(part->changes);
+    ARRAY_FINISH(*parts);
 }
 
 void diff_finish(struct diff *diff)
 {
-    for (int key = 0; key < BY_KEY_COUNT; key++) {
-        ARRAY_FOR_EACH(part, diff->by[key].parts)
-            ARRAY_FINISH(part->changes);
-        ARRAY_FINISH(diff->by[key].parts);
-    }
+    for (int key = 0; key < BY_KEY_COUNT; key++)
+        finish_parts(&diff->by[key].parts);
+    finish_parts(&diff->called);
+    call_diff_finish(&diff->calls);
     ARRAY_FINISH(diff->changes);
     ARRAY_FINISH(diff->counters);
 }

@@ -1,6 +1,7 @@
 // What changed between two reports.
 #pragma once
 
+#include "report/saved/call_diff.h"
 #include "tables/report.h"
 
 struct change {
@@ -17,6 +18,8 @@ struct changed_part {
     change_list changes;
 };
 
+typedef ARRAY(struct changed_part) changed_part_list;
+
 // Every list has the largest change first, and holds only what changed.
 struct diff {
     const char *old_path, *new_path; // for the caller to set
@@ -26,8 +29,10 @@ struct diff {
     const char *lead_metric;
     struct {
         bool present;
-        ARRAY(struct changed_part) parts;
+        changed_part_list parts;
     } by[BY_KEY_COUNT];
+    struct call_diff calls;
+    changed_part_list called; // the functions of `calls`, led by their inclusive instructions
 };
 
 // The reports must be aligned and paired. Parts are ranked by `lead_metric` if that is a count that

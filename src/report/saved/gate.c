@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "output/columns.h"
+#include "report/call_figures.h"
 #include "report/path_set.h"
 #include "report/saved/plain_names.h"
 #include "report/text.h"
@@ -87,6 +88,29 @@ static void measure_rows(struct measure *measure, const struct report *report, e
     }
 }
 
+// `path` is a function's name, a dot and the name of a figure. If both "f" and "f.inclusive" could
+// be the name, the shorter is meant.
+static void measure_called(struct measure *measure, const struct call_tree *tree, const char *path,
+                           const struct plain_names *plain)
+{
+    for (const char *dot = strchr(path, '.'); dot && !measure->found; dot = strchr(dot + 1, '.')) {
+        const char *name = intern_printf("%.*s", (int)(dot - path), path);
+        size_t figure = 0;
+
+        while (figure < call_figure_count(tree) &&
+               strcmp(call_figure_name(tree, figure), dot + 1) != 0)
+            figure++;
+        if (figure == call_figure_count(tree))
+            continue;
+        ARRAY_FOR_EACH(function, tree->functions) {
+            if (is_named(BY_FUNCTION, &(struct part){.name = function->name}, name, plain)) {
+                measure->rows++;
+                add_count(measure, call_figure(function, figure));
+            }
+        }
+    }
+}
+
 static struct measure measure_report(const struct report *report, const char *path,
                                      const struct plain_names *plain)
 {
@@ -112,6 +136,10 @@ static struct measure measure_report(const struct report *report, const char *pa
         if (row)
             measure_rows(&measure, report, key, row, plain);
     }
+
+    const char *called = after(path, "calls.functions");
+    if (called)
+        measure_called(&measure, &report->calls, called, plain);
     return measure;
 }
 

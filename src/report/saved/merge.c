@@ -1,6 +1,38 @@
 #include "report/saved/merge.h"
+#include "report/saved/call_sums.h"
+#include "util/message.h"
 
 #include <string.h>
+
+// No function or stack has more costs than the whole tree.
+static uint64_t bits_of_calls(const struct call_tree *tree)
+{
+    uint64_t bits = 0, calls = 0;
+
+    ARRAY_FOR_EACH(function, tree->functions)
+        bits |= function->calls;
+    for (uint32_t i = 1; i < tree->stacks.count; i++)
+        calls += stack_tree_node(&tree->stacks, i)->calls;
+    for (size_t cost = 0; cost < tree->stacks.width; cost++) {
+        uint64_t total = 0;
+
+        ARRAY_FOR_EACH(function, tree->functions)
+            total += function->self[cost];
+        bits |= total;
+    }
+    return bits | calls;
+}
+
+static void merge_calls(struct call_tree *sum, const struct call_tree *tree)
+{
+    calls_add(sum, tree);
+    if (sum->is_folded || sum->stacks.count <= MOST_STACKS + 1)
+        return;
+    message_note(
+        "the sum has more than 500,000 distinct call stacks, so recursion is folded in the "
+        "stacks; the figures of each function are exact");
+    calls_fold_recursion(sum);
+}
 
 static bool fits(const struct report *report)
 {
@@ -11,7 +43,7 @@ static bool fits(const struct report *report)
     ARRAY_FOR_EACH(cell, cells)
         bits |= cell->value;
     ARRAY_FINISH(cells);
-    return bits <= INT64_MAX;
+    return (bits | bits_of_calls(&report->calls)) <= INT64_MAX;
 }
 
 bool merge_reports(struct report *sum, const struct report *report)
@@ -28,6 +60,8 @@ bool merge_reports(struct report *sum, const struct report *report)
     sum->processes += report->processes;
     sum->runs += report->runs;
     counts_add(&sum->total, &report->total);
+    if (sum->calls.present)
+        merge_calls(&sum->calls, &report->calls);
 
     for (int key = 0; key < BY_KEY_COUNT; key++) {
         ARRAY_FOR_EACH(part, report->by[key].parts)

@@ -1,11 +1,16 @@
 sources += files(
   'align.c',
+  'call_diff.c',
+  'call_sums.c',
   'diff.c',
   'diff_formats.c',
+  'document.c',
+  'fields.c',
   'gate.c',
   'merge.c',
   'pair.c',
   'pair_paths.c',
   'plain_names.c',
   'read.c',
+  'read_calls.c',
 )

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "report/labels.h"
+#include "report/saved/call_sums.h"
 #include "report/saved/pair_paths.h"
 #include "report/saved/plain_names.h"
 #include "tables/intern.h"
@@ -18,7 +19,7 @@ struct kin {
 
 struct pairing {
     struct report *reports[SIDES];
-    struct plain_names plain;
+    const struct plain_names *plain;
     struct path_pairs files, modules;
     struct map kin, kin_by_part;
 };
@@ -26,7 +27,7 @@ struct pairing {
 static const char *by_plain_name(const void *user, enum side side, const char *path)
 {
     (void)side;
-    return plain_module_name(&((const struct pairing *)user)->plain, path);
+    return plain_module_name(((const struct pairing *)user)->plain, path);
 }
 
 static const char *by_being_command(const void *user, enum side side, const char *path)
@@ -51,7 +52,7 @@ static void pair_modules(struct pairing *pairing)
     ARRAY_FOR_EACH(old, pairing->modules.sets[OLD]->paths) {
         const char *new = path_pairs_renew(&pairing->modules, *old);
 
-        if (plain_module_name(&pairing->plain, *old) != plain_module_name(&pairing->plain, new))
+        if (plain_module_name(pairing->plain, *old) != plain_module_name(pairing->plain, new))
             message_note("%s is taken for the old build of %s", *old, new);
     }
 }
@@ -103,7 +104,7 @@ static bool are_namesakes(const char *one, const char *other)
 static void add_to_kin(struct pairing *pairing, enum side side, enum by_key key,
                        const struct part *part)
 {
-    const char *plain = plain_function_name(&pairing->plain, part->name);
+    const char *plain = plain_function_name(pairing->plain, part->name);
     uint64_t both = xtrace_name(part->module) << 32 | xtrace_name(plain);
     struct kin *kin = map_get(&pairing->kin, both);
 
@@ -127,7 +128,7 @@ static void join_kin(const struct pairing *pairing, enum by_key key, const struc
         renamed->name = kin->plain;
 }
 
-static void pair_functions(struct pairing *pairing, enum by_key key)
+static void find_kin(struct pairing *pairing, enum by_key key)
 {
     for (enum side side = OLD; side < SIDES; side++) {
         ARRAY_FOR_EACH(part, pairing->reports[side]->by[key].parts) {
@@ -135,36 +136,94 @@ static void pair_functions(struct pairing *pairing, enum by_key key)
                 add_to_kin(pairing, side, key, *part);
         }
     }
-    for (enum side side = OLD; side < SIDES; side++)
-        rename_parts(pairing, side, key, join_kin);
+}
+
+static void forget_kin(struct pairing *pairing)
+{
     map_finish_and_free(&pairing->kin);
     map_finish(&pairing->kin_by_part);
+}
+
+static void pair_functions(struct pairing *pairing, enum by_key key)
+{
+    find_kin(pairing, key);
+    for (enum side side = OLD; side < SIDES; side++)
+        rename_parts(pairing, side, key, join_kin);
+    forget_kin(pairing);
+}
+
+// A function of a call tree, as a row of --by=function in `rows`.
+static const struct part *row_of(const struct pairing *pairing, enum side side, struct report *rows,
+                                 const struct call_function *function)
+{
+    return report_part(rows, BY_FUNCTION, function->name,
+                       side == OLD ? path_pairs_renew(&pairing->modules, function->module)
+                                   : function->module);
+}
+
+static void pair_calls(const struct pairing *pairing)
+{
+    struct report rows[SIDES] = {0};
+    struct pairing of_rows = {.reports = {&rows[OLD], &rows[NEW]}, .plain = pairing->plain};
+    bool is_exact = true;
+
+    for (enum side side = OLD; side < SIDES; side++) {
+        ARRAY_FOR_EACH(function, pairing->reports[side]->calls.functions)
+            row_of(pairing, side, &rows[side], function);
+    }
+    find_kin(&of_rows, BY_FUNCTION);
+    for (enum side side = OLD; side < SIDES; side++) {
+        struct call_tree *tree = &pairing->reports[side]->calls;
+        struct function_name *names = xcalloc(tree->functions.count, sizeof *names);
+
+        for (size_t i = 0; i < tree->functions.count; i++) {
+            const struct part *row = row_of(pairing, side, &rows[side], &tree->functions.items[i]);
+            struct part renamed = {.name = row->name};
+
+            join_kin(&of_rows, BY_FUNCTION, row, &renamed);
+            names[i] = (struct function_name){renamed.name, row->module};
+        }
+        is_exact &= calls_rename(tree, names);
+        free(names);
+        report_finish(&rows[side]);
+    }
+    forget_kin(&of_rows);
+    if (!is_exact)
+        message_note(
+            "the stacks are folded, so a function whose clones are taken together may show "
+            "too low an inclusive count");
 }
 
 void pair_reports(struct report *old, struct report *new)
 {
     struct labels paths[SIDES] = {0};
+    struct plain_names plain;
     struct pairing pairing = {
         .reports = {old, new},
+        .plain = &plain,
         .files.sets = {&paths[OLD].files, &paths[NEW].files},
         .modules.sets = {&paths[OLD].modules, &paths[NEW].modules},
     };
 
-    plain_names_init(&pairing.plain);
+    plain_names_init(&plain);
     for (int key = 0; key < BY_KEY_COUNT; key++) {
         labels_add(&paths[OLD], old, key);
         labels_add(&paths[NEW], new, key);
     }
+    labels_add_calls(&paths[OLD], &old->calls);
+    labels_add_calls(&paths[NEW], &new->calls);
     path_pairs_find(&pairing.files);
     pair_modules(&pairing);
     for (int key = 0; key < BY_KEY_COUNT; key++)
         rename_parts(&pairing, OLD, key, renew_paths);
     pair_functions(&pairing, BY_FUNCTION);
     pair_functions(&pairing, BY_LINE);
+    if (old->calls.present)
+        pair_calls(&pairing);
 
     path_pairs_finish(&pairing.files);
     path_pairs_finish(&pairing.modules);
-    plain_names_finish(&pairing.plain);
+    plain_names_finish(&plain);
     labels_finish(&paths[OLD]);
     labels_finish(&paths[NEW]);
 }

@@ -5,5 +5,5 @@
 
 // Renames rows, so that those that stand for the same code have one name and module in both
 // reports. Paths become the new report's. A function whose clones are not the same in both becomes
-// one row, under its plain name. The reports must be aligned.
+// one row, under its plain name. The same goes for the call trees. The reports must be aligned.
 void pair_reports(struct report *old, struct report *new);

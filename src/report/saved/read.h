@@ -4,8 +4,6 @@
 #include "counters/plugins/registry.h"
 #include "tables/report.h"
 
-enum { SAVED_REPORT_LIMIT_MIB = 256 };
-
 // Keeps the tables of the `known` counters, a list that ends with NULL, and those of plugins.
 // Other keys are ignored. On failure, prints why and returns false. Either way, the caller finishes
 // `report`.
