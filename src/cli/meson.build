@@ -6,6 +6,7 @@ command_line = static_library(
   'cpu_features.c',
   'debug_stats.c',
   'destination.c',
+  'fixed_run.c',
   'help.c',
   'main.c',
   'option_checks.c',

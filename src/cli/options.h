@@ -69,6 +69,7 @@ struct options {
     bool no_follow, aslr, clear_environment, has_cpus;
     string_list environment; // K=V
     cpu_set_t cpus;
+    enum isa_level isa;
 };
 
 // On failure, prints why and returns false. Either way, the caller finishes `options`.

@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "cli/cpu_features.h"
 #include "cli/debug_stats.h"
+#include "cli/fixed_run.h"
 #include "cli/shield.h"
 #include "engine/task/stats.h"
 #include "util/clock.h"
@@ -21,7 +22,8 @@ static void describe_start(struct report *report, const struct options *options)
         ARRAY_PUSH(report->command, *word);
     if (options->pid)
         command_of_process(options->pid, &report->command);
-    cpu_features_list(&report->cpu_features);
+    cpu_features_list(&report->cpu_features, options->isa);
+    fixed_run_describe_start(&report->conditions, options);
 }
 
 static void describe_end(struct report *report, const struct run_result *result, bool attached)
@@ -31,6 +33,7 @@ static void describe_end(struct report *report, const struct run_result *result,
     report->aslr = result->aslr;
     report->threads = result->threads;
     report->processes = result->processes;
+    fixed_run_describe_end(&report->conditions, result);
     if (result->ended && WIFEXITED(result->wait_status))
         report->exit = (struct program_exit){EXITED, WEXITSTATUS(result->wait_status)};
     else if (result->ended)
@@ -102,7 +105,9 @@ static int run(struct options *options, struct inventory *inventory, const struc
     analysis_init(&analysis, options, inventory);
     analysis.job = job;
     describe_start(&analysis.report, options);
-    struct driver *driver = analysis_start_counters(&analysis) ? driver_create(how) : NULL;
+    struct driver *driver = cpu_features_reach(options->isa) && analysis_start_counters(&analysis)
+                                ? driver_create(how)
+                                : NULL;
     if (driver && analysis_open(&analysis, driver_pid(driver), clock_nanoseconds(CLOCK_REALTIME)))
         status = count_and_write(&analysis, driver);
 
@@ -126,6 +131,7 @@ int run_and_report(struct options *options, struct inventory *inventory)
         .engine = options->engine,
         .follow = !options->no_follow,
         .debug = options->debug,
+        .isa = options->isa,
     };
     int status = failure ? W_EXITCODE(failure, 0) : run(options, inventory, &how);
 

@@ -10,6 +10,7 @@ sources += files(
   'forms.c',
   'full.c',
   'idioms.c',
+  'isa_level.c',
   'mnemonics.c',
   'patterns.c',
   'prefixes.c',

@@ -321,6 +321,8 @@ struct shape shape_of(const uint8_t *bytes, size_t size)
         .opcode = insn->opcode,
         .modrm_at = insn->attributes & ZYDIS_ATTRIB_HAS_MODRM ? insn->raw.modrm.offset : 0,
         .rex = rex_bits(insn),
+        .level = isa_level_of(&decoded),
+        .query = cpu_query_of(&decoded),
         .loads_address = insn->mnemonic == ZYDIS_MNEMONIC_LEA && insn->operand_width == 64,
         .short_addresses = insn->address_width == 32,
         .uses_gs = has_prefix(insn, 0x65) || insn->mnemonic == ZYDIS_MNEMONIC_RDGSBASE ||

@@ -1,6 +1,7 @@
 // What the engines must know of an encoding in order to step it or to move it.
 #pragma once
 
+#include "decode/isa_level.h"
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -63,7 +64,10 @@ struct shape {
     uint8_t displacement_at, displacement_size; // of a memory operand or a branch
     uint8_t opcode;                             // its last byte
     uint8_t modrm_at;                           // 0 without a ModRM byte
-    uint8_t rex; // the W, R, X and B bits, from whichever prefix has them
+    uint8_t rex;       // the W, R, X and B bits, from whichever prefix has them
+    uint8_t level : 4; // enum isa_level
+    uint8_t query : 4; // enum cpu_query
+
     bool displaces_operand : 1;
     bool rip_relative : 1;
     bool loads_address : 1; // a 64-bit lea

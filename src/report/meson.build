@@ -2,6 +2,7 @@ sources += files(
   'call_figures.c',
   'callgrind.c',
   'calls_json.c',
+  'conditions_json.c',
   'csv.c',
   'divergence_formats.c',
   'folded.c',

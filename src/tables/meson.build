@@ -1,6 +1,7 @@
 libraries += dependency('jansson', version: '>= 2.13')
 sources += files(
   'call_tree.c',
+  'conditions.c',
   'counts.c',
   'intern.c',
   'plugin_layout.c',

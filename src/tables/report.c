@@ -61,6 +61,7 @@ void report_finish(struct report *report)
     ARRAY_FINISH(report->command);
     ARRAY_FINISH(report->filters);
     ARRAY_FINISH(report->cpu_features);
+    conditions_finish(&report->conditions);
 }
 
 static uint64_t part_key(uint64_t name, uint64_t module)

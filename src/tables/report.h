@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "tables/call_tree.h"
+#include "tables/conditions.h"
 #include "tables/counts.h"
 #include "util/map.h"
 
@@ -80,6 +81,7 @@ struct report {
     string_list command;
     string_list filters; // the options that chose what was counted, such as "--rep=each"
     string_list cpu_features;
+    struct conditions conditions;
     const char *engine;
     struct program_exit exit;
     bool complete;

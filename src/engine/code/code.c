@@ -132,6 +132,22 @@ unsigned code_probes(struct code *code, const struct sink *sink)
     return code->probes;
 }
 
+// The kernel fits its vDSO to the host, and would fit it to an older one too.
+bool code_is_newly_beyond(const struct code *code)
+{
+    enum isa_level isa = table_of(code)->isa;
+
+    return isa && code_shape(code)->level > isa && !code->is_listed_beyond &&
+           strcmp(code->insn.module->path, "[vdso]") != 0;
+}
+
+bool code_is_answered(const struct code *code)
+{
+    enum cpu_query query = code_shape(code)->query;
+
+    return query && table_of(code)->isa && query < QUERY_RDTSC;
+}
+
 bool code_wants_collection(const struct code_table *table)
 {
     return table->may_collect && table->displaced.count > FEW_DISPLACED + 2 * table->survivors;

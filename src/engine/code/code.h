@@ -19,7 +19,8 @@ struct code {
     bool is_in_use : 1;  // a thread or a cache points to it, so code_collect must keep it
     bool is_example : 1; // it stands for its template in sums, and so must stay
     bool is_numbered : 1;
-    bool is_replacement : 1; // other bytes were at its address before it
+    bool is_replacement : 1;   // other bytes were at its address before it
+    bool is_listed_beyond : 1; // it has run, though the CPU model lacks it
 };
 
 // Zeroed but for the decoder of its templates, it is empty. It is never freed.
@@ -28,6 +29,7 @@ struct code_table {
     // nothing behind, its record may then have the displacement and the immediate of another
     // instruction with the same template.
     bool may_collect;
+    enum isa_level isa; // of the CPU that the program is to see; likewise set at the start
 
     struct template_table templates;
     struct pool pool;
@@ -52,6 +54,11 @@ const struct xtrace_insn *code_record(struct code *code);
 
 // Which probes (enum probe) the sink wants at it. The sink is asked only once.
 unsigned code_probes(struct code *code, const struct sink *sink);
+
+// Whether the instruction is beyond the run's CPU model, and has not been listed as such yet.
+bool code_is_newly_beyond(const struct code *code);
+// Whether the tracer has to run it, so that it does what it would on the run's CPU model.
+bool code_is_answered(const struct code *code);
 
 // Whether enough instructions have been replaced since the last collection.
 bool code_wants_collection(const struct code_table *table);

@@ -12,6 +12,8 @@ const char *decline_reason(enum decline decline)
         [DECLINE_ADDRESS] = "their addresses cannot be recorded from a copy",
         [DECLINE_FENCE] = "they are marks, or switch goroutines or coroutines",
         [DECLINE_FIRST] = "each begins a call stack, in a thread or a signal handler",
+        [DECLINE_QUERY] = "they ask about the CPU, or save its state",
+        [DECLINE_BEYOND] = "they are beyond the level of --isa, and ran for the first time",
         [DECLINE_NO_MEMORY] = "the cache could not be set up",
         [DECLINE_FLUSH] = "the full cache was waiting to be flushed",
     };

@@ -13,6 +13,8 @@ enum decline {
     DECLINE_ADDRESS,
     DECLINE_FENCE,
     DECLINE_FIRST,
+    DECLINE_QUERY,
+    DECLINE_BEYOND,
     DECLINE_COUNT,
 };
 

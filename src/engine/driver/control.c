@@ -2,6 +2,8 @@
 
 #include "engine/cache/runtime/cache.h"
 #include "engine/cache/runtime/serve.h"
+#include "engine/cpu/first_stack.h"
+#include "engine/cpu/queries.h"
 #include "engine/driver/areas.h"
 #include "engine/driver/attach.h"
 #include "engine/driver/other_tracers.h"
@@ -60,6 +62,7 @@ enum settling thread_settle(struct thread *thread, siginfo_t *signal)
         return SETTLING_FAILED;
     if (thread->activity == THREAD_STEPPING) {
         ours = step_settle(thread, &now, signal);
+        queries_after_step(thread);
     } else if (thread->activity == THREAD_IN_CACHE) {
         thread->regs = now;
         ours = cache_settle(thread, signal);
@@ -119,7 +122,14 @@ static bool run_next(struct thread *thread)
     }
     if (run->use_cache)
         stats_note_step(&run->stats, thread->declined_for, code);
-    return step_start(thread, code);
+    return !(code && queries_answer(thread, code)) && step_start(thread, code);
+}
+
+static void enter_image(struct thread *thread)
+{
+    thread->is_at_entry = false;
+    if (thread->process->run->codes->isa)
+        first_stack_rewrite(thread, 0);
 }
 
 void thread_resume(struct thread *thread)
@@ -130,6 +140,8 @@ void thread_resume(struct thread *thread)
         attach_greet(thread);
     if (thread->regs.cs != CODE_SEGMENT_64)
         release_for(process, "it runs 32-bit code");
+    if (thread->is_at_entry && !process->leaving)
+        enter_image(thread);
     if (!process->leaving)
         rseq_before_running(thread);
     if (thread->vacating && !vacate_cache(thread))

@@ -377,6 +377,7 @@ int driver_run(struct driver *driver, const struct sink *sink, struct run_result
     driver->holds_signals = true;
     driver->deaf_sink = (struct sink){.inventory = sink->inventory, .detail = sink->detail};
     run_set_sink(run, sink);
+    run->codes->isa = driver->options->isa;
     driver->next_tick = clock_now() + TICK;
     driver->next_sweep = clock_now() + SWEEP_PERIOD;
 
@@ -404,6 +405,8 @@ int driver_run(struct driver *driver, const struct sink *sink, struct run_result
         .processes = run->processes_seen,
         .aslr = driver->aslr,
         .stats = &run->stats,
+        .beyond = run->beyond.items,
+        .beyond_count = run->beyond.count,
     };
     return 0;
 }

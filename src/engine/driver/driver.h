@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "decode/isa_level.h"
 #include "path/sink.h"
 #include "target/launch.h"
 
@@ -21,6 +22,7 @@ struct run_options {
     enum engine_choice engine;
     bool follow;    // count child processes too
     unsigned debug; // enum debug_topic
+    enum isa_level isa;
 };
 
 struct run_result {
@@ -30,8 +32,11 @@ struct run_result {
     int wait_status;
     int interrupted_by; // the signal to xtrace that cut the run short, or 0
     uint32_t threads, processes;
-    bool aslr;                     // the first process had random addresses
-    const struct run_stats *stats; // lasts as long as the driver
+    bool aslr; // the first process had random addresses
+    // These last as long as the driver.
+    const struct run_stats *stats;
+    const struct xtrace_insn *beyond; // those that ran though the level of `isa` lacks them
+    size_t beyond_count;
 };
 
 struct driver;

@@ -212,6 +212,7 @@ static void on_exec(struct run *run, pid_t pid)
     thread->has_shadow_stack = thread->regs_changed = false;
     thread->greeted = !thread->is_unexamined;
     thread->path_log.has_new_image = true;
+    thread->is_at_entry = true;
     thread_run(thread, THREAD_IN_CALL, PTRACE_SYSCALL, 0);
     release_if_unreadable(process);
     if (process->space && !is_first_image && procfs_lost_privileges(pid))

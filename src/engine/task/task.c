@@ -19,6 +19,7 @@ void run_set_sink(struct run *run, const struct sink *sink)
 void run_finish(struct run *run)
 {
     map_finish(&run->threads);
+    ARRAY_FINISH(run->beyond);
     template_sums_finish(&run->sums);
     stats_finish(&run->stats);
 }

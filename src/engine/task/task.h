@@ -24,6 +24,8 @@ struct time_scale {
     double nanoseconds_per_count;
 };
 
+typedef ARRAY(struct xtrace_insn) insn_list;
+
 struct run {
     const struct sink *sink;
     struct code_table *codes;
@@ -39,6 +41,7 @@ struct run {
     bool warned_of_ptrace, warned_of_undecoded;
 
     struct server *server; // of the threads that are in a cache
+    insn_list beyond;      // the instructions that have run though the CPU model lacks them
     struct cpu_share cpu_share;
     struct time_scale time_scale;
     struct template_sums sums;
@@ -165,10 +168,12 @@ struct thread {
     bool trap_held, trap_queued;
     siginfo_t held_trap;
 
-    struct code *stepping; // the instruction being stepped; NULL if it cannot be fetched
-    uint32_t lanes_before; // the active lanes of a gather or scatter before that step
-    bool cache_refused;    // it could not be given a context
-    bool step_next;        // the cache has declined the next instruction
+    struct code *stepping;   // the instruction being stepped; NULL if it cannot be fetched
+    uint32_t lanes_before;   // the active lanes of a gather or scatter before that step
+    uint32_t cut_components; // the bits that we have taken out of eax for that step, of an xsave
+    bool is_at_entry;        // of a new image, whose first stack is still as the kernel made it
+    bool cache_refused;      // it could not be given a context
+    bool step_next;          // the cache has declined the next instruction
     enum decline declined_for;
 
     struct system_call call;

@@ -160,10 +160,10 @@ static bool make_room(struct cache *cache, struct thread *thread)
            decline(thread, DECLINE_FLUSH);
 }
 
-static const struct fragment *translate_entry(struct cache *cache, uint64_t address)
+static struct fragment *translate_entry(struct cache *cache, uint64_t address)
 {
     enum phase before = stats_switch(&cache->run->stats, PHASE_TRANSLATING);
-    const struct fragment *fragment = link_fragment(&cache->translator, address);
+    struct fragment *fragment = link_fragment(&cache->translator, address);
 
     // Where each miss costs a stop, a guess that is right half of the time pays.
     if (!fragment->declined && !cache->run->server->is_polling)
@@ -189,7 +189,10 @@ bool cache_prepare(struct thread *thread)
         return false;
 
     struct thread_context *context = thread->context;
-    const struct fragment *fragment = translate_entry(context->cache, thread->regs.rip);
+    struct fragment *fragment = translate_entry(context->cache, thread->regs.rip);
+
+    if (fragment->declined && fragment->declined_for == DECLINE_BEYOND) // which holds only once
+        link_drop(&context->cache->translator, fragment);
     if (fragment->declined)
         return decline(thread, fragment->declined_for);
 

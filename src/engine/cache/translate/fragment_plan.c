@@ -79,6 +79,10 @@ static bool declines(const struct translator *translator, const struct fragment_
 
     if (shape->pinned || (shape->kind == SHAPE_SYSCALL && instr->changeable))
         *reason = shape->uses_gs ? DECLINE_GS : DECLINE_INSTRUCTION;
+    else if (code_is_answered(instr->code))
+        *reason = DECLINE_QUERY;
+    else if (code_is_newly_beyond(instr->code))
+        *reason = DECLINE_BEYOND;
     else if (code_probes(instr->code, translator->sink) & PROBE_FENCE)
         *reason = DECLINE_FENCE;
     else if (translator->sink->detail == DETAIL_ADDRESSES &&

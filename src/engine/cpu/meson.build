@@ -1,0 +1,5 @@
+sources += files(
+  'cpu_model.c',
+  'first_stack.c',
+  'queries.c',
+)
