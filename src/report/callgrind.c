@@ -1,7 +1,9 @@
 #include "report/callgrind.h"
 
 #include <inttypes.h>
+#include <string.h>
 
+#include "tables/intern.h"
 #include "util/escape.h"
 
 // Each kind of name is numbered apart. Names are told apart by pointer: one that comes under two
@@ -10,6 +12,15 @@ struct writer {
     FILE *out;
     struct map modules, files, functions;
     const char *module, *function, *function_file, *file;
+    const struct call_tree *tree;
+    ARRAY(size_t) event_costs; // for each event, its place among the tree's costs
+    struct map callees;        // by callee_key()
+};
+
+// What the calls of one function have in common.
+struct callee {
+    struct position entry;   // its file is the one under which readers list the function
+    uint64_t called_costs[]; // the sum of the calls so far
 };
 
 static const char *file_of(const struct position *position)
@@ -42,17 +53,17 @@ static void write_name(FILE *out, const char *key, struct map *numbers, const ch
     write_text(out, name);
 }
 
-static void move_to(struct writer *writer, const struct site *site)
+static void move_to(struct writer *writer, const char *module, const struct position *at)
 {
-    const char *file = file_of(&site->at);
+    const char *file = file_of(at);
 
-    if (site->module != writer->module || site->at.function != writer->function) {
+    if (module != writer->module || at->function != writer->function) {
         fputc('\n', writer->out);
-        write_name(writer->out, "ob", &writer->modules, site->module);
+        write_name(writer->out, "ob", &writer->modules, module);
         write_name(writer->out, "fl", &writer->files, file);
-        write_name(writer->out, "fn", &writer->functions, site->at.function);
-        writer->module = site->module;
-        writer->function = site->at.function;
+        write_name(writer->out, "fn", &writer->functions, at->function);
+        writer->module = module;
+        writer->function = at->function;
         writer->function_file = file;
     } else if (file != writer->file) {
         write_name(writer->out, file == writer->function_file ? "fe" : "fi", &writer->files, file);
@@ -81,6 +92,132 @@ static void write_jump(struct writer *writer, const struct site *site)
     fputc('\n', out);
     write_position(out, &site->at);
     fputc('\n', out);
+}
+
+static uint64_t callee_key(const char *module, const char *function)
+{
+    return xtrace_name(module) << 32 | xtrace_name(function);
+}
+
+// The first position that is given for a function stays.
+static struct callee *callee_at(struct writer *writer, const char *module,
+                                const struct position *at)
+{
+    uint64_t key = callee_key(module, at->function);
+    struct callee *callee = map_get(&writer->callees, key);
+
+    if (!callee) {
+        callee = xcalloc(1, sizeof *callee + writer->tree->stacks.width * sizeof(uint64_t));
+        callee->entry = *at;
+        map_put(&writer->callees, key, callee);
+    }
+    return callee;
+}
+
+static void write_call(struct writer *writer, const struct site_call *call, const uint64_t *costs)
+{
+    struct callee *callee = callee_at(writer, call->callee_module, &call->callee);
+    FILE *out = writer->out;
+
+    move_to(writer, call->module, &call->at);
+    if (call->callee_module != writer->module)
+        write_name(out, "cob", &writer->modules, call->callee_module);
+    if (file_of(&callee->entry) != writer->file)
+        write_name(out, "cfi", &writer->files, file_of(&callee->entry));
+    write_name(out, "cfn", &writer->functions, call->callee.function);
+    // A call from before counting began is not counted, but readers would take the costs after
+    // calls=0 for the caller's own.
+    fprintf(out, "calls=%" PRIu64 " ", call->calls ? call->calls : 1);
+    write_position(out, &call->callee);
+    fputc('\n', out);
+    write_position(out, &call->at);
+    ARRAY_FOR_EACH(cost, writer->event_costs)
+        fprintf(out, " %" PRIu64, *cost < writer->tree->stacks.width ? costs[*cost] : 0);
+    fputc('\n', out);
+    for (size_t i = 0; i < writer->tree->stacks.width; i++)
+        callee->called_costs[i] += costs[i];
+}
+
+// Readers take a function's inclusive costs from its calls. So a frame that no instruction called,
+// such as a thread's first, gets a made-up caller.
+static void write_outermost_calls(struct writer *writer)
+{
+    size_t width = writer->tree->stacks.width;
+    uint64_t *rest = xcalloc(width, sizeof *rest);
+
+    ARRAY_FOR_EACH(function, writer->tree->functions) {
+        const struct callee *callee =
+            callee_at(writer, function->module, &(struct position){.function = function->name});
+
+        if (function->inclusive[0] <= callee->called_costs[0])
+            continue;
+        for (size_t i = 0; i < width; i++)
+            rest[i] = function->inclusive[i] - callee->called_costs[i];
+        write_call(writer,
+                   &(struct site_call){intern("???"),
+                                       function->module,
+                                       {.function = intern("[no caller]")},
+                                       .callee = callee->entry},
+                   rest);
+    }
+    free(rest);
+}
+
+static void begin_calls(struct writer *writer, const struct report *report,
+                        const headline_list *headlines)
+{
+    const call_column_list *columns = &report->calls.columns;
+    const char *function = NULL;
+
+    ARRAY_PUSH(writer->event_costs, 0);
+    ARRAY_FOR_EACH(headline, *headlines) {
+        size_t column = 0;
+
+        while (column < columns->count &&
+               strcmp(columns->items[column].event, headline->column->event) != 0)
+            column++;
+        ARRAY_PUSH(writer->event_costs, 1 + column);
+    }
+    ARRAY_FOR_EACH(site, report->sites) {
+        if ((*site)->at.function != function)
+            callee_at(writer, (*site)->module, &(*site)->at);
+        function = (*site)->at.function;
+    }
+}
+
+static void write_site(struct writer *writer, const struct site *site, size_t headlines)
+{
+    move_to(writer, site->module, &site->at);
+    write_position(writer->out, &site->at);
+    fprintf(writer->out, " %" PRIu64, site->executions);
+    for (size_t i = 0; i < headlines; i++)
+        fprintf(writer->out, " %" PRIu64, site->headlines[i]);
+    fputc('\n', writer->out);
+    if (site->target.function && site->taken)
+        write_jump(writer, site);
+}
+
+static bool comes_before(const struct site_call *call, const struct site *site)
+{
+    int order = call->module == site->module ? 0 : strcmp(call->module, site->module);
+
+    return order ? order < 0 : call->at.address < site->at.address;
+}
+
+// A call follows the costs of its instruction, if that was counted.
+static void write_body(struct writer *writer, const struct report *report, size_t headlines)
+{
+    struct site_call *const *calls = report->site_calls.items;
+    size_t next = 0;
+
+    ARRAY_FOR_EACH(site, report->sites) {
+        for (; next < report->site_calls.count && comes_before(calls[next], *site); next++)
+            write_call(writer, calls[next], calls[next]->inclusive);
+        write_site(writer, *site, headlines);
+    }
+    for (; next < report->site_calls.count; next++)
+        write_call(writer, calls[next], calls[next]->inclusive);
+    write_outermost_calls(writer);
 }
 
 static void write_totals(FILE *out, const char *key, const struct report *report,
@@ -118,25 +255,18 @@ static void write_header(FILE *out, const struct report *report, const headline_
 void callgrind_report_write(FILE *out, const struct report *report)
 {
     headline_list headlines = headlines_of(&report->counters, true);
-    struct writer writer = {.out = out};
+    struct writer writer = {.out = out, .tree = &report->calls};
 
     write_header(out, report, &headlines);
-    ARRAY_FOR_EACH(item, report->sites) {
-        const struct site *site = *item;
-
-        move_to(&writer, site);
-        write_position(out, &site->at);
-        fprintf(out, " %" PRIu64, site->executions);
-        for (size_t i = 0; i < headlines.count; i++)
-            fprintf(out, " %" PRIu64, site->headlines[i]);
-        fputc('\n', out);
-        if (site->target.function && site->taken)
-            write_jump(&writer, site);
-    }
+    if (report->calls.present)
+        begin_calls(&writer, report, &headlines);
+    write_body(&writer, report, headlines.count);
     fputc('\n', out);
     write_totals(out, "totals", report, &headlines);
     map_finish_and_free(&writer.modules);
     map_finish_and_free(&writer.files);
     map_finish_and_free(&writer.functions);
+    map_finish_and_free(&writer.callees);
+    ARRAY_FINISH(writer.event_costs);
     ARRAY_FINISH(headlines);
 }

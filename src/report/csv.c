@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "report/call_figures.h"
 #include "tables/intern.h"
 #include "tables/sheet.h"
 #include "util/escape.h"
@@ -26,31 +27,31 @@ void csv_text_write(FILE *out, const char *text)
     free(safe);
 }
 
-void csv_part_write(FILE *out, enum by_key key, const struct part *part)
+void csv_part_write(FILE *out, const char *by, const struct part *part)
 {
     if (!part) {
         fputs(",,,", out);
         return;
     }
-    fprintf(out, "%s,", by_key_names[key]);
+    fprintf(out, "%s,", by);
     csv_text_write(out, part->name);
     fputc(',', out);
     csv_text_write(out, part->module);
     fputc(',', out);
 }
 
-static void write_counts(FILE *out, enum by_key key, const struct part *part,
+static void write_counts(FILE *out, const char *by, const struct part *part,
                          const struct counts *counts)
 {
     cell_list cells = counts_cells(counts);
     double value;
 
-    csv_part_write(out, key, part);
+    csv_part_write(out, by, part);
     fprintf(out, "instructions,%" PRIu64 "\n", counts->instructions);
     ARRAY_FOR_EACH(cell, cells) {
         char *path = cell_path(cell);
 
-        csv_part_write(out, key, part);
+        csv_part_write(out, by, part);
         csv_text_write(out, path);
         fputc(',', out);
         if (cell->column->kind != XTRACE_TEXT)
@@ -67,7 +68,7 @@ static void write_counts(FILE *out, enum by_key key, const struct part *part,
 
         for (uint32_t ratio = 0; ratio < counter->ratio_count; ratio++) {
             if (counts_ratio(counts, &counter->ratios[ratio], &value)) {
-                csv_part_write(out, key, part);
+                csv_part_write(out, by, part);
                 fprintf(out, "%s.%s,%g\n", counter->name, counter->ratios[ratio].key, value);
             }
         }
@@ -84,6 +85,18 @@ static void write_words(FILE *out, const char *metric, const string_list *words)
     free(text);
 }
 
+static void write_called(FILE *out, const struct call_tree *tree)
+{
+    ARRAY_FOR_EACH(function, tree->functions) {
+        for (size_t figure = 0; figure < call_figure_count(tree); figure++) {
+            csv_part_write(out, CSV_BY_CALLS,
+                           &(struct part){.name = function->name, .module = function->module});
+            csv_text_write(out, call_figure_name(tree, figure));
+            fprintf(out, ",%" PRIu64 "\n", call_figure(function, figure));
+        }
+    }
+}
+
 void csv_report_write(FILE *out, const struct report *report)
 {
     fputs("by,name,module,metric,value\n", out);
@@ -97,9 +110,10 @@ void csv_report_write(FILE *out, const struct report *report)
             report->undecoded);
     fprintf(out, ",,,threads,%" PRIu64 "\n,,,processes,%" PRIu64 "\n", report->threads,
             report->processes);
-    write_counts(out, 0, NULL, &report->total);
+    write_counts(out, NULL, NULL, &report->total);
     for (int key = 0; key < BY_KEY_COUNT; key++) {
         ARRAY_FOR_EACH(part, report->by[key].parts)
-            write_counts(out, key, *part, &(*part)->counts);
+            write_counts(out, by_key_names[key], *part, &(*part)->counts);
     }
+    write_called(out, &report->calls);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "report/calls_text.h"
 #include "report/labels.h"
 #include "report/text_table.h"
 #include "tables/intern.h"
@@ -206,7 +207,7 @@ static void write_breakdown(FILE *out, const struct report *report, enum by_key 
 
 void text_report_write(FILE *out, const struct report *report, const struct text_style *style)
 {
-    bool total_alone = !report->counters.count;
+    bool total_alone = !report->counters.count && !report->calls.present;
 
     for (int key = 0; key < BY_KEY_COUNT; key++)
         total_alone &= !report->by[key].present;
@@ -222,4 +223,6 @@ void text_report_write(FILE *out, const struct report *report, const struct text
         if (report->by[key].present)
             write_breakdown(out, report, key, style);
     }
+    if (report->calls.present)
+        calls_text_write(out, &report->calls, style);
 }

@@ -2,7 +2,7 @@
 
 #include "report/saved/call_sums.h"
 
-// A further path is worth naming if it has one part in this many of the change.
+// A path is worth naming if it has one part in this many of the change.
 enum { LEAST_SHARE = 10 };
 
 // Adds the functions and stacks without their figures.
@@ -95,12 +95,15 @@ static struct changed_paths find_paths(const struct call_diff *diff, enum side l
     struct changed_paths paths = {0};
     // Code that only moved gains in one place what it loses in another. That must not drown out a
     // smaller change that shows in the total.
-    uint64_t scale = gain_of(&search, EMPTY_STACK);
+    uint64_t was = call_diff_inclusive(diff, OLD, EMPTY_STACK),
+             is = call_diff_inclusive(diff, NEW, EMPTY_STACK);
+    uint64_t scale = is > was ? is - was : was - is;
+    bool needs_one = larger == NEW || is < was;
 
     stack_links_init(&search.links, &tree->stacks);
     for (uint32_t start; paths.count < MOST_CHANGED_PATHS && (start = greatest_gainer(&search));) {
         scale = scale ? scale : gain_of(&search, start);
-        if (paths.count && gain_of(&search, start) < scale / LEAST_SHARE)
+        if ((paths.count || !needs_one) && gain_of(&search, start) < scale / LEAST_SHARE)
             break;
 
         uint32_t end = narrow_down(&search, start);

@@ -4,7 +4,9 @@
 
 #include "report/csv.h"
 #include "report/json.h"
+#include "report/saved/call_paths.h"
 #include "report/text.h"
+#include "tables/intern.h"
 #include "util/escape.h"
 
 static int64_t signed_size(const struct change *change)
@@ -70,22 +72,58 @@ static void write_section(FILE *out, const struct text_style *style, const char 
     columns_write_rest(out, style, rest);
 }
 
-static void write_parts(FILE *out, const struct diff *diff, enum by_key key,
-                        const struct text_style *style)
+static void write_parts(FILE *out, const char *title, const changed_part_list *parts,
+                        enum by_key key, const struct text_style *style)
 {
-    char *title = xasprintf("%s by %s", diff->lead_metric, by_key_names[key]);
     struct columns columns = {0};
     size_t rest = 0;
 
     add_heading(&columns, by_key_names[key]);
-    ARRAY_FOR_EACH(part, diff->by[key].parts) {
+    ARRAY_FOR_EACH(part, *parts) {
         if (change_size(&part->lead) && has_room(&columns, style, &rest)) {
             add_change(&columns, &part->lead);
             text_add_part(&columns, key, &part->label);
         }
     }
     write_section(out, style, title, NULL, &columns, rest);
-    free(title);
+}
+
+static struct change change_of_stack(const struct call_diff *calls, uint32_t stack)
+{
+    return (struct change){NULL, "inclusive", call_diff_inclusive(calls, OLD, stack),
+                           call_diff_inclusive(calls, NEW, stack)};
+}
+
+static struct change change_of_calls(const struct call_diff *calls, uint32_t stack)
+{
+    return (struct change){NULL, "calls", stack_tree_node(&calls->trees[OLD].stacks, stack)->calls,
+                           stack_tree_node(&calls->trees[NEW].stacks, stack)->calls};
+}
+
+static void write_paths(FILE *out, const char *title, const struct call_diff *calls,
+                        const struct changed_paths *paths, const struct text_style *style)
+{
+    if (paths->count)
+        text_title_write(out, style, title,
+                         calls->trees[NEW].is_folded ? "with recursion folded" : NULL);
+    for (size_t i = 0; i < text_rows_shown(style, paths->count); i++) {
+        struct change costs = change_of_stack(calls, paths->stacks[i]),
+                      entries = change_of_calls(calls, paths->stacks[i]);
+        call_path path = call_path_of(&calls->trees[NEW], paths->stacks[i]);
+        bool grew = costs.new > costs.old;
+        char *size = xasprintf("%c%s", grew ? '+' : '-', DIGIT_GROUPS(change_size(&costs)));
+
+        fputs("\n  ", out);
+        text_put(out, style, grew ? INK_BAD : INK_GOOD, size);
+        fprintf(out, ", from %s to %s", DIGIT_GROUPS(costs.old), DIGIT_GROUPS(costs.new));
+        if (change_size(&entries))
+            fprintf(out, "; calls from %s to %s", DIGIT_GROUPS(entries.old),
+                    DIGIT_GROUPS(entries.new));
+        fputc('\n', out);
+        call_path_write(out, &path, style);
+        free(size);
+        ARRAY_FINISH(path);
+    }
 }
 
 static void write_counter(FILE *out, const struct diff *diff, const struct xtrace_counter *counter,
@@ -114,10 +152,15 @@ void diff_write_text(FILE *out, const struct diff *diff, const struct text_style
     columns_left(&columns, INK_STRONG, "instructions");
     write_section(out, style, "xtrace", paths, &columns, 0);
     free(paths);
+    write_paths(out, "call paths that grew", &diff->calls, &diff->calls.grew, style);
+    write_paths(out, "call paths that shrank", &diff->calls, &diff->calls.shrank, style);
+    if (diff->calls.present)
+        write_parts(out, "inclusive instructions by function", &diff->called, BY_FUNCTION, style);
 
     for (int key = 0; key < BY_KEY_COUNT; key++) {
         if (diff->by[key].present)
-            write_parts(out, diff, key, style);
+            write_parts(out, intern_printf("%s by %s", diff->lead_metric, by_key_names[key]),
+                        &diff->by[key].parts, key, style);
     }
     ARRAY_FOR_EACH(counter, diff->counters)
         write_counter(out, diff, *counter, style);
@@ -136,50 +179,118 @@ static json_t *describe_changes(const change_list *changes)
     return array;
 }
 
+static json_t *describe_parts(const changed_part_list *parts)
+{
+    json_t *array = must_have(json_array());
+
+    ARRAY_FOR_EACH(part, *parts)
+        json_array_append_new(array,
+                              must_have(json_pack("{so so so}", "name", json_text(part->label.name),
+                                                  "module", json_text(part->label.module),
+                                                  "changes", describe_changes(&part->changes))));
+    return array;
+}
+
+// The caller finishes the array.
+static change_list changes_of_path(const struct call_diff *calls, uint32_t stack)
+{
+    struct change entries = change_of_calls(calls, stack);
+    change_list changes = {0};
+
+    ARRAY_PUSH(changes, change_of_stack(calls, stack));
+    if (change_size(&entries))
+        ARRAY_PUSH(changes, entries);
+    return changes;
+}
+
+static json_t *describe_paths(const struct call_diff *calls, const struct changed_paths *paths)
+{
+    json_t *array = must_have(json_array());
+
+    for (size_t i = 0; i < paths->count; i++) {
+        call_path path = call_path_of(&calls->trees[NEW], paths->stacks[i]);
+        change_list changes = changes_of_path(calls, paths->stacks[i]);
+        json_t *steps = must_have(json_array());
+
+        ARRAY_FOR_EACH(step, path)
+            json_array_append_new(
+                steps, must_have(json_pack("{so so sI}", "name", json_text(step->function->name),
+                                           "module", json_text(step->function->module), "frames",
+                                           (json_int_t)step->frames)));
+        json_array_append_new(array, must_have(json_pack("{so so}", "path", steps, "changes",
+                                                         describe_changes(&changes))));
+        ARRAY_FINISH(changes);
+        ARRAY_FINISH(path);
+    }
+    return array;
+}
+
+static json_t *describe_calls(const struct diff *diff)
+{
+    const struct call_diff *calls = &diff->calls;
+
+    return must_have(json_pack("{sb so so so}", "folded", calls->trees[NEW].is_folded, "grew",
+                               describe_paths(calls, &calls->grew), "shrank",
+                               describe_paths(calls, &calls->shrank), "functions",
+                               describe_parts(&diff->called)));
+}
+
 void diff_write_json(FILE *out, const struct diff *diff)
 {
     json_t *by = must_have(json_object());
 
     for (int key = 0; key < BY_KEY_COUNT; key++) {
-        if (!diff->by[key].present)
-            continue;
-
-        json_t *parts = must_have(json_array());
-        ARRAY_FOR_EACH(part, diff->by[key].parts) {
-            json_array_append_new(
-                parts, must_have(json_pack("{so so so}", "name", json_text(part->label.name),
-                                           "module", json_text(part->label.module), "changes",
-                                           describe_changes(&part->changes))));
-        }
-        json_object_set_new(by, by_key_names[key], parts);
+        if (diff->by[key].present)
+            json_object_set_new(by, by_key_names[key], describe_parts(&diff->by[key].parts));
     }
 
     json_t *document =
         must_have(json_pack("{ss si so so so so}", "format", "xtrace-diff", "version", 1, "old",
                             json_text(diff->old_path), "new", json_text(diff->new_path), "changes",
                             describe_changes(&diff->changes), "by", by));
+    if (diff->calls.present)
+        json_object_set_new(document, "calls", describe_calls(diff));
     json_dumpf(document, out, JSON_INDENT(2));
     fputc('\n', out);
     json_decref(document);
 }
 
-static void write_csv_lines(FILE *out, enum by_key key, const struct part *part,
+static void write_csv_lines(FILE *out, const char *by, const struct part *part,
                             const change_list *changes)
 {
     ARRAY_FOR_EACH(change, *changes) {
-        csv_part_write(out, key, part);
+        csv_part_write(out, by, part);
         csv_text_write(out, change->metric);
         fprintf(out, ",%" PRIu64 ",%" PRIu64 ",%" PRId64 "\n", change->old, change->new,
                 signed_size(change));
     }
 }
 
+static void write_csv_paths(FILE *out, const struct call_diff *calls,
+                            const struct changed_paths *paths)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        call_path path = call_path_of(&calls->trees[NEW], paths->stacks[i]);
+        change_list changes = changes_of_path(calls, paths->stacks[i]);
+        char *name = call_path_text(&path);
+
+        write_csv_lines(out, "path", &(struct part){.name = name, .module = ""}, &changes);
+        free(name);
+        ARRAY_FINISH(changes);
+        ARRAY_FINISH(path);
+    }
+}
+
 void diff_write_csv(FILE *out, const struct diff *diff)
 {
     fputs("by,name,module,metric,old,new,change\n", out);
-    write_csv_lines(out, 0, NULL, &diff->changes);
+    write_csv_lines(out, NULL, NULL, &diff->changes);
     for (int key = 0; key < BY_KEY_COUNT; key++) {
         ARRAY_FOR_EACH(part, diff->by[key].parts)
-            write_csv_lines(out, key, &part->label, &part->changes);
+            write_csv_lines(out, by_key_names[key], &part->label, &part->changes);
     }
+    ARRAY_FOR_EACH(part, diff->called)
+        write_csv_lines(out, CSV_BY_CALLS, &part->label, &part->changes);
+    write_csv_paths(out, &diff->calls, &diff->calls.grew);
+    write_csv_paths(out, &diff->calls, &diff->calls.shrank);
 }

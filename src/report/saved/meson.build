@@ -1,6 +1,7 @@
 sources += files(
   'align.c',
   'call_diff.c',
+  'call_paths.c',
   'call_sums.c',
   'diff.c',
   'diff_formats.c',
