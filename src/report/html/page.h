@@ -1,4 +1,5 @@
-// One self-contained page.
+// --format=html: one self-contained page. It is a fixed program (web/) and a JSON document, whose
+// shape web/data.js declares. No text of a report is ever written as HTML.
 #pragma once
 
 #include <stdio.h>
