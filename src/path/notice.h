@@ -2,6 +2,7 @@
 // are delivered in the order in which they happened.
 #pragma once
 
+#include "path/mark.h"
 #include <xtrace/counter.h>
 
 enum notice_kind {
@@ -13,6 +14,9 @@ enum notice_kind {
     // A frame that the thread had when we attached. These come after its start and its areas, and
     // before its first instruction: the outermost first, and last the one that it is running in.
     NOTICE_FRAME,
+    // It has passed a mark. The instruction that ends a region comes after this notice, and those
+    // of any other mark before it.
+    NOTICE_MARK,
 };
 
 // A range of addresses. It replaces whatever was there. An address in no area counts as heap.
@@ -33,6 +37,7 @@ struct notice {
     uint64_t stack;
     bool shares_memory; // at a start: it has its parent's address space, not a copy
     struct area area;
+    struct mark mark;
     uint64_t address; // for a frame: some byte of its function's code
     uint64_t
         clock; // if the sink `wants_clock`: the thread's instructions that are in no path record

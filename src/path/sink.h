@@ -54,6 +54,13 @@ struct sink {
     void (*records)(void *user, const struct xtrace_thread *thread, const uint64_t *words,
                     size_t count, bool stepped);
     void (*notice)(void *user, const struct notice *notice);
+    bool wants_regions; // a NOTICE_MARK for each XTRACE_BEGIN and XTRACE_END
+    // Unless NULL, it may answer each client request, before the request's instructions are
+    // delivered. Those that are marks then have a notice too.
+    void (*answer)(void *user, struct client_request *request);
+    bool obeys_requests; // if not, the first one brings a note about --marks=valgrind
+    // Unless NULL, it is asked at each new image. False lets the process go.
+    bool (*follows)(void *user, const struct xtrace_thread *thread);
 
     // If not NULL, where a callback may end the run early; that does not make it incomplete.
     // Results keep coming until the threads have stopped.

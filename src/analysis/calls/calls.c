@@ -160,6 +160,8 @@ void calls_notice(struct calls *calls, const struct notice *notice)
     case NOTICE_FRAME:
         walk_assume_frame(walk, notice->stack, notice->address);
         break;
+    case NOTICE_MARK:
+        break;
     }
 }
 

@@ -21,6 +21,8 @@ struct code {
     bool is_numbered : 1;
     bool is_replacement : 1;   // other bytes were at its address before it
     bool is_listed_beyond : 1; // it has run, though the CPU model lacks it
+    bool is_mark : 1;          // it begins a mark (path/mark.h) that the tracer has to pass itself
+    bool is_mark_once : 1;     // that is only to say that client requests can be obeyed
 };
 
 // Zeroed but for the decoder of its templates, it is empty. It is never freed.

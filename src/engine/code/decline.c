@@ -14,6 +14,8 @@ const char *decline_reason(enum decline decline)
         [DECLINE_FIRST] = "each begins a call stack, in a thread or a signal handler",
         [DECLINE_QUERY] = "they ask about the CPU, or save its state",
         [DECLINE_BEYOND] = "they are beyond the level of --isa, and ran for the first time",
+        [DECLINE_MARK] = "they begin or end a named region, or are client requests",
+        [DECLINE_FIRST_REQUEST] = "they begin the first client request",
         [DECLINE_NO_MEMORY] = "the cache could not be set up",
         [DECLINE_FLUSH] = "the full cache was waiting to be flushed",
     };

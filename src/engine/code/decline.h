@@ -1,6 +1,8 @@
 // Why the cache engine has left an instruction to the step engine.
 #pragma once
 
+#include <stdbool.h>
+
 enum decline {
     DECLINE_INSTRUCTION,
     DECLINE_GS,
@@ -15,8 +17,16 @@ enum decline {
     DECLINE_FIRST,
     DECLINE_QUERY,
     DECLINE_BEYOND,
+    DECLINE_MARK,
+    DECLINE_FIRST_REQUEST,
     DECLINE_COUNT,
 };
 
 // What follows "the instructions were stepped because".
 const char *decline_reason(enum decline decline);
+
+// Whether the same instruction will be translated the next time.
+static inline bool decline_holds_once(enum decline decline)
+{
+    return decline == DECLINE_BEYOND || decline == DECLINE_FIRST_REQUEST;
+}

@@ -14,6 +14,7 @@
 #include "engine/driver/vacate.h"
 #include "engine/step/step.h"
 #include "engine/task/cpu_share.h"
+#include "engine/task/marks.h"
 #include "engine/task/path_log.h"
 #include "engine/task/signals.h"
 #include "util/message.h"
@@ -105,8 +106,10 @@ static bool run_next(struct thread *thread)
     rseq_note_step(thread);
 
     struct code *code = space_fetch(thread->process->space, thread->regs.rip);
-    if (code && (code_probes(code, run->sink) & PROBE_FENCE))
+    if (code && (code_probes(code, run->sink) & PROBE_FENCE || marks_need_fence(code)))
         serve_drain(run->server);
+    if (code && code->is_mark && marks_pass(thread, code))
+        return false;
     if (is_call(code)) {
         syscall_read(thread, code);
         if (!other_tracers_make_way(thread) || rseq_holds_up_call(thread) ||
@@ -127,8 +130,12 @@ static bool run_next(struct thread *thread)
 
 static void enter_image(struct thread *thread)
 {
+    const struct sink *sink = thread->process->run->sink;
+
     thread->is_at_entry = false;
-    if (thread->process->run->codes->isa)
+    if (sink->follows && !sink->follows(sink->user, thread->record))
+        release_begin(thread->process);
+    else if (thread->process->run->codes->isa)
         first_stack_rewrite(thread, 0);
 }
 

@@ -1,5 +1,6 @@
 sources += files(
   'cpu_share.c',
+  'marks.c',
   'own_calls.c',
   'path_log.c',
   'signals.c',

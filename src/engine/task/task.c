@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
+#include "engine/task/marks.h"
 #include "target/procfs.h"
 #include "util/pool.h"
 
@@ -30,7 +31,18 @@ struct space *space_create(const struct run *run, pid_t tid)
 
     if (!memory_init(&memory, &run->sink->inventory->modules, tid))
         return NULL;
-    return xmemdup(&(struct space){.codes = run->codes, .memory = memory}, sizeof(struct space));
+    return xmemdup(&(struct space){.run = run, .memory = memory}, sizeof(struct space));
+}
+
+struct code *space_intern(const struct space *space, const struct mapping *mapping,
+                          uint64_t address, const uint8_t *bytes, size_t size)
+{
+    struct code *code =
+        code_intern(space->run->codes, mapping->module, address - mapping->start + mapping->offset,
+                    address, bytes, size);
+
+    marks_recognise(space, code);
+    return code;
 }
 
 struct code *space_fetch(struct space *space, uint64_t address)

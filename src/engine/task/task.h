@@ -39,6 +39,7 @@ struct run {
 
     char why_no_memory[160]; // the last cause of DECLINE_NO_MEMORY
     bool warned_of_ptrace, warned_of_undecoded;
+    bool noted_request, warned_of_name, warned_of_mark;
 
     struct server *server; // of the threads that are in a cache
     insn_list beyond;      // the instructions that have run though the CPU model lacks them
@@ -49,8 +50,8 @@ struct run {
 };
 
 struct space {
-    struct code_table *codes; // the run's
-    unsigned users;           // processes
+    const struct run *run;
+    unsigned users; // processes
     struct memory memory;
     struct cache *cache;        // NULL until a thread enters it
     bool described;             // the sink has been told of its first areas
@@ -191,13 +192,8 @@ void run_finish(struct run *run);
 // NULL, with errno set, if its memory may not be read.
 struct space *space_create(const struct run *run, pid_t tid);
 // As code_intern, for bytes that were read from a mapping.
-static inline struct code *space_intern(const struct space *space, const struct mapping *mapping,
-                                        uint64_t address, const uint8_t *bytes, size_t size)
-{
-    return code_intern(space->codes, mapping->module, address - mapping->start + mapping->offset,
-                       address, bytes, size);
-}
-
+struct code *space_intern(const struct space *space, const struct mapping *mapping,
+                          uint64_t address, const uint8_t *bytes, size_t size);
 // The instruction at an address, read anew; NULL if the CPU could not fetch it either.
 struct code *space_fetch(struct space *space, uint64_t address);
 

@@ -191,7 +191,7 @@ bool cache_prepare(struct thread *thread)
     struct thread_context *context = thread->context;
     struct fragment *fragment = translate_entry(context->cache, thread->regs.rip);
 
-    if (fragment->declined && fragment->declined_for == DECLINE_BEYOND) // which holds only once
+    if (fragment->declined && decline_holds_once(fragment->declined_for))
         link_drop(&context->cache->translator, fragment);
     if (fragment->declined)
         return decline(thread, fragment->declined_for);

@@ -89,7 +89,7 @@ struct fragment_instr pages_fetch(struct pages *pages, struct fragment *fragment
         (pages->space->reports_aborts && is_abort_handler(pages, page, address)))
         return (struct fragment_instr){0};
     if (size < XTRACE_MAX_LENGTH &&
-        !template_find(&pages->space->codes->templates, bytes, size)->shape.length)
+        !template_find(&pages->space->run->codes->templates, bytes, size)->shape.length)
         return fetch_across(pages, fragment, address, page);
     return (struct fragment_instr){
         .code = space_intern(pages->space, &page->mapping, address, bytes, size),

@@ -79,6 +79,8 @@ static bool declines(const struct translator *translator, const struct fragment_
 
     if (shape->pinned || (shape->kind == SHAPE_SYSCALL && instr->changeable))
         *reason = shape->uses_gs ? DECLINE_GS : DECLINE_INSTRUCTION;
+    else if (instr->code->is_mark)
+        *reason = instr->code->is_mark_once ? DECLINE_FIRST_REQUEST : DECLINE_MARK;
     else if (code_is_answered(instr->code))
         *reason = DECLINE_QUERY;
     else if (code_is_newly_beyond(instr->code))
