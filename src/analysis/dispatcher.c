@@ -46,6 +46,7 @@ struct dispatcher *dispatcher_create(struct report *report,
 
     dispatcher->report = report;
     dispatcher->options = *options;
+    dispatcher->finder.inlined = options->inlined;
     site_keeper_init(&dispatcher->keeper, &report->counters);
     if (report->calls.columns.count)
         dispatcher->metered = headlines_of(&report->counters, true);

@@ -8,6 +8,7 @@
 
 struct dispatcher_options {
     bool rep_each;
+    bool inlined;               // inlined functions have rows of their own
     bool sites;                 // keep costs by instruction
     struct code_filter *filter; // may be NULL
 };

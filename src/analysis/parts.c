@@ -20,6 +20,24 @@ static struct part *find_function(struct part_finder *finder, struct report *rep
     return part;
 }
 
+static struct part *find_innermost(struct part_finder *finder, struct report *report,
+                                   const struct xtrace_insn *insn)
+{
+    const struct inline_scope *scope =
+        finder->inlined ? symbols_inline_scope(insn->module, insn->offset) : NULL;
+
+    if (!scope)
+        return find_function(finder, report, BY_FUNCTION, insn);
+
+    struct part *part = map_get(&finder->parts[BY_FUNCTION], (uintptr_t)scope);
+    if (!part) {
+        part = report_part(report, BY_FUNCTION, namesakes_scope_name(&finder->namesakes, scope),
+                           insn->module->path);
+        map_put(&finder->parts[BY_FUNCTION], (uintptr_t)scope, part);
+    }
+    return part;
+}
+
 // Code without lines goes under its function's name.
 static struct part *find_line(struct part_finder *finder, struct report *report,
                               const struct xtrace_insn *insn)
@@ -87,7 +105,7 @@ struct part *part_finder_find(struct part_finder *finder, struct report *report,
 {
     switch (key) {
     case BY_FUNCTION:
-        return find_function(finder, report, key, tally->insn);
+        return find_innermost(finder, report, tally->insn);
     case BY_LINE:
         return find_line(finder, report, tally->insn);
     case BY_MODULE:

@@ -6,6 +6,7 @@
 
 // Remembers answers by pointer, so that a tally costs no search among names. Zeroed, it is ready.
 struct part_finder {
+    bool inlined; // inlined functions have rows of their own
     struct map parts[BY_KEY_COUNT];
     struct map files; // a source file's name -> a map from line to part
     ARRAY(const struct xtrace_thread *) threads[BY_KEY_COUNT]; // one for each thread or process

@@ -123,7 +123,7 @@ static struct piece *cut_path(struct planner *planner, const struct path *path)
         roles[i] = role_finder_roles(planner->role_finder, &instrs[i]);
     for (size_t first = 0, last = 0; last < path->instr_count; last++) {
         if (last + 1 < path->instr_count && !(roles[last] & ROLES_LAST) &&
-            !(roles[last + 1] & ROLES_FIRST) &&
+            !(roles[last + 1] & ROLES_FIRST) && !((roles[last] ^ roles[last + 1]) & ROLE_INLINED) &&
             is_accepted(planner, &instrs[last]) == is_accepted(planner, &instrs[last + 1]) &&
             !(planner->step_maker && call_step_ends_between(planner->step_maker, instrs[last].insn,
                                                             instrs[last + 1].insn)))

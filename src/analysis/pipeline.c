@@ -210,6 +210,21 @@ static void begin_call_step(struct thread_position *position, const struct piece
     position->node = position->walk->here;
 }
 
+// What a chosen function calls is in its region, though it was inlined and so has no entry.
+static void branch_from_inlined(struct thread_position *position, const struct path_instr *branch,
+                                const uint64_t *record)
+{
+    enum xtrace_branch kind = branch->insn->op->branch;
+    uint64_t rsp = rsp_before(branch, record);
+
+    if (kind == XTRACE_CALL || kind == XTRACE_INDIRECT_CALL)
+        stacks_enter(&position->stacks, rsp - sizeof rsp);
+    else if (kind == XTRACE_BRANCH ||
+             role_finder_is_tail_call(branch->insn,
+                                      places_code(position->counts.thread, record[branch->target])))
+        stacks_enter(&position->stacks, rsp);
+}
+
 static void follow_piece(struct pipeline *pipeline, struct thread_position *position,
                          struct piece *piece, const uint64_t *record)
 {
@@ -234,6 +249,7 @@ static void follow_piece(struct pipeline *pipeline, struct thread_position *posi
     }
     if (piece->roles & ROLE_ENTRY)
         stacks_enter(&position->stacks, first_rsp);
+    position->in_inlined = piece->roles & ROLE_INLINED;
     if (position->walk)
         walk_count_late(position->walk, is_counting(pipeline, position));
     if (piece->roles & ROLE_TAG) {
@@ -248,6 +264,8 @@ static void follow_piece(struct pipeline *pipeline, struct thread_position *posi
                           (struct resume_point){record[piece->last->target], last_rsp});
     if (piece->roles & ROLE_LEAVES)
         stacks_leave(&position->stacks, piece_left_rsp(piece, record));
+    if (piece->roles & ROLE_INLINED_BRANCH)
+        branch_from_inlined(position, piece->last, record);
     if (piece->roles & ROLE_RESULT && position->resolver && last_rsp == position->resolver_rsp)
         leave_resolver(pipeline, position, *probe_values(piece->last, PROBE_RESULT, record));
     if (piece->roles & ROLE_SYSCALL) {
@@ -322,6 +340,7 @@ HOT const uint64_t *skim(struct pipeline *pipeline, struct thread_position *posi
     }
     stacks_set_region(stacks, region);
     pipeline->window.left = left;
+    position->in_inlined &= !instructions;
     pipeline->instructions += instructions;
     return record;
 }
@@ -389,4 +408,6 @@ void pipeline_enter_handler(struct thread_position *position, uint64_t rsp)
     if (position->unresolved == ROLE_LOADS_RSP)
         position->unresolved = 0;
     stacks_enter_handler(&position->stacks, rsp);
+    if (position->in_inlined) // the region lasts through the code that the handler returns to
+        stacks_enter(&position->stacks, rsp + sizeof rsp);
 }

@@ -7,6 +7,7 @@
 #include "decode/idioms.h"
 #include "decode/op.h"
 #include "decode/registers.h"
+#include "symbols/symbol_names.h"
 #include "symbols/symbols.h"
 
 static const struct sync_routine routines[] = {
@@ -270,6 +271,56 @@ static unsigned with_go_turn(struct role_finder *role_finder, const struct surve
     return roles;
 }
 
+static glob_set globs_of_scope(struct role_finder *role_finder, const struct inline_scope *scope)
+{
+    const struct selection *selection = role_finder->selection;
+    const glob_set *known = scope ? map_get(&role_finder->scopes, (uintptr_t)scope) : NULL;
+
+    if (!scope || known)
+        return known ? *known : 0;
+
+    glob_set globs = globs_of_scope(role_finder, scope->outer);
+    for (size_t i = 0; i < selection->functions.count; i++)
+        globs |= name_matches(selection->functions.items[i], scope->symbol) ? glob_bit(i) : 0;
+    map_put(&role_finder->scopes, (uintptr_t)scope, xmemdup(&globs, sizeof globs));
+    return globs;
+}
+
+bool role_finder_is_tail_call(const struct xtrace_insn *insn, struct code_place target)
+{
+    struct landing landing = symbols_landing(target.module, target.offset);
+
+    return (landing.is_entry || landing.is_stub || landing.is_generated) &&
+           symbols_function(target.module, target.offset) !=
+               symbols_function(insn->module, insn->offset);
+}
+
+static bool may_enter_function(const struct path_instr *instr)
+{
+    const struct xtrace_insn *insn = instr->insn;
+    const struct xtrace_op *op = insn->op;
+
+    if (op->branch == XTRACE_BRANCH)
+        return instr->taken &&
+               role_finder_is_tail_call(
+                   insn, (struct code_place){insn->module,
+                                             insn->offset + op->length + op->branch_displacement});
+    // A call of the next instruction only fetches its address.
+    return (op->branch == XTRACE_CALL && op->branch_displacement) ||
+           op->branch == XTRACE_INDIRECT_CALL || op->branch == XTRACE_INDIRECT_BRANCH;
+}
+
+static unsigned inlined_roles(struct role_finder *role_finder, const struct path_instr *instr)
+{
+    glob_set globs =
+        globs_of_scope(role_finder, symbols_inline_scope(instr->insn->module, instr->insn->offset));
+
+    role_finder->entered |= globs;
+    if (!globs)
+        return 0;
+    return ROLE_INLINED | (may_enter_function(instr) ? ROLE_INLINED_BRANCH : 0);
+}
+
 static unsigned sync_roles(const struct role_point *role_point, const struct path_instr *instr)
 {
     return (role_point->routine && instr->probes & PROBE_ENTRY ? ROLE_SYNC_ENTRY : 0) |
@@ -288,6 +339,8 @@ unsigned role_finder_roles(struct role_finder *role_finder, const struct path_in
     if (selection->functions.count)
         roles |=
             with_go_turn(role_finder, survey, instr, function_roles(survey, &role_point, instr));
+    if (selection->functions.count && selection->inlined)
+        roles |= inlined_roles(role_finder, instr);
     if (role_finder->syncs && survey->routines.count)
         roles |= sync_roles(&role_point, instr);
     if (selection->marks && is_tag(selection, instr->insn->op))
@@ -309,4 +362,5 @@ void role_finder_finish(struct role_finder *role_finder)
         map_finish_and_free(&survey->by_address);
     }
     map_finish_and_free(&role_finder->modules);
+    map_finish_and_free(&role_finder->scopes);
 }

@@ -2,6 +2,7 @@
 // begin or end.
 #pragma once
 
+#include "analysis/places/places.h"
 #include "analysis/regions/go_runtime.h"
 #include "analysis/selection.h"
 #include "path/path.h"
@@ -26,10 +27,14 @@ enum role {
     ROLE_WORK = 1 << 11,    // a string instruction or a gather, whose work varies
     ROLE_GO_TURN = 1 << 12, // a step in the switching of goroutines
 
+    // Roles in a function that is a region and was inlined: of all of a piece, and of its last.
+    ROLE_INLINED = 1 << 13,
+    ROLE_INLINED_BRANCH = 1 << 14, // a taken branch that may lead to another function
+
     ROLES_ALONE = ROLE_TAG | ROLE_MARK | ROLE_WORK | ROLE_GO_TURN,
     ROLES_FIRST = ROLE_ENTRY | ROLE_RESOLVER | ROLE_SYNC_ENTRY | ROLES_ALONE,
     ROLES_LAST = ROLE_LEAVES | ROLE_RESULT | ROLE_SYNC_RETURN | ROLE_FUTEX | ROLE_SYSCALL |
-                 ROLE_LOADS_RSP | ROLES_ALONE,
+                 ROLE_LOADS_RSP | ROLE_INLINED_BRANCH | ROLES_ALONE,
 };
 
 struct sync_routine {
@@ -52,6 +57,7 @@ struct role_finder {
     bool for_any;      // ask for the probes that any selection or counter could need
 
     struct map modules;
+    struct map scopes;       // the glob_set that matches each inline_scope, or one around it
     glob_set named, entered; // the globs that match any function; those that match one that ran
     bool missed_go_turn;     // a Go turn could not be followed, because it lacked its probes
 };
@@ -70,6 +76,9 @@ const struct sync_routine *role_finder_routine(struct role_finder *role_finder,
 
 // Of an instruction with ROLE_GO_TURN.
 enum go_turn role_finder_go_turn(struct role_finder *role_finder, const struct xtrace_insn *insn);
+
+// Whether a jump from `insn` to a place is a tail call.
+bool role_finder_is_tail_call(const struct xtrace_insn *insn, struct code_place target);
 
 // Whether a place in a module lies within a pthread routine.
 bool role_finder_is_in_routine(struct role_finder *role_finder, const struct xtrace_module *module,

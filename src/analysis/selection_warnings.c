@@ -5,6 +5,19 @@
 #include "output/columns.h"
 #include "util/message.h"
 
+static const char *why_unmatched(const struct role_finder *role_finder, size_t glob)
+{
+    bool has_symbol = role_finder->named & glob_bit(glob);
+
+    if (role_finder->selection->inlined)
+        return has_symbol ? "it was never called"
+                          : "no symbol has that name, nor any inlined function that ran; "
+                            "--by=function --inlined lists those that did";
+    return has_symbol ? "it was never called, or was inlined; --inlined finds inlined copies"
+                      : "no symbol has that name; --by=function lists those that ran, and "
+                        "--inlined finds those that were inlined";
+}
+
 // It is an error if no glob has matched, and a warning if only some have.
 static bool check_functions(const struct pipeline *pipeline)
 {
@@ -13,9 +26,7 @@ static bool check_functions(const struct pipeline *pipeline)
 
     for (size_t i = 0; i < selection->functions.count; i++) {
         const char *glob = selection->functions.items[i];
-        const char *why = role_finder->named & glob_bit(i)
-                              ? "it was never called, or was inlined"
-                              : "no symbol has that name; --by=function lists those that ran";
+        const char *why = why_unmatched(role_finder, i);
 
         if (!role_finder->entered)
             message_error("--only-function=%s matched nothing: %s", glob, why);

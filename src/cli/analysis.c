@@ -56,6 +56,7 @@ bool analysis_start_counters(struct analysis *analysis)
     struct options *options = analysis->options;
     struct dispatcher_options counting = {
         .rep_each = analysis->rep_each,
+        .inlined = options->selection.inlined,
         .sites = options->format == FORMAT_CALLGRIND,
         .filter = &options->filter,
     };

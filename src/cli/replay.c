@@ -13,6 +13,20 @@
 
 enum { EXIT_DIFFERENT = 1 };
 
+// A run that was recorded with --inlined is replayed with it, if the format has room for that. The
+// recording's filters begin at `given`.
+static void keep_inlined(struct options *options, string_list *filters, size_t given)
+{
+    for (size_t i = given; i < filters->count; i++) {
+        if (strcmp(filters->items[i], "--inlined") != 0)
+            continue;
+        if (options->selection.inlined)
+            filters->items[i] = filters->items[--filters->count];
+        options->selection.inlined = options->format != FORMAT_CALLGRIND;
+        return;
+    }
+}
+
 // Opens the recording, and starts an analysis whose report describes the recorded run. Rounds are
 // counted as they were then, unless --rep says otherwise.
 static struct player *begin(struct analysis *analysis, struct options *options,
@@ -33,6 +47,7 @@ static struct player *begin(struct analysis *analysis, struct options *options,
             analysis->rep_each = true;
         break;
     }
+    keep_inlined(options, filters, given);
     string_list_sort(filters);
     if (player && analysis_start_counters(analysis))
         return player;

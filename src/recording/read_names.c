@@ -63,6 +63,11 @@ static void read_module(struct name_reader *reader, struct cursor *record)
     reader->next.generated = take_below(record, 2);
     reader->next.no_names = take_lack(reader, record);
     reader->next.no_lines = take_lack(reader, record);
+    if (!reader->next.generated) // until a record says otherwise
+        reader->next.no_inlined =
+            reader->next.no_lines.cause
+                ? reader->next.no_lines
+                : (struct lack){"the xtrace that made this recording did not keep them", true};
     if (!MAY_DEFINE(record, reader->modules))
         return;
 
@@ -92,6 +97,53 @@ static void read_line(struct name_reader *reader, struct cursor *record,
                            (struct source_line){file, reader->line});
 }
 
+// A scope is defined for the module of the last instruction, and is of no use in another.
+static const struct inline_scope *find_scope(struct name_reader *reader, struct cursor *record,
+                                             uint64_t number, const struct xtrace_insn *insn)
+{
+    const struct inline_scope *scope = DEFINED(record, reader->scopes, number);
+
+    return cursor_require(record, scope && insn && scope->module == insn->module) ? scope : NULL;
+}
+
+static void read_scope(struct name_reader *reader, struct cursor *record,
+                       const struct xtrace_insn *insn)
+{
+    uint64_t outer = take_number(record);
+    struct inline_scope scope = {.outer =
+                                     outer ? find_scope(reader, record, outer - 1, insn) : NULL};
+    unsigned depth = 0;
+
+    scope.entry = take_number(record);
+    scope.symbol = take_text(record, &reader->inventory->pool);
+    for (const struct inline_scope *around = scope.outer; around; around = around->outer)
+        depth++;
+    if (cursor_require(record, insn && depth < MOST_SCOPE_DEPTH) && insn &&
+        MAY_DEFINE(record, reader->scopes)) {
+        scope.module = insn->module;
+        ARRAY_PUSH(reader->scopes, symbols_adopt_scope(scope));
+    }
+}
+
+static void read_inlined(struct name_reader *reader, struct cursor *record,
+                         const struct xtrace_insn *insn)
+{
+    const struct inline_scope *scope =
+        find_scope(reader, record, reader->scopes.count - 1 - take_number(record), insn);
+
+    if (scope && insn)
+        symbols_adopt_inlined(scope, insn->offset);
+}
+
+static void read_inlined_lack(struct name_reader *reader, struct cursor *record,
+                              const struct xtrace_insn *insn)
+{
+    struct lack lack = take_lack(reader, record);
+
+    if (cursor_require(record, insn) && insn)
+        symbols_adopt_inlined_lack(insn->module, lack);
+}
+
 bool read_name_record(struct name_reader *reader, uint64_t kind, struct cursor *record,
                       const struct xtrace_insn *last)
 {
@@ -109,6 +161,12 @@ bool read_name_record(struct name_reader *reader, uint64_t kind, struct cursor *
         read_source_file(reader, record);
     else if (kind == RECORD_LINE)
         read_line(reader, record, last);
+    else if (kind == RECORD_SCOPE)
+        read_scope(reader, record, last);
+    else if (kind == RECORD_INLINED)
+        read_inlined(reader, record, last);
+    else if (kind == RECORD_INLINED_LACK)
+        read_inlined_lack(reader, record, last);
     else
         return false;
     return true;
@@ -119,4 +177,5 @@ void name_reader_finish(struct name_reader *reader)
     module_facts_finish(&reader->next);
     ARRAY_FINISH(reader->modules);
     ARRAY_FINISH(reader->files);
+    ARRAY_FINISH(reader->scopes);
 }

@@ -1,5 +1,5 @@
-// Reads the records of modules and source lines, and hands their facts to src/symbols.
-// A fault shows in the cursor, and then nothing is defined.
+// Reads the records of modules, source lines and inlined functions, and hands their facts to
+// src/symbols. A fault shows in the cursor, and then nothing is defined.
 #pragma once
 
 #include "path/inventory.h"
@@ -12,6 +12,7 @@ struct name_reader {
     struct module_facts next; // of the module that is yet to be defined
     ARRAY(const struct xtrace_module *) modules;
     ARRAY(const char *) files;
+    ARRAY(const struct inline_scope *) scopes;
     unsigned line; // the last that was read
 };
 

@@ -46,6 +46,7 @@ static uint64_t write_instruction(struct code_writer *writer, struct chunk_write
     writer->address = insn->address + insn->op->length;
     writer->displacement = insn->offset - insn->address;
     write_lines(&writer->names, chunk_writer, insn);
+    write_inlined(&writer->names, chunk_writer, insn);
     return number;
 }
 

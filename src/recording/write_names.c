@@ -105,8 +105,47 @@ void write_lines(struct name_writer *writer, struct chunk_writer *chunk_writer,
         write_line(writer, chunk_writer, insn, insn->op->length + insn->op->branch_displacement);
 }
 
+// Returns its number + 1, or 0 for NULL.
+static uint64_t write_scope(struct name_writer *writer, struct chunk_writer *chunk_writer,
+                            const struct inline_scope *scope)
+{
+    uint64_t number = (uintptr_t)map_get(&writer->scopes, (uintptr_t)scope);
+
+    if (!scope || number)
+        return number;
+
+    uint64_t outer = write_scope(writer, chunk_writer, scope->outer);
+    put_number(&chunk_writer->record, outer);
+    put_number(&chunk_writer->record, scope->entry);
+    put_text(&chunk_writer->record, scope->symbol);
+    chunk_writer_define(chunk_writer, RECORD_SCOPE);
+    number_object(&writer->scopes, scope, &number);
+    return number + 1;
+}
+
+void write_inlined(struct name_writer *writer, struct chunk_writer *chunk_writer,
+                   const struct xtrace_insn *insn)
+{
+    uint64_t scope =
+        write_scope(writer, chunk_writer, symbols_inline_scope_quietly(insn->module, insn->offset));
+    const struct lack *lack = &symbols_facts(insn->module)->no_inlined;
+    const char *cause = lack->cause ? lack->cause : "";
+
+    if (scope) {
+        put_number(&chunk_writer->record, writer->scopes.count - scope);
+        chunk_writer_define(chunk_writer, RECORD_INLINED);
+    }
+    if (map_get(&writer->inlined_lacks, (uintptr_t)insn->module) != cause) {
+        map_put(&writer->inlined_lacks, (uintptr_t)insn->module, (void *)cause);
+        put_lack(&chunk_writer->record, lack);
+        chunk_writer_define(chunk_writer, RECORD_INLINED_LACK);
+    }
+}
+
 void name_writer_finish(struct name_writer *writer)
 {
     map_finish(&writer->modules);
     map_finish(&writer->files);
+    map_finish(&writer->scopes);
+    map_finish(&writer->inlined_lacks);
 }

@@ -44,6 +44,9 @@ enum record_kind {
     RECORD_SOURCE_FILE,
     RECORD_LINE,
     RECORD_FIRST_OPTIONAL = 128, // a reader skips those from here on that it does not know
+    RECORD_SCOPE = RECORD_FIRST_OPTIONAL,
+    RECORD_INLINED,
+    RECORD_INLINED_LACK,
 };
 
 enum {
@@ -65,6 +68,7 @@ enum {
     MOST_DEFINITIONS = 1 << 26, // of each kind
     MOST_THREADS_AHEAD = 1 << 16,
     MOST_SEGMENTS = 1 << 16, // of one module
+    MOST_SCOPE_DEPTH = 1000,
     MOST_INSTRS = 96,
     MOST_WORDS = 4096,
     MOST_OPERANDS = 8,

@@ -163,19 +163,24 @@ static int compare_paths(const void *left, const void *right)
     return strcmp(left, right);
 }
 
-// NULL if unknown. libdw refuses a shared file into which dwz has put nothing but strings.
-static const char *directory_of_unit(const struct lines *lines, Dwarf_Die *unit)
+// libdw refuses a shared file into which dwz has put nothing but strings.
+const char *lines_string(const struct lines *lines, Dwarf_Attribute attribute)
 {
-    Dwarf_Attribute attribute;
     Dwarf_Word offset;
 
-    if (!dwarf_attr(unit, DW_AT_comp_dir, &attribute))
-        return NULL;
     if (attribute.form != DW_FORM_GNU_strp_alt)
         return dwarf_formstring(&attribute);
     attribute.form = DW_FORM_data4; // dwz writes only 32-bit DWARF
     return dwarf_formudata(&attribute, &offset) == 0 ? scan_string_at(lines->shared_strings, offset)
                                                      : NULL;
+}
+
+// NULL if unknown.
+static const char *directory_of_unit(const struct lines *lines, Dwarf_Die *unit)
+{
+    Dwarf_Attribute attribute;
+
+    return dwarf_attr(unit, DW_AT_comp_dir, &attribute) ? lines_string(lines, attribute) : NULL;
 }
 
 // `unit` may be NULL.
@@ -191,6 +196,19 @@ static const char *full_path(struct lines *lines, Dwarf_Die *unit, const char *n
     if (known != path)
         free(path);
     return known; // NOLINT(clang-analyzer-unix.Malloc): the tree owns it
+}
+
+bool lines_have_dwarf(const struct lines *lines)
+{
+    return lines->sequences.count;
+}
+
+bool lines_unit(const struct lines *lines, uint64_t address, Dwarf_Die *unit)
+{
+    const struct sequence *sequence =
+        sorted_last_up_to(SORTED_BY(lines->sequences, start), address);
+
+    return sequence && address < sequence->end && dwarf_offdie(lines->dwarf, sequence->unit, unit);
 }
 
 static struct source_line find_in_dwarf(struct lines *lines, uint64_t address)

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include <elfutils/libdw.h>
 #include <xtrace/insn.h>
 
 #include "symbols/go_table.h"
@@ -18,3 +19,12 @@ struct lines *lines_read(const struct xtrace_module *module, const struct go_tab
 
 // `address` is an ELF virtual address.
 struct source_line lines_find(struct lines *lines, uint64_t address);
+
+// Whether any of the lines come from DWARF.
+bool lines_have_dwarf(const struct lines *lines);
+
+// Finds the compilation unit that has lines for an address. Discarded code is in none.
+bool lines_unit(const struct lines *lines, uint64_t address, Dwarf_Die *unit);
+
+// As dwarf_formstring, for an attribute from this module's DWARF.
+const char *lines_string(const struct lines *lines, Dwarf_Attribute attribute);

@@ -1,8 +1,11 @@
 sources += files(
   'debug_file.c',
   'demangle.c',
+  'die_names.c',
   'go_table.c',
   'image.c',
+  'inline_ranges.c',
+  'inlines.c',
   'lack.c',
   'line_program.c',
   'lines.c',

@@ -46,7 +46,7 @@ static const char *clone_suffix(const char *symbol)
     return strchr(symbol, '\0');
 }
 
-static char *original_of(const char *symbol)
+char *name_original(const char *symbol)
 {
     return must_have(strndup(symbol, clone_suffix(symbol) - symbol));
 }
@@ -54,7 +54,7 @@ static char *original_of(const char *symbol)
 char *name_demangle(const char *symbol)
 {
     const char *suffix = clone_suffix(symbol);
-    char *original = original_of(symbol);
+    char *original = name_original(symbol);
     char *plain = demangle(original, true);
 
     free(original);
@@ -135,6 +135,8 @@ static bool fits_demangled(const char *glob, const char *symbol, bool with_param
 {
     char *name = demangle(symbol, with_parameters);
 
+    if (!name && strchr(symbol, '<')) // DWARF has such names as they are
+        name = xstrdup(symbol);
     if (!name)
         return false;
 
@@ -164,7 +166,7 @@ bool name_matches(const char *glob, const char *symbol)
     if (is_identifier(glob) && !strstr(symbol, glob))
         return false;
 
-    char *original = original_of(symbol);
+    char *original = name_original(symbol);
     bool found = fits(glob, symbol) || fits(glob, original) ||
                  fits_demangled(glob, original, false) || fits_demangled(glob, original, true);
     free(original);

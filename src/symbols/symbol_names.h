@@ -6,6 +6,9 @@
 // The name as its author would write it, in a string that the caller frees.
 char *name_demangle(const char *symbol);
 
+// The symbol without the suffix of a clone, in a string that the caller frees.
+char *name_original(const char *symbol);
+
 // Whether the symbol is a part that the compiler moved out of a function, and is never called.
 bool name_is_cold(const char *symbol);
 

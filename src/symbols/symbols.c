@@ -8,6 +8,7 @@
 #include "symbols/facts.h"
 #include "symbols/go_table.h"
 #include "symbols/image.h"
+#include "symbols/inlines.h"
 #include "symbols/lines.h"
 #include "symbols/plt.h"
 #include "symbols/symbol_names.h"
@@ -31,8 +32,10 @@ struct catalogue {
     bool noted;                      // the user has been told what it lacks
     struct lines *lines;             // NULL until asked for
     struct map adopted_lines;        // by offset
-    struct pool pool;                // holds the adopted lines
-    struct map functions;            // by start address
+    struct map adopted_scopes;       // by offset
+    struct inlines inlines;
+    struct pool pool;     // holds the adopted lines
+    struct map functions; // by start address
 };
 
 struct function {
@@ -102,7 +105,7 @@ static void read_file(struct catalogue *catalogue)
     const char *fault = image_open(&image, catalogue->module);
 
     if (fault) {
-        facts->no_names = facts->no_lines = (struct lack){.cause = fault};
+        facts->no_names = facts->no_lines = facts->no_inlined = (struct lack){.cause = fault};
         return;
     }
     read_segments(catalogue, image.elf);
@@ -143,6 +146,10 @@ static struct catalogue *catalogue_with_lines(const struct xtrace_module *module
 
         catalogue->lines = lines_read(module, catalogue->go, &lack);
         catalogue->facts.no_lines = lack;
+        if (lack.cause || !lines_have_dwarf(catalogue->lines))
+            catalogue->facts.no_inlined = lack.cause ? lack : LACK_NO_DEBUG_INFO;
+        catalogue->inlines = (struct inlines){module, catalogue->lines, &catalogue->facts.table,
+                                              .lack = &catalogue->facts.no_inlined};
     }
     return catalogue;
 }
@@ -162,6 +169,7 @@ void symbols_adopt(const struct xtrace_module *module, const struct module_facts
     struct catalogue *catalogue = xcalloc(1, sizeof *catalogue);
 
     catalogue->module = module;
+    catalogue->inlines.module = module;
     catalogue->facts = *facts;
     table_index(&catalogue->facts.table);
     module_of(module)->catalogue = catalogue;
@@ -174,6 +182,21 @@ void symbols_adopt_line(const struct xtrace_module *module, uint64_t offset,
 
     map_put(&catalogue->adopted_lines, offset,
             memcpy(pool_take(&catalogue->pool, sizeof line), &line, sizeof line));
+}
+
+const struct inline_scope *symbols_adopt_scope(struct inline_scope scope)
+{
+    return inlines_intern(&catalogue_of(scope.module)->inlines, scope);
+}
+
+void symbols_adopt_inlined(const struct inline_scope *scope, uint64_t offset)
+{
+    map_put(&catalogue_of(scope->module)->adopted_scopes, offset, (void *)scope);
+}
+
+void symbols_adopt_inlined_lack(const struct xtrace_module *module, struct lack lack)
+{
+    catalogue_of(module)->facts.no_inlined = lack;
 }
 
 void module_facts_finish(struct module_facts *facts)
@@ -346,6 +369,27 @@ struct source_line symbols_line(const struct xtrace_module *module, uint64_t off
                   &catalogue->facts.no_lines);
     }
     return line;
+}
+
+const struct inline_scope *symbols_inline_scope_quietly(const struct xtrace_module *module,
+                                                        uint64_t offset)
+{
+    struct catalogue *catalogue = catalogue_with_lines(module);
+
+    if (!catalogue->elf)
+        return map_get(&catalogue->adopted_scopes, offset);
+    return inlines_find(&catalogue->inlines, symbols_address(module, offset));
+}
+
+const struct inline_scope *symbols_inline_scope(const struct xtrace_module *module, uint64_t offset)
+{
+    const struct inline_scope *scope = symbols_inline_scope_quietly(module, offset);
+    struct catalogue *catalogue = catalogue_of(module);
+
+    note_once(catalogue,
+              catalogue->facts.no_names.cause ? "names or inlined functions" : "inlined functions",
+              &catalogue->facts.no_inlined);
+    return scope;
 }
 
 char *symbols_describe(const struct xtrace_insn *insn)

@@ -45,6 +45,19 @@ struct source_line {
 
 struct source_line symbols_line(const struct xtrace_module *module, uint64_t offset);
 
+// A function that the compiler has inlined, with those that it was inlined into. Scopes that agree
+// in all this are the same pointer, wherever they lie in their module.
+struct inline_scope {
+    const struct inline_scope *outer; // NULL if it lies right in an ordinary function
+    const struct xtrace_module *module;
+    const char *symbol; // mangled if that is known, and otherwise qualified
+    uint64_t entry;     // the address, as objdump shows it, of its out-of-line copy; 0 if unknown
+};
+
+// The innermost scope at a place, or NULL.
+const struct inline_scope *symbols_inline_scope(const struct xtrace_module *module,
+                                                uint64_t offset);
+
 // Reads the module's names and lines now, for its file is about to go out of reach.
 void symbols_read_ahead(const struct xtrace_module *module);
 

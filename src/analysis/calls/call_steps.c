@@ -54,9 +54,7 @@ bool call_step_needs_record(struct step_maker *maker, const struct xtrace_insn *
 static const struct inline_scope *scope_of(const struct step_maker *maker,
                                            const struct xtrace_insn *insn)
 {
-    (void)maker;
-    (void)insn;
-    return NULL;
+    return maker->inlined ? symbols_inline_scope(insn->module, insn->offset) : NULL;
 }
 
 bool call_step_ends_between(struct step_maker *maker, const struct xtrace_insn *insn,

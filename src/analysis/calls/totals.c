@@ -73,13 +73,29 @@ static void hold_back(struct totals *totals, const struct stack_tree *live, uint
     }
 }
 
+static uint32_t add_scopes(struct totals *totals, struct stack_tree *stacks, uint32_t parent,
+                           const struct inline_scope *scope)
+{
+    if (!scope)
+        return parent;
+
+    uintptr_t known = (uintptr_t)map_get(&totals->inlined, (uintptr_t)scope);
+    if (!known) {
+        known =
+            1 + call_tree_function(totals->tree, namesakes_scope_name(&totals->namesakes, scope),
+                                   scope->module->path);
+        map_put(&totals->inlined, (uintptr_t)scope, (void *)known);
+    }
+    return stack_tree_child(stacks, add_scopes(totals, stacks, parent, scope->outer), known - 1);
+}
+
 // Generated code is entered by jumps that nothing tells from others. Where it turns out to have
 // another name than its frame, it was tail-called.
 static uint32_t add_position(struct totals *totals, struct stack_tree *stacks, uint32_t parent,
                              struct label *label)
 {
     if (!label->is_generated)
-        return parent;
+        return add_scopes(totals, stacks, parent, label->scope);
 
     uint32_t function = function_of(totals, label);
     if (parent && (stack_tree_node(stacks, parent)->frame & ~TAIL_CALLED) == function)
@@ -213,4 +229,5 @@ void totals_conclude(struct totals *totals)
 void totals_finish(struct totals *totals)
 {
     namesakes_finish(&totals->namesakes);
+    map_finish(&totals->inlined);
 }

@@ -22,7 +22,8 @@ struct totals {
 
     enum stack_fold fold; // the last fold that is in force, with those before it
     struct namesakes namesakes;
-    bool lost_names; // generated code had to be added before its runtime could name it
+    struct map inlined; // the indices + 1 of inlined functions, by scope
+    bool lost_names;    // generated code had to be added before its runtime could name it
 };
 
 // Moves the calls and costs out of `live`. Unless `is_last`, it may leave those of generated code

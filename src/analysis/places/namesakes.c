@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "symbols/facts.h"
+#include "symbols/symbol_names.h"
 #include "tables/intern.h"
 
 static int compare_symbols(const void *left_pointer, const void *right_pointer)
@@ -58,6 +59,23 @@ const char *namesakes_name(struct namesakes *namesakes, const struct xtrace_modu
 
     const char *name = map_get(&namesakes->names, (uintptr_t)function);
     return name ? name : symbols_function_name(function);
+}
+
+const char *namesakes_scope_name(struct namesakes *namesakes, const struct inline_scope *scope)
+{
+    if (scope->entry)
+        return namesakes_name(namesakes, scope->module,
+                              symbols_offset(scope->module, scope->entry));
+
+    const char *name = map_get(&namesakes->names, (uintptr_t)scope);
+    if (!name) {
+        char *plain = name_demangle(scope->symbol);
+
+        name = intern(plain);
+        map_put(&namesakes->names, (uintptr_t)scope, (void *)name);
+        free(plain);
+    }
+    return name;
 }
 
 void namesakes_finish(struct namesakes *namesakes)
