@@ -1,8 +1,3 @@
-#include <fcntl.h>
-#include <signal.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <elfutils/libdwfl.h>
 #include <jansson.h>
@@ -12,18 +7,9 @@
 #include "cli/options.h"
 #include "cli/replay.h"
 #include "cli/run.h"
+#include "cli/wrapper.h"
 #include "decode/decode.h"
 #include "util/message.h"
-
-// Keeps our own files from landing on a closed stdin, stdout or stderr. The program finds them
-// closed still. A write to a closed stdout fails; to close stderr is to ask for silence.
-static void hold_standard_descriptors(void)
-{
-    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
-        if (fcntl(descriptor, F_GETFD) < 0)
-            open("/dev/null", (descriptor == STDERR_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
-    }
-}
 
 static void write_version(FILE *out)
 {
@@ -41,23 +27,6 @@ static int print(void (*write_text)(FILE *))
     return EXIT_OWN_FAILURE;
 }
 
-// Ends as the program did, but leaves no core that could overwrite the program's.
-static int end_as(int wait_status)
-{
-    if (WIFEXITED(wait_status))
-        return WEXITSTATUS(wait_status);
-
-    int number = WTERMSIG(wait_status);
-    sigset_t fatal;
-    prctl(PR_SET_DUMPABLE, 0);
-    signal(number, SIG_DFL);
-    sigemptyset(&fatal);
-    sigaddset(&fatal, number);
-    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
-    kill(getpid(), number);
-    return 128 + number; // the first process of a container is immune to its own signals
-}
-
 static int act(struct options *options, struct inventory *inventory)
 {
     switch (options->mode) {
@@ -66,7 +35,7 @@ static int act(struct options *options, struct inventory *inventory)
     case MODE_VERSION:
         return print(write_version);
     case MODE_REPLAY:
-        return end_as(replay_and_report(options, inventory));
+        return wrapper_end_as(replay_and_report(options, inventory));
     case MODE_DIFF_RECORDINGS:
         return diff_recordings(options, inventory);
     case MODE_MERGE:
@@ -74,7 +43,7 @@ static int act(struct options *options, struct inventory *inventory)
     case MODE_DIFF:
         return diff_files(options);
     default:
-        return end_as(run_and_report(options, inventory));
+        return wrapper_end_as(run_and_report(options, inventory));
     }
 }
 
@@ -86,7 +55,7 @@ int main(int argc, char **argv)
     struct options options;
     int status = EXIT_OWN_FAILURE;
 
-    hold_standard_descriptors();
+    wrapper_hold_descriptors();
     if (options_parse(&options, &registry, argc, argv)) {
         message_set_quiet(options.quiet);
         status = act(&options, &inventory);

@@ -18,6 +18,7 @@ command_line = static_library(
   'shield.c',
   'trace_option.c',
   'values.c',
+  'wrapper.c',
   c_args: '-DXTRACE_VERSION="@0@"'.format(meson.project_version()),
   dependencies: internals,
 )

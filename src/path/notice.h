@@ -36,6 +36,7 @@ struct notice {
     // where its return address lies.
     uint64_t stack;
     bool shares_memory; // at a start: it has its parent's address space, not a copy
+    bool lives_on;      // at an end: it has only been let go
     struct area area;
     struct mark mark;
     uint64_t address; // for a frame: some byte of its function's code
