@@ -4,6 +4,7 @@
 #include "analysis/sites.h"
 #include "analysis/wants.h"
 #include "counters/plugins/registry.h"
+#include "models/conventions.h"
 #include "tables/plugin_layout.h"
 #include "util/message.h"
 
@@ -66,7 +67,8 @@ struct dispatcher *dispatcher_create(struct report *report,
             dispatcher_destroy(dispatcher);
             return NULL;
         }
-        ARRAY_PUSH(dispatcher->states, state);
+        ARRAY_PUSH(dispatcher->states,
+                   counter_is_model(*counter) ? &dispatcher->options.models : state);
         dispatcher->wants = wants_join(
             dispatcher->wants, (*counter)->events ? (*counter)->wants & ~XTRACE_WANTS_SUMS : 0);
     }
@@ -156,6 +158,23 @@ void dispatcher_sum(struct dispatcher *dispatcher, const struct xtrace_tally *ta
         site_keeper_end(&dispatcher->keeper, site, counts);
 }
 
+void dispatcher_misses(struct dispatcher *dispatcher, const struct xtrace_thread *thread,
+                       const struct xtrace_insn *insn, const struct misses *misses)
+{
+    struct xtrace_tally place = {.insn = insn, .thread = thread};
+    struct counts *counts = counts_for(dispatcher, &place);
+    struct site *site = NULL;
+
+    if (dispatcher->options.sites)
+        site = site_keeper_begin(&dispatcher->keeper, dispatcher->report, &place, counts);
+    meter(dispatcher, counts, -1);
+    for (size_t i = 0; i < counts->sheet_count; i++)
+        model_counter_add_misses(dispatcher->report->counters.items[i], counts->sheets[i], misses);
+    meter(dispatcher, counts, 1);
+    if (site)
+        site_keeper_end(&dispatcher->keeper, site, counts);
+}
+
 static bool is_first_execution(struct dispatcher *dispatcher, const struct xtrace_insn *insn)
 {
     while (dispatcher->executed.count <= insn->number)
@@ -175,7 +194,8 @@ void dispatcher_tally(struct dispatcher *dispatcher, const struct xtrace_tally *
     if (dispatcher->options.filter && !code_filter_accepts(dispatcher->options.filter, tally->insn))
         return;
     if (dispatcher->options.rep_each && tally->insn->op->repeats)
-        counted.executions = tally->rounds + tally->idle;
+        counted.executions = tally->rounds + tally->idle +
+                             convention_last_tests(dispatcher->options.models.convention, tally);
     counted.firsts = counted.executions && is_first_execution(dispatcher, tally->insn);
     if (tally->insn->op->undecoded)
         dispatcher->report->undecoded += counted.executions;

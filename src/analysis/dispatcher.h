@@ -4,13 +4,16 @@
 
 #include "analysis/code_filter.h"
 #include "analysis/places/places.h"
+#include "models/model_counters.h"
+#include "models/model_settings.h"
 #include "tables/report.h"
 
 struct dispatcher_options {
     bool rep_each;
-    bool inlined;               // inlined functions have rows of their own
-    bool sites;                 // keep costs by instruction
-    struct code_filter *filter; // may be NULL
+    bool inlined;                 // inlined functions have rows of their own
+    bool sites;                   // keep costs by instruction
+    struct code_filter *filter;   // may be NULL
+    struct model_settings models; // with a convention of Valgrind's, `rep_each` must be set
 };
 
 struct dispatcher;
@@ -31,6 +34,9 @@ bool dispatcher_takes_sums(const struct dispatcher *dispatcher);
 // instructions and undecoded ones need dispatcher_tally.
 void dispatcher_sum(struct dispatcher *dispatcher, const struct xtrace_tally *tally, bool stepped);
 
+// Counts the misses of the cache and branch models at an instruction that has passed the filters.
+void dispatcher_misses(struct dispatcher *dispatcher, const struct xtrace_thread *thread,
+                       const struct xtrace_insn *insn, const struct misses *misses);
 // Whether the dispatcher or a plugin may keep a pointer to an xtrace_insn, or read its displacement
 // or immediate.
 bool dispatcher_keeps_records(const struct dispatcher *dispatcher);

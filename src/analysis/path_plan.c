@@ -96,6 +96,8 @@ static struct piece make_piece(struct planner *planner, const struct path *path,
         piece.call_step = pool_take(&planner->pool, sizeof *piece.call_step);
         *piece.call_step = call_step_make(planner->step_maker, planner->thread, first, last);
     }
+    if (planner->models)
+        piece.model_steps = model_steps_make(&planner->pool, planner->models, path, first, last);
     if (piece.weight)
         add_patterns(planner, &piece);
     return piece;

@@ -8,6 +8,7 @@
 #include "analysis/calls/call_steps.h"
 #include "analysis/code_filter.h"
 #include "analysis/roles.h"
+#include "analysis/simulation/model_steps.h"
 #include "util/array.h"
 #include "util/pool.h"
 
@@ -38,8 +39,9 @@ struct piece {
     const struct path_instr *first, *last;
     struct usage recent; // counts that piece_counts.c has yet to move to their thread
     const struct path *path;
-    const struct sync_routine *routine; // with ROLE_SYNC_ENTRY
-    struct call_step *call_step;        // if the planner has a step maker
+    const struct sync_routine *routine;    // with ROLE_SYNC_ENTRY
+    struct call_step *call_step;           // if the planner has a step maker
+    const struct model_steps *model_steps; // if it has models
 };
 
 struct path_plan {
@@ -55,6 +57,7 @@ struct planner {
     uint32_t wants;             // the kinds of events to make patterns for
     struct code_filter *filter; // may be NULL
     struct role_finder *role_finder;
+    const struct model_settings *models; // NULL for a run without any
     // If call stacks are followed piece by piece: what makes their steps, for the thread in hand.
     struct step_maker *step_maker;
     const struct xtrace_thread *thread;

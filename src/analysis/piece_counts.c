@@ -6,6 +6,16 @@ struct kept_usage {
     uint32_t node;
 };
 
+void piece_counts_post_misses(void *user)
+{
+    struct piece_counts *piece_counts = user;
+    struct thread_counts *thread_counts = piece_counts->thread_counts;
+
+    if (piece_counts->miss_log && piece_counts->miss_log->count)
+        piece_counts->kept += miss_log_add_up(piece_counts->miss_log, piece_counts->node,
+                                              &thread_counts->misses, &thread_counts->pool);
+}
+
 static void post_recent(struct piece_counts *piece_counts)
 {
     ARRAY_FOR_EACH(used, piece_counts->used) {
@@ -26,6 +36,7 @@ static void post_recent(struct piece_counts *piece_counts)
         *recent = (struct usage){0};
     }
     piece_counts->used.count = 0;
+    piece_counts_post_misses(piece_counts);
 }
 
 void piece_counts_turn_to(struct piece_counts *piece_counts, struct thread_counts *thread_counts,
@@ -68,6 +79,13 @@ static void tally_piece(struct dispatcher *dispatcher, const struct xtrace_threa
     }
 }
 
+static void charge_growth(const struct piece_counts *piece_counts, uint32_t node)
+{
+    if (piece_counts->by_stack && piece_counts->dispatcher)
+        dispatcher_take_growth(piece_counts->dispatcher,
+                               stack_tree_node(piece_counts->by_stack, node)->costs + 1);
+}
+
 void piece_counts_tally(struct piece_counts *piece_counts, struct thread_counts *thread_counts)
 {
     piece_counts_turn_to(piece_counts, NULL, false);
@@ -77,17 +95,24 @@ void piece_counts_tally(struct piece_counts *piece_counts, struct thread_counts 
 
             tally_piece(piece_counts->dispatcher, thread_counts->thread, kept->piece, &kept->usage,
                         stepped);
-            if (piece_counts->by_stack && piece_counts->dispatcher)
-                dispatcher_take_growth(piece_counts->dispatcher,
-                                       stack_tree_node(piece_counts->by_stack, kept->node)->costs +
-                                           1);
+            charge_growth(piece_counts, kept->node);
         }
         map_finish(&thread_counts->usages[stepped]);
     }
+    MAP_FOR_EACH(entry, &thread_counts->misses) {
+        const struct miss_sum *sum = entry->value;
+
+        if (piece_counts->dispatcher)
+            dispatcher_misses(piece_counts->dispatcher, thread_counts->thread, sum->insn,
+                              &sum->misses);
+        charge_growth(piece_counts, sum->node);
+    }
+    map_finish(&thread_counts->misses);
     pool_finish(&thread_counts->pool);
 }
 
 void piece_counts_finish(struct piece_counts *piece_counts)
 {
     ARRAY_FINISH(piece_counts->used);
+    free(piece_counts->miss_log);
 }

@@ -6,6 +6,7 @@
 
 #include "analysis/dispatcher.h"
 #include "analysis/path_plan.h"
+#include "analysis/simulation/miss_log.h"
 #include "tables/stack_tree.h"
 #include "util/map.h"
 
@@ -13,6 +14,7 @@
 struct thread_counts {
     const struct xtrace_thread *thread;
     struct map usages[2]; // by whether it was stepped, then by piece and node
+    struct map misses;    // struct miss_sum
     struct pool pool;
 };
 
@@ -27,6 +29,7 @@ struct piece_counts {
     uint32_t node;
     size_t kept; // how many counts have been moved to threads since this was set to 0
     ARRAY(struct piece *) used; // the pieces that have recent counts
+    struct miss_log *miss_log;  // the misses that go with the recent counts; NULL without models
 };
 
 // Says whose path records come next.
@@ -36,6 +39,8 @@ void piece_counts_turn_to(struct piece_counts *piece_counts, struct thread_count
 // Says under which call stack the next pieces run.
 void piece_counts_move_to(struct piece_counts *piece_counts, uint32_t node);
 
+// Moves the misses in the log to the thread in hand. The argument is a struct piece_counts.
+void piece_counts_post_misses(void *user);
 // The slow path of piece_counts_count, for a piece that had no recent counts.
 void piece_counts_note_use(struct piece_counts *piece_counts, struct piece *piece);
 

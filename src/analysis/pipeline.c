@@ -3,6 +3,7 @@
 #include "analysis/places/places.h"
 #include "analysis/wants.h"
 #include "decode/idioms.h"
+#include "models/conventions.h"
 
 #define RARELY(condition) __builtin_expect(!!(condition), false)
 #define HOT static inline __attribute__((always_inline))
@@ -14,7 +15,8 @@ enum feature {
     FEATURE_PATTERNS = 1 << 2,
     FEATURE_LINE_FILTER = 1 << 3,
     FEATURE_RECORD_SINK = 1 << 4,
-    ALL_FEATURES = (1 << 5) - 1
+    FEATURE_MODELS = 1 << 5,
+    ALL_FEATURES = (1 << 6) - 1
 };
 
 enum {
@@ -28,6 +30,7 @@ static unsigned features_of(const struct pipeline *pipeline)
 
     return (pipeline->selection->functions.count ? FEATURE_FUNCTIONS : 0) |
            (pipeline->role_finder.syncs ? FEATURE_SYNCS : 0) |
+           (pipeline->planner.models ? FEATURE_MODELS : 0) |
            (pipeline->batch.line_filter ? FEATURE_LINE_FILTER
             : patterns                  ? FEATURE_PATTERNS
                                         : 0) |
@@ -78,6 +81,24 @@ static void take_work(struct pipeline *pipeline, struct piece *piece, const uint
         record_joiner_add_rounds(&pipeline->record_joiner, piece, record, first, end);
 }
 
+// Takes the models, if any, through a piece; or through its rounds from `first` up to `end`, as
+// take_work does. They see what is not counted too, and so stay warm.
+static void simulate(struct pipeline *pipeline, const struct piece *piece, const uint64_t *record,
+                     uint64_t first, uint64_t end, bool counted)
+{
+    if (!piece->model_steps)
+        return;
+    if (!(piece->roles & ROLE_WORK)) {
+        simulator_run(&pipeline->simulator, piece->model_steps, record, counted);
+        return;
+    }
+
+    uint64_t work = record[piece->first->work];
+    struct work_span span = {piece->first, first, pipeline->rep_each && work ? end : work,
+                             piece_is_unfinished(piece)};
+    simulator_run_work(&pipeline->simulator, piece->model_steps, record, &span, counted);
+}
+
 // How many instructions the piece counts as in this path record.
 static uint64_t length_of(const struct pipeline *pipeline, const struct piece *piece,
                           const uint64_t *record)
@@ -118,6 +139,18 @@ static void charge(struct pipeline *pipeline, struct walk *walk, uint32_t node,
     }
 }
 
+// What a convention of Valgrind's adds to the length of a string instruction.
+static uint64_t last_tests_of(const struct pipeline *pipeline, const struct piece *piece,
+                              const uint64_t *record)
+{
+    if (!(piece->roles & ROLE_WORK) || !piece->first->insn->op->repeats ||
+        piece_is_unfinished(piece))
+        return 0;
+    return convention_last_tests(pipeline->simulator.settings->convention,
+                                 &(struct xtrace_tally){piece->first->insn, .executions = 1,
+                                                        .idle = !record[piece->first->work]});
+}
+
 // Takes as much of a piece as passes the regions, the code filter and the window.
 static void offer(struct pipeline *pipeline, struct thread_position *position, struct piece *piece,
                   const uint64_t *record)
@@ -126,19 +159,26 @@ static void offer(struct pipeline *pipeline, struct thread_position *position, s
     uint64_t length = length_of(pipeline, piece, record), first = 0;
 
     if (!(position->stacks.inside || position->in_inlined) || position->process->unmarked ||
-        !piece->weight)
+        !piece->weight) {
+        simulate(pipeline, piece, record, 0, length, false);
         return;
+    }
     do {
         uint64_t end = length - first < window->left ? length : first + window->left;
 
-        if (window->phase == WINDOW_OPEN && position->walk)
-            charge(pipeline, position->walk, position->node, end - first);
-        if (window->phase == WINDOW_OPEN && piece->roles & ROLE_WORK)
+        bool open = window->phase == WINDOW_OPEN;
+        struct piece *part = end - first == length || piece->roles & ROLE_WORK
+                                 ? piece
+                                 : planner_cut(&pipeline->planner, piece, first, end);
+
+        if (open && position->walk)
+            charge(pipeline, position->walk, position->node,
+                   end - first + (end == length ? last_tests_of(pipeline, piece, record) : 0));
+        if (open && piece->roles & ROLE_WORK)
             take_work(pipeline, piece, record, first, end);
-        else if (window->phase == WINDOW_OPEN)
-            take(pipeline, position,
-                 end - first == length ? piece : planner_cut(&pipeline->planner, piece, first, end),
-                 record, ALL_FEATURES);
+        else if (open)
+            take(pipeline, position, part, record, ALL_FEATURES);
+        simulate(pipeline, part, record, first, end, open);
         window_advance(window, end - first, pipeline->selection);
         first = end;
     } while (first < length);
@@ -232,6 +272,8 @@ static void follow_piece(struct pipeline *pipeline, struct thread_position *posi
              last_rsp = rsp_before(piece->last, record);
 
     if (completes_mark(position, piece)) {
+        simulate(pipeline, position->tag, position->tag_record.items, 0, 1, false);
+        simulate(pipeline, piece, record, 0, 1, false);
         pass_mark(pipeline, position);
         return;
     }
@@ -329,6 +371,9 @@ HOT const uint64_t *skim(struct pipeline *pipeline, struct thread_position *posi
                     piece->recent.records += times - 1;
                 }
             }
+            if (features & FEATURE_MODELS && piece->model_steps)
+                simulator_run(&pipeline->simulator, piece->model_steps, record,
+                              region.inside && marked && piece->weight && open);
             if (features & FEATURE_FUNCTIONS && piece->roles & ROLE_LEAVES)
                 region_leave(&region, stacks, piece_left_rsp(piece, record));
             if (piece->ends_path)
@@ -360,6 +405,8 @@ static const uint64_t *skim_as_needed(struct pipeline *pipeline, struct thread_p
         return skim(pipeline, position, record, end, FEATURE_LINE_FILTER);
     case FEATURE_PATTERNS:
         return skim(pipeline, position, record, end, FEATURE_PATTERNS);
+    case FEATURE_MODELS:
+        return skim(pipeline, position, record, end, FEATURE_MODELS);
     default:
         return skim(pipeline, position, record, end, ALL_FEATURES);
     }

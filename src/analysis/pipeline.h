@@ -8,6 +8,7 @@
 #include "analysis/regions/bystanders.h"
 #include "analysis/regions/goroutines.h"
 #include "analysis/regions/suspended.h"
+#include "analysis/simulation/simulator.h"
 #include "analysis/sync_calls.h"
 #include "analysis/window.h"
 #include "path/notice.h"
@@ -19,6 +20,7 @@ struct process_position {
     struct suspended suspended;
     struct parked_goroutines parked;
     struct outside_work outside;
+    struct core_model *core; // if the models are `per_process`
 };
 
 // Where one thread has got to.
@@ -36,10 +38,11 @@ struct thread_position {
     struct sync_calls calls;
     struct thread_counts counts;
     struct go_thread go;
-    struct walk *walk;     // its call stack, if that is followed piece by piece; or NULL
-    uint32_t node;         // the call stack of its last piece
-    bool in_inlined;       // that piece is in a chosen function that was inlined
-    uint64_t outside_seen; // for bystanders_look
+    struct walk *walk;       // its call stack, if that is followed piece by piece; or NULL
+    uint32_t node;           // the call stack of its last piece
+    bool in_inlined;         // that piece is in a chosen function that was inlined
+    uint64_t outside_seen;   // for bystanders_look
+    struct core_model *core; // if there are models, and they are not `per_process`
 };
 
 // The state that all threads share.
@@ -54,6 +57,7 @@ struct pipeline {
     struct piece_counts piece_counts;
     struct record_joiner record_joiner; // with no record sink if it is not to be given pieces
     struct batch batch;
+    struct simulator simulator; // if the planner has models
     struct bystanders bystanders;
     uint64_t missing_stops; // how many processes await a stop mark
 };

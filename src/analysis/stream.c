@@ -63,13 +63,32 @@ static void follow_calls(struct stream *stream, struct call_tree *tree)
 static enum detail detail_for(const struct stream_options *options,
                               const struct selection *selection, uint32_t wants)
 {
-    if (options->record_sink || wants & WANTS_ACCESSES)
+    const struct model_settings *models = &dispatcher_options(options->dispatcher)->models;
+
+    if (options->record_sink || wants & WANTS_ACCESSES || models->caches)
         return DETAIL_ADDRESSES;
-    if (wants & WANTS_INSTRUCTIONS || selection_is_partial(selection) ||
+    if (wants & WANTS_INSTRUCTIONS || models->branches || selection_is_partial(selection) ||
         calls_need_every_path(options->dispatcher, selection))
         return DETAIL_PATH;
     return wants || dispatcher_report(options->dispatcher)->calls.present ? DETAIL_PROBES
                                                                           : DETAIL_TALLIES;
+}
+
+static void add_models(struct pipeline *pipeline, const struct model_settings *models)
+{
+    pipeline->simulator = (struct simulator){
+        .settings = models, .make_room = piece_counts_post_misses, .user = &pipeline->piece_counts};
+    if (!has_models(models))
+        return;
+    pipeline->planner.models = models;
+    pipeline->simulator.log = pipeline->piece_counts.miss_log = xcalloc(1, sizeof(struct miss_log));
+}
+
+// Where the thread's caches and predictors are kept. They are made when it first runs.
+static struct core_model **core_of(const struct stream *stream, struct thread_position *position)
+{
+    return stream->pipeline.simulator.settings->per_process ? &position->process->core
+                                                            : &position->core;
 }
 
 struct stream *stream_create(const struct stream_options *options)
@@ -104,6 +123,7 @@ struct stream *stream_create(const struct stream_options *options)
                                          .role_finder = &pipeline->role_finder};
     pipeline->piece_counts.dispatcher = stream->detail >= DETAIL_PATH ? options->dispatcher : NULL;
     pipeline->batch.dispatcher = options->dispatcher;
+    add_models(pipeline, &counting->models);
     if (stream->wants & XTRACE_WANTS_NEW_LINES && !(stream->wants & WANTS_INSTRUCTIONS))
         pipeline->batch.line_filter = xcalloc(1, sizeof *pipeline->batch.line_filter);
     pipeline->batch.listeners = options->listeners;
@@ -183,6 +203,7 @@ static void destroy_thread_position(struct thread_position *position)
 {
     ARRAY_FINISH(position->stacks.outer);
     ARRAY_FINISH(position->tag_record);
+    core_model_destroy(position->core);
     free(position);
 }
 
@@ -195,6 +216,9 @@ static void begin_delivery(struct stream *stream, struct thread_position *positi
         line_filter_turn_to(pipeline->batch.line_filter, position->counts.thread);
     if (position->walk)
         position->walk->is_stepped = stepped;
+    if (pipeline->planner.models && !*core_of(stream, position))
+        *core_of(stream, position) = core_model_create(pipeline->planner.models);
+    pipeline->simulator.core = *core_of(stream, position);
     pipeline->planner.thread = pipeline->batch.thread = pipeline->record_joiner.thread =
         stream->unfiltered.thread = position->counts.thread;
     pipeline->record_joiner.stepped = stream->unfiltered.stepped = position->stepped = stepped;
@@ -289,6 +313,9 @@ static void start_thread(struct stream *stream, const struct notice *notice)
     reset_frames(stream, position, notice->stack);
     if (parent && parent != position && !notice->stack)
         stacks_inherit(&position->stacks, &parent->stacks);
+    if (parent && parent->process->core && !position->process->core)
+        position->process->core =
+            core_model_copy(parent->process->core, stream->pipeline.planner.models);
 }
 
 static void end_thread(struct stream *stream, struct thread_position *position)
@@ -307,6 +334,8 @@ static void begin_image(struct stream *stream, struct thread_position *position,
     reset_frames(stream, position, top);
     suspended_finish(&position->process->suspended);
     parked_goroutines_finish(&position->process->parked);
+    core_model_destroy(*core_of(stream, position));
+    *core_of(stream, position) = NULL;
 }
 
 static void on_notice(void *user, const struct notice *notice)
@@ -399,6 +428,14 @@ struct sink stream_sink(struct stream *stream)
     };
 }
 
+void stream_empty_caches(struct stream *stream, const struct xtrace_thread *thread)
+{
+    struct core_model *core = *core_of(stream, thread_position_of(stream, thread, NULL));
+
+    if (core)
+        core_model_empty_caches(core, stream->pipeline.planner.models);
+}
+
 bool stream_conclude(struct stream *stream)
 {
     MAP_FOR_EACH(entry, &stream->threads)
@@ -434,6 +471,7 @@ void stream_destroy(struct stream *stream)
 
         suspended_finish(&process_position->suspended);
         parked_goroutines_finish(&process_position->parked);
+        core_model_destroy(process_position->core);
     }
     map_finish(&stream->threads);
     map_finish_and_free(&stream->processes);

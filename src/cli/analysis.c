@@ -59,6 +59,7 @@ bool analysis_start_counters(struct analysis *analysis)
         .inlined = options->selection.inlined,
         .sites = options->format == FORMAT_CALLGRIND,
         .filter = &options->filter,
+        .models = options->models,
     };
 
     analysis->dispatcher = dispatcher_create(&analysis->report, &counting);

@@ -66,6 +66,27 @@ static bool name_calls(struct options *options, const struct option_use *use)
     return name_report(options, use);
 }
 
+static bool name_cache_sim(struct options *options, const struct option_use *use)
+{
+    char *fault = cache_shapes_parse(options->models.shapes, use->value);
+
+    if (fault) {
+        message_error("--cache-sim: %s", fault);
+        free(fault);
+        return false;
+    }
+    if (options->models.caches) // another spelling of the same shapes is to change nothing
+        return true;
+    options->models.caches = true;
+    return name_report(options, use);
+}
+
+static bool name_branch_sim(struct options *options, const struct option_use *use)
+{
+    options->models.branches = true;
+    return name_report(options, use);
+}
+
 static bool add_key(struct options *options, const struct option_use *use)
 {
     options->by[use->choice] = true;
@@ -278,6 +299,11 @@ const struct option_spec option_table[] = {
      .apply = name_report, .counter = &sync_counter},
     {"footprint", .help = "distinct cache lines and pages touched",
      .apply = name_report, .counter = &footprint_counter},
+    {"cache-sim", .value = "KEY=SIZE:WAYS:LINE,...", .help = "misses in Cachegrind's model of the caches; by default\n"
+         DEFAULT_CACHE_SHAPES,
+     .apply = name_cache_sim, .counter = &cache_sim_counter, .implied = DEFAULT_CACHE_SHAPES},
+    {"branch-sim", .help = "misses in Cachegrind's branch predictors",
+     .apply = name_branch_sim, .counter = &branch_sim_counter},
     {"calls", .help = "the instructions under every call stack",
      .apply = name_calls},
     {"plugin", .value = "FILE[,KEY=VALUE...]", .help = "a counter from a shared object; repeatable",

@@ -235,6 +235,13 @@ static void settle_filters(struct options *options)
         ARRAY_PUSH(options->filters, intern_printf("--limit=%lu", selection->limit));
     if (options->rep_each)
         ARRAY_PUSH(options->filters, REP_EACH_FILTER);
+    if (options->models.caches) {
+        char *shapes = cache_shapes_describe(options->models.shapes);
+
+        if (strcmp(shapes, DEFAULT_CACHE_SHAPES) != 0)
+            ARRAY_PUSH(options->filters, intern_printf(CACHE_SHAPES_FILTER "%s", shapes));
+        free(shapes);
+    }
     if (selection->inlined)
         ARRAY_PUSH(options->filters, "--inlined");
     if (options->no_follow)

@@ -8,6 +8,7 @@
 #include "analysis/selection.h"
 #include "counters/plugins/registry.h"
 #include "engine/driver/driver.h"
+#include "models/model_settings.h"
 #include "report/saved/gate.h"
 #include "tables/report.h"
 #include "traces/trace.h"
@@ -37,6 +38,7 @@ enum format {
 extern const char *const format_names[]; // the last is NULL
 
 #define REP_EACH_FILTER "--rep=each"
+#define CACHE_SHAPES_FILTER "--cache-sim=" // and then shapes other than the default
 
 struct options {
     enum mode mode;
@@ -49,6 +51,7 @@ struct options {
     bool reports_named;               // the command line names some report
     bool calls; // the report of call stacks is named, or the format implies it
     bool by[BY_KEY_COUNT];
+    struct model_settings models;
 
     struct selection selection;
     struct code_filter filter;

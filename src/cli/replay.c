@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "cli/analysis.h"
+#include "decode/patterns.h"
 #include "recording/player.h"
 #include "report/divergence_formats.h"
 #include "report/saved/align.h"
@@ -24,6 +25,27 @@ static void keep_inlined(struct options *options, string_list *filters, size_t g
             filters->items[i] = filters->items[--filters->count];
         options->selection.inlined = options->format != FORMAT_CALLGRIND;
         return;
+    }
+}
+
+// The shapes of the recorded run's caches say nothing about the recording.
+static void drop_cache_shapes(string_list *filters, size_t given)
+{
+    for (size_t i = filters->count; i-- > given;) {
+        if (strncmp(filters->items[i], CACHE_SHAPES_FILTER, strlen(CACHE_SHAPES_FILTER)) == 0)
+            filters->items[i] = filters->items[--filters->count];
+    }
+}
+
+static void warn_of_cold_models(const string_list *filters, size_t given)
+{
+    for (size_t i = given; i < filters->count; i++) {
+        if (patterns_match("--only-* --marks* --skip=*", filters->items[i])) {
+            message_warning("the recording lacks what %s left out, so the models have not seen it, "
+                            "and miss more or less than they would in a run",
+                            filters->items[i]);
+            return;
+        }
     }
 }
 
@@ -48,6 +70,9 @@ static struct player *begin(struct analysis *analysis, struct options *options,
         break;
     }
     keep_inlined(options, filters, given);
+    drop_cache_shapes(filters, given);
+    if (has_models(&options->models))
+        warn_of_cold_models(filters, given);
     string_list_sort(filters);
     if (player && analysis_start_counters(analysis))
         return player;

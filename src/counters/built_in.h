@@ -1,6 +1,7 @@
 // The built-in counters.
 #pragma once
 
+#include "models/model_counters.h"
 #include <xtrace/counter.h>
 
 extern const struct xtrace_counter regcount_counter, jumpmix_counter, memaccess_counter,

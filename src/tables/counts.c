@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "tables/plugin_layout.h"
 #include "tables/sheet.h"
 
 bool counter_list_has(const counter_list *counters, const struct xtrace_counter *counter)
@@ -140,6 +141,18 @@ bool counts_ratio(const struct counts *counts, const struct xtrace_ratio *ratio,
     return true;
 }
 
+// --mem and --cache-sim both have Dr and Dw, with one meaning.
+static bool repeats_headline(const headline_list *headlines, const struct xtrace_counter *counter,
+                             const struct xtrace_column *column)
+{
+    ARRAY_FOR_EACH(headline, *headlines) {
+        if (!counter_plugin_name(counter) &&
+            strcmp(headline->column->headline, column->headline) == 0)
+            return true;
+    }
+    return false;
+}
+
 headline_list headlines_of(const counter_list *counters, bool events_only)
 {
     headline_list headlines = {0};
@@ -149,7 +162,8 @@ headline_list headlines_of(const counter_list *counters, bool events_only)
             const struct xtrace_table *table = &counters->items[sheet]->tables[index];
 
             for (uint32_t i = 0; i < table->column_count; i++) {
-                if (table->columns[i].headline && (table->columns[i].event || !events_only))
+                if (table->columns[i].headline && (table->columns[i].event || !events_only) &&
+                    !repeats_headline(&headlines, counters->items[sheet], &table->columns[i]))
                     ARRAY_PUSH(headlines, (struct headline){&table->columns[i], sheet, index});
             }
         }

@@ -1,0 +1,5 @@
+sources += files(
+  'miss_log.c',
+  'model_steps.c',
+  'simulator.c',
+)
