@@ -5,6 +5,7 @@
 enum {
     MOST_CANDIDATES = 16, // coroutines that have ended may lie between an address and its stack
     MOST_NESTED = 64,     // coroutines that start each other in a ring never come back
+    LEAST_STACK = 1024,   // no coroutine is given less room
     LEAST_GO_STACK = 2048,
 };
 
@@ -90,17 +91,24 @@ static bool goes_on(const struct frames *frames, uint64_t rsp, enum arrival arri
                                        rsp == frames->top->rsp + sizeof rsp);
 }
 
-static bool is_entry_rsp(const struct frames *frames, uint64_t rsp)
+// Whether rsp is at a frame's return address, or too near to what is in use below it for another
+// stack to lie between. A virtual machine lands so when it catches an exception or deoptimises.
+static bool is_among_frames(const struct frames *frames, uint64_t rsp)
 {
     const struct frame *frame = frames->top;
+    uint64_t below = frames->low;
 
-    while (frame->rsp < rsp)
-        frame--;
-    return frame->rsp == rsp;
+    if (frames_are_none(frames) || rsp > frames->high)
+        return false;
+    if (rsp < below)
+        return below - rsp < LEAST_STACK;
+    for (; frame->rsp < rsp; frame--)
+        below = frame->rsp;
+    return frame->rsp == rsp || rsp - below < LEAST_STACK;
 }
 
 // A stack may lie within another, as a local array. So a perfect fit comes first, and an entry
-// begins a coroutine unless it can be a tail call.
+// begins a coroutine unless there is no room for one.
 static struct frames *find_landing(const struct thread_stacks *stacks, uint64_t rsp,
                                    enum arrival arrival)
 {
@@ -109,7 +117,7 @@ static struct frames *find_landing(const struct thread_stacks *stacks, uint64_t 
     if (goes_on(current, rsp, arrival))
         return current;
     if (arrival == ARRIVES_AT_ENTRY)
-        return is_entry_rsp(current, rsp) ? current : NULL;
+        return is_among_frames(current, rsp) ? current : NULL;
 
     struct frames *idle = find_idle(stacks->idle, rsp);
     if (idle && goes_on(idle, rsp, arrival))
@@ -119,7 +127,9 @@ static struct frames *find_landing(const struct thread_stacks *stacks, uint64_t 
                                        : frames_hold(frames, rsp) && (frames->low || !idle))
             return frames;
     }
-    return arrival == ARRIVES_BY_CALL ? NULL : idle;
+    if (arrival == ARRIVES_BY_CALL)
+        return NULL;
+    return !idle && arrival == ARRIVES_ELSEWHERE && is_among_frames(current, rsp) ? current : idle;
 }
 
 static bool is_in_chain(const struct frames *frames, const struct frames *wanted)

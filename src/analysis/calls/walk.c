@@ -68,6 +68,17 @@ static void fill_top(struct walk *walk, uint32_t label)
     push_call(walk, waiting.rsp, waiting.node, label);
 }
 
+// For an entry that is reached while the top frame is still open. A nameless one in the same file
+// is most likely a cold part.
+static bool is_another_function(const struct walk *walk, const struct call_step *step)
+{
+    uint32_t open = walk->stacks.current->top->label;
+    const struct label *label = &walk->shared->labels.all.items[open];
+
+    return open != step->entry &&
+           (step->is_named || label->place.module != step->first->insn->module);
+}
+
 static void enter(struct walk *walk, const struct call_step *step, uint64_t rsp)
 {
     if (walk->stacks.current->loaded_from)
@@ -87,9 +98,7 @@ static void enter(struct walk *walk, const struct call_step *step, uint64_t rsp)
         if (same != frames->top)
             count_call(walk, same->node);
         frames->top = same;
-    } else if (frames->top->rsp == rsp || !frames->top->label ||
-               (step->is_named && frames->top->label != step->entry)) {
-        // A nameless entry that is reached with a frame still open is most likely a cold part.
+    } else if (frames->top->rsp == rsp || !frames->top->label || is_another_function(walk, step)) {
         push_call(walk, rsp, walk->here, step->entry | TAIL_CALLED);
     }
 }

@@ -32,6 +32,7 @@ import (
 var (
 	done           sync.WaitGroup
 	spinning, stop int32
+	turns          int32
 	nowhere        *int
 )
 
@@ -81,6 +82,7 @@ func player() {
 func spin() {
 	atomic.AddInt32(&spinning, 1)
 	for atomic.LoadInt32(&stop) == 0 {
+		atomic.AddInt32(&turns, 1)
 	}
 }
 

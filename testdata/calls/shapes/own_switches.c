@@ -17,14 +17,6 @@
 
 #include "shape.h"
 
-#define SWITCH(name, ending)                                                                       \
-    void name(void ***from, void **to);                                                            \
-    __asm__(".pushsection .text; .globl " #name "; .type " #name ", @function; " #name ":"         \
-            "push %rbx; push %rbp; push %r12; push %r13; push %r14; push %r15;"                    \
-            "mov %rsp, (%rdi); mov %rsi, %rsp;"                                                    \
-            "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbp; pop %rbx;" ending ";"               \
-            ".size " #name ", . - " #name "; .popsection")
-
 SWITCH(by_return, "ret");
 SWITCH(by_jump, "pop %r8; jmp *%r8");
 

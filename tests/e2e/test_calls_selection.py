@@ -1,0 +1,89 @@
+"""--calls with filters, other reports and recordings."""
+
+import pytest
+from call_stacks import check_sums, stacks_of, tree_of
+from harness import TESTDATA, build, trace, xtrace
+
+FIRST, SECOND = "_start;first", "_start;second"
+
+# Frames outside a region still say how it was reached. A call counts if its first instruction does.
+SELECTIONS = {
+    "--only-function=chosen": {
+        "_start": (0, 0),
+        FIRST: (0, 0),
+        f"{FIRST};chosen": (1, 4),
+        f"{FIRST};chosen;fill": (1, 4),
+        SECOND: (0, 0),
+        f"{SECOND};chosen": (1, 4),
+        f"{SECOND};chosen;fill": (1, 4),
+    },
+    "--marks": {
+        "_start": (0, 0),
+        SECOND: (0, 1),
+        f"{SECOND};chosen": (1, 4),
+        f"{SECOND};chosen;fill": (1, 4),
+    },
+    "--skip=5 --limit=8": {
+        "_start": (0, 1),
+        FIRST: (0, 1),
+        f"{FIRST};chosen": (0, 2),
+        f"{FIRST};chosen;fill": (0, 3),
+        SECOND: (1, 1),
+    },
+    "--limit=4": {"_start": (1, 1), FIRST: (1, 1), f"{FIRST};chosen": (1, 2)},
+    "--only-function=first --rep=each": {
+        "_start": (0, 0),
+        FIRST: (1, 2),
+        f"{FIRST};chosen": (1, 4),
+        f"{FIRST};chosen;fill": (1, 8),
+    },
+}
+
+
+def record(folder, *arguments):
+    assert xtrace(f"--trace=xtr:{folder}/run.xtr", *arguments).returncode == 0
+    return folder / "run.xtr"
+
+
+@pytest.mark.parametrize("options", SELECTIONS)
+def test_selection(options, engine):
+    report = trace("--calls", *options.split(), build("calls/regions.S"), engine=engine).report
+    check_sums(report)
+    assert tree_of(report) == SELECTIONS[options]
+
+
+@pytest.mark.parametrize("options", SELECTIONS)
+def test_selection_of_a_recording(options, tmp_path):
+    result = trace(
+        "--calls", *options.split(), "--replay", record(tmp_path, build("calls/regions.S"))
+    )
+    assert tree_of(result.report) == SELECTIONS[options]
+    assert not result.stderr
+
+
+def test_only_module_keeps_the_frames_of_others():
+    program = build("calls/shapes/ordinary.c", "-O2")
+    report = trace("--calls", "--only-module=ordinary", program).report
+    check_sums(report)
+    assert {s["module"] for _, s in stacks_of(report) if s["instructions"]} == {str(program)}
+    (compare,) = (names for names, _ in stacks_of(report) if names[-1] == "compare")
+    assert "qsort" in compare[compare.index("main") :]
+
+
+def test_a_filtered_recording_is_flagged(tmp_path):
+    recording = record(tmp_path, "--only-function=chosen", build("calls/regions.S"))
+    result = trace("--calls", "--replay", recording)
+    assert "warning: the recording was made with --only-function=chosen" in result.stderr
+    check_sums(result.report)
+    assert not trace("--replay", recording).stderr
+
+
+def test_a_recording_of_version_1():
+    result = trace("--calls", "--replay", TESTDATA / "recordings/version1.xtr")
+    before_fork, parent, child = 2 + 8 * 5 + 4 + 6 + 2 + 2, 2 + 6 + 3, 2 + 3
+    assert tree_of(result.report) == {
+        "_start": (1, before_fork + parent + child),
+        "_start;touch": (8, 16),
+        "_start;pthread_mutex_lock": (1, 2),
+    }
+    assert not result.stderr
