@@ -1,5 +1,8 @@
 """--calls with filters, other reports and recordings."""
 
+from functools import reduce
+from operator import getitem
+
 import pytest
 from call_stacks import check_sums, stacks_of, tree_of
 from harness import TESTDATA, build, trace, xtrace
@@ -87,3 +90,35 @@ def test_a_recording_of_version_1():
         "_start;pthread_mutex_lock": (1, 2),
     }
     assert not result.stderr
+
+
+def costs_of(report):
+    metrics = [column["metric"] for column in report["calls"]["columns"]]
+    return {";".join(names): dict(zip(metrics, s["costs"])) for names, s in stacks_of(report)}
+
+
+def test_other_reports_are_broken_down(engine):
+    report = trace("--calls", "--mem", build("calls/regions.S"), engine=engine).report
+    reads_and_writes = {
+        stack: (costs["memaccess.reads"], costs["memaccess.writes"])
+        for stack, costs in costs_of(report).items()
+    }
+    expected = {"_start": (0, 2)}
+    for caller in FIRST, SECOND:
+        expected |= {caller: (1, 1), f"{caller};chosen": (2, 2), f"{caller};chosen;fill": (1, 5)}
+    assert reads_and_writes == expected
+
+
+@pytest.mark.parametrize("name", ["ordinary.c", "threads.c", "processes.c"])
+@pytest.mark.parametrize("options", [[], ["--skip=5000"]], ids=["whole", "window"])
+def test_columns_sum_to_the_totals(name, options):
+    program = build(f"calls/shapes/{name}", "-O2", "-static")
+    report = trace("--calls", "--regs", "--branches", "--mem", *options, program).report
+    check_sums(report)
+    assert len(report["calls"]["columns"]) == 5
+    for index, column in enumerate(report["calls"]["columns"]):
+        total = reduce(getitem, column["metric"].split("."), report)
+        stacks = report["calls"]["stacks"]
+        assert sum(stack["costs"][index] for stack in stacks) == total
+        assert sum(s["inclusive_costs"][index] for s in stacks if s["parent"] is None) == total
+        assert sum(row["costs"][index] for row in report["calls"]["functions"]) == total
