@@ -11,6 +11,7 @@ from pathlib import Path
 
 import generator
 import pytest
+from call_stacks import tree_of
 from extensions import each_seed
 from harness import ENGINES, counts, lengthened, run, trace, trace_with_stats
 
@@ -20,8 +21,13 @@ SIZE = int(os.environ.get("XTRACE_PROGRAM_SIZE", "800"))
 HOT_SIZE = 200
 LARGE_CORES = Path("/sys/devices/cpu_core/cpus")
 REPORTS = ["--regs", "--branches", "--mem"]
-# Options and periods, for each level of recording: none, the path, and addresses too.
-LEVELS = [(REPORTS, 40000), ([*REPORTS, "--skip=1"], 10000), ([*REPORTS, "--footprint"], 10000)]
+# Options and periods, for each level of recording: none, the path, addresses too, and the clock.
+LEVELS = [
+    (REPORTS, 40000),
+    ([*REPORTS, "--skip=1"], 10000),
+    ([*REPORTS, "--footprint"], 10000),
+    (["--calls"], 20000),
+]
 
 
 @pytest.fixture(autouse=True)
@@ -62,6 +68,24 @@ def test_random_program(seed, extension, tmp_path_factory):
     shutil.rmtree(folder)
 
 
+@each_seed(SEEDS[::5])
+def test_call_stacks_of_random_program(seed, extension, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(f"{extension}-calls{seed}", numbered=False)
+    program = generator.build(seed, SIZE, extension, folder)
+    step, cache = (trace("--calls", program, engine=engine, text=False) for engine in ENGINES)
+    assert not differing_words(cache.stdout, step.stdout), program
+    assert figures(cache.report) == figures(step.report), program
+    shutil.rmtree(folder)
+
+
+def figures(report):
+    """Its counts, with the call stacks by name, since their order follows their counts."""
+    if "calls" not in report:
+        return counts(report)
+    stacks = {stack: dict(enumerate(pair)) for stack, pair in tree_of(report).items()}
+    return counts(report) | {"calls": stacks}
+
+
 def extrapolated(first, second, steps):
     """The report that lies that many steps after `first`, if `second` lies one after it."""
     if isinstance(first, dict):
@@ -87,8 +111,8 @@ def test_hot_random_program(seed, extension, tmp_path_factory):
         wrong = differing_words(cached.stdout, native.stdout)
         assert not wrong, program
 
-        expected = extrapolated(counts(two), counts(three), periods - 2)
-        assert counts(cached.report) == expected, program
+        expected = extrapolated(figures(two), figures(three), periods - 2)
+        assert figures(cached.report) == expected, program
         assert cached.report["stepped"] < periods
         if stats["promoted"]["fragments"]:
             break

@@ -1,1 +1,3 @@
-unit_tests += {'stream': files('../decode/hex.c', 'scene.c', 'test_stream.c')}
+foreach name : ['stream', 'calls']
+  unit_tests += {name: files('../decode/hex.c', 'scene.c', 'test_' + name + '.c')}
+endforeach

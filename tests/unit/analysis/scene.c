@@ -110,6 +110,8 @@ void scene_open(struct scene *scene)
     counter_list counters = {&scene->counter, scene->counter != NULL, 1};
 
     report_init(&scene->report, &counters);
+    if (scene->has_calls)
+        call_tree_init(&scene->report.calls, &(call_column_list){0});
     scene->dispatcher = dispatcher_create(
         &scene->report, &(struct dispatcher_options){.rep_each = scene->rep_each});
     scene->listener = (struct listener){scene, scene->wants, log_events};
@@ -143,6 +145,8 @@ static uint64_t value_of(const struct source *source, const struct canned_step *
     case SOURCE_LANES:
     case SOURCE_ROUNDS:
         return step->work;
+    case SOURCE_CLOCK:
+        return step->clock;
     case SOURCE_DOWNWARD:
         return step->downward;
     case SOURCE_RETURN_TIME:
@@ -187,6 +191,8 @@ void scene_close(struct scene *scene)
 {
     scene->sink.notice(scene->stream,
                        &(struct notice){.kind = NOTICE_THREAD_END, .thread = &scene_thread.thread});
+    if (scene->has_calls)
+        assert_true(stream_conclude(scene->stream));
     dispatcher_conclude(scene->dispatcher);
     stream_destroy(scene->stream);
     dispatcher_destroy(scene->dispatcher);

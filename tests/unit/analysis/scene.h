@@ -14,13 +14,14 @@ struct canned_step {
     uint64_t value;  // of every other register, and a system call's number
     uint64_t target; // of a return or an indirect branch; at an entry, the caller
     uint64_t work;   // rounds or lanes
+    uint64_t clock;  // the instructions so far that are left out; all steps of a path must agree
     bool taken, downward, unfinished;
 };
 
 struct scene {
     // What to set before scene_open.
     uint32_t wants;
-    bool rep_each, has_record_sink;
+    bool rep_each, has_record_sink, has_calls;
     struct selection selection;
     const struct xtrace_counter *counter;
 

@@ -26,13 +26,15 @@ static void on_tally(void *user, const struct xtrace_tally *tally, bool stepped)
 
 static unsigned choose_probes(void *user, const struct xtrace_insn *insn)
 {
+    const struct digest *digest = user;
     const char *mnemonic = insn->op->mnemonic;
+    unsigned clock = digest->has_clock ? PROBE_CLOCK : 0;
 
-    if (((struct digest *)user)->detail != DETAIL_PROBES)
+    if (digest->detail != DETAIL_PROBES)
         return 0;
     if (!strcmp(mnemonic, "nop") || !strcmp(mnemonic, "ret"))
-        return PROBE_ENTRY | PROBE_RESULT | PROBE_TIME;
-    return strcmp(mnemonic, "syscall") ? 0 : PROBE_CALL;
+        return PROBE_ENTRY | PROBE_RESULT | PROBE_TIME | clock;
+    return strcmp(mnemonic, "syscall") ? 0 : PROBE_CALL | clock;
 }
 
 static void add(struct digest *digest, uint64_t what, uint64_t value)
@@ -78,10 +80,13 @@ static void add_instr(struct digest *digest, const struct path *path, unsigned i
         return;
     add(digest, instr->insn->address, instr->taken);
     add(digest, 1, instr->target ? record[instr->target] : 0);
+    if (digest->has_clock) // how many instructions came before
+        add(digest, 0, record[path->clock] + digest->recorded + index);
     if (digest->detail == DETAIL_ADDRESSES)
         add(digest, 2, formula_value(&instr->rsp, record));
     for (unsigned word = instr->probed; word && word < path->words; word++) {
-        if (path->sources[word].instr == index && !source_is_time(path->sources[word].kind))
+        if (word != path->clock && path->sources[word].instr == index &&
+            !source_is_time(path->sources[word].kind))
             add(digest, 3 + word - instr->probed, record[word]);
     }
     digest->position++;
@@ -98,9 +103,10 @@ static void on_records(void *user, const struct xtrace_thread *thread, const uin
     for (const struct path *path; (path = path_of(&test_inventory.paths, words, end));
          words += path->words) {
         for (unsigned i = 0; i < path->instr_count; i++) {
-            if (digest->detail >= DETAIL_PATH || path->instrs[i].probes)
+            if (digest->detail >= DETAIL_PATH || path->instrs[i].probes & ~PROBE_CLOCK)
                 add_instr(digest, path, i, words);
         }
+        digest->recorded += path->instr_count - path->unfinished;
     }
     assert_ptr_equal(words, end);
 }
@@ -111,11 +117,12 @@ static void on_notice(void *user, const struct notice *notice)
     (void)notice;
 }
 
-struct sink digest_begin(struct digest *digest, enum detail detail)
+struct sink digest_begin(struct digest *digest, enum detail detail, bool has_clock)
 {
-    *digest = (struct digest){.detail = detail};
+    *digest = (struct digest){.detail = detail, .has_clock = has_clock};
     return (struct sink){.user = digest,
                          .detail = detail,
+                         .wants_clock = has_clock,
                          .tally = on_tally,
                          .probes = detail == DETAIL_PROBES ? choose_probes : NULL,
                          .records = on_records,
