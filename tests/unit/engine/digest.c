@@ -26,15 +26,13 @@ static void on_tally(void *user, const struct xtrace_tally *tally, bool stepped)
 
 static unsigned choose_probes(void *user, const struct xtrace_insn *insn)
 {
-    const struct digest *digest = user;
     const char *mnemonic = insn->op->mnemonic;
-    unsigned clock = digest->has_clock ? PROBE_CLOCK : 0;
 
-    if (digest->detail != DETAIL_PROBES)
+    if (((struct digest *)user)->detail != DETAIL_PROBES)
         return 0;
     if (!strcmp(mnemonic, "nop") || !strcmp(mnemonic, "ret"))
-        return PROBE_ENTRY | PROBE_RESULT | PROBE_TIME | clock;
-    return strcmp(mnemonic, "syscall") ? 0 : PROBE_CALL | clock;
+        return PROBE_ENTRY | PROBE_RESULT | PROBE_TIME | PROBE_CLOCK;
+    return strcmp(mnemonic, "syscall") ? 0 : PROBE_CALL | PROBE_CLOCK;
 }
 
 static void add(struct digest *digest, uint64_t what, uint64_t value)
@@ -80,7 +78,7 @@ static void add_instr(struct digest *digest, const struct path *path, unsigned i
         return;
     add(digest, instr->insn->address, instr->taken);
     add(digest, 1, instr->target ? record[instr->target] : 0);
-    if (digest->has_clock) // how many instructions came before
+    if (path->clock) // how many instructions came before
         add(digest, 0, record[path->clock] + digest->recorded + index);
     if (digest->detail == DETAIL_ADDRESSES)
         add(digest, 2, formula_value(&instr->rsp, record));
@@ -117,12 +115,12 @@ static void on_notice(void *user, const struct notice *notice)
     (void)notice;
 }
 
-struct sink digest_begin(struct digest *digest, enum detail detail, bool has_clock)
+struct sink digest_begin(struct digest *digest, enum detail detail)
 {
-    *digest = (struct digest){.detail = detail, .has_clock = has_clock};
+    *digest = (struct digest){.detail = detail};
     return (struct sink){.user = digest,
                          .detail = detail,
-                         .wants_clock = has_clock,
+                         .wants_clock = detail == DETAIL_PROBES,
                          .tally = on_tally,
                          .probes = detail == DETAIL_PROBES ? choose_probes : NULL,
                          .records = on_records,

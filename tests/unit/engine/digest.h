@@ -9,12 +9,12 @@ struct progress {
 
 struct digest {
     enum detail detail;
-    bool has_clock;
     struct progress progress;
     uint64_t tallies, records; // hashes; the second depends on their order too
     uint64_t position;         // in that order
     uint64_t recorded;         // the instructions that were in path records
 };
 
-// Starts the digest from nothing, and returns a sink that adds to it.
-struct sink digest_begin(struct digest *digest, enum detail detail, bool has_clock);
+// Starts the digest from nothing, and returns a sink that adds to it. At DETAIL_PROBES, it wants
+// the clock too.
+struct sink digest_begin(struct digest *digest, enum detail detail);

@@ -3,8 +3,7 @@ settle = executable(
   files('digest.c', 'snippets.S', 'subject.c', 'test_settle.c'),
   dependencies: fixtures,
 )
-levels = {'tallies': '0', 'probes': '1', 'clock': 'clock', 'path': '2', 'addresses': '3'}
-foreach name, detail : levels
+foreach name, detail : {'tallies': '0', 'probes': '1', 'path': '2', 'addresses': '3'}
   test('settle_' + name, settle, args: detail, suite: 'unit', timeout: 600)
 endforeach
 

@@ -62,6 +62,14 @@ snippet live_flags
 	nop
 2:	sbb %rdx, %rdx
 
+// `dec` replaces all flags but the carry, which must get through the exit in front of it.
+snippet live_carry
+	mov $2, %ecx
+	stc
+1:	dec %ecx
+	jnz 1b
+	setc %al
+
 snippet dead_flags
 	mov $3, %ecx
 1:	cmp $2, %ecx

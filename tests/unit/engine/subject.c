@@ -63,7 +63,7 @@ static void keep_to_one_cpu(void)
     assert_int_equal(sched_setaffinity(0, sizeof cpus, &cpus), 0);
 }
 
-bool subject_init(struct subject *subject, enum detail detail, bool has_clock)
+bool subject_init(struct subject *subject, enum detail detail)
 {
     int status;
 
@@ -80,7 +80,7 @@ bool subject_init(struct subject *subject, enum detail detail, bool has_clock)
     await_stop();
 
     *subject = (struct subject){.run = {.server = &subject->server}};
-    subject->sink = digest_begin(&subject->digest, detail, has_clock);
+    subject->sink = digest_begin(&subject->digest, detail);
     subject->sink.inventory = &test_inventory;
     run_set_sink(&subject->run, &subject->sink);
     subject->thread =
@@ -109,7 +109,7 @@ void subject_rewind(struct subject *subject, const struct snippet *snippet)
 
     subject->image = places[snippet->place];
     subject->ended = false;
-    digest_begin(&subject->digest, subject->digest.detail, subject->digest.has_clock);
+    digest_begin(&subject->digest, subject->digest.detail);
     thread->path_log.clock = 0;
     assert_true(
         memory_write(&thread->process->space->memory, subject->image, snippet_image, IMAGE_BYTES));
@@ -132,7 +132,7 @@ void subject_take_state(struct subject *subject, struct state *state)
     cache_retire(thread);
     path_log_flush(thread);
     state->digest = subject->digest;
-    if (subject->digest.has_clock)
+    if (subject->sink.wants_clock)
         assert_int_equal(thread->path_log.clock + subject->digest.recorded,
                          subject->digest.progress.instructions);
     state->regs = thread->regs;

@@ -27,7 +27,7 @@ struct state {
 };
 
 // False if ptrace is denied.
-bool subject_init(struct subject *subject, enum detail detail, bool has_clock);
+bool subject_init(struct subject *subject, enum detail detail);
 void subject_finish(struct subject *subject);
 
 void subject_rewind(struct subject *subject, const struct snippet *snippet);

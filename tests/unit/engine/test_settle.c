@@ -22,7 +22,6 @@ enum warmth { COLD_ANSWERED, COLD_TRAPPING, LINKED, HOT, WARMTHS };
 
 static const char *const warmth_names[WARMTHS] = {"cold", "cold with no answers", "linked", "hot"};
 static enum detail detail;
-static bool has_clock;
 static struct subject subject;
 static struct reference reference;
 static unsigned hot_paths, overflowing_stubs;
@@ -200,7 +199,7 @@ static void every_kind_of_state_was_met(void **state)
 static int start_subject(void **state)
 {
     (void)state;
-    if (!subject_init(&subject, detail, has_clock))
+    if (!subject_init(&subject, detail))
         exit(MESON_SKIP);
     return 0;
 }
@@ -213,16 +212,12 @@ static int end_subject(void **state)
 }
 
 // The first argument is the level of detail: instructions remember their probes for a process's
-// life. It is "clock" for DETAIL_PROBES with the clock. A second is a pattern, such as '*gather*',
-// that picks the snippets.
+// life. A second is a pattern, such as '*gather*', that picks the snippets.
 int main(int argc, char **argv)
 {
     ARRAY(struct CMUnitTest) tests = {0};
 
     detail = argc > 1 ? strtol(argv[1], NULL, 10) : DETAIL_TALLIES;
-    has_clock = argc > 1 && strcmp(argv[1], "clock") == 0;
-    if (has_clock)
-        detail = DETAIL_PROBES;
     if (argc > 2)
         cmocka_set_test_filter(argv[2]);
     for (const struct snippet *snippet = snippets; snippet->name; snippet++)

@@ -9,12 +9,10 @@ static uint32_t plan_tick(struct translator *translator, struct exit *exit)
     return translator->sink->wants_clock && exit->done && !exit->path ? MOST_BYTES : 0;
 }
 
+// An `add` would not do even where the flags are dead, since the carry may still be live there.
 static void emit_tick(struct emitter *emitter, struct exit *exit, struct onward onward)
 {
-    if (onward.flags_dead)
-        x86_add(emitter->out, SLOT(clock), (int8_t)exit->done);
-    else
-        emit_add_through(emitter, SLOT(clock), exit->done, emit_spill_any(emitter, 0, onward.busy));
+    emit_add_through(emitter, SLOT(clock), exit->done, emit_spill_any(emitter, 0, onward.busy));
 }
 
 const struct instrumentation clock_instrumentation = {

@@ -92,12 +92,6 @@ void x86_increment(struct zone *out, uint32_t slot)
     with_slot(out, REX_W, 0xff, 0, slot);
 }
 
-void x86_add(struct zone *out, uint32_t slot, int8_t amount)
-{
-    with_slot(out, REX_W, 0x83, 0, slot);
-    PUT(out, amount);
-}
-
 void x86_jump_through(struct zone *out, uint32_t slot)
 {
     with_slot(out, REX, 0xff, 4, slot);

@@ -1,5 +1,5 @@
-// The encoder: the few instructions that translated code is made of. Only x86_increment, x86_add
-// and x86_compare change the flags. Writing past the end of a zone is a failed assertion.
+// The encoder: the few instructions that translated code is made of. Only x86_increment and
+// x86_compare change the flags. Writing past the end of a zone is a failed assertion.
 //
 // A `slot` is an offset in the thread's context; a `place` is an offset in the arena.
 #pragma once
@@ -57,7 +57,6 @@ void x86_load_u8(struct zone *out, enum general reg, uint32_t slot);
 void x86_store_low(struct zone *out, uint32_t slot, enum general reg);
 void x86_exchange_u32(struct zone *out, uint32_t slot, enum general reg);
 void x86_increment(struct zone *out, uint32_t slot);
-void x86_add(struct zone *out, uint32_t slot, int8_t amount);
 void x86_jump_through(struct zone *out, uint32_t slot);
 
 // Sizes are 1, 2, 4 or 8 bytes. A load fills the rest of the register with zeros.
