@@ -28,6 +28,7 @@ struct frames *frames_copy(struct frames **all, const struct frames *frames)
             frames_push(copy, *frame);
         copy->low = frames->low;
         copy->loaded_from = frames->loaded_from;
+        copy->loader = frames->loader;
         *link = copy;
         link = &copy->outer;
     }

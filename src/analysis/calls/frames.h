@@ -11,6 +11,8 @@ struct frame {
     uint32_t label; // of its function
 };
 
+struct function;
+
 enum frames_kind {
     FRAMES_OWN,      // of a thread, a coroutine or a goroutine
     FRAMES_BORROWED, // a function has moved rsp here, for the functions that it calls
@@ -20,7 +22,8 @@ enum frames_kind {
 struct frames {
     // The first is no frame. It never ends, and its node is the one that the others lie under.
     struct frame *bottom, *top, *limit;
-    uint64_t loaded_from; // rsp before a load whose result is yet to be seen, or 0
+    uint64_t loaded_from;          // rsp before a load whose result is yet to be seen, or 0
+    const struct function *loader; // that made the load
     enum frames_kind kind;
     uint64_t low;  // rsp when its thread left it, or 0 if unknown
     uint64_t high; // the highest rsp known to be on it

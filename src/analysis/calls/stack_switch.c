@@ -127,9 +127,9 @@ static struct frames *find_landing(const struct thread_stacks *stacks, uint64_t 
                                        : frames_hold(frames, rsp) && (frames->low || !idle))
             return frames;
     }
-    if (arrival == ARRIVES_BY_CALL)
-        return NULL;
-    return !idle && arrival == ARRIVES_ELSEWHERE && is_among_frames(current, rsp) ? current : idle;
+    if (idle && arrival != ARRIVES_BY_CALL)
+        return idle;
+    return rsp < current->low && is_among_frames(current, rsp) ? current : NULL;
 }
 
 static bool is_in_chain(const struct frames *frames, const struct frames *wanted)
@@ -173,6 +173,10 @@ void stack_switch_land(struct thread_stacks *stacks, uint64_t rsp, enum arrival 
 
     current->low = current->loaded_from;
     current->loaded_from = 0;
+    // A program that has moved to a stack of its own for good has no frame there but the first.
+    if (is_done_borrowing(current) && rsp <= current->high && rsp + LEAST_STACK > current->low &&
+        !frames_hold(current->outer, rsp))
+        return;
     if (is_done_borrowing(current)) {
         move_back(stacks);
         current = stacks->current;

@@ -222,6 +222,22 @@ static void leave(struct walk *walk, const struct call_step *step, const uint64_
     come_to_top(walk);
 }
 
+static const struct function *function_at_end(const struct call_step *step)
+{
+    const struct xtrace_insn *insn = step->first[step->length - 1].insn;
+
+    return symbols_function(insn->module, insn->offset);
+}
+
+// Only jumps that are sure to have a path record may count, or the engines would differ.
+static bool jump_leaves(const struct frames *frames, const struct call_step *step, uint64_t rsp)
+{
+    if (step->is_generated) // interpreters that runtimes generate return by jumps
+        return frames->loaded_from || frames->top->rsp < rsp;
+    return step->go_turn == GO_RESUME ||
+           (frames->loaded_from && step->target_word && frames->loader == function_at_end(step));
+}
+
 void walk_end_step(struct walk *walk, struct call_step *step, const uint64_t *record)
 {
     struct frames *frames = walk->stacks.current;
@@ -235,14 +251,13 @@ void walk_end_step(struct walk *walk, struct call_step *step, const uint64_t *re
         leave(walk, step, record, rsp + sizeof rsp + step->popped);
         break;
     case END_JUMP:
-        // Interpreters that runtimes generate return by jumps.
-        if (frames->loaded_from || step->go_turn == GO_RESUME ||
-            (step->is_generated && frames->top->rsp < rsp))
+        if (jump_leaves(frames, step, rsp))
             leave(walk, step, record, rsp);
         break;
     case END_LOAD:
         if (!frames->loaded_from && step->go_turn != GO_CHOOSE)
             frames->loaded_from = rsp;
+        frames->loader = function_at_end(step);
         walk->was_fenced = walk->is_stepped;
         break;
     case END_SYSCALL:
