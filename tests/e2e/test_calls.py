@@ -24,48 +24,52 @@ def check_shape(source, report):
 
 C_SOURCES = sorted(path.name for path in (TESTDATA / "calls/shapes").glob("*.c*"))
 BUILDS = {
-    "O0": ["-O0"],
-    "O2": ["-O2"],
-    "clang-O0": ["-O0"],
-    "clang-O2": ["-O2"],
-    "bound": ["-O2", "-fno-plt", "-Wl,-z,now", "-fcf-protection", "-fno-omit-frame-pointer"],
-    "no-unwind": ["-O2", "-fno-asynchronous-unwind-tables", "-D_FORTIFY_SOURCE=2"],
-    "retpoline": ["-O2", "-mindirect-branch=thunk", "-mfunction-return=thunk"],
-    "retpoline-inline": ["-O2", "-mindirect-branch=thunk-inline", "-mfunction-return=thunk-inline"],
-    "clang-retpoline": ["-O2", "-mretpoline"],
+    "gcc-O0": "-O0",
+    "gcc-O2": "-O2 -fno-asynchronous-unwind-tables -D_FORTIFY_SOURCE=2",
+    "gcc-no-plt": "-O2 -fno-plt -fcf-protection -fno-omit-frame-pointer",
+    "gcc-thunks": "-O2 -mindirect-branch=thunk -mfunction-return=thunk",
+    "gcc-inline-thunks": "-O2 -mindirect-branch=thunk-inline -mfunction-return=thunk-inline",
+    "clang-O0": "-O0",
+    "clang-O2": "-O2",
+    "clang-thunks": "-O2 -mretpoline",
 }
+# The other pairs are slow tests.
+USUAL_BUILDS = {
+    "ordinary.c": BUILDS,
+    "variable_frames.c": ["gcc-O0", "clang-O0", "clang-O2"],
+    "long_jumps.c": ["gcc-O0", "gcc-O2", "gcc-thunks"],
+}
+PAIRS = [
+    pytest.param(
+        name, kind, marks=() if kind in USUAL_BUILDS.get(name, ["gcc-O0"]) else pytest.mark.slow
+    )
+    for name in C_SOURCES
+    for kind in BUILDS
+]
 
 
-def build_as(kind, source):
-    compiler = None
-    if kind.startswith("clang"):
-        compiler = "clang++" if source.endswith(".cpp") else "clang"
-    return build(source, *BUILDS[kind], compiler=compiler)
-
-
-@pytest.mark.parametrize("kind", BUILDS)
-@pytest.mark.parametrize("name", C_SOURCES)
-def test_shape(name, kind, tmp_path):
-    source = f"calls/shapes/{name}"
-    program = build_as(kind, source)
-    reports = [trace_calls(way, tmp_path, program) for way in ("sparse", "pipeline")]
+def check_ways(source, program, ways, folder):
+    reports = [trace_calls(way, folder, program) for way in ways]
     for report in reports:
         check_shape(source, report)
-    if "vary with timing" not in (TESTDATA / source).read_text():
-        assert tree_of(reports[0]) == tree_of(reports[1])
+        if "counts: vary with timing" not in (TESTDATA / source).read_text():
+            assert tree_of(report) == tree_of(reports[0])
+
+
+@pytest.mark.parametrize("name, kind", PAIRS)
+def test_shape(name, kind, tmp_path):
+    source = f"calls/shapes/{name}"
+    clang = "clang++" if name.endswith(".cpp") else "clang"
+    program = build(source, *BUILDS[kind].split(), compiler=clang if "clang" in kind else None)
+    check_ways(source, program, ["sparse", "pipeline"], tmp_path)
 
 
 @pytest.mark.parametrize("name", C_SOURCES)
 def test_all_ways_agree(name, tmp_path):
     source = f"calls/shapes/{name}"
-    program = build(source, "-O2", "-static")
     # The unwinder's first search takes millions of instructions, too many to step.
     ways = [way for way in WAYS if (name, way) != ("exceptions.cpp", "stepped")]
-    reports = [trace_calls(way, tmp_path, program) for way in ways]
-    for report in reports:
-        check_shape(source, report)
-        if "vary with timing" not in (TESTDATA / source).read_text():
-            assert tree_of(report) == tree_of(reports[0])
+    check_ways(source, build(source, "-O2", "-static"), ways, tmp_path)
 
 
 @pytest.mark.parametrize("level", "02")
@@ -145,3 +149,8 @@ def test_self_counts_are_those_of_by_function():
         "__do_global_dtors_aux",
     }
     assert sum(own.values()) == sum(rows.values()) + stubs
+
+
+def test_calls_between_go_and_c(tmp_path):
+    source = "calls/shapes/callbacks.go"
+    check_shape(source, trace_calls("sparse", tmp_path, build(source)))

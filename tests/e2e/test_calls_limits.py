@@ -1,4 +1,4 @@
-"""Past the limit of distinct stacks, the stacks are folded and each function's figures stay exact."""
+"""Past their limit, stacks are folded and each function's figures stay exact."""
 
 import random
 from collections import Counter
@@ -35,7 +35,7 @@ def test_a_recursion_a_million_deep(options):
 
 
 def model(runs):
-    """What chains.S does with that code. A jump to a function in the chain goes back to its frame."""
+    """What chains.S does. A jump to a function that is in the chain goes back to its frame."""
     calls, own, inclusive = Counter(), Counter(), Counter()
     for operations in runs:
         chain = []

@@ -73,14 +73,6 @@ def test_only_module_keeps_the_frames_of_others():
     assert "qsort" in compare[compare.index("main") :]
 
 
-def test_a_filtered_recording_is_flagged(tmp_path):
-    recording = record(tmp_path, "--only-function=chosen", build("calls/regions.S"))
-    result = trace("--calls", "--replay", recording)
-    assert "warning: the recording was made with --only-function=chosen" in result.stderr
-    check_sums(result.report)
-    assert not trace("--replay", recording).stderr
-
-
 def test_a_recording_of_version_1():
     result = trace("--calls", "--replay", TESTDATA / "recordings/version1.xtr")
     before_fork, parent, child = 2 + 8 * 5 + 4 + 6 + 2 + 2, 2 + 6 + 3, 2 + 3

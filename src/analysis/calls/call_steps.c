@@ -48,7 +48,9 @@ bool call_step_needs_record(struct step_maker *maker, const struct xtrace_insn *
     if (end == END_LOAD)
         map_add_key(&maker->loaders, function);
     return landing.is_entry || landing.is_generated || end == END_CALL || end == END_RETURN ||
-           end == END_LOAD || (end == END_JUMP && map_get(&maker->loaders, function));
+           end == END_LOAD ||
+           (end == END_JUMP && !op_is_direct_branch(insn->op) &&
+            map_get(&maker->loaders, function));
 }
 
 static const struct inline_scope *scope_of(const struct step_maker *maker,
