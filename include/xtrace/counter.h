@@ -27,6 +27,8 @@ struct xtrace_process {
     uint32_t number; // from 0, in order of creation
     int32_t pid;
     const char *path; // of its executable; changes at an exec
+    // As /proc/PID/cmdline has them, and then NULL; they change at an exec too. NULL if unknown.
+    const char *const *arguments;
 };
 
 // A thread of the program. It lives until xtrace exits.

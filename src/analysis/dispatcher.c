@@ -1,10 +1,12 @@
 #include "analysis/dispatcher.h"
 
 #include "analysis/parts.h"
+#include "analysis/places/unnamed.h"
 #include "analysis/sites.h"
 #include "analysis/wants.h"
 #include "counters/plugins/registry.h"
 #include "models/conventions.h"
+#include "symbols/generated/generated_names.h"
 #include "tables/plugin_layout.h"
 #include "util/message.h"
 
@@ -31,10 +33,13 @@ struct dispatcher {
     ARRAY(struct combination *) combinations;
     struct part_finder finder;
     struct site_keeper keeper;
+    struct unnamed unnamed;
+    struct map early; // a thread, by each instruction that had to be counted before it had a name
     headline_list metered; // the call tree's columns
     uint64_t *growth;      // of each
     uint32_t wants;
     bool has_retired;
+    bool by_name;                   // some key depends on the name of its function
     bool by_code;                   // some key depends on the instruction
     ARRAY(struct sheet_memo) memos; // by instruction
     ARRAY(bool) executed;           // likewise
@@ -56,6 +61,7 @@ struct dispatcher *dispatcher_create(struct report *report,
         if (!report->by[key].present)
             continue;
         ARRAY_PUSH(dispatcher->keys, key);
+        dispatcher->by_name |= key == BY_FUNCTION || key == BY_LINE;
         dispatcher->by_code |= key != BY_THREAD && key != BY_PROCESS;
     }
     ARRAY_FOR_EACH(counter, report->counters) {
@@ -125,11 +131,13 @@ void dispatcher_take_growth(struct dispatcher *dispatcher, uint64_t *costs)
 }
 
 void dispatcher_site_call(void *user, const struct xtrace_insn *site, struct code_place callee,
-                          uint64_t calls, const uint64_t *inclusive)
+                          const struct xtrace_insn *callee_insn, uint64_t calls,
+                          const uint64_t *inclusive)
 {
     struct dispatcher *dispatcher = user;
 
-    site_keeper_add_call(&dispatcher->keeper, dispatcher->report, site, callee, calls, inclusive);
+    site_keeper_add_call(&dispatcher->keeper, dispatcher->report, site, callee, callee_insn, calls,
+                         inclusive);
 }
 
 struct report *dispatcher_report(const struct dispatcher *dispatcher)
@@ -185,6 +193,17 @@ static bool is_first_execution(struct dispatcher *dispatcher, const struct xtrac
     return first;
 }
 
+static void note_if_early(struct dispatcher *dispatcher, const struct xtrace_tally *tally)
+{
+    if (dispatcher->by_name && tally_lacks_name(tally))
+        map_put(&dispatcher->early, (uintptr_t)tally->insn, (void *)tally->thread);
+}
+
+static void take_tally(void *dispatcher, const struct xtrace_tally *tally, bool stepped)
+{
+    dispatcher_sum(dispatcher, tally, stepped);
+}
+
 void dispatcher_tally(struct dispatcher *dispatcher, const struct xtrace_tally *tally, bool stepped)
 {
     struct xtrace_tally counted = *tally;
@@ -199,6 +218,10 @@ void dispatcher_tally(struct dispatcher *dispatcher, const struct xtrace_tally *
     counted.firsts = counted.executions && is_first_execution(dispatcher, tally->insn);
     if (tally->insn->op->undecoded)
         dispatcher->report->undecoded += counted.executions;
+    if (dispatcher->metered.count) // its call stack is known only now
+        note_if_early(dispatcher, tally);
+    else if (dispatcher->by_name && unnamed_keep(&dispatcher->unnamed, &counted, stepped))
+        return;
     dispatcher_sum(dispatcher, &counted, stepped);
 }
 
@@ -221,12 +244,19 @@ bool dispatcher_keeps_records(const struct dispatcher *dispatcher)
     return dispatcher->options.sites;
 }
 
+bool dispatcher_names_code(const struct dispatcher *dispatcher)
+{
+    return dispatcher->by_name || dispatcher->options.sites;
+}
+
 void dispatcher_retire(struct dispatcher *dispatcher, const struct xtrace_insn *insn)
 {
     if (!dispatcher->has_retired && counts_sheet(&dispatcher->report->total, "regcount"))
         message_note("the program has replaced too much code to remember; an instruction that "
                      "comes back counts again in regcount's static_reads and static_writes");
     dispatcher->has_retired = true;
+    unnamed_release(&dispatcher->unnamed, insn->number, take_tally, dispatcher);
+    generated_names_forget(insn);
     if (insn->number < dispatcher->executed.count)
         dispatcher->executed.items[insn->number] = false;
 }
@@ -253,9 +283,12 @@ static struct counts *counts_for_event(struct dispatcher *dispatcher,
         ARRAY_PUSH(dispatcher->memos, (struct sheet_memo){0});
 
     struct sheet_memo *memo = &dispatcher->memos.items[insn->number];
-    if (memo->thread != thread)
-        *memo = (struct sheet_memo){
-            thread, counts_for(dispatcher, &(struct xtrace_tally){.insn = insn, .thread = thread})};
+    if (memo->thread == thread)
+        return memo->counts;
+
+    struct xtrace_tally place = {.insn = insn, .thread = thread};
+    note_if_early(dispatcher, &place);
+    *memo = (struct sheet_memo){thread, counts_for(dispatcher, &place)};
     return memo->counts;
 }
 
@@ -278,7 +311,7 @@ static void deliver_by_site(struct dispatcher *dispatcher, const struct xtrace_t
                             const struct xtrace_event *events, size_t count)
 {
     for (size_t first = 0, end = 1; first < count; first = end++) {
-        struct xtrace_tally place = {.insn = events[first].insn};
+        struct xtrace_tally place = {.insn = events[first].insn, .thread = thread};
         struct counts *counts = counts_for_event(dispatcher, thread, place.insn);
         struct site *site =
             place.insn ? site_keeper_begin(&dispatcher->keeper, dispatcher->report, &place, counts)
@@ -325,9 +358,26 @@ static void finish_sheets(const struct dispatcher *dispatcher, struct counts *co
     }
 }
 
+static void take_late_names(struct dispatcher *dispatcher)
+{
+    unnamed_release_all(&dispatcher->unnamed, take_tally, dispatcher);
+    site_keeper_name_generated(&dispatcher->keeper);
+    MAP_FOR_EACH(entry, &dispatcher->early) {
+        if (!tally_lacks_name(&(struct xtrace_tally){(const struct xtrace_insn *)entry->key,
+                                                     .thread = entry->value})) {
+            message_warning(
+                "some generated code got its name only after it ran, so --by has some of its "
+                "figures under [jit]; --count alone puts them all under its name");
+            break;
+        }
+    }
+}
+
 void dispatcher_conclude(struct dispatcher *dispatcher)
 {
     struct report *report = dispatcher->report;
+
+    take_late_names(dispatcher);
 
     ARRAY_FOR_EACH(narrowest, dispatcher->combinations) {
         if (!(*narrowest)->counts.sheets)
@@ -368,6 +418,8 @@ void dispatcher_destroy(struct dispatcher *dispatcher)
     ARRAY_FINISH(dispatcher->metered);
     free(dispatcher->growth);
     ARRAY_FINISH(dispatcher->memos);
+    map_finish(&dispatcher->early);
+    unnamed_finish(&dispatcher->unnamed);
     ARRAY_FINISH(dispatcher->executed);
     ARRAY_FINISH(dispatcher->states);
     free(dispatcher);

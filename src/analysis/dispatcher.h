@@ -40,6 +40,9 @@ void dispatcher_misses(struct dispatcher *dispatcher, const struct xtrace_thread
 // Whether the dispatcher or a plugin may keep a pointer to an xtrace_insn, or read its displacement
 // or immediate.
 bool dispatcher_keeps_records(const struct dispatcher *dispatcher);
+// Whether its rows or sites are named after functions.
+bool dispatcher_names_code(const struct dispatcher *dispatcher);
+
 // Forgets an instruction, whose number will be reused. Only if dispatcher_keeps_records is false.
 void dispatcher_retire(struct dispatcher *dispatcher, const struct xtrace_insn *insn);
 
@@ -58,7 +61,8 @@ void dispatcher_take_growth(struct dispatcher *dispatcher, uint64_t *costs);
 
 // A site_call_taker (calls/totals.h) for a dispatcher that keeps sites.
 void dispatcher_site_call(void *user, const struct xtrace_insn *site, struct code_place callee,
-                          uint64_t calls, const uint64_t *inclusive);
+                          const struct xtrace_insn *callee_insn, uint64_t calls,
+                          const uint64_t *inclusive);
 
 struct report *dispatcher_report(const struct dispatcher *dispatcher);
 

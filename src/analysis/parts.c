@@ -4,16 +4,19 @@
 
 #include "symbols/symbols.h"
 #include "tables/intern.h"
+#include "symbols/generated/generated_names.h"
 
 static struct part *find_function(struct part_finder *finder, struct report *report,
-                                  enum by_key key, const struct xtrace_insn *insn)
+                                  enum by_key key, const struct xtrace_tally *tally)
 {
-    struct function *function = symbols_function(insn->module, insn->offset);
+    const struct xtrace_insn *insn = tally->insn;
+    const char *generated = generated_names_concern(insn) ? generated_names_find(insn, tally->thread->process) : NULL;
+    const void *function = generated ? (const void *)generated : symbols_function(insn->module, insn->offset);
     struct part *part = map_get(&finder->parts[key], (uintptr_t)function);
 
     if (!part) {
         part =
-            report_part(report, key, namesakes_name(&finder->namesakes, insn->module, insn->offset),
+            report_part(report, key, generated ? generated : namesakes_name(&finder->namesakes, insn->module, insn->offset),
                         insn->module->path);
         map_put(&finder->parts[key], (uintptr_t)function, part);
     }
@@ -21,13 +24,14 @@ static struct part *find_function(struct part_finder *finder, struct report *rep
 }
 
 static struct part *find_innermost(struct part_finder *finder, struct report *report,
-                                   const struct xtrace_insn *insn)
+                                   const struct xtrace_tally *tally)
 {
-    const struct inline_scope *scope =
+ const struct xtrace_insn *insn = tally->insn;
+const struct inline_scope *scope =
         finder->inlined ? symbols_inline_scope(insn->module, insn->offset) : NULL;
 
     if (!scope)
-        return find_function(finder, report, BY_FUNCTION, insn);
+        return find_function(finder, report, BY_FUNCTION, tally);
 
     struct part *part = map_get(&finder->parts[BY_FUNCTION], (uintptr_t)scope);
     if (!part) {
@@ -40,12 +44,13 @@ static struct part *find_innermost(struct part_finder *finder, struct report *re
 
 // Code without lines goes under its function's name.
 static struct part *find_line(struct part_finder *finder, struct report *report,
-                              const struct xtrace_insn *insn)
+                              const struct xtrace_tally *tally)
 {
-    struct source_line where = symbols_line(insn->module, insn->offset);
+ const struct xtrace_insn *insn = tally->insn;
+struct source_line where = symbols_line(insn->module, insn->offset);
 
     if (!where.file)
-        return find_function(finder, report, BY_LINE, insn);
+        return find_function(finder, report, BY_LINE, tally);
 
     struct map *lines = map_get(&finder->files, (uintptr_t)where.file);
     if (!lines) {
@@ -105,9 +110,9 @@ struct part *part_finder_find(struct part_finder *finder, struct report *report,
 {
     switch (key) {
     case BY_FUNCTION:
-        return find_innermost(finder, report, tally->insn);
+        return find_innermost(finder, report, tally);
     case BY_LINE:
-        return find_line(finder, report, tally->insn);
+        return find_line(finder, report, tally);
     case BY_MODULE:
         return find_module(finder, report, tally->insn->module);
     default:

@@ -5,6 +5,7 @@
 #include "analysis/places/places.h"
 #include "analysis/selection_warnings.h"
 #include "analysis/wants.h"
+#include "symbols/generated/generated_names.h"
 
 struct stream {
     struct inventory *inventory;
@@ -133,6 +134,9 @@ struct stream *stream_create(const struct stream_options *options)
     else
         stream->unfiltered.record_sink = options->record_sink;
     stream->record_sink_only = options->record_sink_only;
+    if (options->record_sink || dispatcher_report(options->dispatcher)->calls.present ||
+        dispatcher_names_code(options->dispatcher))
+        generated_names_enable(&options->inventory->modules);
     if (dispatcher_report(options->dispatcher)->calls.present)
         follow_calls(stream, &dispatcher_report(options->dispatcher)->calls);
     return stream;
@@ -421,6 +425,7 @@ struct sink stream_sink(struct stream *stream)
         .progress = stream->progress ? on_progress : NULL,
         .detail = stream->detail,
         .wants_clock = wants_clock(stream),
+        .wants_frames = stream->calls || stream->pipeline.role_finder.for_any,
         .probes = probes_for,
         .records = on_records,
         .notice = on_notice,

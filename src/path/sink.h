@@ -48,6 +48,7 @@ struct sink {
     // then always has a path record, and so has the first instruction of a thread, an image or a
     // signal handler.
     bool wants_clock;
+    bool wants_frames; // NOTICE_FRAME
     // Which probes an instruction needs (enum probe); always the same for it. May be NULL.
     unsigned (*probes)(void *user, const struct xtrace_insn *insn);
     // Whole path records of one thread, in its order. A slow callback slows the program.

@@ -4,6 +4,7 @@ sources += files(
   'chunk_file.c',
   'chunk_writer.c',
   'divergence.c',
+  'generated_records.c',
   'model.c',
   'player.c',
   'read_code.c',

@@ -11,6 +11,7 @@
 #include "recording/record_decoder.h"
 #include "recording/run_facts.h"
 #include "util/message.h"
+#include "recording/generated_records.h"
 
 struct player {
     struct report *report;
@@ -21,7 +22,8 @@ struct player {
     struct chunk_file file;
     struct code_reader code;
     struct thread_reader threads;
-    struct model model;
+    struct generated_reader generated;
+struct model model;
     struct expansion expansion;
 };
 
@@ -156,7 +158,16 @@ static bool play_record(struct player *player, uint64_t kind, struct cursor *rec
     case RECORD_PATH:
         read_path(code, record, &player->model);
         return true;
-    default:
+    case RECORD_GENERATED_NAME:
+read_generated_name(&player->generated, record, &code->inventory->pool);
+return true;
+case RECORD_NAMED:
+read_named(&player->generated, record, code, &player->threads);
+return true;
+case RECORD_FRAME:
+play_notice(player, record, read_frame(&player->threads, record));
+return true;
+default:
         return read_name_record(&code->names, kind, record, last_instruction(code));
     }
 }
@@ -217,6 +228,7 @@ void player_destroy(struct player *player)
     chunk_file_finish(&player->file);
     code_reader_finish(&player->code);
     thread_reader_finish(&player->threads);
-    model_finish(&player->model);
+    generated_reader_finish(&player->generated);
+model_finish(&player->model);
     free(player);
 }

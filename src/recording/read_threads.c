@@ -20,11 +20,23 @@ static void *find(struct cursor *record, const struct map *defined, uint64_t num
     return found;
 }
 
+// A record may end before them.
+static const char *const *take_arguments(struct cursor *record, struct pool *pool)
+{
+    size_t count = record->at < record->end ? take_below(record, record->end - record->at) : 0;
+    const char **arguments = count ? pool_take(pool, (count + 1) * sizeof *arguments) : NULL;
+
+    for (size_t i = 0; i < count && !record->failed; i++)
+        arguments[i] = take_text(record, pool);
+    return arguments;
+}
+
 void read_process(struct thread_reader *reader, struct cursor *record)
 {
     uint32_t number = take_dense_number(record, &reader->processes);
     int32_t pid = take_below(record, INT32_MAX);
     const char *path = take_text(record, &reader->inventory->pool);
+    const char *const *arguments = take_arguments(record, &reader->inventory->pool);
     struct xtrace_process *process = map_get(&reader->processes, number);
 
     if (record->failed)
@@ -33,7 +45,7 @@ void read_process(struct thread_reader *reader, struct cursor *record)
         process = pool_take(&reader->inventory->pool, sizeof *process);
         map_put(&reader->processes, number, process);
     }
-    *process = (struct xtrace_process){number, pid, path};
+    *process = (struct xtrace_process){number, pid, path, arguments};
 }
 
 void read_thread(struct thread_reader *reader, struct cursor *record)
@@ -64,6 +76,15 @@ struct notice read_notice(const struct thread_reader *reader, struct cursor *rec
     if (parent)
         notice.parent = find(record, &reader->threads, parent - 1);
     notice.shares_memory = take_below(record, parent ? 2 : 1);
+    return notice;
+}
+
+struct notice read_frame(const struct thread_reader *reader, struct cursor *record)
+{
+    struct notice notice = {NOTICE_FRAME, .thread = take_thread(reader, record)};
+
+    notice.stack = take_number(record);
+    notice.address = take_number(record);
     return notice;
 }
 

@@ -4,13 +4,15 @@
 #include "recording/slice.h"
 #include "recording/write_code.h"
 #include "recording/write_threads.h"
+#include "recording/generated_records.h"
 
 struct recorder {
     struct record_sink record_sink;
     struct chunk_writer chunk_writer;
     struct code_writer code;
     struct thread_writer threads;
-    struct slicer slicer;
+    struct generated_writer generated;
+struct slicer slicer;
 };
 
 static bool on_records(void *user, const struct xtrace_thread *thread, const uint64_t *words,
@@ -21,8 +23,12 @@ static bool on_records(void *user, const struct xtrace_thread *thread, const uin
     const uint64_t *end = words + count;
 
     write_thread(&recorder->threads, chunk_writer, thread);
-    while ((words = chunk_writer_records(chunk_writer, thread->number, stepped, words, end)) < end)
-        write_path(&recorder->code, chunk_writer, recorder->slicer.paths->items[*words]);
+    while ((words = chunk_writer_records(chunk_writer, thread->number, stepped, words, end)) < end) {
+const struct path *path = recorder->slicer.paths->items[*words];
+
+write_path(&recorder->code, chunk_writer, path);
+write_generated_names(&recorder->generated, path, thread->process);
+}
     return !chunk_writer->failed;
 }
 
@@ -57,6 +63,7 @@ struct recorder *recorder_create(struct output_stream *output_stream, struct pat
         (struct record_sink){recorder, on_records, on_part, on_notice,
                              &recorder->chunk_writer.record_encoder.instructions};
     recorder->slicer.paths = paths;
+recorder->generated = (struct generated_writer){&recorder->chunk_writer, &recorder->code, .threads = &recorder->threads};
     chunk_writer_init(&recorder->chunk_writer, output_stream);
     put_start(&recorder->chunk_writer.record, report, start_time);
     chunk_writer_event(&recorder->chunk_writer, RECORD_START);
@@ -75,6 +82,7 @@ bool recorder_conclude(struct recorder *recorder, const struct report *report, b
 
     ended.complete &= sound;
     write_last_paths(&recorder->threads, chunk_writer);
+write_late_names(&recorder->generated);
     put_end(&chunk_writer->record, &ended);
     chunk_writer_event(chunk_writer, RECORD_END);
     chunk_writer_flush(chunk_writer);
@@ -88,6 +96,7 @@ void recorder_destroy(struct recorder *recorder)
     chunk_writer_finish(&recorder->chunk_writer);
     code_writer_finish(&recorder->code);
     thread_writer_finish(&recorder->threads);
-    slicer_finish(&recorder->slicer);
+    generated_writer_finish(&recorder->generated);
+slicer_finish(&recorder->slicer);
     free(recorder);
 }

@@ -11,6 +11,12 @@ static void write_process(struct thread_writer *writer, struct chunk_writer *chu
     put_number(&chunk_writer->record, process->number);
     put_number(&chunk_writer->record, process->pid);
     put_text(&chunk_writer->record, path);
+    size_t count = 0;
+    while (process->arguments && process->arguments[count])
+        count++;
+    put_number(&chunk_writer->record, count);
+    for (size_t i = 0; i < count; i++)
+        put_text(&chunk_writer->record, process->arguments[i]);
     chunk_writer_event(chunk_writer, RECORD_PROCESS);
 }
 
@@ -42,6 +48,14 @@ static void write_area(struct chunk_writer *chunk_writer, struct name_writer *na
     chunk_writer_event(chunk_writer, RECORD_AREA);
 }
 
+static void write_frame(struct chunk_writer *chunk_writer, const struct notice *notice)
+{
+    put_number(&chunk_writer->record, notice->thread->number);
+    put_number(&chunk_writer->record, notice->stack);
+    put_number(&chunk_writer->record, notice->address);
+    chunk_writer_event(chunk_writer, RECORD_FRAME);
+}
+
 void write_notice(struct thread_writer *writer, struct chunk_writer *chunk_writer,
                   struct name_writer *names, const struct notice *notice)
 {
@@ -51,6 +65,10 @@ void write_notice(struct thread_writer *writer, struct chunk_writer *chunk_write
     write_process(writer, chunk_writer, notice->thread->process);
     if (notice->kind == NOTICE_AREA) {
         write_area(chunk_writer, names, notice);
+        return;
+    }
+    if (notice->kind == NOTICE_FRAME) {
+        write_frame(chunk_writer, notice);
         return;
     }
     put_number(&chunk_writer->record, notice->thread->number);

@@ -198,6 +198,11 @@ static const char *full_path(struct lines *lines, Dwarf_Die *unit, const char *n
     return known; // NOLINT(clang-analyzer-unix.Malloc): the tree owns it
 }
 
+Dwarf_CFI *lines_frame_rules(const struct lines *lines)
+{
+    return lines->dwarf ? dwarf_getcfi(lines->dwarf) : NULL;
+}
+
 bool lines_have_dwarf(const struct lines *lines)
 {
     return lines->sequences.count;

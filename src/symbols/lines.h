@@ -28,3 +28,6 @@ bool lines_unit(const struct lines *lines, uint64_t address, Dwarf_Die *unit);
 
 // As dwarf_formstring, for an attribute from this module's DWARF.
 const char *lines_string(const struct lines *lines, Dwarf_Attribute attribute);
+
+// Its .debug_frame, or NULL.
+Dwarf_CFI *lines_frame_rules(const struct lines *lines);

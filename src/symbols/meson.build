@@ -2,6 +2,7 @@ sources += files(
   'debug_file.c',
   'demangle.c',
   'die_names.c',
+  'frame_rules.c',
   'go_table.c',
   'image.c',
   'inline_ranges.c',
@@ -24,3 +25,5 @@ libraries += [
   dependency('libdw', version: '>= 0.171'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
 ]
+
+subdir('generated')

@@ -6,6 +6,7 @@
 #include "decode/patterns.h"
 #include "symbols/debug_file.h"
 #include "symbols/facts.h"
+#include "symbols/frame_rules.h"
 #include "symbols/go_table.h"
 #include "symbols/image.h"
 #include "symbols/inlines.h"
@@ -34,6 +35,9 @@ struct catalogue {
     struct map adopted_lines;        // by offset
     struct map adopted_scopes;       // by offset
     struct inlines inlines;
+    bool has_read_frames; // the next two are known
+    Elf *frames_elf;
+    Dwarf_CFI *eh_frame;  // or NULL
     struct pool pool;     // holds the adopted lines
     struct map functions; // by start address
 };
@@ -152,6 +156,13 @@ static struct catalogue *catalogue_with_lines(const struct xtrace_module *module
                                               .lack = &catalogue->facts.no_inlined};
     }
     return catalogue;
+}
+
+bool symbols_are_generated(const struct xtrace_module *module)
+{
+    const struct catalogue *catalogue = module_of(module)->catalogue;
+
+    return catalogue ? catalogue->facts.generated : image_is_generated(module);
 }
 
 void symbols_read_ahead(const struct xtrace_module *module)
@@ -390,6 +401,26 @@ const struct inline_scope *symbols_inline_scope(const struct xtrace_module *modu
               catalogue->facts.no_names.cause ? "names or inlined functions" : "inlined functions",
               &catalogue->facts.no_inlined);
     return scope;
+}
+
+enum unwinding symbols_unwind(const struct xtrace_module *module, uint64_t offset,
+                              struct frame_registers *registers, const struct memory *memory)
+{
+    struct catalogue *catalogue = catalogue_of(module);
+    uint64_t address = symbols_address(module, offset);
+    struct image image;
+
+    if (!catalogue->has_read_frames && !image_open(&image, module)) {
+        catalogue->eh_frame = dwarf_getcfi_elf(image.elf);
+        catalogue->frames_elf = image_keep(&image);
+    }
+    catalogue->has_read_frames = true;
+
+    enum unwinding result = frame_rules_apply(catalogue->eh_frame, address, registers, memory);
+    if (result != UNWIND_FAILED || !catalogue->elf)
+        return result;
+    return frame_rules_apply(lines_frame_rules(catalogue_with_lines(module)->lines), address,
+                             registers, memory);
 }
 
 char *symbols_describe(const struct xtrace_insn *insn)

@@ -11,6 +11,9 @@
 
 #include <xtrace/insn.h>
 
+// Whether the module is memory that the program has filled with code. This reads no file.
+bool symbols_are_generated(const struct xtrace_module *module);
+
 // A function, or what stands in for one. The same function is always the same pointer.
 struct function;
 
@@ -23,7 +26,7 @@ struct function *symbols_function(const struct xtrace_module *module, uint64_t o
 //     puts@plt, strlen@resolver    a PLT stub; the resolver of an IFUNC
 //     gzip+0x4a30                  no symbol: the function's start if the unwind table has it,
 //                                  or else the start of the nameless stretch
-//     [jit]                        code that the program made
+//     [jit]                        code that the program made; see generated/generated_names.h
 const char *symbols_function_name(struct function *function);
 
 // What a place is to a call stack.

@@ -25,6 +25,7 @@ struct module_table {
     struct holdings holdings;
     const struct xtrace_module *anonymous, *vdso; // NULL until they come up
     struct lack_notes *notes;                     // what symbols/ has told the user
+    struct generated_names *generated;            // symbols/ keeps them here, if they are wanted
 };
 
 static inline struct module *module_of(const struct xtrace_module *record)

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/clock.h"
 #include "util/file.h"
 #include "util/privileges.h"
 
@@ -37,6 +38,9 @@ static void take_field(struct thread_status *status, const char *name, char *val
         status->dead = strchr("ZX", value[strspn(value, " \t")]) != NULL;
     } else if (!strcmp(name, "Tgid")) {
         status->process = (pid_t)strtol(value, NULL, 10);
+    } else if (!strcmp(name, "NStgid")) {
+        status->own_process =
+            (pid_t)strtol(strrchr(value, '\t') ? strrchr(value, '\t') : value, NULL, 10);
     } else if (!strcmp(name, "PPid")) {
         status->parent = (pid_t)strtol(value, NULL, 10);
     } else if (!strcmp(name, "Kthread")) {
@@ -161,6 +165,41 @@ char *procfs_executable(pid_t tid)
     if (readlink(link.text, name, sizeof name - 1) < 0)
         read_line(command.text, name, sizeof name);
     return xstrdup(name);
+}
+
+char *procfs_arguments(pid_t tid, size_t *size)
+{
+    enum { MOST_BYTES = 1 << 15 };
+    char *text = must_have(malloc(MOST_BYTES + 1));
+    int fd = procfs_open(tid, "cmdline", O_RDONLY);
+    ssize_t got = fd < 0 ? 0 : read(fd, text, MOST_BYTES);
+
+    *size = got > 0 ? got : 0;
+    if (*size && text[*size - 1])
+        text[(*size)++] = '\0';
+    if (fd >= 0)
+        close(fd);
+    return text;
+}
+
+uint64_t procfs_start_time(pid_t pid)
+{
+    enum { FIELDS_AFTER_NAME = 20 };
+    char text[1024] = "";
+    int fd = procfs_open(pid, "stat", O_RDONLY);
+
+    if (fd < 0)
+        return 0;
+
+    const char *field = read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
+    close(fd);
+    for (int i = 0; field && i < FIELDS_AFTER_NAME; i++)
+        field = strchr(field + 1, ' ');
+    if (!field)
+        return 0;
+
+    uint64_t since_boot = strtoull(field, NULL, 10) * (SECOND / sysconf(_SC_CLK_TCK));
+    return clock_nanoseconds(CLOCK_REALTIME) - clock_nanoseconds(CLOCK_BOOTTIME) + since_boot;
 }
 
 bool procfs_lost_privileges(pid_t tid)

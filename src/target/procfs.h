@@ -11,7 +11,8 @@ struct thread_status {
     bool dead, is_kernel_thread;
     bool has_memory, has_shadow_stack, has_locked_memory;
     pid_t process, parent, tracer;
-    uid_t user;                        // the effective one
+    pid_t own_process; // its process's id in its own namespace; 0 if the kernel does not say
+    uid_t user;        // the effective one
     uint64_t pending, ignored, caught; // signal sets, of the whole process
     uint64_t own_pending, blocked;     // of this thread alone
     unsigned seccomp_mode, seccomp_filters;
@@ -38,6 +39,12 @@ bool procfs_is_named(pid_t tid, const char *name);
 
 // The path of a thread's executable, or else its command name. The caller frees it.
 char *procfs_executable(pid_t tid);
+
+// Its arguments, each ending with a NUL, in `size` bytes that the caller frees. Long lists are cut.
+char *procfs_arguments(pid_t tid, size_t *size);
+
+// When a process began, in nanoseconds of CLOCK_REALTIME, rounded down to a tick. 0 if unknown.
+uint64_t procfs_start_time(pid_t pid);
 
 // Whether its executable asks for a user or group that tracing keeps from it.
 bool procfs_lost_privileges(pid_t tid);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "symbols/generated/generated_names.h"
 #include "symbols/symbols.h"
 #include "tables/intern.h"
 #include "util/message.h"
@@ -30,8 +31,7 @@ static struct code_place place_of(const struct label *label)
 // NULL for generated code that has none yet.
 static const char *generated_name_of(const struct label *label)
 {
-    (void)label;
-    return NULL;
+    return generated_names_find(label->insn, label->process);
 }
 
 static const char *name_of(struct totals *totals, const struct label *label)
@@ -43,6 +43,8 @@ static const char *name_of(struct totals *totals, const struct label *label)
                              symbols_address(place.module, place.offset));
     if (label->is_generated && generated_name_of(label))
         return generated_name_of(label);
+    if (label->is_generated)
+        ARRAY_PUSH(totals->nameless, label - totals->labels->all.items);
     return namesakes_name(&totals->namesakes, place.module, place.offset);
 }
 
@@ -55,7 +57,7 @@ static uint32_t function_of(struct totals *totals, struct label *label)
 }
 
 // Marks the stacks that run through generated code without a name, if they are not too many.
-static void hold_back(struct totals *totals, const struct stack_tree *live, uint32_t *stays)
+static void hold_back(const struct totals *totals, const struct stack_tree *live, uint32_t *stays)
 {
     size_t waiting = 0;
 
@@ -67,10 +69,8 @@ static void hold_back(struct totals *totals, const struct stack_tree *live, uint
                    (label->is_generated && !label->function && !generated_name_of(label));
         waiting += stays[i];
     }
-    if (waiting > MOST_WAITING) {
+    if (waiting > MOST_WAITING)
         memset(stays, 0, live->count * sizeof *stays);
-        totals->lost_names = true;
-    }
 }
 
 static uint32_t add_scopes(struct totals *totals, struct stack_tree *stacks, uint32_t parent,
@@ -158,7 +158,8 @@ static void hand_over_site_calls(const struct totals *totals, const struct stack
         if (!is_outermost[batch->places[i]])
             memset(costs, 0, live->width * sizeof *costs);
         if (node->calls || costs[0])
-            totals->take_site_call(totals->user, above->insn, place_of(label), node->calls, costs);
+            totals->take_site_call(totals->user, above->insn, place_of(label), label->insn,
+                                   node->calls, costs);
     }
     free(inclusive);
 }
@@ -212,6 +213,15 @@ void totals_add(struct totals *totals, struct stack_tree *live, uint32_t *stays,
     }
 }
 
+static bool has_lost_names(const struct totals *totals)
+{
+    ARRAY_FOR_EACH(label, totals->nameless) {
+        if (generated_name_of(&totals->labels->all.items[*label]))
+            return true;
+    }
+    return false;
+}
+
 void totals_conclude(struct totals *totals)
 {
     stack_tree_refold(&totals->tree->stacks, FOLD_TAIL_MARKS);
@@ -221,7 +231,7 @@ void totals_conclude(struct totals *totals)
                      "stacks; the figures of each function are exact",
                      totals->fold == FOLD_RECURSION ? "recursion is"
                                                     : "recursion and chains of tail calls are");
-    if (totals->lost_names)
+    if (has_lost_names(totals))
         message_note("too many call stacks ran through generated code that had no name yet, so "
                      "some of that code stays under [jit]");
 }
@@ -230,4 +240,5 @@ void totals_finish(struct totals *totals)
 {
     namesakes_finish(&totals->namesakes);
     map_finish(&totals->inlined);
+    ARRAY_FINISH(totals->nameless);
 }

@@ -9,9 +9,11 @@
 #include "analysis/places/namesakes.h"
 #include "tables/call_tree.h"
 
-// Calls from one site, as struct site_call has them. `callee` lies in the called function.
+// Calls from one site, as struct site_call has them. `callee` lies in the called function. In
+// generated code `callee_insn` is the instruction there, and otherwise NULL.
 typedef void site_call_taker(void *user, const struct xtrace_insn *site, struct code_place callee,
-                             uint64_t calls, const uint64_t *inclusive);
+                             const struct xtrace_insn *callee_insn, uint64_t calls,
+                             const uint64_t *inclusive);
 
 // Zeroed but for the first four, it is ready.
 struct totals {
@@ -22,8 +24,8 @@ struct totals {
 
     enum stack_fold fold; // the last fold that is in force, with those before it
     struct namesakes namesakes;
-    struct map inlined; // the indices + 1 of inlined functions, by scope
-    bool lost_names;    // generated code had to be added before its runtime could name it
+    struct map inlined;       // the indices + 1 of inlined functions, by scope
+    ARRAY(uint32_t) nameless; // the labels of generated code that had to be added without a name
 };
 
 // Moves the calls and costs out of `live`. Unless `is_last`, it may leave those of generated code

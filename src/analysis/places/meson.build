@@ -1,4 +1,5 @@
 sources += files(
   'namesakes.c',
   'places.c',
+  'unnamed.c',
 )

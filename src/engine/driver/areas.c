@@ -4,7 +4,9 @@
 #include <sys/syscall.h>
 
 #include "engine/cache/runtime/serve.h"
+#include "engine/driver/backtrace.h"
 #include "engine/task/path_log.h"
+#include "symbols/generated/generated_names.h"
 #include "symbols/symbols.h"
 
 // How far the first thread's stack is taken to grow, if nothing is in its way.
@@ -49,12 +51,23 @@ static void describe_stack(struct thread *thread, const struct maps *maps, uint6
         describe(thread, stack->start, top < stack->end ? top : stack->end, XTRACE_STACK);
 }
 
+// The sink forgets an address space with its last thread. It hears of one that we have attached to
+// only when that wakes, and by then the others may have ended.
+static bool is_left_alone(const struct thread *thread)
+{
+    ARRAY_FOR_EACH(other, thread->process->threads) {
+        if (*other != thread && (*other)->path_log.started)
+            return false;
+    }
+    return thread->was_running;
+}
+
 void areas_describe_image(struct thread *thread)
 {
     struct space *space = thread->process->space;
     const struct maps *maps = &space->memory.maps;
 
-    if (!space->described) {
+    if (!space->described || is_left_alone(thread)) {
         ARRAY_FOR_EACH(mapping, maps->known) {
             if (mapping->backing == BACKING_OTHER)
                 describe(thread, mapping->start, mapping->end, XTRACE_OTHER);
@@ -66,6 +79,19 @@ void areas_describe_image(struct thread *thread)
     }
     space->described = true;
     describe_stack(thread, maps, thread->regs.rsp, UINT64_MAX);
+    if (thread->path_log.owes_frames)
+        backtrace_describe(thread);
+}
+
+void areas_find_jitdump(struct space *space)
+{
+    if (!space || !space->names)
+        return;
+    maps_refresh(&space->memory.maps);
+    ARRAY_FOR_EACH(mapping, space->memory.maps.known) {
+        if (mapping->executable)
+            generated_names_see_module(space->names, mapping->module);
+    }
 }
 
 void areas_describe_stack(struct thread *thread, uint64_t top)
@@ -101,11 +127,24 @@ static void follow_mmap(struct thread *thread, uint64_t start)
     }
 }
 
+// A runtime marks its jitdump file by mapping it as code.
+static void watch_for_jitdump(struct space *space, const struct system_call *call, uint64_t start)
+{
+    if (!space->names || call->number != SYS_mmap || !(call->arguments[2] & PROT_EXEC) ||
+        call->arguments[3] & MAP_ANONYMOUS)
+        return;
+
+    const struct mapping *code = maps_find_code(&space->memory.maps, start);
+    if (code)
+        generated_names_see_module(space->names, code->module);
+}
+
 void areas_follow_call(struct thread *thread, uint64_t result)
 {
     struct maps *maps = &thread->process->space->memory.maps;
     const struct system_call *call = &thread->call;
 
+    watch_for_jitdump(thread->process->space, call, result);
     if (!sink_takes_records(thread->process->run->sink))
         return;
     if (call->number == SYS_mmap)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "engine/cache/runtime/cache.h"
+#include "engine/driver/areas.h"
 #include "engine/driver/release.h"
 #include "engine/driver/restart.h"
 #include "engine/driver/rseq.h"
@@ -93,6 +94,7 @@ static void adopt_process(struct run *run, pid_t pid, const tid_list *tids)
         process_refresh(process, tids->items[i]);
         process_set_space(process, space_create(run, tids->items[i]));
     }
+    areas_find_jitdump(process->space);
     release_if_unreadable(process);
     warn_of_other_tracers(process);
 }

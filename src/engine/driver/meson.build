@@ -1,6 +1,7 @@
 sources += files(
   'areas.c',
   'attach.c',
+  'backtrace.c',
   'control.c',
   'driver.c',
   'mappings.c',

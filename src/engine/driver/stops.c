@@ -14,6 +14,7 @@
 #include "engine/driver/syscalls.h"
 #include "engine/task/path_log.h"
 #include "engine/task/signals.h"
+#include "symbols/generated/generated_names.h"
 #include "target/procfs.h"
 #include "util/message.h"
 
@@ -83,6 +84,9 @@ static struct process *create_process(const struct process *origin, pid_t pid, u
         origin->run, pid, flags & CLONE_VM ? origin->space : space_create(origin->run, pid));
 
     child->record->path = origin->record->path;
+    child->record->arguments = origin->record->arguments;
+    if (child->space && origin->space)
+        generated_names_inherit(child->space->names, origin->space->names);
     child->ignored = origin->ignored;
     child->caught = flags & CLONE_CLEAR_SIGHAND ? 0 : origin->caught;
     child->rseq_mode = origin->rseq_mode;

@@ -243,6 +243,14 @@ void path_log_area(struct thread *thread, struct area area)
     sink->notice(sink->user, &(struct notice){NOTICE_AREA, thread->record, .area = area});
 }
 
+void path_log_frame(struct thread *thread, uint64_t stack, uint64_t address)
+{
+    const struct sink *sink = thread->process->run->sink;
+
+    sink->notice(sink->user, &(struct notice){NOTICE_FRAME, thread->record, .stack = stack,
+                                              .address = address});
+}
+
 bool path_log_new_image(struct thread *thread)
 {
     struct path_log *path_log = &thread->path_log;
@@ -251,6 +259,8 @@ bool path_log_new_image(struct thread *thread)
     if (!sink_takes_records(thread->process->run->sink) ||
         (path_log->started && !path_log->has_new_image))
         return false;
+    path_log->owes_frames =
+        thread->process->run->sink->wants_frames && thread->was_running && !path_log->has_new_image;
     path_log->has_new_image = false;
     maps_refresh(maps);
 

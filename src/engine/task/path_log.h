@@ -24,6 +24,9 @@ void path_log_records(struct thread *thread, uint64_t *words, size_t count, bool
 void path_log_notice(struct thread *thread, enum notice_kind kind, struct thread *parent,
                      uint64_t stack);
 void path_log_area(struct thread *thread, struct area area);
+
+// Only while the thread `owes_frames`.
+void path_log_frame(struct thread *thread, uint64_t stack, uint64_t address);
 // Gives the notice that is due to a settled thread with a new image, if one is. The maps are then
 // current. False if none was.
 bool path_log_new_image(struct thread *thread);

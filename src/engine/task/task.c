@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "engine/task/marks.h"
+#include "symbols/generated/generated_names.h"
 #include "target/procfs.h"
 #include "util/pool.h"
 
@@ -42,6 +43,8 @@ struct code *space_intern(const struct space *space, const struct mapping *mappi
                     address, bytes, size);
 
     marks_recognise(space, code);
+    if (space->names)
+        generated_names_see(space->names, &code->insn, code->is_replacement);
     return code;
 }
 
@@ -70,13 +73,32 @@ void process_set_space(struct process *process, struct space *space)
     struct space *old = process->space;
 
     process->space = space;
-    if (space)
-        space->users++;
+    if (space && space->users++)
+        generated_names_share(space->names, process->record);
+    else if (space)
+        space->names = generated_names_begin(space->memory.maps.modules, process->record);
     if (old && --old->users == 0) {
         assert(!old->cache);
+        generated_names_end(old->names);
         memory_finish(&old->memory);
         free(old);
     }
+}
+
+static const char *const *read_arguments(struct pool *pool, pid_t tid)
+{
+    size_t size, count = 0;
+    char *text = procfs_arguments(tid, &size);
+
+    for (size_t i = 0; i < size; i++)
+        count += !text[i];
+
+    const char **arguments = pool_take(pool, (count + 1) * sizeof *arguments + size);
+    const char *word = memcpy(arguments + count + 1, text, size);
+    for (size_t i = 0; i < count; i++, word += strlen(word) + 1)
+        arguments[i] = word;
+    free(text);
+    return count ? arguments : NULL;
 }
 
 void process_refresh(struct process *process, pid_t tid)
@@ -87,6 +109,7 @@ void process_refresh(struct process *process, pid_t tid)
     process->record->path =
         strcpy(pool_take(&process->run->sink->inventory->pool, strlen(path) + 1), path);
     free(path);
+    process->record->arguments = read_arguments(&process->run->sink->inventory->pool, tid);
     if (procfs_status(tid, &status)) {
         // Our own traps keep putting an ignored SIGTRAP back to its default.
         process->ignored =

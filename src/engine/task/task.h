@@ -38,7 +38,7 @@ struct run {
     uint64_t instructions; // tallied so far
 
     char why_no_memory[160]; // the last cause of DECLINE_NO_MEMORY
-    bool warned_of_ptrace, warned_of_undecoded;
+    bool warned_of_ptrace, warned_of_undecoded, warned_of_frames;
     bool noted_request, warned_of_name, warned_of_mark;
 
     struct server *server; // of the threads that are in a cache
@@ -54,6 +54,7 @@ struct space {
     unsigned users; // processes
     struct memory memory;
     struct cache *cache;        // NULL until a thread enters it
+    struct space_names *names;  // of its generated code; NULL unless they are wanted
     bool described;             // the sink has been told of its first areas
     bool declares_stacks;       // it has used MAP_STACK
     unsigned vacated;           // how many threads need the cache to stay away: see driver/vacate.h
@@ -122,6 +123,7 @@ struct outcome {
 // The path record of the instruction that runs at its own address: see path_log.h.
 struct path_log {
     bool started, has_new_image;
+    bool owes_frames;  // it was running when we came, and the sink has yet to hear of its frames
     struct code *code; // NULL if there is none
     struct outcome outcome;
     bool downward, stepped;
@@ -202,7 +204,7 @@ struct process *process_create(struct run *run, pid_t pid, struct space *space);
 // Moves the process to another address space. If it was the old one's last user, the cache of that
 // must be gone already.
 void process_set_space(struct process *process, struct space *space);
-// Reads its signal dispositions and its executable's name anew.
+// Reads its signal dispositions, its executable's name and its arguments anew.
 void process_refresh(struct process *process, pid_t tid);
 
 // The thread is PAUSING.
