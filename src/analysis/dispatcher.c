@@ -96,6 +96,13 @@ static struct combination *narrow(struct dispatcher *dispatcher, struct combinat
     return combination;
 }
 
+// For figures that cannot wait until generated code has its name.
+static void note_if_early(struct dispatcher *dispatcher, const struct xtrace_tally *tally)
+{
+    if (dispatcher->by_name && tally_lacks_name(tally))
+        map_put(&dispatcher->early, (uintptr_t)tally->insn, (void *)tally->thread);
+}
+
 // With one key or none there is nothing to combine, and the report's own counts serve.
 static struct counts *counts_for(struct dispatcher *dispatcher, const struct xtrace_tally *tally)
 {
@@ -173,6 +180,7 @@ void dispatcher_misses(struct dispatcher *dispatcher, const struct xtrace_thread
     struct counts *counts = counts_for(dispatcher, &place);
     struct site *site = NULL;
 
+    note_if_early(dispatcher, &place);
     if (dispatcher->options.sites)
         site = site_keeper_begin(&dispatcher->keeper, dispatcher->report, &place, counts);
     meter(dispatcher, counts, -1);
@@ -191,12 +199,6 @@ static bool is_first_execution(struct dispatcher *dispatcher, const struct xtrac
     bool first = !dispatcher->executed.items[insn->number];
     dispatcher->executed.items[insn->number] = true;
     return first;
-}
-
-static void note_if_early(struct dispatcher *dispatcher, const struct xtrace_tally *tally)
-{
-    if (dispatcher->by_name && tally_lacks_name(tally))
-        map_put(&dispatcher->early, (uintptr_t)tally->insn, (void *)tally->thread);
 }
 
 static void take_tally(void *dispatcher, const struct xtrace_tally *tally, bool stepped)
