@@ -7,9 +7,12 @@ from harness import tool, wait_until
 
 ROWS = """return [...document.querySelectorAll(arguments[0])]
     .filter((row) => row.offsetParent)
-    .map((row) => [...row.children].map((cell) => (cell.querySelector("a, .name") || cell).textContent))"""
+    .map((row) => [...row.children])
+    .map((cells) => cells.map((cell) => (cell.querySelector("a, .name") || cell).textContent))"""
 PIXEL = """const [x, y] = arguments, canvas = document.querySelector(".flames canvas");
-    return [...canvas.getContext("2d").getImageData(x * (canvas.width - 1), y, 1, 1).data]"""
+    const copy = document.createElement("canvas").getContext("2d");
+    copy.drawImage(canvas, -Math.floor(x * (canvas.width - 1)), -y);
+    return [...copy.getImageData(0, 0, 1, 1).data]"""
 ROW_HEIGHT = 21
 
 
@@ -26,7 +29,8 @@ class Browser:
         """Waits until the page has dealt with what was done to it, and checks its console."""
         self.driver.execute_async_script("requestAnimationFrame(() => setTimeout(arguments[0]))")
         wait_until(lambda: self.all("main[aria-busy=false]"), timeout=60)
-        assert self.driver.get_log("browser") == []
+        complaints = self.driver.get_log("browser")
+        assert not complaints, complaints
 
     def all(self, selector):
         return self.driver.find_elements("css selector", selector)

@@ -70,7 +70,8 @@ static json_t *describe_comparison(const struct diff *diff)
 
 void html_diff_write(FILE *out, const struct diff *diff)
 {
-    write_page(out, PAGE_PACK("{so so so so}", "comparison", describe_comparison(diff), "calls",
-                              json_null(), "counterChanges", page_counter_changes(diff),
-                              "breakdowns", page_breakdown_changes(diff)));
+    write_page(out,
+               PAGE_PACK("{so so so so}", "comparison", describe_comparison(diff), "calls",
+                         page_call_changes(&diff->calls), "counterChanges",
+                         page_counter_changes(diff), "breakdowns", page_breakdown_changes(diff)));
 }

@@ -34,24 +34,28 @@ static struct packed_counts pack_figure(const struct call_tree *tree, enum figur
     return counts;
 }
 
-static json_t *describe_figure(const struct call_tree *tree, enum figure figure, size_t cost,
-                               const char *title)
+// Here and below, `old` is NULL except in a diff, where it has the stacks and functions of `tree`.
+static json_t *describe_figure(const struct call_tree *tree, const struct call_tree *old,
+                               enum figure figure, size_t cost, const char *title)
 {
-    struct packed_counts now = pack_figure(tree, figure, cost);
+    struct packed_counts counts = pack_figure(tree, figure, cost), old_counts = {0};
 
-    return page_series(title, &now, NULL);
+    if (old)
+        old_counts = pack_figure(old, figure, cost);
+    return page_series(title, &counts, old ? &old_counts : NULL);
 }
 
-static json_t *describe_costs(const struct call_tree *tree, enum figure figure)
+static json_t *describe_costs(const struct call_tree *tree, const struct call_tree *old,
+                              enum figure figure)
 {
-    json_t *costs = PAGE_PACK("[o]", describe_figure(tree, figure, 0, "instructions"));
+    json_t *costs = PAGE_PACK("[o]", describe_figure(tree, old, figure, 0, "instructions"));
 
     for (size_t i = 0; i < tree->columns.count; i++)
-        page_append(costs, describe_figure(tree, figure, 1 + i, tree->columns.items[i].title));
+        page_append(costs, describe_figure(tree, old, figure, 1 + i, tree->columns.items[i].title));
     return costs;
 }
 
-static json_t *describe_functions(const struct call_tree *tree)
+static json_t *describe_functions(const struct call_tree *tree, const struct call_tree *old)
 {
     json_t *names = must_have(json_array()), *modules = must_have(json_array());
     struct path_set paths = {0};
@@ -64,12 +68,12 @@ static json_t *describe_functions(const struct call_tree *tree)
     }
     path_set_finish(&paths);
     return PAGE_PACK("{so so so so so}", "names", names, "modules", modules, "calls",
-                     describe_figure(tree, FUNCTION_CALLS, 0, "calls"), "self",
-                     describe_costs(tree, FUNCTION_SELF), "inclusive",
-                     describe_costs(tree, FUNCTION_INCLUSIVE));
+                     describe_figure(tree, old, FUNCTION_CALLS, 0, "calls"), "self",
+                     describe_costs(tree, old, FUNCTION_SELF), "inclusive",
+                     describe_costs(tree, old, FUNCTION_INCLUSIVE));
 }
 
-static json_t *describe_stacks(const struct call_tree *tree)
+static json_t *describe_stacks(const struct call_tree *tree, const struct call_tree *old)
 {
     struct packed_counts distances = {0}, frames = {0};
 
@@ -81,14 +85,33 @@ static json_t *describe_stacks(const struct call_tree *tree)
     }
     return PAGE_PACK("{so so so so}", "parentDistances", packed_counts_take(&distances), "frames",
                      packed_counts_take(&frames), "calls",
-                     describe_figure(tree, STACK_CALLS, 0, "calls"), "self",
-                     describe_costs(tree, STACK_SELF));
+                     describe_figure(tree, old, STACK_CALLS, 0, "calls"), "self",
+                     describe_costs(tree, old, STACK_SELF));
+}
+
+static json_t *describe_tree(const struct call_tree *tree, const struct call_tree *old)
+{
+    return PAGE_PACK("{sb so so s[]}", "isFolded", tree->is_folded, "functions",
+                     describe_functions(tree, old), "stacks", describe_stacks(tree, old),
+                     "changedPaths");
 }
 
 json_t *page_calls(const struct call_tree *tree)
 {
-    if (!tree->present)
+    return tree->present ? describe_tree(tree, NULL) : json_null();
+}
+
+json_t *page_call_changes(const struct call_diff *diff)
+{
+    if (!diff->present)
         return json_null();
-    return PAGE_PACK("{sb so so}", "isFolded", tree->is_folded, "functions",
-                     describe_functions(tree), "stacks", describe_stacks(tree));
+
+    json_t *calls = describe_tree(&diff->trees[NEW], &diff->trees[OLD]);
+    json_t *paths = json_object_get(calls, "changedPaths");
+
+    for (size_t i = 0; i < diff->grew.count; i++)
+        page_append(paths, json_integer(diff->grew.stacks[i]));
+    for (size_t i = 0; i < diff->shrank.count; i++)
+        page_append(paths, json_integer(diff->shrank.stacks[i]));
+    return calls;
 }

@@ -3,5 +3,6 @@
 
 #include "report/saved/diff.h"
 
-// A new object, or JSON's null if there are no stacks.
+// Each returns a new object, or JSON's null if there are no stacks.
 json_t *page_calls(const struct call_tree *tree);
+json_t *page_call_changes(const struct call_diff *diff);

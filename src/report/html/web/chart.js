@@ -175,7 +175,8 @@ export class Chart {
 
         name.style.setProperty("--depth", `${row.depth}`);
         return element("tr", row === this.total ? "total" : "", name,
-            element("td", "bar-cell", bar), ...this.columns.flatMap((_, index) => this.cellsOf(row, index)));
+            element("td", "bar-cell", bar),
+            ...this.columns.flatMap((_, index) => this.cellsOf(row, index)));
     }
 
     /**

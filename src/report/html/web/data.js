@@ -27,6 +27,7 @@
  *
  * @typedef {object} PackedCalls Stack 0 is the empty one, and a parent comes before its children.
  * @property {boolean} isFolded
+ * @property {number[]} changedPaths The stacks that best explain a diff's instructions.
  * @property {{names: string[], modules: string[], calls: PackedSeries, self: PackedSeries[],
  *     inclusive: PackedSeries[]}} functions
  * @property {{parentDistances: Packed, frames: Packed, calls: PackedSeries,

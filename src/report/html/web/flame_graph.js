@@ -99,6 +99,7 @@ export class FlameGraph {
      * @param {number} stack
      */
     select(stack) {
+        if (!this.weights[stack]) return; // as a new frame has none among the old widths
         for (const zoom of [this.tree.parents[stack], stack]) {
             if (rowOf(this.layout, stack) < 0) this.zoomTo(zoom);
         }

@@ -6,8 +6,8 @@ import {
     changeColour, changeLegend, fadedColour, moduleColour, moduleLegend, tintModules,
 } from "./flame_colours.js";
 import { FlameGraph } from "./flame_graph.js";
-import { MOST_ROWS } from "./flame_layout.js";
-import { counted, grouped, largestFirst, magnitude, percent, signed } from "./numbers.js";
+import { MOST_ROWS, pathTo } from "./flame_layout.js";
+import { counted, grouped, largestFirst, magnitude, percent, signed, trend } from "./numbers.js";
 import { EMPTY_STACK, findMatches, frameName, withDescendants } from "./stacks.js";
 
 /**
@@ -43,9 +43,11 @@ export class FlameView {
         this.reset = button("Reset zoom", () => this.graph.zoomTo(EMPTY_STACK));
         this.frame = element("div", { class: "frame-figures", "aria-live": "polite" });
         this.described = -1;
+        this.paths = element("div", "shortcuts changed-paths");
         this.root = element("div", "flame-view",
             element("div", "toolbar", this.search, this.found, element("span", "spacer"),
                 ...this.widthSwitcher(), this.reset),
+            this.paths,
             element("div", "card", this.frame, this.graph.root,
                 element("div", "card-foot", this.legend, this.remark)));
         this.root.addEventListener("keydown", (event) => this.press(event));
@@ -80,6 +82,7 @@ export class FlameView {
             this.cost = cost;
         }
         fill(this.legend, this.self.old ? changeLegend() : moduleLegend(tree, this.tints));
+        this.listChangedPaths();
         this.weigh();
 
         const name = tree.names[parseInt(argument, 10)];
@@ -88,6 +91,24 @@ export class FlameView {
             this.graph.zoom = EMPTY_STACK;
             this.highlight(findMatches(tree, (other) => other === name));
         }
+    }
+
+    /** They were chosen by instructions, and say little about other costs. */
+    listChangedPaths() {
+        const { tree, graph } = this;
+        const buttons = (this.cost ? [] : tree.packed.changedPaths).map((stack) => {
+            const change = changeAt(this.inclusive, stack);
+            const names = pathTo(tree, stack).slice(1).slice(-2).map((at) => frameName(tree, at));
+            const label = element("span", { title: names.join(" › ") },
+                element("span", trend(change), `${signed(change)} `), names.join(" › "));
+
+            return button(label, () => {
+                graph.root.focus();
+                graph.select(stack);
+            });
+        });
+
+        fill(this.paths, buttons);
     }
 
     /** Sets the widths. Those for change add up what grew and what shrank, lest they cancel. */
