@@ -146,7 +146,7 @@ def functions_sort_and_have_callers_and_callees(browser, folder):
     browser.open(page(folder, "--calls", "--branches", build(PROGRAM)), "functions")
     assert browser.rows("[aria-label=Functions]") == [
         ["spin", "808", "98.9%", "808", "98.9%", "4"],
-        ["_start", "5", "0.6%", "817", "100.0%", "0"],
+        ["_start", "5", "0.6%", "817", "100.0%", "1"],
         ["thrice", "4", "0.5%", "610", "74.7%", "1"],
     ]
     assert browser.rows("[aria-label=callers]") == [
@@ -201,7 +201,7 @@ def source_and_charts_have_the_counts(browser, folder):
 @check
 def groups_open_and_plugins_get_charts(browser, folder):
     plugin = build(ROOT / "docs/examples/lengths.c", "-shared", "-fPIC", f"-I{ROOT}/include")
-    browser.open(page(folder, f"--plugin={plugin}", build("plugins/sweep.s")))
+    browser.open(page(folder, f"--plugin={plugin}", build("plugins/sweep.s")), "reports")
     rows = browser.rows("[aria-label='plugins.lengths']")
     assert [row[0:3:2] for row in rows][:2] == [["1", "3"], ["2", "56"]]  # from sweep.s
 

@@ -72,8 +72,10 @@ class Page {
 
     navigate() {
         const [id, argument = ""] = location.hash.slice(1).split("/");
+        // Source is never the first view, as it may have only libraries' lines with no text.
+        const first = this.tabs[Number(this.tabs[0].id === "source")];
 
-        this.place = { tab: this.tabs.find((tab) => tab.id === id) || this.tabs[0], argument };
+        this.place = { tab: this.tabs.find((tab) => tab.id === id) || first, argument };
         this.refresh();
     }
 
