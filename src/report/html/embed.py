@@ -65,7 +65,7 @@ def c_string(name: str, text: str) -> str:
     return f"const char {name}[] ={lines};\n"
 
 
-def main(page: Path, output: Path, depfile: Path) -> None:
+def main(page: Path, output: Path, depfile: Path) -> int:
     inputs: list[Path] = []
     before, after = assemble(page, inputs).split("@DATA@")
     output.write_text(
@@ -75,6 +75,7 @@ def main(page: Path, output: Path, depfile: Path) -> None:
     )
     target, *sources = (str(path).replace(" ", "\\ ") for path in (output, *inputs))
     depfile.write_text(f"{target}: {' '.join(sources)}\n")
+    return 0
 
 
 if __name__ == "__main__":

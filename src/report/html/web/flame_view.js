@@ -237,6 +237,6 @@ export class FlameView {
             return this.widths === "change" ? "No stack changed." : "Nothing was counted.";
         }
         if (layout.isCut) return `Zoom in to see below these ${grouped(MOST_ROWS)} rows.`;
-        return "Click a frame to zoom in. Pale blocks hold frames too narrow to draw.";
+        return "Click a frame to zoom in. Faint blocks hold frames too narrow to draw.";
     }
 }

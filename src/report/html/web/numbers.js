@@ -64,6 +64,7 @@ export function trend(change) {
 export function relativeChange(old, now) {
     if (old === now) return "";
     if (!old || !now) return old ? "gone" : "new";
+    if (now >= 10n * old) return `×${grouped(Math.round(fractionOf(now, old)))}`;
 
     const value = 100 * fractionOf(magnitude(now - old), old);
     return value < 0.005 ? "<0.01%" : `${now > old ? "+" : "−"}${value.toFixed(2)}%`;
