@@ -154,3 +154,11 @@ def test_self_counts_are_those_of_by_function():
 def test_calls_between_go_and_c(tmp_path):
     source = "calls/shapes/callbacks.go"
     check_shape(source, trace_calls("sparse", tmp_path, build(source)))
+
+
+def test_a_coroutine_that_changes_threads_unannounced(engine):
+    result = trace("--calls", build("calls/migrating.c", "-static"), engine=engine)
+    check_sums(result.report)
+    if engine == "step":
+        check_shape("calls/migrating.c", result.report)
+    assert ("warning: coroutines moved between threads" in result.stderr) == (engine == "cache")
