@@ -49,6 +49,18 @@ static void warn_of_cold_models(const string_list *filters, size_t given)
     }
 }
 
+static void warn_of_gaps(const string_list *filters, size_t first_recorded)
+{
+    for (size_t i = first_recorded; i < filters->count; i++) {
+        if (!patterns_match("--only-* --marks* --skip=*", filters->items[i]))
+            continue;
+        message_warning("the recording was made with %s, so it lacks some calls and returns, and "
+                        "the call stacks may be wrong; record the whole run, and filter the replay",
+                        filters->items[i]);
+        return;
+    }
+}
+
 // Opens the recording, and starts an analysis whose report describes the recorded run. Rounds are
 // counted as they were then, unless --rep says otherwise.
 static struct player *begin(struct analysis *analysis, struct options *options,
@@ -60,6 +72,8 @@ static struct player *begin(struct analysis *analysis, struct options *options,
 
     size_t given = filters->count;
     struct player *player = player_create(path, inventory, &analysis->report);
+    if (player && options->calls)
+        warn_of_gaps(filters, given);
     for (size_t i = given; i < filters->count; i++) {
         if (strcmp(filters->items[i], REP_EACH_FILTER) != 0)
             continue;

@@ -73,6 +73,25 @@ def test_only_module_keeps_the_frames_of_others():
     assert "qsort" in compare[compare.index("main") :]
 
 
+@pytest.mark.parametrize(
+    "option, has_gaps",
+    [
+        ("--only-function=chosen", True),
+        ("--only-opcode=call", True),
+        ("--marks", True),
+        ("--skip=3", True),
+        ("--limit=9", False),
+        ("--rep=each", False),
+    ],
+)
+def test_a_recording_with_gaps_is_flagged(option, has_gaps, tmp_path):
+    recording = record(tmp_path, option, build("calls/regions.S"))
+    result = trace("--calls", "--replay", recording)
+    assert (f"warning: the recording was made with {option}" in result.stderr) == has_gaps
+    check_sums(result.report)
+    assert not trace("--replay", recording).stderr
+
+
 def test_a_recording_of_version_1():
     result = trace("--calls", "--replay", TESTDATA / "recordings/version1.xtr")
     before_fork, parent, child = 2 + 8 * 5 + 4 + 6 + 2 + 2, 2 + 6 + 3, 2 + 3
