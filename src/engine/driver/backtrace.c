@@ -25,7 +25,8 @@ static struct frame_registers registers_of(const struct user_regs_struct *regs)
                                      regs->rip}};
 }
 
-// Generated code has no unwind tables, but mostly keeps a frame pointer.
+// Generated code has no unwind tables, but mostly keeps a frame pointer. So do the routines of its
+// runtime that call it.
 static enum unwinding follow_frame_pointer(struct frame_registers *registers,
                                            const struct memory *memory)
 {
@@ -51,6 +52,7 @@ static struct xtrace_insn unwind(const struct thread *thread, frame_list *frames
     struct frame_registers registers = registers_of(&thread->regs);
     struct xtrace_insn place = {0};
     enum unwinding last = UNWOUND_SIGNAL;
+    bool is_in_runtime = false;
 
     for (unsigned handlers = 0; last != UNWOUND_ALL && handlers < MOST_HANDLERS;) {
         // A return address may lie past the end of the function that has made the call.
@@ -64,9 +66,10 @@ static struct xtrace_insn unwind(const struct thread *thread, frame_list *frames
                                      .offset = address - code->start + code->offset};
 
         struct landing landing = symbols_landing(place.module, place.offset);
-        last = landing.is_generated
-                   ? follow_frame_pointer(&registers, memory)
-                   : symbols_unwind(place.module, place.offset, &registers, memory);
+        last = symbols_unwind(place.module, place.offset, &registers, memory);
+        is_in_runtime = last == UNWIND_FAILED && (is_in_runtime || landing.is_generated);
+        if (is_in_runtime)
+            last = follow_frame_pointer(&registers, memory);
 
         bool has_failed =
             last == UNWIND_FAILED || (last == UNWOUND_CALL && registers.values[FRAME_RSP] <= rsp);
