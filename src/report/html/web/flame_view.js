@@ -40,7 +40,10 @@ export class FlameView {
         this.found = element("span", { class: "found", role: "status" });
         this.legend = element("div", "legend");
         this.remark = element("span", "remark");
-        this.reset = button("Reset zoom", () => this.graph.zoomTo(EMPTY_STACK));
+        this.reset = button("Reset zoom", () => {
+            this.graph.root.focus(); // a button that is disabled loses the focus
+            this.graph.zoomTo(EMPTY_STACK);
+        });
         this.frame = element("div", { class: "frame-figures", "aria-live": "polite" });
         this.described = -1;
         this.paths = element("div", "shortcuts changed-paths");
