@@ -9,7 +9,7 @@
 #include "symbols/facts.h"
 
 static struct module module = TEST_MODULE(.path = "/bin/app", .inode = 1);
-static const struct xtrace_process process = {0, 100, "/bin/app"};
+static const struct xtrace_process process = {.pid = 100, .path = "/bin/app"};
 const struct thread_record scene_thread = TEST_THREAD(0, 100, &process);
 
 static void adopt_symbols(void)

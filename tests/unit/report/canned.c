@@ -12,7 +12,7 @@ const struct canned small_loop[] = {
 
 static struct module modules[] = {TEST_MODULE(.path = "/bin/app"),
                                   TEST_MODULE(.path = "/lib/libm.so")};
-static const struct xtrace_process process = {0, 100, "/bin/app"};
+static const struct xtrace_process process = {.pid = 100, .path = "/bin/app"};
 static const struct thread_record threads[] = {TEST_THREAD(0, 100, &process),
                                                TEST_THREAD(1, 101, &process)};
 
