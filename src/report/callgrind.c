@@ -15,6 +15,7 @@ struct writer {
     const struct call_tree *tree;
     ARRAY(size_t) event_costs; // for each event, its place among the tree's costs
     struct map callees;        // by callee_key()
+    struct map ambiguous; // the xtrace_name() of functions that need their module to be told apart
 };
 
 // What the calls of one function have in common.
@@ -53,6 +54,14 @@ static void write_name(FILE *out, const char *key, struct map *numbers, const ch
     write_text(out, name);
 }
 
+static void write_function(struct writer *writer, const char *key, const char *module,
+                           const char *function)
+{
+    if (writer->ambiguous.count && map_get(&writer->ambiguous, xtrace_name(function)))
+        function = intern_printf("%s (%s)", function, basename(module));
+    write_name(writer->out, key, &writer->functions, function);
+}
+
 static void move_to(struct writer *writer, const char *module, const struct position *at)
 {
     const char *file = file_of(at);
@@ -61,7 +70,7 @@ static void move_to(struct writer *writer, const char *module, const struct posi
         fputc('\n', writer->out);
         write_name(writer->out, "ob", &writer->modules, module);
         write_name(writer->out, "fl", &writer->files, file);
-        write_name(writer->out, "fn", &writer->functions, at->function);
+        write_function(writer, "fn", module, at->function);
         writer->module = module;
         writer->function = at->function;
         writer->function_file = file;
@@ -83,7 +92,7 @@ static void write_jump(struct writer *writer, const struct site *site)
     if (file_of(&site->target) != writer->file)
         write_name(out, "jfi", &writer->files, file_of(&site->target));
     if (site->target.function != writer->function)
-        write_name(out, "jfn", &writer->functions, site->target.function);
+        write_function(writer, "jfn", site->module, site->target.function);
     if (site->conditional)
         fprintf(out, "jcnd=%" PRIu64 "/%" PRIu64 " ", site->taken, site->executions);
     else
@@ -124,7 +133,7 @@ static void write_call(struct writer *writer, const struct site_call *call, cons
         write_name(out, "cob", &writer->modules, call->callee_module);
     if (file_of(&callee->entry) != writer->file)
         write_name(out, "cfi", &writer->files, file_of(&callee->entry));
-    write_name(out, "cfn", &writer->functions, call->callee.function);
+    write_function(writer, "cfn", call->callee_module, call->callee.function);
     // A call from before counting began is not counted, but readers would take the costs after
     // calls=0 for the caller's own.
     fprintf(out, "calls=%" PRIu64 " ", call->calls ? call->calls : 1);
@@ -147,7 +156,7 @@ static void write_outermost_calls(struct writer *writer)
 
     ARRAY_FOR_EACH(function, writer->tree->functions) {
         const struct callee *callee =
-            callee_at(writer, function->module, &(struct position){.function = function->name});
+            map_get(&writer->callees, callee_key(function->module, function->name));
 
         if (function->inclusive[0] <= callee->called_costs[0])
             continue;
@@ -161,6 +170,21 @@ static void write_outermost_calls(struct writer *writer)
                    rest);
     }
     free(rest);
+}
+
+// callgrind_annotate knows a function by its file and name alone. It would add up the _start of the
+// loader and that of the program, though one lies under the other.
+static void find_ambiguous(struct writer *writer)
+{
+    struct map seen = {0};
+
+    MAP_FOR_EACH(item, &writer->callees) {
+        const struct position *entry = &((const struct callee *)item->value)->entry;
+
+        if (!map_add_key(&seen, callee_key(file_of(entry), entry->function)))
+            map_add_key(&writer->ambiguous, xtrace_name(entry->function));
+    }
+    map_finish(&seen);
 }
 
 static void begin_calls(struct writer *writer, const struct report *report,
@@ -183,6 +207,13 @@ static void begin_calls(struct writer *writer, const struct report *report,
             callee_at(writer, (*site)->module, &(*site)->at);
         function = (*site)->at.function;
     }
+    ARRAY_FOR_EACH(call, report->site_calls) {
+        callee_at(writer, (*call)->callee_module, &(*call)->callee);
+        callee_at(writer, (*call)->module, &(*call)->at);
+    }
+    ARRAY_FOR_EACH(called, report->calls.functions)
+        callee_at(writer, called->module, &(struct position){.function = called->name});
+    find_ambiguous(writer);
 }
 
 static void write_site(struct writer *writer, const struct site *site, size_t headlines)
@@ -267,6 +298,7 @@ void callgrind_report_write(FILE *out, const struct report *report)
     map_finish_and_free(&writer.files);
     map_finish_and_free(&writer.functions);
     map_finish_and_free(&writer.callees);
+    map_finish(&writer.ambiguous);
     ARRAY_FINISH(writer.event_costs);
     ARRAY_FINISH(headlines);
 }

@@ -1,5 +1,6 @@
 recordings = files('../../testdata/recordings/version1.xtr')
 reports = files(
+  'seeds/calls.json',
   'seeds/events.json',
   'seeds/memory.json',
   'seeds/parts.json',

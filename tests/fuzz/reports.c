@@ -15,7 +15,9 @@ static const struct use {
     int (*act)(const struct options *options);
 } for_one[] = {{"--merge", merge_files},
                {"--merge --format=json", merge_files},
-               {"--merge --format=csv", merge_files}},
+               {"--merge --format=csv", merge_files},
+               {"--merge --format=folded", merge_files},
+               {"--merge --format=pprof", merge_files}},
   for_two[] = {{"--merge --format=json", merge_files},
                {"--diff --fail-above=1", diff_files},
                {"--diff --format=json --fail-above=by.function.main.instructions:1", diff_files},
