@@ -6,12 +6,12 @@
 #include <sys/stat.h>
 
 #include "recording/chunk_file.h"
+#include "recording/generated_records.h"
 #include "recording/read_code.h"
 #include "recording/read_threads.h"
 #include "recording/record_decoder.h"
 #include "recording/run_facts.h"
 #include "util/message.h"
-#include "recording/generated_records.h"
 
 struct player {
     struct report *report;
@@ -23,7 +23,7 @@ struct player {
     struct code_reader code;
     struct thread_reader threads;
     struct generated_reader generated;
-struct model model;
+    struct model model;
     struct expansion expansion;
 };
 
@@ -159,15 +159,15 @@ static bool play_record(struct player *player, uint64_t kind, struct cursor *rec
         read_path(code, record, &player->model);
         return true;
     case RECORD_GENERATED_NAME:
-read_generated_name(&player->generated, record, &code->inventory->pool);
-return true;
-case RECORD_NAMED:
-read_named(&player->generated, record, code, &player->threads);
-return true;
-case RECORD_FRAME:
-play_notice(player, record, read_frame(&player->threads, record));
-return true;
-default:
+        read_generated_name(&player->generated, record, &code->inventory->pool);
+        return true;
+    case RECORD_NAMED:
+        read_named(&player->generated, record, code, &player->threads);
+        return true;
+    case RECORD_FRAME:
+        play_notice(player, record, read_frame(&player->threads, &code->names, record));
+        return true;
+    default:
         return read_name_record(&code->names, kind, record, last_instruction(code));
     }
 }
@@ -229,6 +229,6 @@ void player_destroy(struct player *player)
     code_reader_finish(&player->code);
     thread_reader_finish(&player->threads);
     generated_reader_finish(&player->generated);
-model_finish(&player->model);
+    model_finish(&player->model);
     free(player);
 }

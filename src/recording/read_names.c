@@ -97,41 +97,29 @@ static void read_line(struct name_reader *reader, struct cursor *record,
                            (struct source_line){file, reader->line});
 }
 
-// A scope is defined for the module of the last instruction, and is of no use in another.
-static const struct inline_scope *find_scope(struct name_reader *reader, struct cursor *record,
-                                             uint64_t number, const struct xtrace_insn *insn)
+static void read_scope(struct name_reader *reader, struct cursor *record)
 {
-    const struct inline_scope *scope = DEFINED(record, reader->scopes, number);
-
-    return cursor_require(record, scope && insn && scope->module == insn->module) ? scope : NULL;
-}
-
-static void read_scope(struct name_reader *reader, struct cursor *record,
-                       const struct xtrace_insn *insn)
-{
-    uint64_t outer = take_number(record);
-    struct inline_scope scope = {.outer =
-                                     outer ? find_scope(reader, record, outer - 1, insn) : NULL};
+    uint64_t module = take_number(record), outer = take_number(record);
+    struct inline_scope scope = {outer ? DEFINED(record, reader->scopes, outer - 1) : NULL,
+                                 .module = DEFINED(record, reader->modules, module)};
     unsigned depth = 0;
 
     scope.entry = take_number(record);
     scope.symbol = take_text(record, &reader->inventory->pool);
     for (const struct inline_scope *around = scope.outer; around; around = around->outer)
         depth++;
-    if (cursor_require(record, insn && depth < MOST_SCOPE_DEPTH) && insn &&
-        MAY_DEFINE(record, reader->scopes)) {
-        scope.module = insn->module;
+    cursor_require(record, depth < MOST_SCOPE_DEPTH);
+    if (MAY_DEFINE(record, reader->scopes))
         ARRAY_PUSH(reader->scopes, symbols_adopt_scope(scope));
-    }
 }
 
 static void read_inlined(struct name_reader *reader, struct cursor *record,
                          const struct xtrace_insn *insn)
 {
-    const struct inline_scope *scope =
-        find_scope(reader, record, reader->scopes.count - 1 - take_number(record), insn);
+    uint64_t number = reader->scopes.count - 1 - take_number(record);
+    const struct inline_scope *scope = DEFINED(record, reader->scopes, number);
 
-    if (scope && insn)
+    if (cursor_require(record, insn) && insn)
         symbols_adopt_inlined(scope, insn->offset);
 }
 
@@ -162,7 +150,7 @@ bool read_name_record(struct name_reader *reader, uint64_t kind, struct cursor *
     else if (kind == RECORD_LINE)
         read_line(reader, record, last);
     else if (kind == RECORD_SCOPE)
-        read_scope(reader, record, last);
+        read_scope(reader, record);
     else if (kind == RECORD_INLINED)
         read_inlined(reader, record, last);
     else if (kind == RECORD_INLINED_LACK)

@@ -79,12 +79,18 @@ struct notice read_notice(const struct thread_reader *reader, struct cursor *rec
     return notice;
 }
 
-struct notice read_frame(const struct thread_reader *reader, struct cursor *record)
+struct notice read_frame(const struct thread_reader *reader, const struct name_reader *names,
+                         struct cursor *record)
 {
     struct notice notice = {NOTICE_FRAME, .thread = take_thread(reader, record)};
 
     notice.stack = take_number(record);
     notice.address = take_number(record);
+
+    uint64_t number = take_number(record), offset = take_number(record);
+    const struct inline_scope *scope = number ? DEFINED(record, names->scopes, number - 1) : NULL;
+    if (scope)
+        symbols_adopt_inlined(scope, offset);
     return notice;
 }
 

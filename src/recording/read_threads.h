@@ -20,7 +20,8 @@ void read_thread(struct thread_reader *reader, struct cursor *record);
 const struct xtrace_thread *take_thread(const struct thread_reader *reader, struct cursor *record);
 
 struct notice read_notice(const struct thread_reader *reader, struct cursor *record);
-struct notice read_frame(const struct thread_reader *reader, struct cursor *record);
+struct notice read_frame(const struct thread_reader *reader, const struct name_reader *names,
+                         struct cursor *record);
 struct notice read_area(const struct thread_reader *reader, const struct name_reader *names,
                         struct cursor *record);
 

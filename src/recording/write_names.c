@@ -105,9 +105,8 @@ void write_lines(struct name_writer *writer, struct chunk_writer *chunk_writer,
         write_line(writer, chunk_writer, insn, insn->op->length + insn->op->branch_displacement);
 }
 
-// Returns its number + 1, or 0 for NULL.
-static uint64_t write_scope(struct name_writer *writer, struct chunk_writer *chunk_writer,
-                            const struct inline_scope *scope)
+uint64_t write_scope(struct name_writer *writer, struct chunk_writer *chunk_writer,
+                     const struct inline_scope *scope)
 {
     uint64_t number = (uintptr_t)map_get(&writer->scopes, (uintptr_t)scope);
 
@@ -115,6 +114,8 @@ static uint64_t write_scope(struct name_writer *writer, struct chunk_writer *chu
         return number;
 
     uint64_t outer = write_scope(writer, chunk_writer, scope->outer);
+    uint64_t module = write_module(writer, chunk_writer, scope->module);
+    put_number(&chunk_writer->record, module);
     put_number(&chunk_writer->record, outer);
     put_number(&chunk_writer->record, scope->entry);
     put_text(&chunk_writer->record, scope->symbol);

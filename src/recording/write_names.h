@@ -3,6 +3,7 @@
 #pragma once
 
 #include "recording/chunk_writer.h"
+#include "symbols/symbols.h"
 
 // Zeroed, it is ready for use.
 struct name_writer {
@@ -14,6 +15,10 @@ struct name_writer {
 // Returns the module's number, having defined it if it is new.
 uint64_t write_module(struct name_writer *writer, struct chunk_writer *chunk_writer,
                       const struct xtrace_module *module);
+
+// Likewise, but returns the number + 1, or 0 for NULL.
+uint64_t write_scope(struct name_writer *writer, struct chunk_writer *chunk_writer,
+                     const struct inline_scope *scope);
 
 // These two follow the instruction's own record.
 void write_lines(struct name_writer *writer, struct chunk_writer *chunk_writer,

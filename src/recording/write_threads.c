@@ -1,4 +1,6 @@
 #include "recording/write_threads.h"
+#include "analysis/places/places.h"
+#include "symbols/facts.h"
 
 static void write_process(struct thread_writer *writer, struct chunk_writer *chunk_writer,
                           const struct xtrace_process *process)
@@ -48,11 +50,18 @@ static void write_area(struct chunk_writer *chunk_writer, struct name_writer *na
     chunk_writer_event(chunk_writer, RECORD_AREA);
 }
 
-static void write_frame(struct chunk_writer *chunk_writer, const struct notice *notice)
+static void write_frame(struct chunk_writer *chunk_writer, struct name_writer *names,
+                        const struct notice *notice)
 {
+    struct code_place place = places_code(notice->thread, notice->address);
+    uint64_t scope =
+        write_scope(names, chunk_writer, symbols_inline_scope_quietly(place.module, place.offset));
+
     put_number(&chunk_writer->record, notice->thread->number);
     put_number(&chunk_writer->record, notice->stack);
     put_number(&chunk_writer->record, notice->address);
+    put_number(&chunk_writer->record, scope);
+    put_number(&chunk_writer->record, scope ? place.offset : 0);
     chunk_writer_event(chunk_writer, RECORD_FRAME);
 }
 
@@ -68,7 +77,7 @@ void write_notice(struct thread_writer *writer, struct chunk_writer *chunk_write
         return;
     }
     if (notice->kind == NOTICE_FRAME) {
-        write_frame(chunk_writer, notice);
+        write_frame(chunk_writer, names, notice);
         return;
     }
     put_number(&chunk_writer->record, notice->thread->number);

@@ -33,9 +33,14 @@ FUNCTION void recurse(int depth)
     MARK(2);
 }
 
-FUNCTION void *outer(void *unused)
+static inline __attribute__((always_inline)) void helper(void)
 {
     recurse(1);
+}
+
+FUNCTION void *outer(void *unused)
+{
+    helper();
     MARK(3);
     return unused;
 }
@@ -67,7 +72,8 @@ int main(int argc, char **argv)
     } else {
         if (!strcmp(kind, "alternate"))
             sigaltstack(&(stack_t){room, 0, sizeof room}, NULL);
-        sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, NULL);
+        sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK},
+                  NULL);
         raise(SIGUSR1);
     }
     MARK(4);

@@ -6,7 +6,7 @@ import pytest
 from harness import XTRACE, build, start, wait_until, xtrace
 from watch import ready, switches, threads, wait_until_asleep
 
-OWN = {"_start", "main", "outer", "recurse", "inner", "handler", "opaque"}
+OWN = {"_start", "main", "outer", "helper", "recurse", "inner", "handler", "opaque"}
 FOLDED = ["--format=folded", "--only-opcode=cmc", "-o", "/dev/stdout"]
 OUTER = {
     "outer": 3,
@@ -61,6 +61,16 @@ def test_the_rules_may_be_in_debug_frame():
 def test_a_recording_keeps_the_frames(tmp_path):
     counted("handler", f"--trace=xtr:{tmp_path}/run.xtr")
     assert own_stacks(xtrace(*FOLDED, "--replay", tmp_path / "run.xtr").stdout) == HANDLER | MAIN
+
+
+def test_inlined_functions_are_among_them(tmp_path):
+    wanted = {stack.replace("outer;", "outer;helper;"): count for stack, count in PLAIN.items()}
+    folded, _ = counted("plain", "--inlined", *FOLDED, flags=["-g"])
+    assert own_stacks(folded) == wanted
+    counted("plain", f"--trace=xtr:{tmp_path}/run.xtr", flags=["-g"])
+    assert (
+        own_stacks(xtrace("--inlined", *FOLDED, "--replay", tmp_path / "run.xtr").stdout) == wanted
+    )
 
 
 def test_unwinding_that_stops_short_gets_a_note():

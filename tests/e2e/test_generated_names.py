@@ -161,7 +161,11 @@ def test_events_that_came_before_the_name_get_a_warning():
     [
         ("node", "--perf-basic-prof", "hot.js"),
         ("node", "--perf-prof", "hot.js"),
-        ("java", "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -cp . Hot", "Hot.java"),
+        (
+            "java",
+            "-Xbatch -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -cp . Hot",
+            "Hot.java",
+        ),
     ],
 )
 def test_real_runtimes_name_their_hot_function(program, options, source):
@@ -169,5 +173,5 @@ def test_real_runtimes_name_their_hot_function(program, options, source):
     if program == "java":
         assert run([tool("javac"), "-d", ".", command.pop()]).returncode == 0
     rows = traced("--count", "--by=function", *command).report["by"]["function"]
-    hottest = next(row for row in rows if row["module"] == "[anonymous]")
-    assert re.search(r"spin|Hot\.main", hottest["name"])
+    generated = by_name(row for row in rows if row["module"] == "[anonymous]")
+    assert sum(count for name, count in generated.items() if "spin" in name) > 10**8

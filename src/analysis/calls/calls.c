@@ -158,7 +158,7 @@ void calls_notice(struct calls *calls, const struct notice *notice)
             map_finish(&walk->process->callees);
         break;
     case NOTICE_FRAME:
-        walk_assume_frame(walk, notice->stack, notice->address);
+        walk_assume_frame(walk, notice->stack, notice->address, calls->maker.inlined);
         break;
     case NOTICE_MARK:
         break;

@@ -269,12 +269,18 @@ void walk_end_step(struct walk *walk, struct call_step *step, const uint64_t *re
     }
 }
 
-void walk_assume_frame(struct walk *walk, uint64_t rsp, uint64_t address)
+void walk_assume_frame(struct walk *walk, uint64_t rsp, uint64_t address, bool inlined)
 {
-    struct frames *frames = walk->stacks.current;
+    struct frame_labels *labels = &walk->shared->labels;
+    struct code_place place = places_code(walk->stacks.thread, address);
+    const struct inline_scope *scope =
+        inlined ? symbols_inline_scope(place.module, place.offset) : NULL;
 
     walk->needs_frame = false;
-    push(walk, rsp, frames->top->node,
-         frame_labels_function(&walk->shared->labels, places_code(walk->stacks.thread, address)));
+    push(walk, rsp, walk->here, frame_labels_function(labels, place));
     come_to_top(walk);
+    if (scope)
+        walk->here = stack_tree_child(
+            &walk->shared->live, walk->here,
+            frame_labels_add(labels, (struct label){LABEL_POSITION, .scope = scope}));
 }

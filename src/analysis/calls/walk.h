@@ -49,4 +49,5 @@ static inline void walk_gap(struct walk *walk, uint64_t instructions)
 }
 
 // Gives the thread a frame that it had before we came. `address` lies in its function.
-void walk_assume_frame(struct walk *walk, uint64_t rsp, uint64_t address);
+// If `inlined`, the functions that were inlined there make frames too.
+void walk_assume_frame(struct walk *walk, uint64_t rsp, uint64_t address, bool inlined);
