@@ -96,14 +96,13 @@ bool registers_have_settable_bases(const struct user_regs_struct *regs)
     return regs->fs_base < user_space_end && regs->gs_base < user_space_end;
 }
 
-void tracee_set_registers(pid_t tid, const struct user_regs_struct *regs)
+bool tracee_set_registers(pid_t tid, const struct user_regs_struct *regs)
 {
     struct iovec up_to_bases = {(void *)regs, offsetof(struct user_regs_struct, fs_base)};
 
     if (registers_have_settable_bases(regs))
-        REQUEST(PTRACE_SETREGS, tid, NULL, regs);
-    else
-        REQUEST(PTRACE_SETREGSET, tid, (long)NT_PRSTATUS, &up_to_bases);
+        return REQUEST(PTRACE_SETREGS, tid, NULL, regs) == 0;
+    return REQUEST(PTRACE_SETREGSET, tid, (long)NT_PRSTATUS, &up_to_bases) == 0;
 }
 
 // Where an XSAVE image keeps a component; NULL if this one lacks it.

@@ -36,7 +36,7 @@ void tracee_interrupt(pid_t tid);
 
 bool tracee_get_registers(pid_t tid, struct user_regs_struct *regs);
 // Leaves the segment bases as they are, unless registers_have_settable_bases.
-void tracee_set_registers(pid_t tid, const struct user_regs_struct *regs);
+bool tracee_set_registers(pid_t tid, const struct user_regs_struct *regs);
 bool tracee_get_vectors(pid_t tid, struct vector_state *vectors);
 bool tracee_get_x87(pid_t tid, struct user_fpregs_struct *x87);
 

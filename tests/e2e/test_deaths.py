@@ -6,6 +6,7 @@ import signal
 import time
 
 import pytest
+from call_stacks import check_sums
 from harness import build, start, trace
 from watch import attached, attaching, detach, marks_of_tracing
 
@@ -19,6 +20,11 @@ def test_a_worker_is_killed_at_any_moment(engine, job):
     assert result.stdout == "ok\n"
     assert result.report["complete"] or "its parent was killed" in result.stderr
     assert "may not read" not in result.stderr
+
+
+def test_a_killed_thread_is_counted_once():
+    """The total and the call stacks are counted apart, so each checks the other."""
+    check_sums(trace("--calls", build("driver/killer.c"), "thread", str(8 * ROUNDS)).report)
 
 
 @pytest.mark.parametrize("job", JOBS)

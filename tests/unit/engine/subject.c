@@ -262,6 +262,7 @@ static unsigned run_stretch(struct subject *subject, unsigned instructions, bool
                   arena_find_state(&thread->context->cache->translator.arena, now.rip)->spilled);
     serve_announce(&subject->server, answered);
     tracee_set_registers(thread->tid, &now);
+    thread->regs_changed = false;
     thread->activity = THREAD_IN_CACHE;
     for (; instructions && quiet; instructions--) {
         serve_poll(&subject->server);

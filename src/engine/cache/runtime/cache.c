@@ -237,10 +237,13 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
     const struct state_entry *found =
         arena_find_state(&context->cache->translator.arena, thread->regs.rip);
 
+    // If it was killed before it took our registers, it still stands where it was last settled.
+    bool has_run = found && !thread->regs_changed;
+
     serve_remove(context);
     thread->regs.gs_base = context->gs_base;
     thread->regs_changed = true;
-    if (!found) // it was killed before it had taken the registers that we gave it
+    if (!has_run)
         return false;
 
     struct state_entry state = *found;
