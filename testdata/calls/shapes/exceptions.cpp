@@ -18,7 +18,10 @@ FUNCTION void release()
 }
 
 struct Guard {
-    ~Guard() { release(); }
+    ~Guard()
+    {
+        release();
+    }
 };
 
 FUNCTION void throws(int value)
