@@ -1,7 +1,7 @@
 // An interpreter whose 64 operations go on by tail calls. Its input is the code: a byte for each
 // operation, and 64 to return, after which it is called again. The last byte is 64.
 // build: gcc -nostdlib -static
-#include "exact/program.h"
+#include "exact/program.inc"
 
         .macro next
         lodsb

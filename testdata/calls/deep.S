@@ -1,6 +1,6 @@
 // A recursion a million deep, with 4 instructions at each level but the last.
 // build: gcc -nostdlib -static
-#include "exact/program.h"
+#include "exact/program.inc"
 
 function _start
         lea rsp, stack_top

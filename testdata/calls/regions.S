@@ -1,6 +1,6 @@
 // Two callers of one function, of which the second is marked.
 // build: gcc -nostdlib -static
-#include "exact/program.h"
+#include "exact/program.inc"
 
         .macro mark tag
         mov ebx, \tag

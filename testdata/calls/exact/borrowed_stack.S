@@ -4,7 +4,7 @@
 // stack: _start;borrows 2 10
 // stack: _start;borrows;leaf 2 2
 // stack: _start;leaf 1 1
-#include "program.h"
+#include "program.inc"
 
 function _start
         lea rsp, own_top

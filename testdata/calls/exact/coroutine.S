@@ -6,7 +6,7 @@
 // stack: body 1 6
 // stack: body;yield 3 5
 // stack: body;yield;switch 3 6
-#include "program.h"
+#include "program.inc"
 
 function _start
         lea rbx, stack_top

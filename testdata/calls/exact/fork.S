@@ -3,7 +3,7 @@
 // stack: _start 1 4
 // stack: _start;splits 1 15
 // stack: _start;splits;child 1 3
-#include "program.h"
+#include "program.inc"
 
 function _start
         call splits

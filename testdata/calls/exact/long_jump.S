@@ -6,7 +6,7 @@
 // stack: _start;leaf 2 2
 // stack: _start;skipped 1 1
 // stack: _start;skipped;skips 1 2
-#include "program.h"
+#include "program.inc"
 
 function _start
         mov rbx, rsp

@@ -8,7 +8,7 @@
 // stack: _start;jumper;leaf 1 4
 // stack: _start;inline_thunk 1 3
 // stack: _start;inline_thunk;leaf 1 4
-#include "program.h"
+#include "program.inc"
 
 function _start
         call 1f

@@ -4,7 +4,7 @@
 // stack: _start;print 3 24
 // stack: _start;print;put 6 6
 // stack: _start;finish 1 3
-#include "program.h"
+#include "program.inc"
 
 _start:
         pop rax                         // argc: rsp rises above where it began

@@ -8,7 +8,7 @@
 // stack: _start;run;optimised;interpreted;leaf 1 1
 // stack: _start;run;leaf 1 1
 // stack: _start;leaf 1 1
-#include "program.h"
+#include "program.inc"
 
 function _start
         call run

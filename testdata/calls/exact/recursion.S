@@ -9,7 +9,7 @@
 // stack: _start;ping;pong;ping 1 2
 // stack: _start;ping;pong;ping;pong 1 3
 // stack: _start;pops 1 1
-#include "program.h"
+#include "program.inc"
 
 function _start
         mov ecx, 3

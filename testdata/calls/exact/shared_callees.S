@@ -7,7 +7,7 @@
 // stack: _start;dear 1 4
 // stack: _start;dear;middle 1 2
 // stack: _start;dear;middle;spin 1 201
-#include "program.h"
+#include "program.inc"
 
 function _start
         call cheap

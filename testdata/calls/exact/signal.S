@@ -5,7 +5,7 @@
 // stack: _start;traps;handler 2 4
 // stack: _start;traps;handler;leaf 2 2
 // stack: _start;traps;restorer 0 4
-#include "program.h"
+#include "program.inc"
 
 function _start
         mov edi, 5                      // SIGTRAP

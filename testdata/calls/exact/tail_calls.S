@@ -10,7 +10,7 @@
 // stack: _start;even;odd 5 11
 // stack: _start;pushes 1 2
 // stack: _start;pushes;leaf 1 1
-#include "program.h"
+#include "program.inc"
 
 function _start
         call direct

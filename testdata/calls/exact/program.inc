@@ -1,5 +1,5 @@
 // What the programs in this folder share.
-.intel_syntax noprefix
+        .intel_syntax noprefix
 
         .macro function name
         .type \name, @function
