@@ -57,6 +57,10 @@ static bool add_file(struct destination *destination, const struct xtrace_counte
     if (!output)
         return false;
     ARRAY_PUSH(destination->files, (struct destination_file){output, counter});
+    if (options->format == FORMAT_PPROF && output_terminal(output) >= 0) {
+        message_error("--format=pprof is binary, and not for a terminal; name a file with -o");
+        return false;
+    }
     return !output_file(output) || spares_inputs(options, output_file(output));
 }
 

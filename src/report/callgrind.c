@@ -1,5 +1,6 @@
 #include "report/callgrind.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -57,6 +58,7 @@ static void write_name(FILE *out, const char *key, struct map *numbers, const ch
 static void write_function(struct writer *writer, const char *key, const char *module,
                            const char *function)
 {
+    assert(module);
     if (writer->ambiguous.count && map_get(&writer->ambiguous, xtrace_name(function)))
         function = intern_printf("%s (%s)", function, basename(module));
     write_name(writer->out, key, &writer->functions, function);

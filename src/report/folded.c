@@ -60,7 +60,8 @@ static void gather_lines(struct stack_tree *lines, const struct call_tree *tree)
 static void write_lines(FILE *out, const struct stack_tree *lines)
 {
     size_t *lengths = xcalloc(lines->count, sizeof *lengths); // with a semicolon at the end
-    ARRAY(char) line = {0};
+    char *line = xcalloc(1, 1);
+    size_t room = 1;
     struct stack_links links;
 
     stack_links_init(&links, lines);
@@ -69,15 +70,18 @@ static void write_lines(FILE *out, const struct stack_tree *lines)
         const char *text = interned_text(node->frame);
 
         lengths[at] = lengths[node->parent] + strlen(text) + 1;
-        ARRAY_RESERVE(line, lengths[at]);
-        *stpcpy(line.items + lengths[node->parent], text) = ';';
+        if (lengths[at] > room) {
+            room = 2 * lengths[at];
+            line = xreallocarray(line, room, 1);
+        }
+        *stpcpy(line + lengths[node->parent], text) = ';';
         if (node->costs[0]) {
-            fwrite(line.items, 1, lengths[at] - 1, out);
+            fwrite(line, 1, lengths[at] - 1, out);
             fprintf(out, " %" PRIu64 "\n", node->costs[0]);
         }
     }
     stack_links_finish(&links);
-    ARRAY_FINISH(line);
+    free(line);
     free(lengths);
 }
 

@@ -33,7 +33,7 @@ enum {
 };
 
 // A message's fields may come in any order, so each string is written when it is first needed.
-struct profile {
+struct pprof_writer {
     FILE *out;
     z_stream gzip;
     proto_bytes pending;         // fields that are not yet compressed
@@ -42,7 +42,7 @@ struct profile {
     struct map mappings; // their ids, by module
 };
 
-static void compress_pending(struct profile *profile, int flush)
+static void compress_pending(struct pprof_writer *profile, int flush)
 {
     uint8_t piece[PIECE_SIZE];
 
@@ -57,7 +57,7 @@ static void compress_pending(struct profile *profile, int flush)
     profile->pending.count = 0;
 }
 
-static void end_field(struct profile *profile, unsigned field)
+static void end_field(struct pprof_writer *profile, unsigned field)
 {
     proto_move(&profile->pending, field, &profile->field);
     if (profile->pending.count >= PIECE_SIZE)
@@ -65,7 +65,7 @@ static void end_field(struct profile *profile, unsigned field)
 }
 
 // Returns its index. pprof prints names as they are, so they must not steer a terminal.
-static uint64_t add_string(struct profile *profile, const char *text)
+static uint64_t add_string(struct pprof_writer *profile, const char *text)
 {
     char *safe = escape_controls(text);
 
@@ -74,7 +74,7 @@ static uint64_t add_string(struct profile *profile, const char *text)
     return profile->strings++;
 }
 
-static void add_sample_types(struct profile *profile, const call_column_list *columns)
+static void add_sample_types(struct pprof_writer *profile, const call_column_list *columns)
 {
     uint64_t unit = add_string(profile, "count");
 
@@ -89,7 +89,7 @@ static void add_sample_types(struct profile *profile, const call_column_list *co
     }
 }
 
-static uint64_t mapping_of(struct profile *profile, const char *module)
+static uint64_t mapping_of(struct pprof_writer *profile, const char *module)
 {
     uintptr_t id = (uintptr_t)map_get(&profile->mappings, (uintptr_t)module);
 
@@ -105,7 +105,7 @@ static uint64_t mapping_of(struct profile *profile, const char *module)
 }
 
 // pprof takes the first mapping for the program.
-static void add_program(struct profile *profile, const struct call_tree *tree)
+static void add_program(struct pprof_writer *profile, const struct call_tree *tree)
 {
     ARRAY_FOR_EACH(function, tree->functions) {
         if (*function->module == '/' && !strstr(basename(function->module), ".so")) {
@@ -116,7 +116,8 @@ static void add_program(struct profile *profile, const struct call_tree *tree)
 }
 
 // A function has one location, with the same id. With no system name, pprof leaves its name whole.
-static void add_function(struct profile *profile, const struct call_function *function, uint64_t id)
+static void add_function(struct pprof_writer *profile, const struct call_function *function,
+                         uint64_t id)
 {
     uint64_t mapping = mapping_of(profile, function->module);
 
@@ -131,7 +132,8 @@ static void add_function(struct profile *profile, const struct call_function *fu
     end_field(profile, PROFILE_LOCATION);
 }
 
-static void add_sample(struct profile *profile, const struct stack_tree *stacks, uint32_t index)
+static void add_sample(struct pprof_writer *profile, const struct stack_tree *stacks,
+                       uint32_t index)
 {
     for (uint32_t at = index; at; at = stack_tree_node(stacks, at)->parent)
         proto_put_varint(&profile->subfield, stack_tree_node(stacks, at)->frame + 1);
@@ -143,7 +145,7 @@ static void add_sample(struct profile *profile, const struct stack_tree *stacks,
 }
 
 // Returns whether it had to fold them.
-static bool add_samples(struct profile *profile, const struct call_tree *tree)
+static bool add_samples(struct pprof_writer *profile, const struct call_tree *tree)
 {
     struct stack_tree stacks;
 
@@ -159,14 +161,14 @@ static bool add_samples(struct profile *profile, const struct call_tree *tree)
     return folded;
 }
 
-static void add_comment(struct profile *profile, const char *text)
+static void add_comment(struct pprof_writer *profile, const char *text)
 {
     uint64_t index = add_string(profile, text);
 
     proto_put_number(&profile->pending, PROFILE_COMMENT, index);
 }
 
-static void add_comments(struct profile *profile, const struct report *report, bool is_folded)
+static void add_comments(struct pprof_writer *profile, const struct report *report, bool is_folded)
 {
     char *command = string_list_join(&report->command);
 
@@ -183,7 +185,7 @@ static void add_comments(struct profile *profile, const struct report *report, b
 void pprof_report_write(FILE *out, const struct report *report)
 {
     const struct call_tree *tree = &report->calls;
-    struct profile profile = {.out = out};
+    struct pprof_writer profile = {.out = out};
 
     if (deflateInit2(&profile.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
                      GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 
 import pytest
@@ -126,6 +127,14 @@ def test_pprof_reads_our_profile(tmp_path):
         assert (result.returncode, result.stderr) == (0, "")
         rows = re.findall(r"(\d+) +[\d.]+% +(\w+)$", result.stdout, re.M)
         assert {name: int(count) for count, name in rows} == expected
+
+
+def test_a_profile_is_kept_off_a_terminal():
+    leader, follower = os.openpty()
+    result = xtrace("--merge", "--format=pprof", "-o", os.ttyname(follower), SAMPLE)
+    os.close(follower)
+    os.close(leader)
+    assert result.returncode == 125 and "not for a terminal" in result.stderr
 
 
 def annotated(tmp_path, *arguments):
