@@ -5,7 +5,18 @@
 #include "cli/option_table.h"
 #include "cli/values.h"
 
-enum { HELP_COLUMN = 24 };
+enum { HELP_COLUMN = 24, HELP_WIDTH = 80 - HELP_COLUMN };
+
+static void write_wrapped(FILE *out, const char *text)
+{
+    while (strlen(text) > HELP_WIDTH) {
+        const char *space = memrchr(text, ' ', HELP_WIDTH + 1);
+
+        fprintf(out, "%*s%.*s\n", HELP_COLUMN, "", (int)(space - text), text);
+        text = space + 1;
+    }
+    fprintf(out, "%*s%s\n", HELP_COLUMN, "", text);
+}
 
 static void write_option_help(FILE *out, const struct option_spec *spec)
 {
@@ -27,8 +38,10 @@ static void write_option_help(FILE *out, const struct option_spec *spec)
     }
     if (spec->choices) {
         char *list = describe_choices(spec->choices);
+        char *sentence = xasprintf("%s is %s", spec->value, list);
 
-        fprintf(out, "%*s%s is %s\n", HELP_COLUMN, "", spec->value, list);
+        write_wrapped(out, sentence);
+        free(sentence);
         free(list);
     }
 }

@@ -20,6 +20,9 @@ struct module_facts {
 // The result lives until xtrace exits.
 const struct module_facts *symbols_facts(const struct xtrace_module *module);
 
+// Its symbols alone, for which no lines are read.
+const struct table *symbols_table(const struct xtrace_module *module);
+
 // As symbols_line, with no note if there are no lines.
 struct source_line symbols_line_quietly(const struct xtrace_module *module, uint64_t offset);
 

@@ -170,6 +170,11 @@ void symbols_read_ahead(const struct xtrace_module *module)
     catalogue_with_lines(module);
 }
 
+const struct table *symbols_table(const struct xtrace_module *module)
+{
+    return &catalogue_of(module)->facts.table;
+}
+
 const struct module_facts *symbols_facts(const struct xtrace_module *module)
 {
     return &catalogue_with_lines(module)->facts;

@@ -31,7 +31,7 @@ static symbol_list list_functions(const struct table *table)
 
 static void search(struct namesakes *namesakes, const struct xtrace_module *module)
 {
-    symbol_list functions = list_functions(&symbols_facts(module)->table);
+    symbol_list functions = list_functions(symbols_table(module));
 
     for (size_t first = 0, end = 1; first < functions.count; first = end++) {
         while (end < functions.count &&

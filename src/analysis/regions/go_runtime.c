@@ -33,7 +33,7 @@ static bool is_named(const struct symbol *symbol, const char *name)
 
 void go_runtime_find(struct go_runtime *runtime, const struct xtrace_module *module)
 {
-    const struct table *table = &symbols_facts(module)->table;
+    const struct table *table = symbols_table(module);
     bool is_go = false;
 
     ARRAY_FOR_EACH(symbol, table->symbols)

@@ -260,7 +260,8 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
         tracee_set_signal(thread->tid, signal);
         return false;
     }
-    thread->step_next = faulted || (trapped && state.kind == STATE_SYSCALL_STOP);
+    thread->step_next =
+        faulted || (trapped && (state.kind == STATE_SYSCALL_STOP || state.kind == STATE_BEFORE));
     thread->declined_for = DECLINE_INSTRUCTION;
     return trapped || faulted;
 }

@@ -20,7 +20,8 @@
 
 // What is known of the code that follows an exit.
 struct onward {
-    bool flags_dead; // those that `inc` changes; the carry may be live
+    bool flags_dead; // those that `inc` changes; the carry may be live // those that `inc` changes;
+                     // the carry may be live
     uint16_t busy;   // registers that it uses soon, and that are best not spilled
 };
 
