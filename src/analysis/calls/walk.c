@@ -198,6 +198,7 @@ static void leave(struct walk *walk, const struct call_step *step, const uint64_
 {
     struct thread_stacks *stacks = &walk->stacks;
     uint64_t address = step_target(step, record);
+    uint32_t jumper = step->end == END_JUMP ? stacks->current->top->node : EMPTY_STACK;
 
     if (step->go_turn == GO_RESUME) {
         stack_switch_resume(stacks, rsp, address,
@@ -219,7 +220,9 @@ static void leave(struct walk *walk, const struct call_step *step, const uint64_
              : push)(walk, rsp, frames->top->node,
                      frame_labels_function(&walk->shared->labels, target));
     }
-    come_to_top(walk);
+    // A jump that has ended no frame may be a tail call, from the place where it was made.
+    if (!jumper || jumper != frames->top->node)
+        come_to_top(walk);
 }
 
 static const struct function *function_at_end(const struct call_step *step)
