@@ -5,7 +5,6 @@
 #include "analysis/sites.h"
 #include "analysis/wants.h"
 #include "counters/plugins/registry.h"
-#include "models/conventions.h"
 #include "symbols/generated/generated_names.h"
 #include "tables/plugin_layout.h"
 #include "util/message.h"
@@ -18,9 +17,17 @@ struct combination {
     struct counts counts;      // empty but for combinations of all keys
 };
 
+struct account {
+    uint64_t number; // no other has had it
+    struct combination everything;
+    ARRAY(struct combination *) combinations;
+    uint64_t stepped, undecoded;
+};
+
 // Where an instruction's events went last.
 struct sheet_memo {
     const struct xtrace_thread *thread;
+    uint64_t account; // its number
     struct counts *counts;
 };
 
@@ -29,8 +36,10 @@ struct dispatcher {
     struct dispatcher_options options;
     ARRAY(void *) states; // one for each counter that has been created
     ARRAY(enum by_key) keys;
-    struct combination everything;
-    ARRAY(struct combination *) combinations;
+    struct account whole;    // for what goes to no other
+    struct account *account; // in use
+    uint64_t accounts_opened;
+    bool has_dropped; // some account was closed with no row
     struct part_finder finder;
     struct site_keeper keeper;
     struct unnamed unnamed;
@@ -52,13 +61,14 @@ struct dispatcher *dispatcher_create(struct report *report,
 
     dispatcher->report = report;
     dispatcher->options = *options;
+    dispatcher->account = &dispatcher->whole;
     dispatcher->finder.inlined = options->inlined;
     site_keeper_init(&dispatcher->keeper, &report->counters);
     if (report->calls.columns.count)
         dispatcher->metered = headlines_of(&report->counters, true);
     dispatcher->growth = xcalloc(dispatcher->metered.count, sizeof *dispatcher->growth);
     for (int key = 0; key < BY_KEY_COUNT; key++) {
-        if (!report->by[key].present)
+        if (!report->by[key].present || key == BY_REGION)
             continue;
         ARRAY_PUSH(dispatcher->keys, key);
         dispatcher->by_name |= key == BY_FUNCTION || key == BY_LINE;
@@ -91,7 +101,7 @@ static struct combination *narrow(struct dispatcher *dispatcher, struct combinat
         combination->wider = wider;
         combination->part = part;
         map_put(&wider->narrower, (uintptr_t)part, combination);
-        ARRAY_PUSH(dispatcher->combinations, combination);
+        ARRAY_PUSH(dispatcher->account->combinations, combination);
     }
     return combination;
 }
@@ -106,14 +116,15 @@ static void note_if_early(struct dispatcher *dispatcher, const struct xtrace_tal
 // With one key or none there is nothing to combine, and the report's own counts serve.
 static struct counts *counts_for(struct dispatcher *dispatcher, const struct xtrace_tally *tally)
 {
-    struct combination *combination = &dispatcher->everything;
+    struct combination *combination = &dispatcher->account->everything;
+    bool is_final = dispatcher->account == &dispatcher->whole;
 
-    if (!dispatcher->keys.count)
+    if (!dispatcher->keys.count && is_final)
         return &dispatcher->report->total;
     ARRAY_FOR_EACH(key, dispatcher->keys) {
         struct part *part = part_finder_find(&dispatcher->finder, dispatcher->report, *key, tally);
 
-        if (dispatcher->keys.count == 1)
+        if (dispatcher->keys.count == 1 && is_final)
             return &part->counts;
         combination = narrow(dispatcher, combination, part);
     }
@@ -160,7 +171,7 @@ void dispatcher_sum(struct dispatcher *dispatcher, const struct xtrace_tally *ta
     if (dispatcher->options.sites)
         site = site_keeper_begin(&dispatcher->keeper, dispatcher->report, tally, counts);
     counts->instructions += tally->executions;
-    dispatcher->report->stepped += stepped ? tally->executions : 0;
+    dispatcher->account->stepped += stepped ? tally->executions : 0;
     meter(dispatcher, counts, -1);
     for (size_t i = 0; i < counts->sheet_count; i++) {
         const struct xtrace_counter *counter = dispatcher->report->counters.items[i];
@@ -215,12 +226,11 @@ void dispatcher_tally(struct dispatcher *dispatcher, const struct xtrace_tally *
     if (dispatcher->options.filter && !code_filter_accepts(dispatcher->options.filter, tally->insn))
         return;
     if (dispatcher->options.rep_each && tally->insn->op->repeats)
-        counted.executions = tally->rounds + tally->idle +
-                             convention_last_tests(dispatcher->options.models.convention, tally);
+        counted.executions = tally->rounds + tally->idle;
     counted.firsts = counted.executions && is_first_execution(dispatcher, tally->insn);
     if (tally->insn->op->undecoded)
-        dispatcher->report->undecoded += counted.executions;
-    if (dispatcher->metered.count) // its call stack is known only now
+        dispatcher->account->undecoded += counted.executions;
+    if (dispatcher->metered.count || dispatcher->account != &dispatcher->whole) // these cannot wait
         note_if_early(dispatcher, tally);
     else if (dispatcher->by_name && unnamed_keep(&dispatcher->unnamed, &counted, stepped))
         return;
@@ -285,12 +295,13 @@ static struct counts *counts_for_event(struct dispatcher *dispatcher,
         ARRAY_PUSH(dispatcher->memos, (struct sheet_memo){0});
 
     struct sheet_memo *memo = &dispatcher->memos.items[insn->number];
-    if (memo->thread == thread)
+    if (memo->thread == thread && memo->account == dispatcher->account->number)
         return memo->counts;
 
     struct xtrace_tally place = {.insn = insn, .thread = thread};
     note_if_early(dispatcher, &place);
-    *memo = (struct sheet_memo){thread, counts_for(dispatcher, &place)};
+    *memo =
+        (struct sheet_memo){thread, dispatcher->account->number, counts_for(dispatcher, &place)};
     return memo->counts;
 }
 
@@ -350,6 +361,69 @@ void dispatcher_events(struct dispatcher *dispatcher, const struct xtrace_thread
     }
 }
 
+struct account *dispatcher_open_account(struct dispatcher *dispatcher)
+{
+    return xmemdup(&(struct account){.number = ++dispatcher->accounts_opened},
+                   sizeof(struct account));
+}
+
+void dispatcher_use_account(struct dispatcher *dispatcher, struct account *account)
+{
+    dispatcher->account = account;
+}
+
+// Adds the account's counts to the parts of the other keys, and to `region` unless that is NULL.
+static void pay_out(const struct dispatcher *dispatcher, const struct account *account,
+                    struct part *region)
+{
+    struct report *report = dispatcher->report;
+
+    report->stepped += account->stepped;
+    report->undecoded += account->undecoded;
+    if (account->everything.counts.sheets) {
+        counts_add(&report->total, &account->everything.counts);
+        if (region)
+            counts_add(&region->counts, &account->everything.counts);
+    }
+    ARRAY_FOR_EACH(narrowest, account->combinations) {
+        if (!(*narrowest)->counts.sheets)
+            continue;
+        for (struct combination *at = *narrowest; at->part; at = at->wider)
+            counts_add(&at->part->counts, &(*narrowest)->counts);
+        if (region)
+            counts_add(&region->counts, &(*narrowest)->counts);
+    }
+}
+
+static void finish_account(struct account *account)
+{
+    ARRAY_FOR_EACH(combination, account->combinations) {
+        map_finish(&(*combination)->narrower);
+        counts_finish(&(*combination)->counts);
+        free(*combination);
+    }
+    ARRAY_FINISH(account->combinations);
+    map_finish(&account->everything.narrower);
+    counts_finish(&account->everything.counts);
+}
+
+void dispatcher_close_account(struct dispatcher *dispatcher, struct account *account,
+                              const char *row, uint64_t entries)
+{
+    struct report *report = dispatcher->report;
+    struct part *region =
+        row && report->by[BY_REGION].present ? report_part(report, BY_REGION, row, "") : NULL;
+
+    if (region)
+        region->counts.entries += entries;
+    if (row)
+        pay_out(dispatcher, account, region);
+    dispatcher->has_dropped |= !row;
+    dispatcher->account = &dispatcher->whole;
+    finish_account(account);
+    free(account);
+}
+
 static void finish_sheets(const struct dispatcher *dispatcher, struct counts *counts)
 {
     for (size_t i = 0; i < counts->sheet_count; i++) {
@@ -381,12 +455,7 @@ void dispatcher_conclude(struct dispatcher *dispatcher)
 
     take_late_names(dispatcher);
 
-    ARRAY_FOR_EACH(narrowest, dispatcher->combinations) {
-        if (!(*narrowest)->counts.sheets)
-            continue;
-        for (struct combination *at = *narrowest; at->part; at = at->wider)
-            counts_add(&at->part->counts, &(*narrowest)->counts);
-    }
+    pay_out(dispatcher, &dispatcher->whole, NULL);
     ARRAY_FOR_EACH(key, dispatcher->keys) {
         ARRAY_FOR_EACH(part, report->by[*key].parts) {
             if (key == dispatcher->keys.items)
@@ -394,8 +463,12 @@ void dispatcher_conclude(struct dispatcher *dispatcher)
             finish_sheets(dispatcher, &(*part)->counts);
         }
     }
+    ARRAY_FOR_EACH(part, report->by[BY_REGION].parts)
+        finish_sheets(dispatcher, &(*part)->counts);
     finish_sheets(dispatcher, &report->total);
     part_finder_name_programs(&dispatcher->finder);
+    for (size_t i = 0; dispatcher->has_dropped && i < dispatcher->keys.count; i++)
+        report_drop_empty_parts(report, dispatcher->keys.items[i]);
     report_sort(report);
 }
 
@@ -407,15 +480,10 @@ void dispatcher_destroy(struct dispatcher *dispatcher)
         if (dispatcher->report->counters.items[i]->destroy)
             dispatcher->report->counters.items[i]->destroy(dispatcher->states.items[i]);
     }
-    ARRAY_FOR_EACH(combination, dispatcher->combinations) {
-        map_finish(&(*combination)->narrower);
-        counts_finish(&(*combination)->counts);
-        free(*combination);
-    }
-    map_finish(&dispatcher->everything.narrower);
+    finish_account(&dispatcher->whole);
     part_finder_finish(&dispatcher->finder);
     site_keeper_finish(&dispatcher->keeper);
-    ARRAY_FINISH(dispatcher->combinations);
+
     ARRAY_FINISH(dispatcher->keys);
     ARRAY_FINISH(dispatcher->metered);
     free(dispatcher->growth);

@@ -64,6 +64,14 @@ void dispatcher_site_call(void *user, const struct xtrace_insn *site, struct cod
                           const struct xtrace_insn *callee_insn, uint64_t calls,
                           const uint64_t *inclusive);
 
+// An account keeps counts out of the report until it is known which row of --by=region they belong
+// to, if any. Tallies and events go to the one in use.
+struct account *dispatcher_open_account(struct dispatcher *dispatcher);
+void dispatcher_use_account(struct dispatcher *dispatcher, struct account *account);
+// Adds its counts to the report, or drops them if `row` is NULL. None is in use afterwards.
+void dispatcher_close_account(struct dispatcher *dispatcher, struct account *account,
+                              const char *row, uint64_t entries);
+
 struct report *dispatcher_report(const struct dispatcher *dispatcher);
 
 // After the last tally: sums and finishes the report's counts.

@@ -111,6 +111,15 @@ void piece_counts_tally(struct piece_counts *piece_counts, struct thread_counts 
     pool_finish(&thread_counts->pool);
 }
 
+void piece_counts_drop(struct piece_counts *piece_counts, struct thread_counts *thread_counts)
+{
+    struct dispatcher *dispatcher = piece_counts->dispatcher;
+
+    piece_counts->dispatcher = NULL;
+    piece_counts_tally(piece_counts, thread_counts);
+    piece_counts->dispatcher = dispatcher;
+}
+
 void piece_counts_finish(struct piece_counts *piece_counts)
 {
     ARRAY_FINISH(piece_counts->used);

@@ -53,4 +53,7 @@ static inline void piece_counts_count(struct piece_counts *piece_counts, struct 
 // Gives the dispatcher all the tallies of `thread_counts`, and leaves that empty.
 void piece_counts_tally(struct piece_counts *piece_counts, struct thread_counts *thread_counts);
 
+// Leaves it empty, with nothing tallied.
+void piece_counts_drop(struct piece_counts *piece_counts, struct thread_counts *thread_counts);
+
 void piece_counts_finish(struct piece_counts *piece_counts);

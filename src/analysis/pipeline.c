@@ -112,7 +112,7 @@ static uint64_t length_of(const struct pipeline *pipeline, const struct piece *p
 
 static bool is_counting(const struct pipeline *pipeline, const struct thread_position *position)
 {
-    return (position->stacks.inside || position->in_inlined) && !position->process->unmarked &&
+    return (position->stacks.inside || position->in_inlined) && position_is_marked(position) &&
            pipeline->window.phase == WINDOW_OPEN;
 }
 
@@ -158,7 +158,7 @@ static void offer(struct pipeline *pipeline, struct thread_position *position, s
     struct window *window = &pipeline->window;
     uint64_t length = length_of(pipeline, piece, record), first = 0;
 
-    if (!(position->stacks.inside || position->in_inlined) || position->process->unmarked ||
+    if (!(position->stacks.inside || position->in_inlined) || !position_is_marked(position) ||
         !piece->weight) {
         simulate(pipeline, piece, record, 0, length, false);
         return;
@@ -239,7 +239,7 @@ static void look_at_bystanders(struct pipeline *pipeline, struct thread_position
                                bool inside)
 {
     bystanders_look(&pipeline->bystanders, &position->process->outside, &position->outside_seen,
-                    inside && !position->process->unmarked &&
+                    inside && position_is_marked(position) &&
                         pipeline->window.phase == WINDOW_OPEN);
 }
 
@@ -340,7 +340,7 @@ HOT const uint64_t *skim(struct pipeline *pipeline, struct thread_position *posi
 {
     const struct path_plan *plans = pipeline->planner.plans.items;
     const size_t plan_count = pipeline->planner.plans.count;
-    const bool marked = !position->process->unmarked, open = pipeline->window.phase == WINDOW_OPEN;
+    const bool marked = position_is_marked(position), open = pipeline->window.phase == WINDOW_OPEN;
     struct stacks *stacks = &position->stacks;
     struct region region = stacks_region(stacks);
     uint64_t left = pipeline->window.left, instructions = 0;

@@ -7,6 +7,7 @@
 #include "analysis/record_sink.h"
 #include "analysis/regions/bystanders.h"
 #include "analysis/regions/goroutines.h"
+#include "analysis/regions/nesting.h"
 #include "analysis/regions/suspended.h"
 #include "analysis/simulation/simulator.h"
 #include "analysis/sync_calls.h"
@@ -20,7 +21,6 @@ struct process_position {
     struct suspended suspended;
     struct parked_goroutines parked;
     struct outside_work outside;
-    struct core_model *core; // if the models are `per_process`
 };
 
 // Where one thread has got to.
@@ -29,6 +29,9 @@ struct thread_position {
     // ROLE_TAG or ROLE_LOADS_RSP, if its effect depends on the next instruction.
     unsigned unresolved;
     struct stacks stacks;
+    struct nesting nesting; // of named regions
+    bool is_paused;         // by a client request
+
     const struct xtrace_insn *resolver; // the entry of the IFUNC resolver that is running, if any
     uint64_t resolver_rsp;              // rsp at that entry
 
@@ -42,8 +45,14 @@ struct thread_position {
     uint32_t node;           // the call stack of its last piece
     bool in_inlined;         // that piece is in a chosen function that was inlined
     uint64_t outside_seen;   // for bystanders_look
-    struct core_model *core; // if there are models, and they are not `per_process`
+    struct core_model *core; // if there are models, from when it first runs
 };
+
+// Whether --marks lets the thread's instructions count.
+static inline bool position_is_marked(const struct thread_position *position)
+{
+    return !position->process->unmarked && !position->is_paused;
+}
 
 // The state that all threads share.
 struct pipeline {

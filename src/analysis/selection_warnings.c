@@ -54,6 +54,11 @@ static bool check_window(const struct pipeline *pipeline)
                           : "");
         return false;
     }
+    if (!done && !pipeline->marked && selection->requests > REQUESTS_ON) {
+        message_error("nothing was counted: the program made no %s request",
+                      selection->requests == REQUESTS_OFF ? "start" : "toggle");
+        return false;
+    }
     if (!done && selection_has_regions(selection)) {
         message_error("nothing was counted: no instruction in the regions passed all filters");
         return false;

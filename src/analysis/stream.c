@@ -1,6 +1,7 @@
 #include "analysis/stream.h"
 
 #include "analysis/calls/calls.h"
+#include "analysis/marking.h"
 #include "analysis/pipeline.h"
 #include "analysis/places/places.h"
 #include "analysis/selection_warnings.h"
@@ -19,7 +20,8 @@ struct stream {
     struct map threads, processes;   // their positions, by number
     struct record_joiner unfiltered; // feeds the record sink directly when there is no filter
     bool record_sink_only;
-    struct calls *calls; // or NULL
+    struct calls *calls;     // or NULL
+    struct marking *marking; // or NULL
     struct pipeline pipeline;
 };
 
@@ -61,6 +63,11 @@ static void follow_calls(struct stream *stream, struct call_tree *tree)
         pipeline->piece_counts.by_stack = calls_live_tree(stream->calls);
 }
 
+static bool needs_marking(const struct dispatcher *dispatcher, const struct selection *selection)
+{
+    return selection->requests || dispatcher_report(dispatcher)->by[BY_REGION].present;
+}
+
 static enum detail detail_for(const struct stream_options *options,
                               const struct selection *selection, uint32_t wants)
 {
@@ -69,6 +76,7 @@ static enum detail detail_for(const struct stream_options *options,
     if (options->record_sink || wants & WANTS_ACCESSES || models->caches)
         return DETAIL_ADDRESSES;
     if (wants & WANTS_INSTRUCTIONS || models->branches || selection_is_partial(selection) ||
+        needs_marking(options->dispatcher, selection) ||
         calls_need_every_path(options->dispatcher, selection))
         return DETAIL_PATH;
     return wants || dispatcher_report(options->dispatcher)->calls.present ? DETAIL_PROBES
@@ -83,13 +91,6 @@ static void add_models(struct pipeline *pipeline, const struct model_settings *m
         return;
     pipeline->planner.models = models;
     pipeline->simulator.log = pipeline->piece_counts.miss_log = xcalloc(1, sizeof(struct miss_log));
-}
-
-// Where the thread's caches and predictors are kept. They are made when it first runs.
-static struct core_model **core_of(const struct stream *stream, struct thread_position *position)
-{
-    return stream->pipeline.simulator.settings->per_process ? &position->process->core
-                                                            : &position->core;
 }
 
 struct stream *stream_create(const struct stream_options *options)
@@ -139,6 +140,9 @@ struct stream *stream_create(const struct stream_options *options)
         generated_names_enable(&options->inventory->modules);
     if (dispatcher_report(options->dispatcher)->calls.present)
         follow_calls(stream, &dispatcher_report(options->dispatcher)->calls);
+    if (needs_marking(options->dispatcher, selection))
+        stream->marking = marking_create(pipeline, &stream->threads,
+                                         stream->calls ? calls_live_tree(stream->calls) : NULL);
     return stream;
 }
 
@@ -160,7 +164,7 @@ static struct process_position *process_position_of(struct stream *stream,
         return process_position;
     process_position = xcalloc(1, sizeof *process_position);
     process_position->unmarked =
-        parent ? parent->process->unmarked : stream->pipeline.selection->marks;
+        parent ? parent->process->unmarked : selection_starts_unmarked(stream->pipeline.selection);
     if (parent)
         suspended_copy(&process_position->suspended, &parent->process->suspended);
     map_put(&stream->processes, process->number, process_position);
@@ -215,14 +219,16 @@ static void begin_delivery(struct stream *stream, struct thread_position *positi
 {
     struct pipeline *pipeline = &stream->pipeline;
 
-    piece_counts_turn_to(&pipeline->piece_counts, &position->counts, stepped);
+    piece_counts_turn_to(
+        &pipeline->piece_counts,
+        stream->marking ? marking_turn_to(stream->marking, position) : &position->counts, stepped);
     if (pipeline->batch.line_filter)
         line_filter_turn_to(pipeline->batch.line_filter, position->counts.thread);
     if (position->walk)
         position->walk->is_stepped = stepped;
-    if (pipeline->planner.models && !*core_of(stream, position))
-        *core_of(stream, position) = core_model_create(pipeline->planner.models);
-    pipeline->simulator.core = *core_of(stream, position);
+    if (pipeline->planner.models && !position->core)
+        position->core = core_model_create(pipeline->planner.models);
+    pipeline->simulator.core = position->core;
     pipeline->planner.thread = pipeline->batch.thread = pipeline->record_joiner.thread =
         stream->unfiltered.thread = position->counts.thread;
     pipeline->record_joiner.stepped = stream->unfiltered.stepped = position->stepped = stepped;
@@ -258,6 +264,8 @@ static void make_room_for_calls(struct stream *stream)
         if (piece_counts->by_stack)
             piece_counts_tally(piece_counts, &position->counts);
     }
+    if (stream->marking)
+        periods_tally(&stream->marking->periods);
     piece_counts->kept = piece_counts->node = 0;
     calls_make_room(stream->calls);
 }
@@ -317,9 +325,6 @@ static void start_thread(struct stream *stream, const struct notice *notice)
     reset_frames(stream, position, notice->stack);
     if (parent && parent != position && !notice->stack)
         stacks_inherit(&position->stacks, &parent->stacks);
-    if (parent && parent->process->core && !position->process->core)
-        position->process->core =
-            core_model_copy(parent->process->core, stream->pipeline.planner.models);
 }
 
 static void end_thread(struct stream *stream, struct thread_position *position)
@@ -338,13 +343,23 @@ static void begin_image(struct stream *stream, struct thread_position *position,
     reset_frames(stream, position, top);
     suspended_finish(&position->process->suspended);
     parked_goroutines_finish(&position->process->parked);
-    core_model_destroy(*core_of(stream, position));
-    *core_of(stream, position) = NULL;
+    core_model_destroy(position->core);
+    position->core = NULL;
 }
 
-static void on_notice(void *user, const struct notice *notice)
+static void follow_marks(struct stream *stream, const struct notice *notice,
+                         struct thread_position *position)
+{
+    if (position->unresolved == ROLE_TAG && notice->kind == NOTICE_MARK)
+        settle(stream, position);
+    marking_notice(stream->marking, notice, position,
+                   notice->parent ? map_get(&stream->threads, notice->parent->number) : NULL);
+}
+
+static void on_notice(void *user, const struct notice *given)
 {
     struct stream *stream = user;
+    struct notice own = *given, *notice = &own;
     struct record_joiner *record_joiner =
         stream->unfiltered.record_sink ? &stream->unfiltered : &stream->pipeline.record_joiner;
 
@@ -352,6 +367,9 @@ static void on_notice(void *user, const struct notice *notice)
         start_thread(stream, notice);
 
     struct thread_position *position = thread_position_of(stream, notice->thread, NULL);
+    notice->mark.is_outside_window |= stream->pipeline.window.phase != WINDOW_OPEN;
+    if (stream->marking)
+        follow_marks(stream, notice, position);
     if (notice->kind == NOTICE_THREAD_END)
         end_thread(stream, position);
     else if (notice->kind == NOTICE_EXEC)
@@ -412,6 +430,13 @@ static unsigned probes_for(void *user, const struct xtrace_insn *insn)
     return probes;
 }
 
+// A recording has the requests even if they are not obeyed.
+static void on_request(void *user, struct client_request *request)
+{
+    if (((struct stream *)user)->pipeline.selection->requests)
+        marking_answer(request);
+}
+
 struct sink stream_sink(struct stream *stream)
 {
     return (struct sink){
@@ -429,22 +454,22 @@ struct sink stream_sink(struct stream *stream)
         .probes = probes_for,
         .records = on_records,
         .notice = on_notice,
+        .wants_regions =
+            stream->pipeline.role_finder.for_any || (stream->marking && stream->marking->by_region),
+        .answer = stream->pipeline.selection->requests || stream->pipeline.role_finder.for_any
+                      ? on_request
+                      : NULL,
+        .obeys_requests = stream->pipeline.selection->requests,
         .wish = &stream->wish,
     };
-}
-
-void stream_empty_caches(struct stream *stream, const struct xtrace_thread *thread)
-{
-    struct core_model *core = *core_of(stream, thread_position_of(stream, thread, NULL));
-
-    if (core)
-        core_model_empty_caches(core, stream->pipeline.planner.models);
 }
 
 bool stream_conclude(struct stream *stream)
 {
     MAP_FOR_EACH(entry, &stream->threads)
         settle(stream, entry->value);
+    if (stream->marking)
+        marking_conclude(stream->marking);
     if (stream->calls)
         calls_conclude(stream->calls);
     return stream_failed(stream) || selection_warn(&stream->pipeline);
@@ -466,6 +491,7 @@ void stream_destroy(struct stream *stream)
     struct pipeline *pipeline = &stream->pipeline;
 
     pipeline->piece_counts.dispatcher = NULL;
+    marking_destroy(stream->marking);
     MAP_FOR_EACH(entry, &stream->threads) {
         piece_counts_tally(&pipeline->piece_counts,
                            &((struct thread_position *)entry->value)->counts);
@@ -476,7 +502,6 @@ void stream_destroy(struct stream *stream)
 
         suspended_finish(&process_position->suspended);
         parked_goroutines_finish(&process_position->parked);
-        core_model_destroy(process_position->core);
     }
     map_finish(&stream->threads);
     map_finish_and_free(&stream->processes);

@@ -36,8 +36,6 @@ struct sink stream_sink(struct stream *stream);
 // feeding.
 void stream_expect_all_records(struct stream *stream);
 
-// Empties the model caches, if any, of a thread whose path records have all been delivered.
-void stream_empty_caches(struct stream *stream, const struct xtrace_thread *thread);
 // After the last path record, and before dispatcher_conclude: delivers what is left. Returns false,
 // having said why, if the results must not pass for good ones.
 bool stream_conclude(struct stream *stream);

@@ -105,14 +105,27 @@ static bool add_function(struct options *options, const struct option_use *use)
     return *use->value || refuse(use, "a function's name or a glob");
 }
 
+const char *const request_modes[REQUESTS_COUNT] = {
+    [REQUESTS_ON] = "valgrind",
+    [REQUESTS_OFF] = "valgrind-off",
+    [REQUESTS_PAUSED] = "valgrind-paused",
+};
+
 static bool set_marks(struct options *options, const struct option_use *use)
 {
     struct selection *selection = &options->selection;
 
+    for (enum requests requests = REQUESTS_ON; requests < REQUESTS_COUNT; requests++) {
+        if (strcmp(use->value, request_modes[requests]) == 0) {
+            selection->requests = requests;
+            return true;
+        }
+    }
     selection->marks = true;
     return (parse_tags(use->value, &selection->start_tag, &selection->stop_tag) &&
             selection->start_tag != selection->stop_tag) ||
-           refuse(use, "two different 32-bit tags in hex, such as 111,222");
+           refuse(use, "two different 32-bit tags in hex, such as 111,222, or valgrind, "
+                       "valgrind-off or valgrind-paused");
 }
 
 static bool set_skip(struct options *options, const struct option_use *use)
@@ -316,7 +329,9 @@ const struct option_spec option_table[] = {
     {.heading = "What to count"},
     {"only-function", .value = "GLOB", .help = "these functions and what they call; repeatable",
      .apply = add_function, .repeatable = true, .needs = NEEDS_COURSE},
-    {"marks", .value = "START,STOP", .help = "between SSC marks with these hex tags (default: 111,222)",
+    {"marks", .value = "START,STOP", .help = "between SSC marks with these hex tags (default: 111,222)\n"
+             "or valgrind, valgrind-off, valgrind-paused: as the\n"
+             "program's client requests say",
      .apply = set_marks, .implied = "111,222", .needs = NEEDS_COURSE},
     {"only-module", .value = "GLOB", .help = "code in these files; repeatable",
      .apply = add_module, .repeatable = true, .needs = NEEDS_COURSE},

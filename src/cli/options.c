@@ -229,6 +229,9 @@ static void settle_filters(struct options *options)
     if (selection->marks)
         ARRAY_PUSH(options->filters,
                    intern_printf("--marks=%x,%x", selection->start_tag, selection->stop_tag));
+    if (selection->requests)
+        ARRAY_PUSH(options->filters,
+                   intern_printf("--marks=%s", request_modes[selection->requests]));
     if (selection->skip)
         ARRAY_PUSH(options->filters, intern_printf("--skip=%lu", selection->skip));
     if (selection->limit)

@@ -37,6 +37,8 @@ enum format {
 
 extern const char *const format_names[]; // the last is NULL
 
+extern const char *const request_modes[REQUESTS_COUNT]; // values of --marks; the first is NULL
+
 #define REP_EACH_FILTER "--rep=each"
 #define CACHE_SHAPES_FILTER "--cache-sim=" // and then shapes other than the default
 

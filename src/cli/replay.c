@@ -10,6 +10,7 @@
 #include "recording/player.h"
 #include "report/divergence_formats.h"
 #include "report/saved/align.h"
+#include "tables/intern.h"
 #include "util/message.h"
 
 enum { EXIT_DIFFERENT = 1 };
@@ -61,6 +62,32 @@ static void warn_of_gaps(const string_list *filters, size_t first_recorded)
     }
 }
 
+// A run's dumps and zeroings are obeyed again, since its recording has what was zeroed too.
+static bool keep_requests(struct selection *selection, string_list *filters, size_t given,
+                          const char *path)
+{
+    for (enum requests recorded = REQUESTS_ON; recorded < REQUESTS_COUNT; recorded++) {
+        const char *filter = intern_printf("--marks=%s", request_modes[recorded]);
+
+        for (size_t i = given; i < filters->count; i++) {
+            if (strcmp(filters->items[i], filter) != 0)
+                continue;
+            if (selection->marks || (selection->requests && selection->requests != recorded)) {
+                message_error("%s was recorded with %s, so no other --marks can be given", path,
+                              filter);
+                return false;
+            }
+            for (size_t own = 0; own < given; own++) {
+                if (strcmp(filters->items[own], filter) == 0)
+                    filters->items[i] = filters->items[--filters->count];
+            }
+            selection->requests = recorded;
+            return true;
+        }
+    }
+    return true;
+}
+
 // Opens the recording, and starts an analysis whose report describes the recorded run. Rounds are
 // counted as they were then, unless --rep says otherwise.
 static struct player *begin(struct analysis *analysis, struct options *options,
@@ -84,11 +111,12 @@ static struct player *begin(struct analysis *analysis, struct options *options,
         break;
     }
     keep_inlined(options, filters, given);
+    bool fits = keep_requests(&options->selection, filters, given, path);
     drop_cache_shapes(filters, given);
     if (has_models(&options->models))
         warn_of_cold_models(filters, given);
     string_list_sort(filters);
-    if (player && analysis_start_counters(analysis))
+    if (player && fits && analysis_start_counters(analysis))
         return player;
     player_destroy(player);
     return NULL;

@@ -25,6 +25,7 @@ struct player {
     struct generated_reader generated;
     struct model model;
     struct expansion expansion;
+    char mark_text[MARK_MOST_TEXT + 1];
 };
 
 bool is_recording(const char *path)
@@ -163,6 +164,9 @@ static bool play_record(struct player *player, uint64_t kind, struct cursor *rec
         return true;
     case RECORD_NAMED:
         read_named(&player->generated, record, code, &player->threads);
+        return true;
+    case RECORD_MARK:
+        play_notice(player, record, read_mark(&player->threads, record, player->mark_text));
         return true;
     case RECORD_FRAME:
         play_notice(player, record, read_frame(&player->threads, &code->names, record));

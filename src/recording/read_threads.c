@@ -94,6 +94,21 @@ struct notice read_frame(const struct thread_reader *reader, const struct name_r
     return notice;
 }
 
+struct notice read_mark(const struct thread_reader *reader, struct cursor *record,
+                        char text[MARK_MOST_TEXT + 1])
+{
+    struct notice notice = {NOTICE_MARK, .thread = take_thread(reader, record), .mark.text = text};
+
+    notice.mark.kind = take_below(record, MARK_KIND_COUNT);
+    notice.mark.is_outside_window = take_below(record, 2);
+
+    struct cursor name = take_bytes(record, take_below(record, MARK_MOST_TEXT + 1));
+    while (name.at < name.end)
+        *text++ = (char)*name.at++;
+    *text = '\0';
+    return notice;
+}
+
 struct notice read_area(const struct thread_reader *reader, const struct name_reader *names,
                         struct cursor *record)
 {

@@ -20,6 +20,9 @@ void read_thread(struct thread_reader *reader, struct cursor *record);
 const struct xtrace_thread *take_thread(const struct thread_reader *reader, struct cursor *record);
 
 struct notice read_notice(const struct thread_reader *reader, struct cursor *record);
+// Its name goes to `text`.
+struct notice read_mark(const struct thread_reader *reader, struct cursor *record,
+                        char text[MARK_MOST_TEXT + 1]);
 struct notice read_frame(const struct thread_reader *reader, const struct name_reader *names,
                          struct cursor *record);
 struct notice read_area(const struct thread_reader *reader, const struct name_reader *names,

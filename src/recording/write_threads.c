@@ -65,6 +65,15 @@ static void write_frame(struct chunk_writer *chunk_writer, struct name_writer *n
     chunk_writer_event(chunk_writer, RECORD_FRAME);
 }
 
+static void write_mark(struct chunk_writer *chunk_writer, const struct notice *notice)
+{
+    put_number(&chunk_writer->record, notice->thread->number);
+    put_number(&chunk_writer->record, notice->mark.kind);
+    put_number(&chunk_writer->record, notice->mark.is_outside_window);
+    put_text(&chunk_writer->record, notice->mark.text ? notice->mark.text : "");
+    chunk_writer_event(chunk_writer, RECORD_MARK);
+}
+
 void write_notice(struct thread_writer *writer, struct chunk_writer *chunk_writer,
                   struct name_writer *names, const struct notice *notice)
 {
@@ -74,6 +83,10 @@ void write_notice(struct thread_writer *writer, struct chunk_writer *chunk_write
     write_process(writer, chunk_writer, notice->thread->process);
     if (notice->kind == NOTICE_AREA) {
         write_area(chunk_writer, names, notice);
+        return;
+    }
+    if (notice->kind == NOTICE_MARK) {
+        write_mark(chunk_writer, notice);
         return;
     }
     if (notice->kind == NOTICE_FRAME) {

@@ -48,6 +48,10 @@ static void write_counts(FILE *out, const char *by, const struct part *part,
 
     csv_part_write(out, by, part);
     fprintf(out, "instructions,%" PRIu64 "\n", counts->instructions);
+    if (by == by_key_names[BY_REGION]) {
+        csv_part_write(out, by, part);
+        fprintf(out, "entries,%" PRIu64 "\n", counts->entries);
+    }
     ARRAY_FOR_EACH(cell, cells) {
         char *path = cell_path(cell);
 

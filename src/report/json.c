@@ -125,7 +125,7 @@ static json_t *describe_run(const struct report *report)
     return run;
 }
 
-static json_t *describe_part(const struct part *part)
+static json_t *describe_part(enum by_key key, const struct part *part)
 {
     json_t *object = must_have(json_object());
 
@@ -135,6 +135,8 @@ static json_t *describe_part(const struct part *part)
         set_count(object, "pid", part->pid);
     if (part->tid)
         set_count(object, "tid", part->tid);
+    if (key == BY_REGION)
+        set_count(object, "entries", part->counts.entries);
     set_count(object, "instructions", part->counts.instructions);
     add_sheets(object, &part->counts);
     return object;
@@ -150,7 +152,7 @@ static void write_breakdowns(FILE *out, const struct report *report)
             continue;
         fprintf(out, "%s\n    \"%s\": [", any ? "," : ",\n  \"by\": {", by_key_names[key]);
         ARRAY_FOR_EACH(part, report->by[key].parts) {
-            json_t *object = describe_part(*part);
+            json_t *object = describe_part(key, *part);
 
             fputs(part == report->by[key].parts.items ? "\n      " : ",\n      ", out);
             json_dumpf(object, out, JSON_COMPACT | NUMBER_STYLE);

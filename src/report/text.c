@@ -129,6 +129,8 @@ void text_add_part(struct columns *columns, enum by_key key, const struct part *
 {
     if (key == BY_MODULE) {
         columns_left(columns, INK_PLAIN, "%s", part->module);
+    } else if (key == BY_REGION) {
+        columns_left(columns, INK_PLAIN, "%s", part->name);
     } else if (part->pid) {
         columns_left(columns, INK_PLAIN, "%s (%s, %s %d)", part->name, part->module,
                      part->tid ? "tid" : "pid", part->tid ? part->tid : part->pid);
@@ -139,11 +141,13 @@ void text_add_part(struct columns *columns, enum by_key key, const struct part *
 
 // Gives up the bars, and then headlines from the left, until the names have room.
 // Returns how many headlines went.
-static size_t fit_breakdown(struct columns *columns, size_t headlines, unsigned width)
+static size_t fit_breakdown(struct columns *columns, size_t headlines, bool has_entries,
+                            unsigned width)
 {
     size_t bars = 2, names = bars + 1 + headlines, next = bars;
 
-    while (width && next < names && columns_width(columns, names) + ROOM_FOR_NAMES > width)
+    while (width && next < names &&
+           columns_width(columns, names + has_entries) + ROOM_FOR_NAMES > width)
         columns_hide(columns, next++);
     return next > bars ? next - bars - 1 : 0;
 }
@@ -176,6 +180,8 @@ static void write_breakdown(FILE *out, const struct report *report, enum by_key 
     columns_bar(&columns, style, 0, 0);
     ARRAY_FOR_EACH(headline, headlines)
         columns_right(&columns, INK_FAINT, "%s", headline->column->headline);
+    if (key == BY_REGION)
+        columns_right(&columns, INK_FAINT, "entries");
     columns_left(&columns, INK_FAINT, "%s", by_key_names[key]);
 
     for (size_t i = 0; i < shown; i++) {
@@ -190,11 +196,13 @@ static void write_breakdown(FILE *out, const struct report *report, enum by_key 
                     breakdown->parts.items[0]->counts.instructions);
         ARRAY_FOR_EACH(headline, headlines)
             columns_count(&columns, INK_PLAIN, counts_headline(counts, headline));
+        if (key == BY_REGION)
+            columns_count(&columns, INK_PLAIN, counts->entries);
         text_add_part(&columns, key, key == BY_MODULE ? part : &label);
     }
     labels_finish(&labels);
 
-    size_t hidden = fit_breakdown(&columns, headlines.count, style->width);
+    size_t hidden = fit_breakdown(&columns, headlines.count, key == BY_REGION, style->width);
     char *title = xasprintf("by %s", by_key_names[key]);
     text_title_write(out, style, title, NULL);
     fputc('\n', out);

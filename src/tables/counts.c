@@ -57,6 +57,7 @@ struct xtrace_sheet *counts_sheet(const struct counts *counts, const char *count
 void counts_add(struct counts *sum, const struct counts *counts)
 {
     sum->instructions += counts->instructions;
+    sum->entries += counts->entries;
     for (size_t i = 0; i < sum->sheet_count; i++)
         sheet_add(sum->sheets[i], counts_sheet(counts, sum->sheets[i]->counter->name));
 }
@@ -113,6 +114,10 @@ bool counts_find(const struct counts *counts, const char *path, uint64_t *value)
 {
     if (strcmp(path, "instructions") == 0) {
         *value = counts->instructions;
+        return true;
+    }
+    if (strcmp(path, "entries") == 0 && counts->entries) {
+        *value = counts->entries;
         return true;
     }
 

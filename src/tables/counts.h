@@ -10,6 +10,7 @@ typedef ARRAY(const struct xtrace_counter *) counter_list;
 
 struct counts {
     uint64_t instructions;
+    uint64_t entries; // of a named region; otherwise 0
     size_t sheet_count;
     struct xtrace_sheet **sheets;
 };

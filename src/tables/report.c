@@ -8,7 +8,7 @@
 
 const char *const by_key_names[BY_KEY_COUNT + 1] = {
     [BY_FUNCTION] = "function", [BY_LINE] = "line",       [BY_MODULE] = "module",
-    [BY_THREAD] = "thread",     [BY_PROCESS] = "process",
+    [BY_THREAD] = "thread",     [BY_PROCESS] = "process", [BY_REGION] = "region",
 };
 
 void report_init(struct report *report, const counter_list *counters)
@@ -67,6 +67,23 @@ void report_finish(struct report *report)
 static uint64_t part_key(uint64_t name, uint64_t module)
 {
     return module << 32 | name;
+}
+
+void report_drop_empty_parts(struct report *report, enum by_key key)
+{
+    struct breakdown *breakdown = &report->by[key];
+
+    for (size_t i = breakdown->parts.count; i--;) {
+        struct part *part = breakdown->parts.items[i];
+
+        if (part->counts.instructions)
+            continue;
+        breakdown->parts.items[i] = breakdown->parts.items[--breakdown->parts.count];
+        map_remove(&breakdown->by_name,
+                   part_key(xtrace_name(part->name), xtrace_name(part->module)));
+        counts_finish(&part->counts);
+        free(part);
+    }
 }
 
 struct part *report_find_part(const struct report *report, enum by_key key, const char *name,

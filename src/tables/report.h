@@ -16,12 +16,16 @@ enum by_key {
     BY_MODULE,
     BY_THREAD,
     BY_PROCESS,
+    BY_REGION,
     BY_KEY_COUNT,
 };
 
 extern const char *const by_key_names[BY_KEY_COUNT + 1]; // the last is NULL
 
-// One row of a --by breakdown: a function, line, module, thread or process.
+// The name of the part of BY_REGION for all that is in no region.
+#define OUTSIDE_ROW "[outside]"
+
+// One row of a --by breakdown: a function, line, module, thread, process or named region.
 struct part {
     const char *name;
     const char *module; // the path of its code, or of its process's executable
@@ -105,6 +109,8 @@ void report_finish(struct report *report);
 // Drops the tables of all other counters.
 void report_keep_counters(struct report *report, const counter_list *counters);
 void report_drop_breakdown(struct report *report, enum by_key key);
+// Drops the parts that have no instructions.
+void report_drop_empty_parts(struct report *report, enum by_key key);
 
 // The part with this name and module, which is added if it is new.
 struct part *report_part(struct report *report, enum by_key key, const char *name,

@@ -39,7 +39,7 @@ void marks_recognise(const struct space *space, struct code *code)
     const struct run *run = space->run;
 
     if (!memcmp(code->bytes, request_bytes, ROTATION_BYTES)) {
-        code->is_mark = run->sink->answer && begins_request(space, code);
+        code->is_mark = (run->sink->answer || !run->noted_request) && begins_request(space, code);
         code->is_mark_once = !run->sink->answer;
     } else if (run->sink->wants_regions) {
         code->is_mark = is_region_mark(code);

@@ -221,6 +221,7 @@ void path_log_notice(struct thread *thread, enum notice_kind kind, struct thread
                             stack,
                             .shares_memory =
                                 parent && parent->process->space == thread->process->space,
+                            .lives_on = thread->process->leaving,
                             .clock = thread->path_log.clock};
 
     thread->path_log.started |= kind == NOTICE_THREAD_START;

@@ -22,6 +22,15 @@ static void add_label(json_t *breakdown, enum by_key key, const struct part *lab
     free(place);
 }
 
+static json_t *describe_entries(const struct breakdown *breakdown)
+{
+    struct packed_counts entries = {0};
+
+    ARRAY_FOR_EACH(part, breakdown->parts)
+        packed_counts_add(&entries, (*part)->counts.entries);
+    return page_series("entries", &entries, NULL);
+}
+
 // The instructions, if there is no headline.
 static json_t *describe_cost(const struct breakdown *breakdown, const struct headline *headline)
 {
@@ -49,6 +58,8 @@ static json_t *describe_breakdown(const struct report *report, enum by_key key)
         add_label(breakdown, key, key == BY_MODULE ? *part : &label);
     }
     page_append(costs, describe_cost(&report->by[key], NULL));
+    if (key == BY_REGION)
+        page_append(costs, describe_entries(&report->by[key]));
     ARRAY_FOR_EACH(headline, headlines)
         page_append(costs, describe_cost(&report->by[key], headline));
     labels_finish(&labels);

@@ -47,6 +47,8 @@ static void add_side(change_list *sides, const struct counts *counts, bool new)
 
     ARRAY_PUSH(*sides, (struct change){NULL, intern("instructions"), new ? 0 : counts->instructions,
                                        new ? counts->instructions : 0});
+    ARRAY_PUSH(*sides, (struct change){NULL, intern("entries"), new ? 0 : counts->entries,
+                                       new ? counts->entries : 0});
     ARRAY_FOR_EACH(cell, cells) {
         if (cell->column->kind == XTRACE_TEXT || !cell->value)
             continue;

@@ -160,11 +160,35 @@ static bool measure_both(const struct gate *gate, const struct report *old,
     return was->found || is->found;
 }
 
+// For a metric of each region, what follows the star; otherwise NULL.
+static const char *metric_of_each(const struct gate *gate)
+{
+    return after(gate->metric, "by.region.*");
+}
+
+static struct measure measure_region(const struct report *report, const char *name,
+                                     const char *metric)
+{
+    const struct part *part = report_find_part(report, BY_REGION, name, "");
+    struct measure measure = {0};
+
+    if (part)
+        measure_counts(&measure, &part->counts, metric);
+    return measure;
+}
+
 bool gate_applies(const struct gate *gate, const struct report *old, const struct report *new)
 {
     struct measure was, is;
 
-    return measure_both(gate, old, new, &was, &is);
+    if (!metric_of_each(gate))
+        return measure_both(gate, old, new, &was, &is);
+    ARRAY_FOR_EACH(part, new->by[BY_REGION].parts) {
+        if (strcmp((*part)->name, OUTSIDE_ROW) != 0 &&
+            measure_region(new, (*part)->name, metric_of_each(gate)).found)
+            return true;
+    }
+    return false;
 }
 
 static char *describe(struct measure measure)
@@ -174,18 +198,8 @@ static char *describe(struct measure measure)
     return xstrdup(DIGIT_GROUPS((uint64_t)measure.value));
 }
 
-bool gate_passes(const struct gate *gate, const struct report *old, const struct report *new)
+static bool is_within(const struct gate *gate, struct measure was, struct measure is)
 {
-    struct measure was, is;
-
-    measure_both(gate, old, new, &was, &is);
-    if (was.rows > 1 || is.rows > 1)
-        message_warning("--fail-above: %s names %zu rows, which are taken together", gate->metric,
-                        was.rows > is.rows ? was.rows : is.rows);
-    if (was.rows && !is.rows)
-        message_warning("--fail-above: only the old report has %s, so it passes; the code may have "
-                        "been renamed or inlined",
-                        gate->metric);
     if (is.value <= was.value)
         return true;
 
@@ -203,6 +217,48 @@ bool gate_passes(const struct gate *gate, const struct report *old, const struct
     free(from);
     free(to);
     return false;
+}
+
+// A region that only one report has may be a new benchmark, or one that has been taken out.
+static bool each_region_passes(const struct gate *gate, const struct report *old,
+                               const struct report *new)
+{
+    const char *metric = metric_of_each(gate);
+    bool passes = true;
+
+    ARRAY_FOR_EACH(part, new->by[BY_REGION].parts) {
+        const char *name = (*part)->name;
+        struct gate own = {intern_printf("by.region.%s.%s", name, metric), gate->percent};
+
+        if (!report_find_part(old, BY_REGION, name, ""))
+            message_note("--fail-above: the region %s is new, so it passes", name);
+        else if (strcmp(name, OUTSIDE_ROW) != 0)
+            passes &= is_within(&own, measure_region(old, name, metric),
+                                measure_region(new, name, metric));
+    }
+    ARRAY_FOR_EACH(part, old->by[BY_REGION].parts) {
+        if (!report_find_part(new, BY_REGION, (*part)->name, ""))
+            message_warning("--fail-above: only the old report has the region %s, so it passes",
+                            (*part)->name);
+    }
+    return passes;
+}
+
+bool gate_passes(const struct gate *gate, const struct report *old, const struct report *new)
+{
+    struct measure was, is;
+
+    if (metric_of_each(gate))
+        return each_region_passes(gate, old, new);
+    measure_both(gate, old, new, &was, &is);
+    if (was.rows > 1 || is.rows > 1)
+        message_warning("--fail-above: %s names %zu rows, which are taken together", gate->metric,
+                        was.rows > is.rows ? was.rows : is.rows);
+    if (was.rows && !is.rows)
+        message_warning("--fail-above: only the old report has %s, so it passes; the code may have "
+                        "been renamed or inlined",
+                        gate->metric);
+    return is_within(gate, was, is);
 }
 
 static bool has_limit(const struct report *report)

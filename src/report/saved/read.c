@@ -83,6 +83,7 @@ static void read_part(struct reader *reader, json_t *object, const struct trail 
     part->tid = (pid_t)reader_count(reader, object, at, "tid");
     counts_init(&counts, &report->counters);
     read_counts(reader, object, at, &counts);
+    counts.entries = key == BY_REGION ? reader_count(reader, object, at, "entries") : 0;
     counts_add(&part->counts, &counts);
     counts_finish(&counts);
 }
