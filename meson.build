@@ -31,9 +31,18 @@ xtrace = executable(
   dependencies: internals,
   install: true,
 )
+xtrace_valgrind = executable(
+  'xtrace-valgrind',
+  'src/cli/valgrind_main.c',
+  c_args: version_argument,
+  link_with: [valgrind_tools, command_line],
+  dependencies: internals,
+  install: true,
+)
+
 subdir('tests')
 
-install_man('man/xtrace.1')
+install_man('man/xtrace.1', 'man/xtrace-valgrind.1')
 install_subdir('include/xtrace', install_dir: get_option('includedir'))
 import('pkgconfig').generate(
   name: 'xtrace',

@@ -38,5 +38,7 @@ internals = declare_dependency(
   dependencies: libraries,
 )
 
+version_argument = '-DXTRACE_VERSION="@0@"'.format(meson.project_version())
+subdir('valgrind')
 subdir('cli')
 subdir('cli/completion')

@@ -19,6 +19,6 @@ command_line = static_library(
   'trace_option.c',
   'values.c',
   'wrapper.c',
-  c_args: '-DXTRACE_VERSION="@0@"'.format(meson.project_version()),
+  c_args: version_argument,
   dependencies: internals,
 )

@@ -57,6 +57,7 @@ def test_an_installation_counts_and_builds_a_plugin(tmp_path):
     succeed(
         "ninja",
         "xtrace",
+        "xtrace-valgrind",
         "src/cli/completion/xtrace",
         "src/cli/completion/_xtrace",
         cwd=source / "build",
@@ -67,8 +68,10 @@ def test_an_installation_counts_and_builds_a_plugin(tmp_path):
 
     assert {str(path.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file()} == {
         "bin/xtrace",
+        "bin/xtrace-valgrind",
         "share/bash-completion/completions/xtrace",
         "share/man/man1/xtrace.1",
+        "share/man/man1/xtrace-valgrind.1",
         "share/pkgconfig/xtrace.pc",
         "share/zsh/site-functions/_xtrace",
         *(str(header.relative_to(ROOT)) for header in ROOT.glob("include/xtrace/*.h")),
