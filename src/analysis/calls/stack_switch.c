@@ -173,6 +173,13 @@ void stack_switch_land(struct thread_stacks *stacks, uint64_t rsp, enum arrival 
 
     current->low = current->loaded_from;
     current->loaded_from = 0;
+    // In a callback from C, Go's system stack is one that the thread has come from. This is no way
+    // back.
+    if (stacks->may_have_moved && arrival == ARRIVES_BY_CALL && !is_done_borrowing(current)) {
+        stacks->may_have_moved = false;
+        move_on(stacks, FRAMES_BORROWED, rsp, here);
+        return;
+    }
     // A program that has moved to a stack of its own for good has no frame there but the first.
     if (is_done_borrowing(current) && rsp <= current->high && rsp + LEAST_STACK > current->low &&
         !frames_hold(current->outer, rsp))

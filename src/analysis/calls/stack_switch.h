@@ -18,7 +18,7 @@ struct thread_stacks {
     struct idle_stacks *idle;   // its process's
     struct frames **all;        // the list that new stacks join
     uint64_t goroutine, chosen; // the `g` that it last resumed, and the next one; 0 if unknown
-    bool may_have_moved;        // the pending load returns to a goroutine's stack
+    bool may_have_moved;        // the pending load leads to Go's system stack, or back from it
     bool took_anothers;         // the last switch was to a stack that another thread had left
 };
 

@@ -16,6 +16,7 @@ static __attribute__((noipa)) void leaf_in_c(void) {}
 static __attribute__((noipa)) void in_c(void) { called_back(); leaf_in_c(); }
 */
 import "C"
+import "runtime"
 import "time"
 
 var index = 1
@@ -28,6 +29,7 @@ func grows() byte {
 	var large [100000]byte
 	large[index] = 1
 	time.Sleep(time.Millisecond)
+	runtime.GC() // it goes to the system stack, where C's frames are
 	return large[index+1]
 }
 
