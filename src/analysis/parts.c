@@ -2,22 +2,25 @@
 
 #include <string.h>
 
+#include "symbols/generated/generated_names.h"
 #include "symbols/symbols.h"
 #include "tables/intern.h"
-#include "symbols/generated/generated_names.h"
 
 static struct part *find_function(struct part_finder *finder, struct report *report,
                                   enum by_key key, const struct xtrace_tally *tally)
 {
     const struct xtrace_insn *insn = tally->insn;
-    const char *generated = generated_names_concern(insn) ? generated_names_find(insn, tally->thread->process) : NULL;
-    const void *function = generated ? (const void *)generated : symbols_function(insn->module, insn->offset);
+    const char *generated =
+        generated_names_concern(insn) ? generated_names_find(insn, tally->thread->process) : NULL;
+    const void *function =
+        generated ? (const void *)generated : symbols_function(insn->module, insn->offset);
     struct part *part = map_get(&finder->parts[key], (uintptr_t)function);
 
     if (!part) {
-        part =
-            report_part(report, key, generated ? generated : namesakes_name(&finder->namesakes, insn->module, insn->offset),
-                        insn->module->path);
+        part = report_part(
+            report, key,
+            generated ? generated : namesakes_name(&finder->namesakes, insn->module, insn->offset),
+            insn->module->path);
         map_put(&finder->parts[key], (uintptr_t)function, part);
     }
     return part;
@@ -26,8 +29,8 @@ static struct part *find_function(struct part_finder *finder, struct report *rep
 static struct part *find_innermost(struct part_finder *finder, struct report *report,
                                    const struct xtrace_tally *tally)
 {
- const struct xtrace_insn *insn = tally->insn;
-const struct inline_scope *scope =
+    const struct xtrace_insn *insn = tally->insn;
+    const struct inline_scope *scope =
         finder->inlined ? symbols_inline_scope(insn->module, insn->offset) : NULL;
 
     if (!scope)
@@ -46,8 +49,8 @@ const struct inline_scope *scope =
 static struct part *find_line(struct part_finder *finder, struct report *report,
                               const struct xtrace_tally *tally)
 {
- const struct xtrace_insn *insn = tally->insn;
-struct source_line where = symbols_line(insn->module, insn->offset);
+    const struct xtrace_insn *insn = tally->insn;
+    struct source_line where = symbols_line(insn->module, insn->offset);
 
     if (!where.file)
         return find_function(finder, report, BY_LINE, tally);
@@ -125,9 +128,13 @@ void part_finder_name_programs(const struct part_finder *finder)
     for (int key = 0; key < BY_KEY_COUNT; key++) {
         ARRAY_FOR_EACH(thread, finder->threads[key]) {
             struct part *part = map_get(&finder->parts[key], number_of(key, *thread));
+            const struct xtrace_process *process = (*thread)->process;
 
-            if ((*thread)->process->path)
-                part->module = intern((*thread)->process->path);
+            if (process->path)
+                part->module = intern(process->path);
+            for (const char *const *word = process->arguments; key == BY_PROCESS && word && *word;
+                 word++)
+                ARRAY_PUSH(part->arguments, intern(*word));
         }
     }
 }

@@ -17,7 +17,7 @@ struct part_finder {
 struct part *part_finder_find(struct part_finder *finder, struct report *report, enum by_key key,
                               const struct xtrace_tally *tally);
 
-// For after the run: names each thread's and process's last executable.
+// For after the run: names each thread's and process's last executable, and a process's arguments.
 void part_finder_name_programs(const struct part_finder *finder);
 
 void part_finder_finish(struct part_finder *finder);

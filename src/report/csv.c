@@ -89,6 +89,20 @@ static void write_words(FILE *out, const char *metric, const string_list *words)
     free(text);
 }
 
+static void write_part(FILE *out, const char *by, const struct part *part)
+{
+    write_counts(out, by, part, &part->counts);
+    if (!part->arguments.count)
+        return;
+
+    char *text = string_list_join(&part->arguments);
+    csv_part_write(out, by, part);
+    fputs("arguments,", out);
+    csv_text_write(out, text);
+    fputc('\n', out);
+    free(text);
+}
+
 static void write_called(FILE *out, const struct call_tree *tree)
 {
     ARRAY_FOR_EACH(function, tree->functions) {
@@ -117,7 +131,7 @@ void csv_report_write(FILE *out, const struct report *report)
     write_counts(out, NULL, NULL, &report->total);
     for (int key = 0; key < BY_KEY_COUNT; key++) {
         ARRAY_FOR_EACH(part, report->by[key].parts)
-            write_counts(out, by_key_names[key], *part, &(*part)->counts);
+            write_part(out, by_key_names[key], *part);
     }
     write_called(out, &report->calls);
 }

@@ -135,6 +135,8 @@ static json_t *describe_part(enum by_key key, const struct part *part)
         set_count(object, "pid", part->pid);
     if (part->tid)
         set_count(object, "tid", part->tid);
+    if (part->arguments.count)
+        set(object, "arguments", json_text_list(&part->arguments));
     if (key == BY_REGION)
         set_count(object, "entries", part->counts.entries);
     set_count(object, "instructions", part->counts.instructions);

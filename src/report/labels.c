@@ -32,6 +32,7 @@ struct part labels_shorten(const struct labels *labels, enum by_key key, const s
         .module = path_set_shorten(&labels->modules, part->module),
         .pid = part->pid,
         .tid = part->tid,
+        .arguments = part->arguments,
     };
 }
 

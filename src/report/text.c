@@ -131,6 +131,15 @@ void text_add_part(struct columns *columns, enum by_key key, const struct part *
         columns_left(columns, INK_PLAIN, "%s", part->module);
     } else if (key == BY_REGION) {
         columns_left(columns, INK_PLAIN, "%s", part->name);
+    } else if (part->arguments.count) {
+        char *words = string_list_join(&part->arguments);
+
+        if (part->pid)
+            columns_left(columns, INK_PLAIN, "%s (%s, pid %d) %s", part->name, part->module,
+                         part->pid, words);
+        else
+            columns_left(columns, INK_PLAIN, "%s (%s) %s", part->name, part->module, words);
+        free(words);
     } else if (part->pid) {
         columns_left(columns, INK_PLAIN, "%s (%s, %s %d)", part->name, part->module,
                      part->tid ? "tid" : "pid", part->tid ? part->tid : part->pid);

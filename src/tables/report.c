@@ -36,6 +36,7 @@ void report_keep_counters(struct report *report, const counter_list *counters)
 void report_drop_breakdown(struct report *report, enum by_key key)
 {
     ARRAY_FOR_EACH(part, report->by[key].parts) {
+        ARRAY_FINISH((*part)->arguments);
         counts_finish(&(*part)->counts);
         free(*part);
     }

@@ -25,11 +25,14 @@ extern const char *const by_key_names[BY_KEY_COUNT + 1]; // the last is NULL
 // The name of the part of BY_REGION for all that is in no region.
 #define OUTSIDE_ROW "[outside]"
 
+typedef ARRAY(const char *) string_list;
+
 // One row of a --by breakdown: a function, line, module, thread, process or named region.
 struct part {
     const char *name;
-    const char *module; // the path of its code, or of its process's executable
-    pid_t pid, tid;     // of a process or a thread; otherwise 0
+    const char *module;    // the path of its code, or of its process's executable
+    pid_t pid, tid;        // of a process or a thread; otherwise 0
+    string_list arguments; // of a process, from the first on; empty if unknown
     struct counts counts;
 };
 
@@ -38,8 +41,6 @@ struct breakdown {
     ARRAY(struct part *) parts;
     struct map by_name;
 };
-
-typedef ARRAY(const char *) string_list;
 
 struct program_exit {
     enum {

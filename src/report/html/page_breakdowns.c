@@ -16,6 +16,14 @@ static void add_label(json_t *breakdown, enum by_key key, const struct part *lab
                                          label->tid ? label->tid : label->pid)
                              : xstrdup(key == BY_MODULE ? "" : label->module);
 
+    if (label->arguments.count) {
+        char *words = string_list_join(&label->arguments),
+             *longer = xasprintf("%s: %s", place, words);
+
+        free(words);
+        free(place);
+        place = longer;
+    }
     page_append(json_object_get(breakdown, "names"),
                 json_text(key == BY_MODULE ? label->module : label->name));
     page_append(json_object_get(breakdown, "places"), json_text(place));

@@ -81,6 +81,8 @@ static void read_part(struct reader *reader, json_t *object, const struct trail 
                                     reader_text(reader, object, at, "module"));
     part->pid = (pid_t)reader_count(reader, object, at, "pid");
     part->tid = (pid_t)reader_count(reader, object, at, "tid");
+    part->arguments.count = 0;
+    reader_texts(reader, object, "arguments", &part->arguments);
     counts_init(&counts, &report->counters);
     read_counts(reader, object, at, &counts);
     counts.entries = key == BY_REGION ? reader_count(reader, object, at, "entries") : 0;
