@@ -13,9 +13,9 @@ static struct activation *top_of(const struct guest_thread *thread)
                                      : NULL;
 }
 
-static uint32_t *depth_of(struct guest_thread *thread, const struct graph_function *function)
+static inline uint32_t *depth_of(struct guest_thread *thread, const struct graph_function *function)
 {
-    while (thread->depths.count <= function->number)
+    while (__builtin_expect(thread->depths.count <= function->number, false))
         ARRAY_PUSH(thread->depths, 0);
     return &thread->depths.items[function->number];
 }
@@ -59,16 +59,15 @@ static void charge_call(struct guest_thread *thread, const struct activation *ac
     if (!activation->callee || thread->total.of[IR] == activation->entered.of[IR])
         return;
 
-    struct graph_edge *edge = stretch_costs_edge(
+    struct graph_edge *edge = stretch_costs_call(
         call_graph_costs(thread->graph, activation->caller.node, activation->site),
-        activation->callee, NULL);
+        activation->callee);
     edge->count++;
-    costs_add(&edge->inclusive, &thread->total);
-    costs_subtract(&edge->inclusive, &activation->entered);
+    costs_add_difference(&edge->inclusive, &thread->total, &activation->entered);
 }
 
-static struct activation *push(struct guest_thread *thread, uint64_t rsp, struct path_stretch *site,
-                               struct graph_function *function)
+static inline struct activation *push(struct guest_thread *thread, uint64_t rsp,
+                                      struct path_stretch *site, struct graph_function *function)
 {
     ARRAY_RESERVE(thread->activations, thread->activations.count + 1);
 

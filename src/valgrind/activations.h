@@ -8,6 +8,18 @@
 void activations_arrive(struct guest_thread *thread, const struct path_stretch *stretch,
                         uint64_t rsp);
 
+// Whether that would have nothing to do.
+static inline bool activations_stay(const struct guest_thread *thread,
+                                    const struct path_stretch *stretch, uint64_t rsp)
+{
+    const struct graph_node *node = thread->place.node;
+    size_t count = thread->activations.count;
+
+    return thread->transfer == TRANSFER_JUMP && node && node->function == stretch->function &&
+           count && thread->activations.items[count - 1].rsp >= rsp && !thread->place.skipping &&
+           !thread->process->guest->settings->collect_jumps;
+}
+
 // The thread's next instruction is the first of a signal handler.
 void activations_enter_handler(struct guest_thread *thread, uint64_t rsp);
 // Whether a system call that is made with this rsp ends a handler.

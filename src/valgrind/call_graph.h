@@ -18,6 +18,7 @@ struct stretch_costs {
     const struct graph_node *node; // NULL for Cachegrind
     struct costs *extra;           // by instruction, what `runs` does not imply; or NULL
     struct map edges;              // by callee or target
+    struct graph_edge *last_call;
 };
 
 struct call_graph {
@@ -66,3 +67,12 @@ struct costs stretch_costs_at(const struct settings *settings, const struct stre
 // Just one of `callee` and `target` is NULL.
 struct graph_edge *stretch_costs_edge(struct stretch_costs *costs, const struct graph_node *callee,
                                       const struct xtrace_insn *target);
+
+// The same for a call, which mostly goes where the last did.
+static inline struct graph_edge *stretch_costs_call(struct stretch_costs *costs,
+                                                    const struct graph_node *callee)
+{
+    if (!costs->last_call || costs->last_call->callee != callee)
+        costs->last_call = stretch_costs_edge(costs, callee, NULL);
+    return costs->last_call;
+}

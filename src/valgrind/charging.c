@@ -65,18 +65,21 @@ static void run_work(struct guest *guest, struct guest_thread *thread, struct pa
         simulator_run_work(&guest->simulator, stretch->steps, record, &span, thread->is_collecting);
 }
 
-static inline void charge_run(struct guest_thread *thread, struct path_stretch *stretch)
+static inline void add_fixed(struct costs *restrict sum, const uint64_t *restrict fixed)
 {
     for (size_t i = 0; i < FIXED_EVENTS; i++)
-        thread->total.of[i] += stretch->fixed[i];
+        sum->of[i] += fixed[i];
+}
+
+static inline void charge_run(struct guest_thread *thread, struct path_stretch *stretch)
+{
+    add_fixed(&thread->total, stretch->fixed);
     if (!thread->place.skipping) {
         call_graph_costs(thread->graph, thread->place.node, stretch)->runs++;
         return;
     }
 
-    struct costs *extra = extra_of(thread, stretch, 0);
-    for (size_t i = 0; i < FIXED_EVENTS; i++)
-        extra->of[i] += stretch->fixed[i];
+    add_fixed(extra_of(thread, stretch, 0), stretch->fixed);
 }
 
 static uint64_t rsp_at(const struct path_instr *instr, const uint64_t *record)
@@ -99,7 +102,8 @@ static void pass_syscall(struct guest_thread *thread, uint64_t rsp)
 static inline void run_stretch(struct guest *guest, struct guest_thread *thread,
                                struct path_stretch *stretch, const uint64_t *record)
 {
-    if (thread->transfer)
+    // Most indirect jumps are a switch's, and change nothing.
+    if (thread->transfer && !activations_stay(thread, stretch, rsp_at(stretch->first, record)))
         activations_arrive(thread, stretch, rsp_at(stretch->first, record));
     thread->last = stretch;
     thread->transfer = stretch->transfer;

@@ -45,6 +45,13 @@ static inline void costs_subtract(struct costs *sum, const struct costs *costs)
         sum->of[i] -= costs->of[i];
 }
 
+static inline void costs_add_difference(struct costs *restrict sum, const struct costs *now,
+                                        const struct costs *before)
+{
+    for (size_t i = 0; i < COST_EVENTS; i++)
+        sum->of[i] += now->of[i] - before->of[i];
+}
+
 // These two write the events that the settings ask for, in the tool's order, each after a space.
 void costs_write_names(FILE *out, const struct settings *settings);
 // Callgrind leaves out the zeros at the end.

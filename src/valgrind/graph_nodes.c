@@ -52,19 +52,14 @@ struct graph_function *graph_nodes_function(struct graph_nodes *nodes,
     return function;
 }
 
-const struct graph_node *graph_nodes_level(struct graph_nodes *nodes,
-                                           struct graph_function *function, uint32_t level)
+void graph_nodes_add_levels(struct graph_nodes *nodes, struct graph_function *function,
+                            uint32_t count)
 {
-    if (level > nodes->settings->separate_recs)
-        level = nodes->settings->separate_recs;
-    if (!level)
-        level = 1;
-    while (function->levels.count < level) {
+    while (function->levels.count < count) {
         struct graph_node node = {function, function->levels.count + 1, nodes->node_count++};
 
         ARRAY_PUSH(function->levels, xmemdup(&node, sizeof node));
     }
-    return function->levels.items[level - 1];
 }
 
 struct position graph_nodes_entry(struct graph_nodes *nodes, const struct graph_node *node)

@@ -36,9 +36,20 @@ struct position graph_nodes_position(struct graph_nodes *nodes, const struct xtr
 struct graph_function *graph_nodes_function(struct graph_nodes *nodes,
                                             const struct xtrace_insn *insn);
 
+// The slow path of graph_nodes_level.
+void graph_nodes_add_levels(struct graph_nodes *nodes, struct graph_function *function,
+                            uint32_t count);
+
 // `level` is from 1. Those past --separate-recs share the last node.
-const struct graph_node *graph_nodes_level(struct graph_nodes *nodes,
-                                           struct graph_function *function, uint32_t level);
+static inline const struct graph_node *
+graph_nodes_level(struct graph_nodes *nodes, struct graph_function *function, uint32_t level)
+{
+    level = level < nodes->settings->separate_recs ? level : nodes->settings->separate_recs;
+    level += !level;
+    if (function->levels.count < level)
+        graph_nodes_add_levels(nodes, function, level);
+    return function->levels.items[level - 1];
+}
 
 // Where its function begins, under the node's name: f, and then f'2.
 struct position graph_nodes_entry(struct graph_nodes *nodes, const struct graph_node *node);
