@@ -276,6 +276,12 @@ static bool set_cpus(struct options *options, const struct option_use *use)
            refuse(use, "CPU numbers below 1024, such as 0,2-3, or a mask such as 0x5");
 }
 
+static bool set_isa(struct options *options, const struct option_use *use)
+{
+    options->isa = ISA_V1 + use->choice;
+    return true;
+}
+
 #define FLAG(field) .flag = offsetof(struct options, field)
 
 static const char *const limit_actions[] = {"release", "kill", NULL};
@@ -400,6 +406,8 @@ const struct option_spec option_table[] = {
      .apply = add_variable, .repeatable = true, .needs = NEEDS_LAUNCH},
     {"cpus", .value = "LIST", .help = "the program's CPUs: 0,2-3 or a mask such as 0x5",
      .apply = set_cpus, .needs = NEEDS_LAUNCH},
+    {"isa", .value = "LEVEL", .help = "show the program a fixed CPU of this level",
+     .apply = set_isa, .choices = isa_level_names + ISA_V1, .needs = NEEDS_LAUNCH},
 };
 // clang-format on
 

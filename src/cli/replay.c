@@ -200,6 +200,9 @@ static void keep_conditions(struct saved_report *kept, const char *path,
 {
     kept->path = path;
     kept->report.aslr = report->aslr;
+    kept->report.conditions = (struct conditions){.level = report->conditions.level,
+                                                  .repeatable = report->conditions.repeatable,
+                                                  .seed = report->conditions.seed};
     ARRAY_FOR_EACH(filter, report->filters)
         ARRAY_PUSH(kept->report.filters, *filter);
     ARRAY_FOR_EACH(feature, report->cpu_features)

@@ -1,4 +1,5 @@
 #include "recording/run_facts.h"
+#include "tables/intern.h"
 
 #include <assert.h>
 #include <string.h>
@@ -18,12 +19,58 @@ static void take_list(struct cursor *record, struct pool *pool, string_list *lis
         ARRAY_PUSH(*list, take_text(record, pool));
 }
 
+// An ordinary run's records end before the fields that these four handle.
+static void put_conditions(struct buffer *record, const struct conditions *conditions)
+{
+    put_text(record, conditions->level);
+    put_number(record, conditions->repeatable);
+    put_number(record, conditions->seed);
+}
+
+static void take_conditions(struct cursor *record, struct pool *pool, struct conditions *conditions)
+{
+    conditions->level = intern(take_text(record, pool));
+    conditions->repeatable = take_below(record, 2);
+    conditions->seed = take_below(record, (uint64_t)INT64_MAX + 1);
+}
+
+static void put_exceptions(struct buffer *record, const struct conditions *conditions)
+{
+    put_number(record, conditions->beyond.count);
+    ARRAY_FOR_EACH(beyond, conditions->beyond) {
+        put_text(record, beyond->mnemonic);
+        put_text(record, beyond->extension);
+        put_text(record, beyond->function);
+        put_text(record, beyond->module);
+    }
+    put_number(record, conditions->unfixed.count);
+    ARRAY_FOR_EACH(what, conditions->unfixed)
+        put_text(record, *what);
+}
+
+static void take_exceptions(struct cursor *record, struct pool *pool, struct conditions *conditions)
+{
+    for (uint64_t left = take_number(record); left && !record->failed; left--) {
+        struct beyond beyond;
+
+        beyond.mnemonic = take_text(record, pool);
+        beyond.extension = take_text(record, pool);
+        beyond.function = take_text(record, pool);
+        beyond.module = take_text(record, pool);
+        conditions_add_beyond(conditions, beyond);
+    }
+    for (uint64_t left = take_number(record); left && !record->failed; left--)
+        conditions_add_unfixed(conditions, take_text(record, pool));
+}
+
 void put_start(struct buffer *record, const struct report *report, uint64_t time)
 {
     put_number(record, time);
     put_list(record, &report->command);
     put_list(record, &report->filters);
     put_list(record, &report->cpu_features);
+    if (report->conditions.level)
+        put_conditions(record, &report->conditions);
 }
 
 uint64_t take_start(struct cursor *record, struct pool *pool, struct report *report)
@@ -33,6 +80,8 @@ uint64_t take_start(struct cursor *record, struct pool *pool, struct report *rep
     take_list(record, pool, &report->command);
     take_list(record, pool, &report->filters);
     take_list(record, pool, &report->cpu_features);
+    if (record->at < record->end)
+        take_conditions(record, pool, &report->conditions);
     return time;
 }
 
@@ -45,6 +94,8 @@ void put_end(struct buffer *record, const struct report *report)
     put_number(record, report->threads);
     put_number(record, report->processes);
     put_number(record, report->aslr);
+    if (report->conditions.level)
+        put_exceptions(record, &report->conditions);
 }
 
 void take_end(struct cursor *record, struct pool *pool, struct report *report)
@@ -60,4 +111,6 @@ void take_end(struct cursor *record, struct pool *pool, struct report *report)
     ended.aslr = record->at < record->end && take_number(record) == 1;
     if (cursor_require(record, !ended.engine[strspn(ended.engine, "abcdefghijklmnopqrstuvwxyz")]))
         *report = ended;
+    if (report->conditions.level && record->at < record->end)
+        take_exceptions(record, pool, &report->conditions);
 }

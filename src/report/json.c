@@ -1,6 +1,7 @@
 #include "report/json.h"
 
 #include "report/calls_json.h"
+#include "report/conditions_json.h"
 #include "tables/intern.h"
 #include "tables/plugin_layout.h"
 #include "tables/sheet.h"
@@ -113,6 +114,7 @@ static json_t *describe_run(const struct report *report)
     set_count(run, "runs", report->runs);
     set(run, "filters", json_text_list(&report->filters));
     set(run, "cpu_features", json_text_list(&report->cpu_features));
+    conditions_json_add(run, &report->conditions);
     if (report->debug)
         set(run, "debug", json_incref(report->debug));
     add_sheets(run, &report->total);

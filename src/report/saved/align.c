@@ -46,6 +46,24 @@ static bool warn_of_difference(const char *what, const char *const paths[2],
     return differ;
 }
 
+// Returns whether the levels or the seeds differ.
+static bool warn_of_conditions(const char *const paths[2], const struct conditions *first,
+                               const struct conditions *second)
+{
+    bool seeds_differ = first->repeatable && first->seed != second->seed;
+
+    if (first->level != second->level)
+        message_warning("the --isa levels differ: %s has %s, and %s has %s", paths[0],
+                        first->level ? first->level : "none", paths[1],
+                        second->level ? second->level : "none");
+    if (first->repeatable != second->repeatable)
+        message_warning("only %s was run with --repeatable and a seed", paths[second->repeatable]);
+    else if (seeds_differ)
+        message_warning("the --repeatable seeds differ: %s has %lu, and %s has %lu", paths[0],
+                        first->seed, paths[1], second->seed);
+    return first->level != second->level || first->repeatable != second->repeatable || seeds_differ;
+}
+
 static void warn_of_extras(const struct saved_report *saved, const struct saved_report *other,
                            struct misfits *warned)
 {
@@ -121,6 +139,8 @@ void align_reports(struct saved_report *first, struct saved_report *second, stru
 {
     const char *const paths[] = {first->path, second->path};
 
+    warned->conditions = warned->conditions || warn_of_conditions(paths, &first->report.conditions,
+                                                                  &second->report.conditions);
     warned->cpu_features = warned->cpu_features ||
                            warn_of_difference("CPU features", paths, &first->report.cpu_features,
                                               &second->report.cpu_features);

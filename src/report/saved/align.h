@@ -10,7 +10,7 @@ struct saved_report {
 
 // What has been warned of, so that a thousand files do not bring a thousand warnings.
 struct misfits {
-    bool cpu_features, filters, calls, call_columns;
+    bool cpu_features, filters, conditions, calls, call_columns;
     counter_list counters;
     bool by[BY_KEY_COUNT];
 };

@@ -54,6 +54,7 @@ bool merge_reports(struct report *sum, const struct report *report)
         sum->engine = "mixed";
     sum->complete &= report->complete;
     sum->aslr |= report->aslr;
+    conditions_merge(&sum->conditions, &report->conditions);
     sum->stepped += report->stepped;
     sum->undecoded += report->undecoded;
     sum->threads += report->threads;

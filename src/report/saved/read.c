@@ -4,6 +4,7 @@
 
 #include "counters/plugins/registry.h"
 #include "counters/plugins/restore.h"
+#include "report/conditions_json.h"
 #include "report/json.h"
 #include "report/saved/document.h"
 #include "report/saved/fields.h"
@@ -142,6 +143,11 @@ static void read_run(struct reader *reader, json_t *document, struct report *rep
     report->processes = reader_count(reader, document, NULL, "processes");
     if (json_object_get(document, "runs"))
         report->runs = reader_count(reader, document, NULL, "runs");
+
+    const char *damaged = conditions_json_read(document, &report->conditions);
+
+    if (damaged)
+        reader_fail(reader, &(struct trail){damaged, NULL}, "as the manual describes it");
 }
 
 static void list_plugins(struct reader *reader, json_t *document, struct plugin_registry *registry,
