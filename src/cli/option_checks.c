@@ -106,6 +106,16 @@ static bool check_engine(const struct options *options)
     return false;
 }
 
+static bool check_repeatable(const struct options *options)
+{
+    if (!options->repeatable || !(options->aslr || options->no_follow))
+        return true;
+    message_error("--repeatable cannot be used with %s",
+                  options->aslr ? "--aslr, which makes addresses random"
+                                : "--no-follow, since it has to schedule every process");
+    return false;
+}
+
 bool options_go_together(const struct options *options, const spec_list *given)
 {
     if (options->mode == MODE_HELP || options->mode == MODE_VERSION)
@@ -115,5 +125,5 @@ bool options_go_together(const struct options *options, const spec_list *given)
             return false;
     }
     return check_operands(options) && check_limit(&options->selection) && check_format(options) &&
-           check_engine(options);
+           check_engine(options) && check_repeatable(options);
 }

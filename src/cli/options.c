@@ -263,6 +263,8 @@ bool options_parse(struct options *options, struct plugin_registry *registry, in
     ARRAY_FINISH(given);
     if (options->verify)
         options->engine = ENGINE_STEP;
+    if (options->repeatable && !options->isa)
+        options->isa = ISA_V3;
     settle_calls(options);
     settle_counters(options);
     settle_filters(options);

@@ -75,6 +75,8 @@ struct options {
     string_list environment; // K=V
     cpu_set_t cpus;
     enum isa_level isa;
+    bool repeatable;
+    uint64_t seed;
 };
 
 // On failure, prints why and returns false. Either way, the caller finishes `options`.

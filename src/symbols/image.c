@@ -37,10 +37,11 @@ static const char *begin_file(struct image *image, int fd)
     return "not a valid ELF file";
 }
 
-// Every 64-bit process has the same vDSO, so ours serves.
+// Every 64-bit process has the same vDSO, so ours serves, unless the program was given another.
 static const char *open_vdso(struct image *image, struct module *module)
 {
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    const Elf64_Ehdr *header = module->contents ? (const void *)module->contents
+                                                : (const void *)getauxval(AT_SYSINFO_EHDR);
 
     *image = (struct image){.fd = -1};
     if (!header)

@@ -101,8 +101,14 @@ int launch_proceed(const struct launch *launch, struct child *child)
     bool started = reach_exec(child->pid);
     int aslr_error = 0;
     recv(child->channel, &aslr_error, sizeof aslr_error, MSG_DONTWAIT);
-    if (started && !launch->aslr && aslr_applies_to(child->pid))
+    if (started && !launch->aslr && aslr_applies_to(child->pid)) {
         aslr_warn(launch->path, aslr_error);
+        if (launch->needs_fixed_addresses) {
+            message_error("--repeatable needs fixed addresses; --isa alone does not");
+            launch_cancel(child);
+            return EXIT_OWN_FAILURE;
+        }
+    }
 
     int status = started ? 0 : explain_failure(launch, child->channel);
     close(child->channel);

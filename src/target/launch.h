@@ -11,6 +11,7 @@ struct launch {
     char *const *envp;
     const cpu_set_t *cpus; // the program's affinity, or NULL for ours
     bool aslr;
+    bool needs_fixed_addresses; // it is not run if they stay random
 };
 
 // A traced child between its fork and its exec.

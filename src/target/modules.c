@@ -35,6 +35,14 @@ static const struct xtrace_module *vdso_module(struct module_table *table)
     return table->vdso;
 }
 
+void modules_replace_vdso(struct module_table *table, uint64_t address, const void *bytes,
+                          size_t size)
+{
+    if (!table->vdso_address)
+        module_of(vdso_module(table))->contents = xmemdup(bytes, size);
+    table->vdso_address = address;
+}
+
 // The kernel writes a newline as \012, but leaves a backslash as it is. So a name may really have
 // those four characters.
 static void restore_newlines(char *path)
@@ -144,7 +152,8 @@ const struct xtrace_module *modules_find(struct module_table *table, const struc
     bool is_deleted = restore_path(line->path);
     struct xtrace_module listed = module_as_listed(line);
 
-    if (!strcmp(listed.path, "[vdso]"))
+    if (!strcmp(listed.path, "[vdso]") ||
+        (table->vdso_address && line->start == table->vdso_address))
         return vdso_module(table);
     if (is_anonymous(listed.path))
         return modules_anonymous(table);

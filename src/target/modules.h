@@ -24,6 +24,7 @@ struct module_table {
     struct map by_inode;
     struct holdings holdings;
     const struct xtrace_module *anonymous, *vdso; // NULL until they come up
+    uint64_t vdso_address;                        // of the one that we supply, or 0
     struct lack_notes *notes;                     // what symbols/ has told the user
     struct generated_names *generated;            // symbols/ keeps them here, if they are wanted
 };
@@ -38,6 +39,9 @@ const struct xtrace_module *modules_add(struct module_table *table, struct xtrac
 
 // All memory that no file backs.
 const struct xtrace_module *modules_anonymous(struct module_table *table);
+// From now on, the vDSO is the anonymous memory at that address, and has these contents.
+void modules_replace_vdso(struct module_table *table, uint64_t address, const void *bytes,
+                          size_t size);
 
 // The result lives until xtrace exits. `earlier` is the module that was at the same address when
 // we last looked, or NULL.

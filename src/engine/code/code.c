@@ -143,9 +143,17 @@ bool code_is_newly_beyond(const struct code *code)
 
 bool code_is_answered(const struct code *code)
 {
-    enum cpu_query query = code_shape(code)->query;
-
-    return query && table_of(code)->isa && query < QUERY_RDTSC;
+    switch (code_shape(code)->query) {
+    case QUERY_CPUID:
+    case QUERY_XGETBV:
+    case QUERY_XSAVE:
+        return table_of(code)->isa;
+    case QUERY_RDPID:
+    case QUERY_RANDOM:
+        return table_of(code)->is_repeatable;
+    default:
+        return false;
+    }
 }
 
 bool code_wants_collection(const struct code_table *table)

@@ -31,7 +31,9 @@ struct code_table {
     // nothing behind, its record may then have the displacement and the immediate of another
     // instruction with the same template.
     bool may_collect;
-    enum isa_level isa; // of the CPU that the program is to see; likewise set at the start
+    // These two are set at the start as well.
+    enum isa_level isa; // of the CPU that the program is to see
+    bool is_repeatable; // threads have a budget of virtual time
 
     struct template_table templates;
     struct pool pool;

@@ -16,6 +16,7 @@ const char *decline_reason(enum decline decline)
         [DECLINE_BEYOND] = "they are beyond the level of --isa, and ran for the first time",
         [DECLINE_MARK] = "they begin or end a named region, or are client requests",
         [DECLINE_FIRST_REQUEST] = "they begin the first client request",
+        [DECLINE_BUDGET] = "they end the turns of threads under --repeatable",
         [DECLINE_NO_MEMORY] = "the cache could not be set up",
         [DECLINE_FLUSH] = "the full cache was waiting to be flushed",
     };

@@ -19,6 +19,7 @@ enum decline {
     DECLINE_BEYOND,
     DECLINE_MARK,
     DECLINE_FIRST_REQUEST,
+    DECLINE_BUDGET,
     DECLINE_COUNT,
 };
 

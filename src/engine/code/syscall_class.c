@@ -58,6 +58,38 @@ enum syscall_class syscall_class_of(long number)
     }
 }
 
+bool syscall_always_repeats(long number)
+{
+    switch (number) {
+    case SYS_brk:
+    case SYS_lseek:
+    case SYS_getuid:
+    case SYS_geteuid:
+    case SYS_getgid:
+    case SYS_getegid:
+    case SYS_getresuid:
+    case SYS_getresgid:
+    case SYS_getgroups:
+    case SYS_getcwd:
+    case SYS_fchdir:
+    case SYS_umask:
+    case SYS_fadvise64:
+    case SYS_fsync:
+    case SYS_fdatasync:
+    case SYS_ftruncate:
+    case SYS_fallocate:
+    case SYS_fchmod:
+    case SYS_fchown:
+    case SYS_sigaltstack:
+    case SYS_set_robust_list:
+    case SYS_getrlimit:
+    case SYS_dup:
+        return true;
+    default:
+        return false;
+    }
+}
+
 long syscall_from_legacy(long number)
 {
     static const struct {

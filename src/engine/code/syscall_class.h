@@ -1,6 +1,8 @@
 // Classifies system calls by what the tracer has to do about them.
 #pragma once
 
+#include <stdbool.h>
+
 enum syscall_class {
     SYSCALL_ORDINARY, // needs no attention
     SYSCALL_WATCHED,  // changes something that we keep track of
@@ -20,5 +22,8 @@ enum { SYSCALL_NUMBERS = 512 };
 
 enum syscall_class syscall_class_of(long number);
 
+// Whether a repeatable run may leave the call to the kernel: it neither waits nor wakes, and its
+// result is the same every time.
+bool syscall_always_repeats(long number);
 // The x86-64 number of a call made with int 0x80, for those whose effects we follow; else -1.
 long syscall_from_legacy(long number);

@@ -3,8 +3,9 @@
 #include "decode/registers.h"
 #include "engine/cpu/cpu_model.h"
 #include "engine/task/tally.h"
+#include "util/random.h"
 
-void queries_complete(struct thread *thread, struct code *code)
+static void complete(struct thread *thread, struct code *code)
 {
     tally_step(thread, code, &(struct outcome){.completed = true, .next = code_next(code)});
     thread->regs.rip = code_next(code);
@@ -34,6 +35,47 @@ static void cut_components(struct thread *thread, struct code *code, enum isa_le
     thread->regs_changed = true;
 }
 
+static void answer_random(struct thread *thread, struct code *code)
+{
+    enum { CARRY_FLAG = 1, ARITHMETIC_FLAGS = 0x8d5, REX_W = 8 };
+    const struct shape *shape = code_shape(code);
+    unsigned long long *result =
+        registers_general(&thread->regs, shape_rm_register(shape, code->bytes));
+    uint64_t word = random_next(&thread->process->run->random_state);
+
+    if (shape->rex & REX_W)
+        *result = word;
+    else if (memchr(code->bytes, 0x66, shape->modrm_at))
+        *result = (*result & ~(uint64_t)UINT16_MAX) | (uint16_t)word;
+    else
+        *result = (uint32_t)word;
+    thread->regs.eflags = (thread->regs.eflags & ~(uint64_t)ARITHMETIC_FLAGS) | CARRY_FLAG;
+}
+
+// Every thread is on CPU 0, as no two run at once.
+static bool answer_repeatably(struct thread *thread, struct code *code)
+{
+    const struct shape *shape = code_shape(code);
+
+    switch (shape->query) {
+    case QUERY_RDTSCP:
+        thread->regs.rcx = 0;
+        __attribute__((fallthrough));
+    case QUERY_RDTSC:
+        thread->regs.rax = (uint32_t)thread_virtual_time(thread);
+        thread->regs.rdx = thread_virtual_time(thread) >> 32;
+        return true;
+    case QUERY_RDPID:
+        *registers_general(&thread->regs, shape_rm_register(shape, code->bytes)) = 0;
+        return true;
+    case QUERY_RANDOM:
+        answer_random(thread, code);
+        return true;
+    default:
+        return false;
+    }
+}
+
 bool queries_answer(struct thread *thread, struct code *code)
 {
     struct run *run = thread->process->run;
@@ -60,9 +102,10 @@ bool queries_answer(struct thread *thread, struct code *code)
         cut_components(thread, code, level);
         return false;
     default:
-        return false;
+        if (!run->codes->is_repeatable || !answer_repeatably(thread, code))
+            return false;
     }
-    queries_complete(thread, code);
+    complete(thread, code);
     return true;
 }
 

@@ -9,5 +9,3 @@
 bool queries_answer(struct thread *thread, struct code *code);
 // Once a thread is settled after a step.
 void queries_after_step(struct thread *thread);
-// Counts an instruction whose results the caller has put in the registers, and moves past it.
-void queries_complete(struct thread *thread, struct code *code);

@@ -2,6 +2,7 @@
 
 #include <x86intrin.h>
 
+#include "engine/code/virtual_time.h"
 #include "util/clock.h"
 
 static void update_scale(struct time_scale *scale)
@@ -17,8 +18,16 @@ static void update_scale(struct time_scale *scale)
     }
 }
 
+static uint64_t time_stamp(const struct thread *thread)
+{
+    return thread->process->run->codes->is_repeatable ? thread_virtual_time(thread) : __rdtsc();
+}
+
 static uint64_t time_of(struct thread *thread, uint64_t count)
 {
+    if (thread->process->run->codes->is_repeatable)
+        return VIRTUAL_EPOCH + count;
+
     const struct time_scale *scale = &thread->process->run->time_scale;
     double elapsed = (double)(int64_t)(count - scale->first_count) * scale->nanoseconds_per_count;
     uint64_t time = scale->first_time + (uint64_t)(int64_t)elapsed;
@@ -87,7 +96,7 @@ static uint64_t value_before(const struct thread *thread, const struct source *s
         return memory_word(&thread->process->space->memory, cpu->general[RSP]);
     case SOURCE_TIME:
     case SOURCE_CALL_TIME:
-        return __rdtsc();
+        return time_stamp(thread);
     case SOURCE_CALL_NUMBER:
         return cpu->general[RAX];
     case SOURCE_CLOCK:
@@ -168,8 +177,9 @@ void path_log_syscall(struct thread *thread, struct code *code, uint64_t number,
     path_log_flush(thread);
 }
 
-static void fill_after(struct path_log *path_log, const struct path *path)
+static void fill_after(struct thread *thread, const struct path *path)
 {
+    struct path_log *path_log = &thread->path_log;
     const struct outcome *outcome = &path_log->outcome;
 
     path_log->words[0] = path->number;
@@ -179,7 +189,7 @@ static void fill_after(struct path_log *path_log, const struct path *path)
         if (kind == SOURCE_LANES)
             path_log->words[word] = outcome->lanes;
         else if (kind == SOURCE_RETURN_TIME)
-            path_log->words[word] = __rdtsc();
+            path_log->words[word] = time_stamp(thread);
         else if (kind == SOURCE_ROUNDS)
             path_log->words[word] = outcome->rounds;
         else if (kind == SOURCE_DOWNWARD)
@@ -198,7 +208,7 @@ void path_log_flush(struct thread *thread)
         const struct path *path = path_of_one(thread, outcome->taken, !outcome->completed);
 
         path_log->owes_record = false;
-        fill_after(path_log, path);
+        fill_after(thread, path);
         deliver(thread, path_log->words, path->words, path->is_timed, path_log->stepped);
     }
     path_log->code = NULL;

@@ -1,6 +1,7 @@
 #include "engine/task/tally.h"
 
 #include "engine/code/decline.h"
+#include "engine/code/virtual_time.h"
 #include "engine/task/path_log.h"
 #include "engine/task/task.h"
 #include "engine/task/template_sums.h"
@@ -49,6 +50,8 @@ void tally_step(struct thread *thread, struct code *code, const struct outcome *
         .lanes = __builtin_popcount(outcome->lanes),
     };
 
+    if (outcome->completed)
+        thread->budget.left -= virtual_cost(code);
     if (tally.executions || tally.rounds || tally.lanes)
         deliver(thread, code, &tally, true);
     template_sums_deliver(&thread->process->run->sums, thread->process->run->sink, thread->record,
@@ -76,6 +79,8 @@ void tally_explain_steps(const struct run *run)
     unsigned main_reason = 0;
 
     for (unsigned reason = 0; reason < DECLINE_COUNT; reason++) {
+        if (reason == DECLINE_BUDGET) // which is the price of --repeatable, and nothing to remedy
+            continue;
         total += run->stats.steps[reason];
         if (run->stats.steps[reason] > run->stats.steps[main_reason])
             main_reason = reason;

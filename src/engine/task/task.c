@@ -81,6 +81,7 @@ void process_set_space(struct process *process, struct space *space)
         assert(!old->cache);
         generated_names_end(old->names);
         memory_finish(&old->memory);
+        free(old->placement);
         free(old);
     }
 }

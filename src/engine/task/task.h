@@ -42,6 +42,8 @@ struct run {
     bool noted_request, warned_of_name, warned_of_mark;
 
     struct server *server; // of the threads that are in a cache
+    struct repeat *repeat; // NULL unless the run is repeatable
+    uint64_t random_state; // of the bytes that such a run gives the program
     insn_list beyond;      // the instructions that have run though the CPU model lacks them
     struct cpu_share cpu_share;
     struct time_scale time_scale;
@@ -53,10 +55,11 @@ struct space {
     const struct run *run;
     unsigned users; // processes
     struct memory memory;
-    struct cache *cache;        // NULL until a thread enters it
-    struct space_names *names;  // of its generated code; NULL unless they are wanted
-    bool described;             // the sink has been told of its first areas
-    bool declares_stacks;       // it has used MAP_STACK
+    struct cache *cache;         // NULL until a thread enters it
+    struct placement *placement; // of its mappings, in a repeatable run; one block of memory
+    struct space_names *names;   // of its generated code; NULL unless they are wanted
+    bool described;              // the sink has been told of its first areas
+    bool declares_stacks;        // it has used MAP_STACK
     unsigned vacated;           // how many threads need the cache to stay away: see driver/vacate.h
     bool locks_new_memory;      // after mlockall(MCL_FUTURE)
     bool reports_aborts;        // the cache declines the abort handlers of restartable sequences
@@ -144,6 +147,13 @@ struct rseq_area {
     uint64_t start, end, abort; // of the sequence that the thread is being stepped through
 };
 
+// The virtual time that a thread of a repeatable run may use before it must ask for more.
+struct budget {
+    uint64_t end; // the time at which it is used up
+    int64_t left; // in its context while IN_CACHE
+    bool is_low;  // it does not cover the next fragment
+};
+
 struct thread {
     pid_t tid;
     struct process *process;
@@ -182,6 +192,8 @@ struct thread {
     struct system_call call;
     struct path_log path_log;
     struct rseq_area rseq;
+    struct budget budget;
+    struct repeat_thread *repeat;   // NULL unless the run is repeatable
     struct thread_context *context; // its part of the cache
 };
 
@@ -211,6 +223,12 @@ void process_refresh(struct process *process, pid_t tid);
 struct thread *thread_create(struct process *process, pid_t tid);
 // Its process goes too, if it was the last. Their records stay.
 void thread_destroy(struct thread *thread);
+// The virtual time that a settled thread of a repeatable run has reached.
+static inline uint64_t thread_virtual_time(const struct thread *thread)
+{
+    return thread->budget.end - thread->budget.left;
+}
+
 // False if the thread is being killed.
 bool thread_fetch_registers(struct thread *thread);
 // Gives the kernel any changed registers, and resumes the thread. False if it is being killed.

@@ -3,6 +3,7 @@
 #include <sys/syscall.h>
 
 #include "engine/cache/runtime/arena_memory.h"
+#include "engine/cache/runtime/budget_transfer.h"
 #include "engine/cache/runtime/cache_state.h"
 #include "engine/cache/runtime/count_reader.h"
 #include "engine/cache/runtime/listing.h"
@@ -58,6 +59,7 @@ static void create(struct thread *thread)
     cache->translator.client =
         (struct translator_client){cache, on_begin, on_fetch, on_depend, on_translated};
     cache->translator.sink = cache->run->sink;
+    cache->translator.has_budget = cache->run->codes->is_repeatable;
     if (!arena_memory_init(cache, thread)) {
         cache_destroy(cache);
         return;
@@ -178,6 +180,8 @@ bool cache_prepare(struct thread *thread)
         return decline(thread, DECLINE_TRAP_FLAG);
     if (thread->path_log.owes_record)
         return decline(thread, DECLINE_FIRST);
+    if (budget_is_low(thread))
+        return decline(thread, DECLINE_BUDGET);
     if (thread->regs.gs)
         return decline(thread, DECLINE_GS);
     if (!registers_have_settable_bases(&thread->regs))
@@ -201,6 +205,7 @@ bool cache_prepare(struct thread *thread)
     context->memory->fs_base = thread->regs.fs_base;
     context->memory->spilled[R11] = thread->regs.r11; // the fragment may have it spilled
     context->memory->in_syscall = 0;
+    budget_lend(thread);
     cpu_share_end(&thread->process->run->cpu_share);
     signals_set_mask(thread, MASK_FOR_CODE);
     serve_add(context);
@@ -252,6 +257,7 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
     // recur if the instruction were stepped.
     bool faulted = signal && signal_is_synchronous(signal) && signal->si_signo != SIGTRAP &&
                    (thread->regs.eflags & RESUME_FLAG);
+    budget_take_back(thread, &state);
     settle_at(thread, &state);
     if (trapped && state.kind == STATE_REQUESTING && !thread->process->leaving)
         serve_late(context);

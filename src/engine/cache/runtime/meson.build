@@ -1,5 +1,6 @@
 sources += files(
   'arena_memory.c',
+  'budget_transfer.c',
   'cache.c',
   'count_reader.c',
   'listing.c',

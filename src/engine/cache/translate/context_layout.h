@@ -38,6 +38,10 @@ struct context_memory {
     uint32_t has_times;    // some path record in the block holds a time
     bool is_past_block[8]; // indexed by the third byte of `head`
 
+    // For a repeatable run: see budget.h.
+    int64_t budget;
+    uint64_t budget_end; // the virtual time at which `budget` is 0
+
     // We poll these, so they keep clear of what the thread writes all the time.
     alignas(256) uint64_t answer;
     uint32_t request;

@@ -30,6 +30,7 @@ enum { FRAGMENT_MOST_INSTRS = PATH_MOST_INSTRS, MOST_EXITS = 3 * FRAGMENT_MOST_I
 // Counting is last, because an inline count must be right in front of its instruction.
 enum instrumentation_id {
     INSTRUMENT_GUARD,
+    INSTRUMENT_BUDGET,
     INSTRUMENT_RECORD,
     INSTRUMENT_CLOCK,
     INSTRUMENT_COUNT,

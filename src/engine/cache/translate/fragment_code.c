@@ -1,5 +1,6 @@
 #include "engine/cache/translate/fragment_code.h"
 
+#include "engine/cache/translate/budget.h"
 #include "engine/cache/translate/counting.h"
 #include "engine/cache/translate/exit_stub.h"
 #include "engine/cache/translate/instrumentation.h"
@@ -155,7 +156,8 @@ static void emit_instr(struct emitter *emitter, struct fragment *fragment, unsig
     case SHAPE_PLAIN:
     case SHAPE_PUSH_FLAGS:
 
-        relocate_instr(emitter, fragment, index);
+        if (!budget_emit_time_stamp(emitter, fragment, index))
+            relocate_instr(emitter, fragment, index);
         break;
     case SHAPE_REPEAT:
         variable_work_emit_repeat(emitter, fragment, index);

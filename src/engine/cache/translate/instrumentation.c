@@ -1,9 +1,8 @@
 #include "engine/cache/translate/instrumentation.h"
 
 static const struct instrumentation *const all[INSTRUMENTATIONS] = {
-    [INSTRUMENT_GUARD] = &guard_instrumentation,
-    [INSTRUMENT_RECORD] = &record_instrumentation,
-    [INSTRUMENT_CLOCK] = &clock_instrumentation,
+    [INSTRUMENT_GUARD] = &guard_instrumentation,   [INSTRUMENT_BUDGET] = &budget_instrumentation,
+    [INSTRUMENT_RECORD] = &record_instrumentation, [INSTRUMENT_CLOCK] = &clock_instrumentation,
     [INSTRUMENT_COUNT] = &count_instrumentation,
 };
 

@@ -1,5 +1,6 @@
 sources += files(
   'arena.c',
+  'budget.c',
   'clock.c',
   'count_slots.c',
   'counting.c',

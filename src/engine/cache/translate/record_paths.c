@@ -3,6 +3,7 @@
 #include "decode/registers.h"
 #include "decode/shape.h"
 #include "engine/cache/translate/arena.h"
+#include "engine/cache/translate/budget.h"
 #include "engine/cache/translate/context_layout.h"
 #include "engine/cache/translate/emitter.h"
 #include "engine/cache/translate/fragment.h"
@@ -37,8 +38,16 @@ const struct path *recorded_path(const struct translator *translator,
     return sink_path(translator->sink, instrs, done, unfinished);
 }
 
-void record_time(struct zone *out, uint32_t slot)
+void record_time(struct emitter *emitter, const struct fragment *fragment, unsigned index,
+                 uint32_t slot)
 {
+    struct zone *out = emitter->out;
+
+    if (emitter->translator->has_budget) {
+        budget_emit_time(emitter, fragment, index);
+        x86_store(out, slot, RAX);
+        return;
+    }
     x86_read_time(out);
     x86_store(out, slot, RAX);
     x86_store_low(out, slot + sizeof(uint32_t), RDX);
@@ -92,8 +101,9 @@ static void put_lanes_aside(struct emitter *emitter, const struct xtrace_memory_
     }
 }
 
-static void put_aside(struct emitter *emitter, const struct path *path, unsigned word)
+static void put_aside(struct emitter *emitter, const struct fragment *fragment, unsigned word)
 {
+    const struct path *path = fragment->path;
     const struct source *source = &path->sources[word];
     uint32_t slot = VALUE_SLOT(word);
 
@@ -123,7 +133,7 @@ static void put_aside(struct emitter *emitter, const struct path *path, unsigned
     case SOURCE_TIME:
     case SOURCE_RETURN_TIME: // a fragment begins after its system call
         emit_spill(emitter, BIT(RAX) | BIT(RDX));
-        record_time(emitter->out, slot);
+        record_time(emitter, fragment, source->instr, slot);
         break;
     default: // the instruction's own code has these, or the exit
         break;
@@ -158,7 +168,7 @@ static void put_values_aside(struct emitter *emitter, struct fragment *fragment,
 
     for (unsigned *word = &emitter->next_word;
          *word < path->words && path->sources[*word].instr == index; ++*word)
-        put_aside(emitter, path, *word);
+        put_aside(emitter, fragment, *word);
 }
 
 static void put_target_aside(struct emitter *emitter, struct fragment *fragment, unsigned index)

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "engine/cache/translate/arena.h"
+#include "engine/cache/translate/emitter.h"
 #include "engine/cache/translate/fragment.h"
 #include "engine/cache/translate/translator.h"
 
@@ -16,5 +17,7 @@ const struct path *recorded_path(const struct translator *translator,
                                  const struct fragment *fragment, unsigned done, bool taken,
                                  bool unfinished);
 
-// Stores the time stamp counter. rax and rdx must be spilled.
-void record_time(struct zone *out, uint32_t slot);
+// Stores the time stamp counter, as of an instruction of the fragment, which may be NULL between
+// two. rax and rdx must be spilled.
+void record_time(struct emitter *emitter, const struct fragment *fragment, unsigned index,
+                 uint32_t slot);

@@ -86,7 +86,7 @@ static void write_syscall(struct emitter *emitter)
     if (emitter->translator->sink->probes) {
         x86_store(out, SLOT(syscall_number), RAX);
         emit_spill(emitter, BIT(RAX) | BIT(RDX));
-        record_time(out, SLOT(syscall_time));
+        record_time(emitter, NULL, 0, SLOT(syscall_time));
         emit_restore(emitter, ALL_REGISTERS);
     }
     write_syscall_check(emitter);
@@ -148,7 +148,9 @@ void routines_write(struct translator *translator)
             bytes[ROUTINES_LOW_BITS(bits) + byte] = byte % (1U << bits);
     }
     for (long number = 0; number < SYSCALL_NUMBERS; number++)
-        bytes[ARENA_SYSCALL_TABLE + number] = slot_for_syscall(syscall_class_of(number));
+        bytes[ARENA_SYSCALL_TABLE + number] = slot_for_syscall(
+            translator->has_budget && !syscall_always_repeats(number) ? SYSCALL_WATCHED
+                                                                      : syscall_class_of(number));
 }
 
 void routines_stop_at_every_syscall(struct translator *translator)

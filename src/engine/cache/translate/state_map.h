@@ -3,6 +3,7 @@
 // wherever it stops.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum state_kind {
@@ -42,7 +43,8 @@ struct state_entry {
     uint32_t offset;   // where it begins to hold; it holds until the next
     uint16_t spilled;  // the registers whose values are in the context, a bit each
     uint8_t kind : 4;  // enum state_kind
-    uint8_t stack : 4; // enum stack_state
+    uint8_t stack : 3; // enum stack_state
+    bool has_paid : 1; // inside a fragment that has taken its cost off the budget
     union {
         uint8_t done;
         uint8_t committed; // a bit for each instrumentation_id whose code at the exit has run

@@ -92,6 +92,14 @@ void x86_increment(struct zone *out, uint32_t slot)
     with_slot(out, REX_W, 0xff, 0, slot);
 }
 
+void x86_add(struct zone *out, uint32_t slot, int32_t amount)
+{
+    bool is_short = amount == (int8_t)amount;
+
+    with_slot(out, REX_W, is_short ? 0x83 : 0x81, 0, slot);
+    put_bytes(out, &amount, is_short ? 1 : sizeof amount);
+}
+
 void x86_jump_through(struct zone *out, uint32_t slot)
 {
     with_slot(out, REX, 0xff, 4, slot);

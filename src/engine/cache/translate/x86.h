@@ -1,5 +1,5 @@
-// The encoder: the few instructions that translated code is made of. Only x86_increment and
-// x86_compare change the flags. Writing past the end of a zone is a failed assertion.
+// The encoder: the few instructions that translated code is made of. Only x86_increment, x86_add
+// and x86_compare change the flags. Writing past the end of a zone is a failed assertion.
 //
 // A `slot` is an offset in the thread's context; a `place` is an offset in the arena.
 #pragma once
@@ -57,6 +57,7 @@ void x86_load_u8(struct zone *out, enum general reg, uint32_t slot);
 void x86_store_low(struct zone *out, uint32_t slot, enum general reg);
 void x86_exchange_u32(struct zone *out, uint32_t slot, enum general reg);
 void x86_increment(struct zone *out, uint32_t slot);
+void x86_add(struct zone *out, uint32_t slot, int32_t amount);
 void x86_jump_through(struct zone *out, uint32_t slot);
 
 // Sizes are 1, 2, 4 or 8 bytes. A load fills the rest of the register with zeros.
@@ -114,7 +115,7 @@ enum x86_short_jump {
     X86_LOOP = 0xe2,  // unless rcx is 1; it takes 1 off rcx
 };
 
-enum { X86_NOT_EQUAL = 5, X86_ALWAYS = -1 }; // conditions
+enum { X86_NOT_EQUAL = 5, X86_NEGATIVE = 8, X86_ALWAYS = -1 }; // conditions
 
 void x86_jump_short(struct zone *out, enum x86_short_jump jump, uint32_t place);
 // A short jump ahead, to where x86_land is called with the result.
