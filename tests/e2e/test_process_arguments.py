@@ -1,6 +1,7 @@
 """Rows of --by=process show their arguments."""
 
 import csv
+import json
 
 from harness import TESTDATA, trace, xtrace
 
@@ -33,3 +34,11 @@ def test_text_and_csv_show_them():
     rows = csv.reader(xtrace(*BY_PROCESS, "--format=csv", "-o-", *COMMAND).stdout.splitlines())
     shown = {row[1]: row[4] for row in rows if row[3] == "arguments"}
     assert sorted(shown) == ["0", "1", "2"] and shown["1"].startswith("/bin/true a b ")
+
+
+def test_a_merge_keeps_those_that_all_runs_share(tmp_path):
+    for name in "a", "b":
+        report = trace(*BY_PROCESS, "sh", "-c", "/bin/true same; exit", name).report
+        (tmp_path / name).write_text(json.dumps(report))
+    merged = trace("--merge", tmp_path / "a", tmp_path / "b").report
+    assert arguments_of(merged) == {"0": None, "1": ["/bin/true", "same"]}

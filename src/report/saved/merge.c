@@ -46,6 +46,24 @@ static bool fits(const struct report *report)
     return (bits | bits_of_calls(&report->calls)) <= INT64_MAX;
 }
 
+// A process keeps its arguments if they are the same in every run that has it.
+static void merge_part(struct report *sum, enum by_key key, const struct part *part)
+{
+    bool is_new = !report_find_part(sum, key, part->name, part->module);
+    struct part *merged = report_part(sum, key, part->name, part->module);
+    string_list *kept = &merged->arguments;
+
+    counts_add(&merged->counts, &part->counts);
+    if (is_new)
+        ARRAY_SPLICE(*kept, 0, 0, part->arguments.items, part->arguments.count);
+    if (kept->count != part->arguments.count)
+        kept->count = 0;
+    for (size_t i = 0; i < kept->count; i++) {
+        if (strcmp(kept->items[i], part->arguments.items[i]) != 0)
+            kept->count = 0;
+    }
+}
+
 bool merge_reports(struct report *sum, const struct report *report)
 {
     if (sum->exit.how == EXITED && !sum->exit.number)
@@ -66,8 +84,7 @@ bool merge_reports(struct report *sum, const struct report *report)
 
     for (int key = 0; key < BY_KEY_COUNT; key++) {
         ARRAY_FOR_EACH(part, report->by[key].parts)
-            counts_add(&report_part(sum, key, (*part)->name, (*part)->module)->counts,
-                       &(*part)->counts);
+            merge_part(sum, key, *part);
         // A row now stands for a thread or a process of each run.
         for (size_t i = 0; key >= BY_THREAD && i < sum->by[key].parts.count; i++)
             sum->by[key].parts.items[i]->pid = sum->by[key].parts.items[i]->tid = 0;
