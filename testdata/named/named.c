@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <signal.h>
 #include <xtrace/marks.h>
 
 // Two instructions a round.
@@ -42,6 +43,11 @@ static void family(void)
     XTRACE_END();
 }
 
+static void ignore(int number)
+{
+    (void)number;
+}
+
 // One buffer has a new name each time.
 static void many(int count)
 {
@@ -51,6 +57,20 @@ static void many(int count)
         snprintf(name, sizeof name, "%d", i);
         region(name);
     }
+}
+
+// Signals stop it at any point of a mark.
+static void often(int rounds)
+{
+    signal(SIGALRM, ignore);
+    ualarm(1000, 1000);
+    for (int i = 0; i < rounds; i++) {
+        region("a");
+        XTRACE_BEGIN_N("outermost", 5);
+        region("b");
+        XTRACE_END();
+    }
+    ualarm(0, 0);
 }
 
 static void deep(int depth)
@@ -70,6 +90,8 @@ int main(int argc, char **argv)
             region(argv[i]);
     } else if (!strcmp(argv[1], "many")) {
         many(atoi(argv[2]));
+    } else if (!strcmp(argv[1], "often")) {
+        often(atoi(argv[2]));
     } else if (!strcmp(argv[1], "deep")) {
         deep(atoi(argv[2]));
     } else if (!strcmp(argv[1], "null")) {

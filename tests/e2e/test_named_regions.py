@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import ROOT, build, counts, run, tool, trace, xtrace
+from harness import ROOT, build, counts, lengthened, run, tool, trace, trace_with_stats, xtrace
 
 INCLUDE = f"-I{ROOT / 'include'}"
 EXAMPLES = ROOT / "docs/examples/regions"
@@ -82,8 +82,23 @@ def test_threads_begin_outside_and_children_inside(engine):
     assert (found["parent"][1], result.stderr) == (1, "")
 
 
+def test_entries_are_not_stepped_and_stay_exact_in_hot_code():
+    program = build("named/named.c", INCLUDE, "-static")
+    for rounds in lengthened(50000):
+        result, stats = trace_with_stats("--opcodes", "--by=region", program, "often", str(rounds))
+        found = {row["name"]: row for row in result.report["by"]["region"]}
+        assert set(found) == {OUTSIDE, "a", "outer", "outer/b"}
+        for row in found["a"], found["outer/b"]:
+            mnemonics = row["opcodes"]["mnemonics"]  # apart from those of the signal handler
+            assert (row["entries"], mnemonics["dec"]["instructions"]) == (rounds, 5 * rounds)
+            assert "nop" not in mnemonics
+        assert result.report["stepped"] < rounds / 10
+        if stats["promoted"]["fragments"]:
+            break
+
+
 def test_odd_names_stay_text():
-    names = ["a b", 'q"<i>,', "\x1b[31m\n", "é", "x" * 4096]
+    names = ["a b", 'q"<i>,', "\x1b[31m\n", "é", "v" * 239, "w" * 240, "x" * 4096]
     result = named("names", *names, "", OUTSIDE, b"\xff")
     expected = [*names, "[unnamed]", "\\" + OUTSIDE, "\\xff"]
     found = rows(result.report)

@@ -14,7 +14,7 @@ const char *decline_reason(enum decline decline)
         [DECLINE_FIRST] = "each begins a call stack, in a thread or a signal handler",
         [DECLINE_QUERY] = "they ask about the CPU, or save its state",
         [DECLINE_BEYOND] = "they are beyond the level of --isa, and ran for the first time",
-        [DECLINE_MARK] = "they begin or end a named region, or are client requests",
+        [DECLINE_MARK] = "they are Valgrind's client requests",
         [DECLINE_FIRST_REQUEST] = "they begin the first client request",
         [DECLINE_BUDGET] = "they end the turns of threads under --repeatable",
         [DECLINE_NO_MEMORY] = "the cache could not be set up",

@@ -6,25 +6,12 @@
 #include "engine/task/tally.h"
 #include "util/message.h"
 
-// A region's mark is `nop [rdi + DISPLACEMENT]`. The last byte tells the three apart.
-static const char region_prefix[] = "\x0f\x1f\x87xtr";
-enum { REGION_PREFIX_BYTES = sizeof region_prefix - 1 };
-enum { BEGIN_STRING = 'B', BEGIN_BYTES = 'N', END = 'E' };
-
 static const char request_bytes[REQUEST_BYTES + 1] = "\x48\xc1\xc7\x03"
                                                      "\x48\xc1\xc7\x0d"
                                                      "\x48\xc1\xc7\x3d"
                                                      "\x48\xc1\xc7\x33"
                                                      "\x48\x87\xdb";
 enum { ROTATION_BYTES = 4, CARRY_FLAG = 1 };
-
-static bool is_region_mark(const struct code *code)
-{
-    uint8_t last = code->bytes[REGION_PREFIX_BYTES];
-
-    return !memcmp(code->bytes, region_prefix, REGION_PREFIX_BYTES) &&
-           (last == BEGIN_STRING || last == BEGIN_BYTES || last == END);
-}
 
 static bool begins_request(const struct space *space, const struct code *code)
 {
@@ -36,19 +23,20 @@ static bool begins_request(const struct space *space, const struct code *code)
 
 void marks_recognise(const struct space *space, struct code *code)
 {
-    const struct run *run = space->run;
+    struct run *run = space->run;
 
     if (!memcmp(code->bytes, request_bytes, ROTATION_BYTES)) {
         code->is_mark = (run->sink->answer || !run->noted_request) && begins_request(space, code);
         code->is_mark_once = !run->sink->answer;
     } else if (run->sink->wants_regions) {
-        code->is_mark = is_region_mark(code);
+        code->is_mark = region_mark_in(code->bytes);
+        run->has_region_marks |= code->is_mark;
     }
 }
 
 bool marks_need_fence(const struct code *code)
 {
-    return code->is_mark && !code->is_mark_once && !is_region_mark(code);
+    return code->is_mark && !code->is_mark_once && !code_region_mark(code);
 }
 
 static bool is_first_warning(bool *warned)
@@ -86,15 +74,6 @@ static const char *read_text(const struct thread *thread, uint64_t address, uint
     return text;
 }
 
-static void tell(struct thread *thread, struct mark mark)
-{
-    const struct sink *sink = thread->process->run->sink;
-
-    path_log_flush(thread);
-    sink->notice(sink->user, &(struct notice){NOTICE_MARK, thread->record, .mark = mark,
-                                              .clock = thread->path_log.clock});
-}
-
 // Counts an instruction that has no effect, and moves on to the next.
 static void skip(struct thread *thread, struct code *code)
 {
@@ -107,17 +86,18 @@ static void skip(struct thread *thread, struct code *code)
 
 static void pass_region_mark(struct thread *thread, struct code *code)
 {
-    uint8_t kind = code->bytes[REGION_PREFIX_BYTES];
+    enum region_mark kind = code_region_mark(code);
     char text[MARK_MOST_TEXT + 1];
 
-    if (kind == END)
-        tell(thread, (struct mark){.kind = MARK_END});
+    if (kind == ENDS_REGION)
+        path_log_mark(thread, (struct mark){.kind = MARK_END});
     skip(thread, code);
-    if (kind != END)
-        tell(thread, (struct mark){MARK_BEGIN,
-                                   .text = read_text(
-                                       thread, thread->regs.rdi,
-                                       kind == BEGIN_BYTES ? thread->regs.rdx : UINT64_MAX, text)});
+    if (kind != ENDS_REGION)
+        path_log_mark(thread, (struct mark){MARK_BEGIN, .text = read_text(thread, thread->regs.rdi,
+                                                                          kind == BEGINS_WITH_BYTES
+                                                                              ? thread->regs.rdx
+                                                                              : UINT64_MAX,
+                                                                          text)});
 }
 
 static void tell_of_request(struct thread *thread, const uint64_t *words)
@@ -137,11 +117,11 @@ static void tell_of_request(struct thread *thread, const uint64_t *words)
     char text[MARK_MOST_TEXT + 1];
 
     if (words[0] == REQUEST_LABELLED_DUMP)
-        tell(thread,
-             (struct mark){MARK_DUMP, .text = read_text(thread, words[1], UINT64_MAX, text)});
+        path_log_mark(thread, (struct mark){MARK_DUMP,
+                                            .text = read_text(thread, words[1], UINT64_MAX, text)});
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
         if (words[0] == marks[i].code)
-            tell(thread, (struct mark){.kind = marks[i].kind});
+            path_log_mark(thread, (struct mark){.kind = marks[i].kind});
     }
 }
 
@@ -175,7 +155,7 @@ bool marks_pass(struct thread *thread, struct code *code)
 {
     struct run *run = thread->process->run;
 
-    if (!is_region_mark(code) && !run->sink->obeys_requests &&
+    if (!code_region_mark(code) && !run->sink->obeys_requests &&
         is_first_warning(&run->noted_request))
         message_note("the program makes Valgrind's client requests, which --marks=valgrind obeys");
     if (code->is_mark_once)
@@ -187,7 +167,7 @@ bool marks_pass(struct thread *thread, struct code *code)
         run->complete = false;
         return false;
     }
-    if (!is_region_mark(code))
+    if (!code_region_mark(code))
         return pass_request(thread);
     pass_region_mark(thread, code);
     return true;

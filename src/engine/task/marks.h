@@ -1,5 +1,5 @@
-// Finds the marks of path/mark.h in the program's code, and passes them for it. The cache declines
-// them, so both engines come here. Each costs one stop, at which its name can be read.
+// Finds the marks of path/mark.h in the program's code, and passes those that would be stepped.
+// That is every client request, since the cache declines them; for regions, see region_marks.h.
 #pragma once
 
 #include "engine/task/task.h"

@@ -215,10 +215,56 @@ void path_log_flush(struct thread *thread)
     path_log->outcome = (struct outcome){0};
 }
 
+void path_log_mark(struct thread *thread, struct mark mark)
+{
+    const struct sink *sink = thread->process->run->sink;
+
+    path_log_flush(thread);
+    sink->notice(sink->user, &(struct notice){NOTICE_MARK, thread->record, .mark = mark,
+                                              .clock = thread->path_log.clock});
+}
+
+// Delivers the path records from `*start` up to `end`, and moves `*start` there.
+static void deliver_up_to(struct thread *thread, uint64_t **start, uint64_t *end, bool has_times)
+{
+    if (end > *start)
+        deliver(thread, *start, end - *start, has_times, false);
+    *start = end;
+}
+
+static const struct code *code_at(const struct path *path, size_t index)
+{
+    return CONTAINER_OF(path->instrs[index].insn, struct code, insn);
+}
+
 void path_log_records(struct thread *thread, uint64_t *words, size_t count, bool has_times)
 {
-    if (count)
-        deliver(thread, words, count, has_times, false);
+    const struct run *run = thread->process->run;
+    char *name = thread->path_log.region_name;
+    uint64_t *start = words, *end = words + count;
+
+    while (run->has_region_marks && words < end) {
+        const struct path *path = path_of(&run->sink->inventory->paths, words, end);
+
+        if (!path && (*words != NAME_RECORD || end - words < NAME_RECORD_WORDS))
+            break;
+        if (!path) {
+            deliver_up_to(thread, &start, words, has_times);
+            memcpy(name, words + 1, NAME_RECORD_TEXT - 1);
+            start = words += NAME_RECORD_WORDS;
+            continue;
+        }
+        if (code_region_mark(code_at(path, 0)) == ENDS_REGION) {
+            deliver_up_to(thread, &start, words, has_times);
+            path_log_mark(thread, (struct mark){.kind = MARK_END});
+        }
+        words += path->words;
+        if (code_begins_region(code_at(path, path->instr_count - 1))) {
+            deliver_up_to(thread, &start, words, has_times);
+            path_log_mark(thread, (struct mark){MARK_BEGIN, .text = name});
+        }
+    }
+    deliver_up_to(thread, &start, end, has_times);
 }
 
 void path_log_notice(struct thread *thread, enum notice_kind kind, struct thread *parent,

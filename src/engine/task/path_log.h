@@ -16,13 +16,14 @@ void path_log_syscall(struct thread *thread, struct code *code, uint64_t number,
 // Delivers what path_log_end has held back.
 void path_log_flush(struct thread *thread);
 
-// Delivers path records from the cache. Their times are time stamp counts, and are converted in
-// place.
+// Delivers path records from the cache, and the notices of the marks among them. Their times are
+// time stamp counts, and are converted in place.
 void path_log_records(struct thread *thread, uint64_t *words, size_t count, bool has_times);
 
 // `parent` is NULL except at the start of a thread that a traced one has made.
 void path_log_notice(struct thread *thread, enum notice_kind kind, struct thread *parent,
                      uint64_t stack);
+void path_log_mark(struct thread *thread, struct mark mark);
 void path_log_area(struct thread *thread, struct area area);
 
 // Only while the thread `owes_frames`.

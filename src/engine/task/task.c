@@ -26,7 +26,7 @@ void run_finish(struct run *run)
     stats_finish(&run->stats);
 }
 
-struct space *space_create(const struct run *run, pid_t tid)
+struct space *space_create(struct run *run, pid_t tid)
 {
     struct memory memory;
 

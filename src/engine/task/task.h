@@ -7,6 +7,7 @@
 
 #include "engine/code/code.h"
 #include "engine/code/decline.h"
+#include "engine/code/region_marks.h"
 #include "engine/task/cpu_share.h"
 #include "engine/task/stats.h"
 #include "engine/task/template_sums.h"
@@ -39,6 +40,7 @@ struct run {
 
     char why_no_memory[160]; // the last cause of DECLINE_NO_MEMORY
     bool warned_of_ptrace, warned_of_undecoded, warned_of_frames;
+    bool has_region_marks; // its path records may have name records among them
     bool noted_request, warned_of_name, warned_of_mark;
 
     struct server *server; // of the threads that are in a cache
@@ -52,7 +54,7 @@ struct run {
 };
 
 struct space {
-    const struct run *run;
+    struct run *run;
     unsigned users; // processes
     struct memory memory;
     struct cache *cache;         // NULL until a thread enters it
@@ -131,6 +133,7 @@ struct path_log {
     struct outcome outcome;
     bool downward, stepped;
     uint64_t words[INSTR_MOST_WORDS];
+    char region_name[NAME_RECORD_TEXT]; // from its last name record
     uint64_t latest_time;
     uint64_t clock;   // its instructions that are in no path record; in its context while IN_CACHE
     bool owes_record; // the next instruction must have a path record
@@ -204,7 +207,7 @@ void run_set_sink(struct run *run, const struct sink *sink);
 void run_finish(struct run *run);
 
 // NULL, with errno set, if its memory may not be read.
-struct space *space_create(const struct run *run, pid_t tid);
+struct space *space_create(struct run *run, pid_t tid);
 // As code_intern, for bytes that were read from a mapping.
 struct code *space_intern(const struct space *space, const struct mapping *mapping,
                           uint64_t address, const uint8_t *bytes, size_t size);

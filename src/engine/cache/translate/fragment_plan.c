@@ -4,6 +4,7 @@
 
 #include "engine/cache/translate/instrumentation.h"
 #include "engine/code/decline.h"
+#include "engine/code/region_marks.h"
 #include "path/path_layout.h"
 
 // The farther a path runs past conditional branches, the likelier that the rest never runs.
@@ -79,7 +80,7 @@ static bool declines(const struct translator *translator, const struct fragment_
 
     if (shape->pinned || (shape->kind == SHAPE_SYSCALL && instr->changeable))
         *reason = shape->uses_gs ? DECLINE_GS : DECLINE_INSTRUCTION;
-    else if (instr->code->is_mark)
+    else if (instr->code->is_mark && !code_region_mark(instr->code))
         *reason = instr->code->is_mark_once ? DECLINE_FIRST_REQUEST : DECLINE_MARK;
     else if (code_is_answered(instr->code))
         *reason = DECLINE_QUERY;
@@ -118,6 +119,9 @@ static enum exit_kind walk(struct translator *translator, struct fragment *fragm
             fragment->declined_for = reason;
             break;
         }
+        if (fragment->instr_count &&
+            region_edge_lies_between(instrs[fragment->instr_count - 1].code, instr.code))
+            break;
         if (is_syscall && !is_made)
             return EXIT_SYSCALL;
 

@@ -1,4 +1,5 @@
 #include "engine/cache/translate/hot_path.h"
+#include "engine/code/region_marks.h"
 
 // A path ends before it becomes unlikely that a thread which entered it is still on it.
 #define LEAST_CHANCE 0.15
@@ -165,6 +166,10 @@ static enum exit_kind walk(struct translator *translator, struct hot_path *path)
 
         if (!exit || fragment->instr_count + exit->done > plan_most_instrs(translator) ||
             (fragment->instr_count && path->chance * chance < LEAST_CHANCE))
+            break;
+        if (fragment->instr_count && source->instr_count &&
+            region_edge_lies_between(path->instrs[fragment->instr_count - 1].code,
+                                     source->instrs->code))
             break;
         path->chance *= chance;
         append(translator, path, exit);

@@ -51,7 +51,7 @@ struct instrumentation {
 enum { INSTRUMENTED_BYTES = 256 };
 
 extern const struct instrumentation guard_instrumentation, budget_instrumentation,
-    record_instrumentation, clock_instrumentation, count_instrumentation;
+    name_instrumentation, record_instrumentation, clock_instrumentation, count_instrumentation;
 
 // For the translator. Each calls one hook of every instrumentation, in the order of their ids.
 

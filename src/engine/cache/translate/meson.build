@@ -13,6 +13,7 @@ sources += files(
   'instrumentation.c',
   'link.c',
   'lookup.c',
+  'name_records.c',
   'record_paths.c',
   'relocate.c',
   'returns.c',
