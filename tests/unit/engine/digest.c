@@ -84,7 +84,7 @@ static void add_instr(struct digest *digest, const struct path *path, unsigned i
         add(digest, 2, formula_value(&instr->rsp, record));
     for (unsigned word = instr->probed; word && word < path->words; word++) {
         if (word != path->clock && path->sources[word].instr == index &&
-            !source_is_time(path->sources[word].kind))
+            (digest->has_virtual_times || !source_is_time(path->sources[word].kind)))
             add(digest, 3 + word - instr->probed, record[word]);
     }
     digest->position++;

@@ -9,6 +9,7 @@ struct progress {
 
 struct digest {
     enum detail detail;
+    bool has_virtual_times; // which are the same in every run, and so are digested too
     struct progress progress;
     uint64_t tallies, records; // hashes; the second depends on their order too
     uint64_t position;         // in that order

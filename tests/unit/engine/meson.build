@@ -3,9 +3,11 @@ settle = executable(
   files('digest.c', 'snippets.S', 'subject.c', 'test_settle.c'),
   dependencies: fixtures,
 )
-foreach name, detail : {'tallies': '0', 'probes': '1', 'path': '2', 'addresses': '3'}
+details = {'tallies': '0', 'probes': '1', 'path': '2', 'addresses': '3', 'budget': '0b'}
+foreach name, detail : details
   test('settle_' + name, settle, args: detail, suite: 'unit', timeout: 600)
 endforeach
+test('settle_virtual_times', settle, args: ['1b', 'time_stamps'], suite: 'unit', timeout: 600)
 
 unit_tests += {
   'encoder': files('test_encoder.c'),

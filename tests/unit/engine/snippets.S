@@ -274,7 +274,7 @@ snippet scatter_into_code, WRITABLE, AVX512
 1:	mov $1, %esi
 
 snippet system_call
-	mov $39, %eax // getpid
+	mov $102, %eax // getuid
 	syscall
 	adc %rcx, %r11
 
@@ -282,6 +282,18 @@ snippet watched_system_call
 	mov $14, %eax // rt_sigprocmask, with a wrong size
 	syscall
 	nop
+
+// The fragment pays at the `sub`, so the first of these runs unpaid.
+snippet time_stamps, NEAR, BUDGET
+	rdtsc
+	sub %rax, %r8
+	rdtscp
+	jz 1f
+	pause
+1:	nop
+	mov $102, %eax // getuid
+	syscall
+	adc %rcx, %r11
 
 snippet declined
 	add %rax, %rcx

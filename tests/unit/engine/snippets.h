@@ -18,6 +18,7 @@
 #define BASELINE 0
 #define AVX2 1
 #define AVX512 2 // F and VL
+#define BUDGET 3 // a repeatable run, in which it does the same every time
 
 #ifndef __ASSEMBLER__
 #include <stdint.h>

@@ -11,6 +11,7 @@
 #include "engine/cache/runtime/serve.h"
 #include "engine/cache/translate/counting.h"
 #include "engine/cache/translate/link.h"
+#include "engine/cpu/queries.h"
 #include "engine/driver/control.h"
 #include "engine/driver/release.h"
 #include "engine/driver/syscalls.h"
@@ -63,7 +64,7 @@ static void keep_to_one_cpu(void)
     assert_int_equal(sched_setaffinity(0, sizeof cpus, &cpus), 0);
 }
 
-bool subject_init(struct subject *subject, enum detail detail)
+bool subject_init(struct subject *subject, enum detail detail, bool has_budget)
 {
     int status;
 
@@ -83,6 +84,8 @@ bool subject_init(struct subject *subject, enum detail detail)
     subject->sink = digest_begin(&subject->digest, detail);
     subject->sink.inventory = &test_inventory;
     run_set_sink(&subject->run, &subject->sink);
+    subject->run.codes->is_repeatable = has_budget;
+    subject->run.codes->isa = has_budget ? ISA_NO_LEVEL : ISA_HOST;
     subject->thread =
         thread_create(process_create(&subject->run, pid, space_create(&subject->run, pid)), pid);
     assert_int_equal(thread_settle(subject->thread, NULL), SETTLED);
@@ -110,6 +113,8 @@ void subject_rewind(struct subject *subject, const struct snippet *snippet)
     subject->image = places[snippet->place];
     subject->ended = false;
     digest_begin(&subject->digest, subject->digest.detail);
+    subject->digest.has_virtual_times = subject->run.codes->is_repeatable;
+    thread->budget = (struct budget){.end = UINT64_C(1) << 40, .left = INT32_MAX};
     thread->path_log.clock = 0;
     assert_true(
         memory_write(&thread->process->space->memory, subject->image, snippet_image, IMAGE_BYTES));
@@ -132,6 +137,7 @@ void subject_take_state(struct subject *subject, struct state *state)
     cache_retire(thread);
     path_log_flush(thread);
     state->digest = subject->digest;
+    state->virtual_time = thread_virtual_time(thread);
     if (subject->sink.wants_clock)
         assert_int_equal(thread->path_log.clock + subject->digest.recorded,
                          subject->digest.progress.instructions);
@@ -155,6 +161,14 @@ void subject_resume(struct subject *subject, bool use_cache)
 {
     struct thread *thread = subject->thread;
     siginfo_t signal;
+
+    // The driver would go straight on to the next instruction, and hide the state in between.
+    struct code *code = space_fetch(thread->process->space, thread->regs.rip);
+    if (!use_cache && code && code_shape(code)->query) {
+        path_log_begin(thread, code);
+        if (queries_answer(thread, code))
+            return;
+    }
 
     subject->run.use_cache = use_cache;
     thread_resume(thread);

@@ -24,10 +24,11 @@ struct state {
     struct vector_state vectors;
     uint8_t image[IMAGE_BYTES];
     struct digest digest;
+    uint64_t virtual_time;
 };
 
 // False if ptrace is denied.
-bool subject_init(struct subject *subject, enum detail detail);
+bool subject_init(struct subject *subject, enum detail detail, bool has_budget);
 void subject_finish(struct subject *subject);
 
 void subject_rewind(struct subject *subject, const struct snippet *snippet);

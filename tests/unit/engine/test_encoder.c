@@ -38,6 +38,8 @@ static void instructions_read_as_intended(void **state)
     CHECK("movsxd r8, dword ptr gs:[0x8]", x86_load_s32, R8, 8);
     CHECK("movzx r9d, byte ptr gs:[0x8]", x86_load_u8, R9, 8);
     CHECK("inc qword ptr gs:[0x50008]", x86_increment, 0x50008);
+    CHECK("add qword ptr gs:[0x8], 0x7f", x86_add, 8, 127);
+    CHECK("add qword ptr gs:[0x8], 0x80", x86_add, 8, 128);
     CHECK("jmp qword ptr gs:[0x100]", x86_jump_through, 0x100);
     CHECK("mov r10d, 0x7fffffff", x86_set, R10, INT32_MAX);
     CHECK("mov rax, 0x100000000", x86_set, RAX, UINT64_C(1) << 32);

@@ -6,6 +6,7 @@
 #include "../unit.h"
 #include "engine/cache/runtime/cache.h"
 #include "engine/cache/runtime/cache_state.h"
+#include "engine/cache/translate/budget.h"
 #include "engine/cache/translate/state_map.h"
 #include "subject.h"
 
@@ -22,6 +23,7 @@ enum warmth { COLD_ANSWERED, COLD_TRAPPING, LINKED, HOT, WARMTHS };
 
 static const char *const warmth_names[WARMTHS] = {"cold", "cold with no answers", "linked", "hot"};
 static enum detail detail;
+static bool has_budget;
 static struct subject subject;
 static struct reference reference;
 static unsigned hot_paths, overflowing_stubs;
@@ -101,6 +103,8 @@ static const char *difference(const struct state *state, size_t index)
         return "vector registers";
     if (memcmp(state->image, expected->image, sizeof state->image) != 0)
         return "memory";
+    if (has_budget && state->virtual_time != expected->virtual_time)
+        return "virtual time";
     if (state->digest.tallies != expected->digest.tallies)
         return "tallies";
     return state->digest.records != expected->digest.records ? "path records" : NULL;
@@ -175,16 +179,39 @@ static void stop_everywhere(const struct snippet *snippet, enum warmth warmth)
     }
 }
 
+// The cache must give up before the budget is gone, and at an exact state.
+static void run_out_everywhere(const struct snippet *snippet)
+{
+    struct budget *budget = &subject.thread->budget;
+
+    for (int64_t left = BUDGET_MARGIN; left < BUDGET_MARGIN + MOST_STATES; left++) {
+        subject_rewind(&subject, snippet);
+        *budget = (struct budget){.end = thread_virtual_time(subject.thread) + left, .left = left};
+        while (!subject.ended && !budget->is_low && budget->left >= BUDGET_MARGIN)
+            subject_resume(&subject, true);
+
+        const char *wrong = budget->left > 0 ? compare_with_reference() : "budget";
+
+        if (wrong)
+            fail_msg("%s, with a budget of %ld: wrong %s", snippet->name, left, wrong);
+    }
+}
+
 static void settles_everywhere(void **state)
 {
     const struct snippet *snippet = *state;
 
-    if ((snippet->needs == AVX2 && !__builtin_cpu_supports("avx2")) ||
+    if ((snippet->needs == BUDGET && !has_budget) ||
+        (snippet->needs == AVX2 && !__builtin_cpu_supports("avx2")) ||
         (snippet->needs == AVX512 && !__builtin_cpu_supports("avx512vl")))
         skip();
     record_reference(snippet);
-    for (enum warmth warmth = 0; warmth < WARMTHS; warmth++)
-        stop_everywhere(snippet, warmth);
+    for (enum warmth warmth = 0; warmth < WARMTHS; warmth++) {
+        if (!has_budget || warmth == COLD_ANSWERED || warmth == HOT)
+            stop_everywhere(snippet, warmth);
+        if (has_budget && warmth >= LINKED)
+            run_out_everywhere(snippet);
+    }
     count_overflowing_stubs();
 }
 
@@ -199,7 +226,7 @@ static void every_kind_of_state_was_met(void **state)
 static int start_subject(void **state)
 {
     (void)state;
-    if (!subject_init(&subject, detail))
+    if (!subject_init(&subject, detail, has_budget))
         exit(MESON_SKIP);
     return 0;
 }
@@ -211,20 +238,22 @@ static int end_subject(void **state)
     return 0;
 }
 
-// The first argument is the level of detail: instructions remember their probes for a process's
-// life. A second is a pattern, such as '*gather*', that picks the snippets.
+// The first argument is the level of detail, with a `b` after it for a run that has a budget:
+// instructions remember their probes for a process's life. A second is a pattern, such as
+// '*gather*', that picks the snippets.
 int main(int argc, char **argv)
 {
     ARRAY(struct CMUnitTest) tests = {0};
 
     detail = argc > 1 ? strtol(argv[1], NULL, 10) : DETAIL_TALLIES;
+    has_budget = argc > 1 && strchr(argv[1], 'b');
     if (argc > 2)
         cmocka_set_test_filter(argv[2]);
     for (const struct snippet *snippet = snippets; snippet->name; snippet++)
         ARRAY_PUSH(tests, (struct CMUnitTest){.name = snippet->name,
                                               .test_func = settles_everywhere,
                                               .initial_state = (void *)snippet});
-    if (detail == DETAIL_PROBES) // which both counts and records
+    if (detail == DETAIL_PROBES && !has_budget) // which both counts and records
         ARRAY_PUSH(tests, (struct CMUnitTest)cmocka_unit_test(every_kind_of_state_was_met));
 
     int failed =
