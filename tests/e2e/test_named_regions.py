@@ -162,7 +162,7 @@ def test_example(language, tmp_path):
         command = [tool("python3"), "-S", EXAMPLES / "regions.py"]
     else:
         compiler, *options = {
-            "c++": ["g++", "-std=c++17", "-O1", INCLUDE, "-o", program, "../regions.cpp"],
+            "c++": ["g++", "-O1", INCLUDE, "-o", program, "../regions.cpp"],
             "rust": ["rustc", "-o", program, "../regions.rs"],
             "go": ["go", "build", "-buildvcs=false", "-o", program, "."],
         }[language]

@@ -1,12 +1,12 @@
 // A region that ends with its scope, also when an exception passes.
 #include <algorithm>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include <xtrace/marks.h>
 
 struct Region {
-    explicit Region(std::string_view name)
+    explicit Region(const std::string &name)
     {
         XTRACE_BEGIN_N(name.data(), name.size());
     }
