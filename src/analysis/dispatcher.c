@@ -187,6 +187,9 @@ void dispatcher_sum(struct dispatcher *dispatcher, const struct xtrace_tally *ta
 void dispatcher_misses(struct dispatcher *dispatcher, const struct xtrace_thread *thread,
                        const struct xtrace_insn *insn, const struct misses *misses)
 {
+    if (dispatcher->options.filter && !code_filter_accepts(dispatcher->options.filter, insn))
+        return;
+
     struct xtrace_tally place = {.insn = insn, .thread = thread};
     struct counts *counts = counts_for(dispatcher, &place);
     struct site *site = NULL;

@@ -34,7 +34,7 @@ bool dispatcher_takes_sums(const struct dispatcher *dispatcher);
 // instructions and undecoded ones need dispatcher_tally.
 void dispatcher_sum(struct dispatcher *dispatcher, const struct xtrace_tally *tally, bool stepped);
 
-// Counts the misses of the cache and branch models at an instruction that has passed the filters.
+// Counts the misses of the cache and branch models at an instruction, if it passes the code filter.
 void dispatcher_misses(struct dispatcher *dispatcher, const struct xtrace_thread *thread,
                        const struct xtrace_insn *insn, const struct misses *misses);
 // Whether the dispatcher or a plugin may keep a pointer to an xtrace_insn, or read its displacement

@@ -8,7 +8,7 @@
 #include "analysis/calls/call_steps.h"
 #include "analysis/code_filter.h"
 #include "analysis/roles.h"
-#include "analysis/simulation/model_steps.h"
+#include "models/model_steps.h"
 #include "util/array.h"
 #include "util/pool.h"
 

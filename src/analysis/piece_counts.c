@@ -102,8 +102,8 @@ void piece_counts_tally(struct piece_counts *piece_counts, struct thread_counts 
     MAP_FOR_EACH(entry, &thread_counts->misses) {
         const struct miss_sum *sum = entry->value;
 
-        if (piece_counts->dispatcher)
-            dispatcher_misses(piece_counts->dispatcher, thread_counts->thread, sum->insn,
+        if (piece_counts->miss_dispatcher)
+            dispatcher_misses(piece_counts->miss_dispatcher, thread_counts->thread, sum->insn,
                               &sum->misses);
         charge_growth(piece_counts, sum->node);
     }

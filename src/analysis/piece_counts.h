@@ -6,7 +6,7 @@
 
 #include "analysis/dispatcher.h"
 #include "analysis/path_plan.h"
-#include "analysis/simulation/miss_log.h"
+#include "models/miss_log.h"
 #include "tables/stack_tree.h"
 #include "util/map.h"
 
@@ -30,6 +30,7 @@ struct piece_counts {
     size_t kept; // how many counts have been moved to threads since this was set to 0
     ARRAY(struct piece *) used; // the pieces that have recent counts
     struct miss_log *miss_log;  // the misses that go with the recent counts; NULL without models
+    struct dispatcher *miss_dispatcher; // for those; NULL to drop them
 };
 
 // Says whose path records come next.

@@ -9,9 +9,9 @@
 #include "analysis/regions/goroutines.h"
 #include "analysis/regions/nesting.h"
 #include "analysis/regions/suspended.h"
-#include "analysis/simulation/simulator.h"
 #include "analysis/sync_calls.h"
 #include "analysis/window.h"
+#include "models/simulator.h"
 #include "path/notice.h"
 
 // What the threads of a process share.

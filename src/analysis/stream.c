@@ -6,6 +6,7 @@
 #include "analysis/places/places.h"
 #include "analysis/selection_warnings.h"
 #include "analysis/wants.h"
+#include "models/inline_models.h"
 #include "symbols/generated/generated_names.h"
 
 struct stream {
@@ -20,8 +21,9 @@ struct stream {
     struct map threads, processes;   // their positions, by number
     struct record_joiner unfiltered; // feeds the record sink directly when there is no filter
     bool record_sink_only;
-    struct calls *calls;     // or NULL
-    struct marking *marking; // or NULL
+    struct calls *calls;                // or NULL
+    struct marking *marking;            // or NULL
+    struct inline_models inline_models; // its settings are NULL unless the models run inline
     struct pipeline pipeline;
 };
 
@@ -71,11 +73,10 @@ static bool needs_marking(const struct dispatcher *dispatcher, const struct sele
 static enum detail detail_for(const struct stream_options *options,
                               const struct selection *selection, uint32_t wants)
 {
-    const struct model_settings *models = &dispatcher_options(options->dispatcher)->models;
 
-    if (options->record_sink || wants & WANTS_ACCESSES || models->caches)
+    if (options->record_sink || wants & WANTS_ACCESSES)
         return DETAIL_ADDRESSES;
-    if (wants & WANTS_INSTRUCTIONS || models->branches || selection_is_partial(selection) ||
+    if (wants & WANTS_INSTRUCTIONS || selection_is_partial(selection) ||
         needs_marking(options->dispatcher, selection) ||
         calls_need_every_path(options->dispatcher, selection))
         return DETAIL_PATH;
@@ -83,14 +84,24 @@ static enum detail detail_for(const struct stream_options *options,
                                                                           : DETAIL_TALLIES;
 }
 
-static void add_models(struct pipeline *pipeline, const struct model_settings *models)
+// The models run inline if nothing else needs path records, and otherwise ask for all of those.
+static void add_models(struct stream *stream, const struct model_settings *models)
 {
+    struct pipeline *pipeline = &stream->pipeline;
+    enum detail least = models->caches ? DETAIL_ADDRESSES : DETAIL_PATH;
+
     pipeline->simulator = (struct simulator){
         .settings = models, .make_room = piece_counts_post_misses, .user = &pipeline->piece_counts};
     if (!has_models(models))
         return;
-    pipeline->planner.models = models;
     pipeline->simulator.log = pipeline->piece_counts.miss_log = xcalloc(1, sizeof(struct miss_log));
+    pipeline->piece_counts.miss_dispatcher = stream->dispatcher;
+    if (stream->detail == DETAIL_TALLIES && models_can_run_inline(models)) {
+        stream->inline_models.settings = models;
+        least = DETAIL_PROBES;
+    }
+    if (stream->detail < least)
+        stream->detail = least;
 }
 
 struct stream *stream_create(const struct stream_options *options)
@@ -109,6 +120,7 @@ struct stream *stream_create(const struct stream_options *options)
     for (size_t i = 0; i < options->listener_count; i++)
         stream->wants = wants_join(stream->wants, options->listeners[i].wants);
     stream->detail = detail_for(options, selection, stream->wants);
+    add_models(stream, &counting->models);
 
     pipeline->selection = selection;
     pipeline->rep_each = counting->rep_each;
@@ -119,13 +131,15 @@ struct stream *stream_create(const struct stream_options *options)
         .times = stream->wants & XTRACE_WANTS_TIMES,
         .for_any = options->record_sink,
     };
-    pipeline->planner = (struct planner){.paths = &options->inventory->paths,
-                                         .wants = stream->wants,
-                                         .filter = counting->filter,
-                                         .role_finder = &pipeline->role_finder};
+    pipeline->planner =
+        (struct planner){.paths = &options->inventory->paths,
+                         .models = has_models(&counting->models) ? &counting->models : NULL,
+                         .wants = stream->wants,
+                         .filter = counting->filter,
+                         .role_finder = &pipeline->role_finder};
     pipeline->piece_counts.dispatcher = stream->detail >= DETAIL_PATH ? options->dispatcher : NULL;
     pipeline->batch.dispatcher = options->dispatcher;
-    add_models(pipeline, &counting->models);
+
     if (stream->wants & XTRACE_WANTS_NEW_LINES && !(stream->wants & WANTS_INSTRUCTIONS))
         pipeline->batch.line_filter = xcalloc(1, sizeof *pipeline->batch.line_filter);
     pipeline->batch.listeners = options->listeners;
@@ -274,7 +288,7 @@ static void make_room_for_calls(struct stream *stream)
 static bool needs_pipeline(const struct stream *stream)
 {
     return stream->pipeline.window.phase != WINDOW_PASSED &&
-           (stream->detail >= DETAIL_PATH || stream->wants);
+           (stream->detail >= DETAIL_PATH || stream->wants || stream->pipeline.planner.models);
 }
 
 static void on_records(void *user, const struct xtrace_thread *thread, const uint64_t *words,
@@ -343,8 +357,8 @@ static void begin_image(struct stream *stream, struct thread_position *position,
     reset_frames(stream, position, top);
     suspended_finish(&position->process->suspended);
     parked_goroutines_finish(&position->process->parked);
-    core_model_destroy(position->core);
-    position->core = NULL;
+    if (position->core)
+        core_model_reset(position->core, stream->pipeline.planner.models);
 }
 
 static void follow_marks(struct stream *stream, const struct notice *notice,
@@ -437,8 +451,30 @@ static void on_request(void *user, struct client_request *request)
         marking_answer(request);
 }
 
+static struct simulator *simulator_for(void *user, const struct xtrace_thread *thread)
+{
+    struct stream *stream = user;
+
+    begin_delivery(stream, thread_position_of(stream, thread, NULL), false);
+    return &stream->pipeline.simulator;
+}
+
+static void on_mispredictions(void *user, const struct xtrace_thread *thread, uintptr_t miss,
+                              uint64_t count)
+{
+    struct misses misses = {0};
+
+    misses.of[miss_entry_kind(miss)] = count;
+    dispatcher_misses(((struct stream *)user)->dispatcher, thread, miss_entry_insn(miss), &misses);
+}
+
 struct sink stream_sink(struct stream *stream)
 {
+    struct inline_models *models = stream->inline_models.settings ? &stream->inline_models : NULL;
+
+    stream->inline_models.simulator_for = simulator_for;
+    stream->inline_models.take_mispredictions = on_mispredictions;
+
     return (struct sink){
         .user = stream,
         .inventory = stream->inventory,
@@ -451,7 +487,9 @@ struct sink stream_sink(struct stream *stream)
         .detail = stream->detail,
         .wants_clock = wants_clock(stream),
         .wants_frames = stream->calls || stream->pipeline.role_finder.for_any,
-        .probes = probes_for,
+        .inline_models = models,
+        .models_want_addresses = models && models->settings->caches,
+        .probes = models ? NULL : probes_for,
         .records = on_records,
         .notice = on_notice,
         .wants_regions =
@@ -490,7 +528,7 @@ void stream_destroy(struct stream *stream)
 {
     struct pipeline *pipeline = &stream->pipeline;
 
-    pipeline->piece_counts.dispatcher = NULL;
+    pipeline->piece_counts.dispatcher = pipeline->piece_counts.miss_dispatcher = NULL;
     marking_destroy(stream->marking);
     MAP_FOR_EACH(entry, &stream->threads) {
         piece_counts_tally(&pipeline->piece_counts,
@@ -511,5 +549,6 @@ void stream_destroy(struct stream *stream)
     role_finder_finish(&pipeline->role_finder);
     places_forget(stream->inventory);
     free(pipeline->batch.line_filter);
+    check_table_finish(&stream->inline_models.checks);
     free(stream);
 }

@@ -20,7 +20,7 @@ const char *cache_shape_fault(enum cache_level level, struct cache_shape shape)
 {
     if (!is_power_of_two(shape.line) || shape.line < 16 || shape.line > 4096)
         return "the line must be a power of two from 16 to 4096 bytes";
-    if (shape.ways < 1 || shape.ways > 1024)
+    if (shape.ways < 1 || shape.ways > MOST_WAYS)
         return "there must be 1 to 1024 ways";
     if (level == LEVEL_LL && shape.size > 1024 * MIB)
         return "the last level can have 1024M at most";

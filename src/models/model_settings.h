@@ -6,6 +6,8 @@
 
 enum cache_level { LEVEL_I1, LEVEL_D1, LEVEL_LL, CACHE_LEVELS };
 
+enum { MOST_WAYS = 1024 };
+
 // `size` and `line` are in bytes.
 struct cache_shape {
     uint32_t size, ways, line;

@@ -9,6 +9,7 @@
 #include "path/notice.h"
 #include "path/path.h"
 
+struct inline_models;
 struct step_observer;
 
 // How much the engines record. Each level costs more than the one before.
@@ -49,6 +50,9 @@ struct sink {
     // signal handler.
     bool wants_clock;
     bool wants_frames; // NOTICE_FRAME
+    // At DETAIL_PROBES, with no probes: see models/inline_models.h. May be NULL.
+    struct inline_models *inline_models;
+    bool models_want_addresses;
     // Which probes an instruction needs (enum probe); always the same for it. May be NULL.
     unsigned (*probes)(void *user, const struct xtrace_insn *insn);
     // Whole path records of one thread, in its order. A slow callback slows the program.
@@ -73,15 +77,25 @@ static inline bool sink_takes_records(const struct sink *sink)
     return sink->detail != DETAIL_TALLIES;
 }
 
+static inline bool sink_takes_every_path(const struct sink *sink)
+{
+    return sink->detail >= DETAIL_PATH || sink->inline_models;
+}
+
+static inline bool sink_takes_addresses(const struct sink *sink)
+{
+    return sink->detail == DETAIL_ADDRESSES || sink->models_want_addresses;
+}
+
 // The path along some instructions, as path_intern gives it; NULL if the sink has no use for it.
 static inline const struct path *sink_path(const struct sink *sink, const struct path_instr *instrs,
                                            size_t count, bool unfinished)
 {
-    bool wanted = count && sink->detail >= DETAIL_PATH;
+    bool wanted = count && sink_takes_every_path(sink);
 
     for (size_t i = 0; i < count && !wanted; i++)
         wanted = instrs[i].probes;
     return wanted ? path_intern(&sink->inventory->paths, instrs, count, unfinished,
-                                sink->detail == DETAIL_ADDRESSES)
+                                sink_takes_addresses(sink))
                   : NULL;
 }

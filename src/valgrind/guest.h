@@ -2,7 +2,7 @@
 // tool with a log and files of its own; a forked one begins as a copy of its parent, costs and all.
 #pragma once
 
-#include "analysis/simulation/simulator.h"
+#include "models/simulator.h"
 #include "path/sink.h"
 #include "valgrind/call_graph.h"
 #include "valgrind/log.h"

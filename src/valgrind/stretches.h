@@ -1,7 +1,7 @@
 // Paths, cut into *stretches*: consecutive instructions during which the call stack stays as it is.
 #pragma once
 
-#include "analysis/simulation/model_steps.h"
+#include "models/model_steps.h"
 #include "valgrind/costs.h"
 #include "valgrind/graph_nodes.h"
 

@@ -56,7 +56,7 @@ APART static void choose(unsigned at)
 APART static void repeat(unsigned at)
 {
     volatile unsigned char *to = &memory[at % 30000 + 4096], *from = &memory[at % 7 * 1024 + 4096];
-    uint64_t count = at % 40;
+    uint64_t count = at % 64 ? at % 40 : 300;
 
     if (at & 256)
         __asm__ volatile("std; rep movsq; cld" : "+D"(to), "+S"(from), "+c"(count) : : "memory");

@@ -5,10 +5,12 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from harness import build, counts, run, tool, trace, xtrace
+from harness import build, counts, run, tool, trace, trace_with_stats, xtrace
 
 SMALL = {"I1": (256, 2, 64), "D1": (2048, 4, 64), "LL": (16384, 4, 64)}
 UNEVEN = {"I1": (192, 3, 32), "D1": (1024, 1, 32), "LL": (12288, 6, 128)}
+# Translated code can work caches like these itself, as it cannot the uneven ones.
+WIDE = {"I1": (192, 3, 16), "D1": (3072, 12, 128), "LL": (16384, 4, 32)}
 DEFAULT = {"I1": (32768, 8, 64), "D1": (32768, 8, 64), "LL": (8 << 20, 16, 64)}
 EVENTS = {
     "Ir": ("cache_sim", "fetches"),
@@ -102,7 +104,7 @@ def simulate(lackey_trace, shapes):
     return found
 
 
-@pytest.mark.parametrize("shapes", [SMALL, UNEVEN])
+@pytest.mark.parametrize("shapes", [SMALL, UNEVEN, WIDE])
 @pytest.mark.parametrize("name", ["mixed", "true"])
 def test_caches_follow_the_trace(name, shapes, mixed, tmp_path):
     """`true` has the loader's xsave, which spans many lines."""
@@ -130,19 +132,37 @@ def test_cycles_follow_the_manuals_formula(mixed):
         ["--by=function", "--by=module"],
         ["--calls", "--rep=each"],
         ["--only-function=again"],
+        ["--only-opcode=mov*"],
         ["--rep=each", "--skip=1001", "--limit=5002"],
     ],
 )
 def test_engines_and_replay_agree(options, tmp_path):
     program = build("models/mixed.c", "-DSTRINGS", "-DROUNDS=150")
-    options = [*models(UNEVEN), *options]
+    options = [*models(), *options]
     cached = trace(*options, program, engine="cache").report
     assert counts(trace(*options, program, engine="step").report) == counts(cached)
 
-    assert xtrace(*models(), f"--trace=xtr:{tmp_path}/run.xtr", program).returncode == 0
+    assert xtrace(*models(UNEVEN), f"--trace=xtr:{tmp_path}/run.xtr", program).returncode == 0
     replayed = trace(*options, f"--replay={tmp_path}/run.xtr").report
     for key in ("cache_sim", "branch_sim", "calls", "filters"):
         assert replayed.get(key) == cached.get(key)
+
+
+@pytest.mark.parametrize("shapes", [SMALL, WIDE, DEFAULT])
+@pytest.mark.parametrize("name", ["mixed", "gzip"])
+def test_inline_form_equals_the_one_from_path_records(name, shapes):
+    """Both run long enough for hot paths. With --footprint, nothing runs inline."""
+    command = (
+        [tool(name), "-c", tool(name)]
+        if name == "gzip"
+        else [build("models/mixed.c", "-DSTRINGS", "-DROUNDS=300000")]
+    )
+    options = [*models(shapes), "--by=function", *command]
+    inline, stats = trace_with_stats(*options, text=False)
+    assert by_function(inline.report) == by_function(
+        trace("--footprint", *options, text=False).report
+    )
+    assert stats["translated"]["bytes"] > 20 * stats["translated"]["instructions"]
 
 
 @pytest.mark.parametrize("option", ["--cache-sim", "--branch-sim"])

@@ -21,6 +21,8 @@ SIZE = int(os.environ.get("XTRACE_PROGRAM_SIZE", "800"))
 HOT_SIZE = 200
 LARGE_CORES = Path("/sys/devices/cpu_core/cpus")
 REPORTS = ["--regs", "--branches", "--mem"]
+# Caches so small that every kind of miss is common.
+MODELS = ["--cache-sim=I1=256:2:32,D1=256:2:64,LL=1k:2:64", "--branch-sim"]
 # Options and periods, for each level of recording: none, the path, addresses too, and the clock.
 LEVELS = [
     (REPORTS, 40000),
@@ -57,9 +59,10 @@ def test_random_program(seed, extension, tmp_path_factory):
     native = run([program], text=False)
     assert native.returncode == 0 and native.stdout, f"{program} fails even untraced"
 
+    options = REPORTS + MODELS if seed % 3 == 0 else []
     reports = {}
     for engine in ENGINES:
-        traced = trace(program, engine=engine, text=False)
+        traced = trace(*options, program, engine=engine, text=False)
         wrong = differing_words(traced.stdout, native.stdout)
         assert not wrong, f"{program} on {engine}"
         reports[engine] = traced.report
@@ -117,3 +120,19 @@ def test_hot_random_program(seed, extension, tmp_path_factory):
         if stats["promoted"]["fragments"]:
             break
     shutil.rmtree(folder)
+
+
+@each_seed(HOT_SEEDS[::2])
+def test_hot_random_program_with_the_models_inline(seed, extension, tmp_path):
+    """Misses cannot be extrapolated, so they are held against those from path records."""
+    program = generator.build(seed, HOT_SIZE, extension, tmp_path, is_hot=True)
+    for periods in lengthened(10000):
+        running = {"input": periods.to_bytes(8, "little"), "text": False}
+        inline, stats = trace_with_stats(*MODELS, program, **running)
+        assert not differing_words(inline.stdout, run([program], **running).stdout), program
+
+        recorded = trace(*MODELS, "--footprint", program, **running).report
+        for key in ("cache_sim", "branch_sim"):
+            assert inline.report[key] == recorded[key], program
+        if stats["promoted"]["fragments"]:
+            break

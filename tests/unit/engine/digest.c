@@ -4,7 +4,7 @@
 
 #include "../unit.h"
 
-static uint64_t mix(uint64_t first, uint64_t second)
+uint64_t digest_mix(uint64_t first, uint64_t second)
 {
     uint64_t mixed = (first * 0x9e3779b97f4a7c15U + second + 1) * 0xbf58476d1ce4e5b9U;
 
@@ -19,7 +19,7 @@ static void on_tally(void *user, const struct xtrace_tally *tally, bool stepped)
 
     (void)stepped;
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
-        digest->tallies += mix(tally->insn->address, i) * counts[i];
+        digest->tallies += digest_mix(tally->insn->address, i) * counts[i];
     digest->progress.instructions += tally->executions;
     digest->progress.work += tally->rounds + tally->lanes;
 }
@@ -37,7 +37,7 @@ static unsigned choose_probes(void *user, const struct xtrace_insn *insn)
 
 static void add(struct digest *digest, uint64_t what, uint64_t value)
 {
-    digest->records += mix(mix(digest->position, what), value);
+    digest->records += digest_mix(digest_mix(digest->position, what), value);
 }
 
 static void add_accesses(struct digest *digest, const struct path *path, unsigned index,
@@ -56,7 +56,7 @@ static void add_accesses(struct digest *digest, const struct path *path, unsigne
                                        : record[instr->work] >> access->lane & 1;
 
         for (uint64_t round = 0; round < times; round++) {
-            add(digest, mix(access->operand, access->lane), address);
+            add(digest, digest_mix(access->operand, access->lane), address);
             address += op->repeats && record[instr->work + 1] ? -size : size;
         }
     }
@@ -117,7 +117,7 @@ static void on_notice(void *user, const struct notice *notice)
 
 struct sink digest_begin(struct digest *digest, enum detail detail)
 {
-    *digest = (struct digest){.detail = detail};
+    *digest = (struct digest){.detail = detail, .models = digest->models};
     return (struct sink){.user = digest,
                          .detail = detail,
                          .wants_clock = detail == DETAIL_PROBES,

@@ -11,10 +11,13 @@ struct digest {
     enum detail detail;
     bool has_virtual_times; // which are the same in every run, and so are digested too
     struct progress progress;
-    uint64_t tallies, records; // hashes; the second depends on their order too
-    uint64_t position;         // in that order
-    uint64_t recorded;         // the instructions that were in path records
+    uint64_t tallies, records;   // hashes; the second depends on their order too
+    uint64_t position;           // in that order
+    struct model_digest *models; // or NULL
+    uint64_t recorded;           // the instructions that were in path records
 };
+
+uint64_t digest_mix(uint64_t first, uint64_t second);
 
 // Starts the digest from nothing, and returns a sink that adds to it. At DETAIL_PROBES, it wants
 // the clock too.

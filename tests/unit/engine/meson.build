@@ -1,9 +1,9 @@
 settle = executable(
   'test_settle',
-  files('digest.c', 'snippets.S', 'subject.c', 'test_settle.c'),
+  files('digest.c', 'model_digest.c', 'snippets.S', 'subject.c', 'test_settle.c'),
   dependencies: fixtures,
 )
-details = {'tallies': '0', 'probes': '1', 'path': '2', 'addresses': '3', 'budget': '0b'}
+details = {'tallies': '0', 'probes': '1', 'path': '2', 'addresses': '3', 'budget': '0b', 'models': '1m'}
 foreach name, detail : details
   test('settle_' + name, settle, args: detail, suite: 'unit', timeout: 600)
 endforeach

@@ -52,6 +52,27 @@ snippet low_operands, LOW
 snippet far_operands, FAR
 	relative_operands
 
+// With the models inline, a snippet runs ten times as many instructions. So only these few are run
+// that way unless others are asked for.
+snippet models_of_caches
+	push 28(%rbx)
+	seto 30(%rbx)
+
+snippet models_of_rounds
+	lea 31(%rbx), %rdi
+	mov %rbx, %rsi
+	mov $2, %ecx
+	rep movsb
+
+snippet models_of_branches
+	mov $0x7f, %al
+	inc %al
+	jno 1f
+	jo 1f
+1:	lea 2f(%rip), %rcx
+	jmp *%rcx
+2:
+
 snippet live_flags
 	mov $2, %ecx
 	stc

@@ -64,7 +64,7 @@ static void keep_to_one_cpu(void)
     assert_int_equal(sched_setaffinity(0, sizeof cpus, &cpus), 0);
 }
 
-bool subject_init(struct subject *subject, enum detail detail, bool has_budget)
+bool subject_init(struct subject *subject, enum detail detail, bool has_budget, bool with_models)
 {
     int status;
 
@@ -83,6 +83,8 @@ bool subject_init(struct subject *subject, enum detail detail, bool has_budget)
     *subject = (struct subject){.run = {.server = &subject->server}};
     subject->sink = digest_begin(&subject->digest, detail);
     subject->sink.inventory = &test_inventory;
+    if (with_models)
+        model_digest_init(subject->digest.models = &subject->models, &subject->sink);
     run_set_sink(&subject->run, &subject->sink);
     subject->run.codes->is_repeatable = has_budget;
     subject->run.codes->isa = has_budget ? ISA_NO_LEVEL : ISA_HOST;
@@ -100,6 +102,7 @@ void subject_finish(struct subject *subject)
     release_forget(subject->thread);
     run_finish(&subject->run);
     server_finish(&subject->server);
+    model_digest_finish(&subject->models);
     kill(pid, SIGKILL);
     for (struct stop stop; stop_next(&stop, true);)
         tracee_resume(pid, PTRACE_CONT, 0);
@@ -115,6 +118,8 @@ void subject_rewind(struct subject *subject, const struct snippet *snippet)
     digest_begin(&subject->digest, subject->digest.detail);
     subject->digest.has_virtual_times = subject->run.codes->is_repeatable;
     thread->budget = (struct budget){.end = UINT64_C(1) << 40, .left = INT32_MAX};
+    if (subject->digest.models)
+        model_digest_reset(&subject->models);
     thread->path_log.clock = 0;
     assert_true(
         memory_write(&thread->process->space->memory, subject->image, snippet_image, IMAGE_BYTES));
@@ -138,6 +143,8 @@ void subject_take_state(struct subject *subject, struct state *state)
     path_log_flush(thread);
     state->digest = subject->digest;
     state->virtual_time = thread_virtual_time(thread);
+    if (subject->digest.models)
+        state->digest.records = model_digest_hash(&subject->models);
     if (subject->sink.wants_clock)
         assert_int_equal(thread->path_log.clock + subject->digest.recorded,
                          subject->digest.progress.instructions);
@@ -242,6 +249,8 @@ static void spoil_scratch(struct context_memory *memory, uint16_t spilled)
     memset(memory->values, SPOILT, VALUES * sizeof *memory->values);
     memory->target = memory->before = memory->syscall_address = memory->syscall_number = SPOILT;
     memory->request = SPOILT;
+    memory->model_moved = SPOILT;
+    memset(memory->model_stack, SPOILT, sizeof memory->model_stack);
 }
 
 // Runs one instruction of translated code. False if it raised a signal.

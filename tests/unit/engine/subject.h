@@ -4,6 +4,7 @@
 #include "digest.h"
 #include "engine/cache/runtime/serve.h"
 #include "engine/task/task.h"
+#include "model_digest.h"
 #include "snippets.h"
 
 struct subject {
@@ -11,7 +12,8 @@ struct subject {
     struct server server;
     struct sink sink;
     struct digest digest;
-    struct thread *thread; // settled between the calls below
+    struct model_digest models; // if the digest points to it
+    struct thread *thread;      // settled between the calls below
     struct user_regs_struct first_regs;
     uint64_t image; // that of the current snippet
     bool ended;     // the snippet has come to its fault
@@ -28,7 +30,7 @@ struct state {
 };
 
 // False if ptrace is denied.
-bool subject_init(struct subject *subject, enum detail detail, bool has_budget);
+bool subject_init(struct subject *subject, enum detail detail, bool has_budget, bool with_models);
 void subject_finish(struct subject *subject);
 
 void subject_rewind(struct subject *subject, const struct snippet *snippet);

@@ -23,7 +23,7 @@ enum warmth { COLD_ANSWERED, COLD_TRAPPING, LINKED, HOT, WARMTHS };
 
 static const char *const warmth_names[WARMTHS] = {"cold", "cold with no answers", "linked", "hot"};
 static enum detail detail;
-static bool has_budget;
+static bool has_budget, with_models;
 static struct subject subject;
 static struct reference reference;
 static unsigned hot_paths, overflowing_stubs;
@@ -107,7 +107,7 @@ static const char *difference(const struct state *state, size_t index)
         return "virtual time";
     if (state->digest.tallies != expected->digest.tallies)
         return "tallies";
-    return state->digest.records != expected->digest.records ? "path records" : NULL;
+    return state->digest.records != expected->digest.records ? "path records, or models" : NULL;
 }
 
 static const char *compare_with_reference(void)
@@ -217,8 +217,10 @@ static void settles_everywhere(void **state)
 
 static void every_kind_of_state_was_met(void **state)
 {
+    const unsigned of_models = 1U << STATE_MODELLING | 1U << STATE_CHECKING;
+
     (void)state;
-    assert_int_equal(subject.states_met, (1U << STATE_KINDS) - 1);
+    assert_int_equal(subject.states_met, ((1U << STATE_KINDS) - 1) & ~of_models);
     assert_true(hot_paths > 0);
     assert_true(overflowing_stubs > 0);
 }
@@ -226,7 +228,7 @@ static void every_kind_of_state_was_met(void **state)
 static int start_subject(void **state)
 {
     (void)state;
-    if (!subject_init(&subject, detail, has_budget))
+    if (!subject_init(&subject, detail, has_budget, with_models))
         exit(MESON_SKIP);
     return 0;
 }
@@ -238,8 +240,9 @@ static int end_subject(void **state)
     return 0;
 }
 
-// The first argument is the level of detail, with a `b` after it for a run that has a budget:
-// instructions remember their probes for a process's life. A second is a pattern, such as
+// The first argument is the level of detail, with a `b` after it for a run that has a budget, and
+// after level 1 an `m` for one with the models inline: instructions remember their probes for a
+// process's life. A second is a pattern, such as
 // '*gather*', that picks the snippets.
 int main(int argc, char **argv)
 {
@@ -247,13 +250,14 @@ int main(int argc, char **argv)
 
     detail = argc > 1 ? strtol(argv[1], NULL, 10) : DETAIL_TALLIES;
     has_budget = argc > 1 && strchr(argv[1], 'b');
-    if (argc > 2)
-        cmocka_set_test_filter(argv[2]);
+    with_models = argc > 1 && strchr(argv[1], 'm');
+    if (argc > 2 || with_models)
+        cmocka_set_test_filter(argc > 2 ? argv[2] : "models_*");
     for (const struct snippet *snippet = snippets; snippet->name; snippet++)
         ARRAY_PUSH(tests, (struct CMUnitTest){.name = snippet->name,
                                               .test_func = settles_everywhere,
                                               .initial_state = (void *)snippet});
-    if (detail == DETAIL_PROBES && !has_budget) // which both counts and records
+    if (detail == DETAIL_PROBES && !has_budget && !with_models) // which both counts and records
         ARRAY_PUSH(tests, (struct CMUnitTest)cmocka_unit_test(every_kind_of_state_was_met));
 
     int failed =

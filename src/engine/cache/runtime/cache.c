@@ -7,6 +7,7 @@
 #include "engine/cache/runtime/cache_state.h"
 #include "engine/cache/runtime/count_reader.h"
 #include "engine/cache/runtime/listing.h"
+#include "engine/cache/runtime/model_state.h"
 #include "engine/cache/runtime/pages.h"
 #include "engine/cache/runtime/polling.h"
 #include "engine/cache/runtime/profile.h"
@@ -118,6 +119,7 @@ static bool provide_context(struct thread *thread)
             thread->context->cache = space->cache;
             space->cache->translator.lookup_table = space->cache->contexts.table.ours;
             reset_returns(thread->context);
+            model_state_move_in(thread->context);
         }
     }
     return thread->context || decline(thread, DECLINE_NO_MEMORY);
@@ -251,7 +253,7 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
     if (!has_run)
         return false;
 
-    struct state_entry state = *found;
+    struct state_entry state = model_state_finish(thread, *found);
     bool trapped = stopped_at_our_trap(thread, signal);
     // Only the CPU's faults set the resume flag. Other signals can look like faults, but would not
     // recur if the instruction were stepped.
@@ -281,6 +283,7 @@ void cache_retire(struct thread *thread)
         return;
     serve_remove(context);
     count_reader_tally_all(context);
+    model_state_move_out(context);
     context_pool_give_back(&context->cache->contexts, context);
     thread->context = NULL;
 }

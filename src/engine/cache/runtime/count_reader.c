@@ -1,6 +1,7 @@
 #include "engine/cache/runtime/count_reader.h"
 
 #include "engine/cache/runtime/cache_state.h"
+#include "engine/cache/runtime/model_state.h"
 #include "engine/cache/runtime/thread_context.h"
 #include "engine/cache/translate/counting.h"
 #include "engine/task/stats.h"
@@ -75,6 +76,7 @@ void count_reader_tally_all(struct thread_context *context)
             tally_fragment(context, cache->translator.count_slots.owners.items[count_slot]);
     }
     tally_flush(context->thread);
+    model_state_tally(context);
     stats_switch(&cache->run->stats, before);
 }
 

@@ -4,6 +4,7 @@ sources += files(
   'cache.c',
   'count_reader.c',
   'listing.c',
+  'model_state.c',
   'pages.c',
   'polling.c',
   'profile.c',

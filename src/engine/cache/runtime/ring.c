@@ -1,4 +1,7 @@
 #include "engine/cache/runtime/ring.h"
+#include "engine/cache/runtime/cache_state.h"
+#include "engine/cache/runtime/model_state.h"
+#include "engine/task/path_log.h"
 
 static uint32_t start_of(unsigned block)
 {
@@ -43,4 +46,18 @@ struct ring_records ring_turn(struct thread_context *context)
 
     start_block(context, !context->block);
     return taken;
+}
+
+void ring_deliver(struct thread_context *context, struct ring_records records)
+{
+    struct run *run = context->cache->run;
+
+    if (!run->sink->inline_models) {
+        path_log_records(context->thread, records.words, records.count, records.has_times);
+    } else if (records.count) {
+        enum phase before = stats_switch(&run->stats, PHASE_COUNTING);
+
+        model_state_take_reports(context, records.words, records.count);
+        stats_switch(&run->stats, before);
+    }
 }

@@ -19,3 +19,5 @@ struct ring_records ring_take(struct thread_context *context);
 // As ring_take, for a thread that is stopped or waiting for an answer, which then goes on in the
 // other block. The result must be delivered before the next ring_turn.
 struct ring_records ring_turn(struct thread_context *context);
+// Gives the sink what has been taken: path records, or the reports of the inline models.
+void ring_deliver(struct thread_context *context, struct ring_records records);

@@ -6,7 +6,6 @@
 #include "engine/cache/runtime/profile.h"
 #include "engine/cache/runtime/ring.h"
 #include "engine/cache/translate/link.h"
-#include "engine/task/path_log.h"
 
 // Once there are many threads, those in a system call are left to trap.
 enum { FEW_POLLED = 16 };
@@ -104,7 +103,7 @@ static bool poll_once(struct server *server)
         struct ring_records full =
             ring_is_full(*context) ? ring_turn(*context) : (struct ring_records){0};
         __atomic_store_n(answer, address, __ATOMIC_RELEASE);
-        path_log_records((*context)->thread, full.words, full.count, full.has_times);
+        ring_deliver(*context, full);
         polling_note_answer(&server->polling);
         served = true;
     }
@@ -144,7 +143,7 @@ void serve_drain(struct server *server)
     ARRAY_FOR_EACH(context, server->running) {
         struct ring_records written = ring_take(*context);
 
-        path_log_records((*context)->thread, written.words, written.count, written.has_times);
+        ring_deliver(*context, written);
     }
 }
 
@@ -185,7 +184,7 @@ void serve_remove(struct thread_context *context)
         swap(server, context->place, --server->running.count);
         context->thread->path_log.clock = context->memory->clock;
     }
-    path_log_records(context->thread, written.words, written.count, written.has_times);
+    ring_deliver(context, written);
 }
 
 void server_finish(struct server *server)

@@ -56,7 +56,7 @@ static void finish_exit(struct thread *thread, const struct fragment *fragment, 
 {
     if (!(committed & 1U << INSTRUMENT_COUNT))
         count_reader_tally_part(thread, fragment, done, taken);
-    if (!(committed & (1U << INSTRUMENT_RECORD | 1U << INSTRUMENT_CLOCK)))
+    if (!(committed & (1U << INSTRUMENT_RECORD | 1U << INSTRUMENT_MODELS | 1U << INSTRUMENT_CLOCK)))
         deliver(thread,
                 recorded_path(&thread->context->cache->translator, fragment, done, taken, false),
                 done);
@@ -189,6 +189,8 @@ void settle_at(struct thread *thread, const struct state_entry *state)
     case STATE_PAST_SYSCALL:
         arrive_at(thread, memory->syscall_address | KEY_PAST_SYSCALL);
         break;
+    case STATE_MODELLING: // model_state_finish has dealt with these two
+    case STATE_CHECKING:
     case STATE_KINDS:
         break;
     }

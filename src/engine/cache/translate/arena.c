@@ -23,7 +23,8 @@ void arena_reset(struct arena *arena)
     for (size_t i = ARENA_FIXED_BYTES / UNIT_BYTES; i < arena->used / UNIT_BYTES; i++)
         arena->units[i].states.count = 0;
     arena->used = ARENA_FIXED_BYTES;
-    arena->hot = arena->warm = arena->cold = arena->literals = (struct zone){.arena = arena};
+    arena->hot = arena->warm = arena->cold = arena->aside = arena->literals =
+        (struct zone){.arena = arena};
 }
 
 void zone_reserve(struct zone *zone, uint32_t size)

@@ -39,6 +39,7 @@ struct arena {
     struct zone hot;      // second translations, of fragments that run often
     struct zone warm;     // first translations
     struct zone cold;     // code that runs once
+    struct zone aside;    // what the inline models do seldom
     struct zone literals; // addresses that the code loads
 };
 

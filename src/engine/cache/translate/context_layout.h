@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "decode/shape.h"
+#include "path/path_layout.h"
 
 // The third byte of a ring's head tells which block it is in, or that it has run past one.
 enum { CONTEXT_BYTES = 9 << 19, RING_BLOCK_BYTES = 1 << 16 };
@@ -49,10 +50,16 @@ struct context_memory {
 
     alignas(256) uint64_t return_stubs[CONTEXT_RETURN_STUBS]; // by the low byte of a return address
     uint64_t return_stub_addresses[CONTEXT_RETURN_STUBS]; // where the program finds each of those
-    uint64_t values[(RING_BLOCK_BYTES - 512) / sizeof(uint64_t) -
-                    (size_t)2 * CONTEXT_RETURN_STUBS]; // the path record so far
-    uint8_t blocks[2]
-                  [2 * RING_BLOCK_BYTES]; // the last path record of one runs on into its spare half
+
+    // For the inline models: see model_code.h.
+    uint64_t model_moved; // by how many bytes the rounds of a string instruction have got on
+    uint64_t second_way, second_missed; // of an access over two lines
+    uint64_t model_stack_end;           // where the program finds that
+    uint64_t model_stack[3];
+
+    uint64_t values[PATH_MOST_INSTRS * INSTR_MOST_WORDS]; // the path record so far
+    alignas(RING_BLOCK_BYTES) uint8_t
+        blocks[2][2 * RING_BLOCK_BYTES]; // the last path record of one runs on into its spare half
 
     uint64_t count_slots[];
 };
@@ -69,5 +76,7 @@ enum {
     CONTEXT_TABLE_BYTES = 2 * LOOKUP_ENTRIES * sizeof(uint64_t),
     CONTEXT_TABLE_SLOT = CONTEXT_BYTES - CONTEXT_TABLE_BYTES,
     CONTEXT_OVERFLOW_SLOT = CONTEXT_TABLE_SLOT + CONTEXT_TABLE_BYTES / 2,
-    MOST_COUNT_SLOTS = (CONTEXT_TABLE_SLOT - SLOT(count_slots)) / sizeof(uint64_t)
+    CONTEXT_FRONT_BYTES = 104 << 10, // for the inline models: a struct core_front
+    CONTEXT_FRONT_SLOT = CONTEXT_TABLE_SLOT - CONTEXT_FRONT_BYTES,
+    MOST_COUNT_SLOTS = (CONTEXT_FRONT_SLOT - SLOT(count_slots)) / sizeof(uint64_t)
 };

@@ -88,7 +88,7 @@ static bool declines(const struct translator *translator, const struct fragment_
         *reason = DECLINE_BEYOND;
     else if (code_probes(instr->code, translator->sink) & PROBE_FENCE)
         *reason = DECLINE_FENCE;
-    else if (translator->sink->detail == DETAIL_ADDRESSES &&
+    else if (sink_takes_addresses(translator->sink) &&
              path_needs_evaluation(code_record(instr->code)->op))
         *reason = DECLINE_ADDRESS;
     else
@@ -159,7 +159,7 @@ struct fragment_plan plan_finish(struct translator *translator, struct fragment 
 {
     struct fragment_plan plan = {.ending = ending};
 
-    if (translator->sink->detail == DETAIL_ADDRESSES && cut_at_lanes(fragment, instrs))
+    if (sink_takes_addresses(translator->sink) && cut_at_lanes(fragment, instrs))
         plan.ending = EXIT_FINAL;
     keep_instrs(translator, fragment, instrs);
 

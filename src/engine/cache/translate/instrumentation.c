@@ -1,9 +1,10 @@
 #include "engine/cache/translate/instrumentation.h"
 
 static const struct instrumentation *const all[INSTRUMENTATIONS] = {
-    [INSTRUMENT_GUARD] = &guard_instrumentation, [INSTRUMENT_BUDGET] = &budget_instrumentation,
-    [INSTRUMENT_NAME] = &name_instrumentation,   [INSTRUMENT_RECORD] = &record_instrumentation,
-    [INSTRUMENT_CLOCK] = &clock_instrumentation, [INSTRUMENT_COUNT] = &count_instrumentation,
+    [INSTRUMENT_GUARD] = &guard_instrumentation,  [INSTRUMENT_BUDGET] = &budget_instrumentation,
+    [INSTRUMENT_NAME] = &name_instrumentation,    [INSTRUMENT_RECORD] = &record_instrumentation,
+    [INSTRUMENT_MODELS] = &model_instrumentation, [INSTRUMENT_CLOCK] = &clock_instrumentation,
+    [INSTRUMENT_COUNT] = &count_instrumentation,
 };
 
 // Declares `id` as each member of a set in turn.

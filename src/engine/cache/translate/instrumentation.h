@@ -20,8 +20,7 @@
 
 // What is known of the code that follows an exit.
 struct onward {
-    bool flags_dead; // those that `inc` changes; the carry may be live // those that `inc` changes;
-                     // the carry may be live
+    bool flags_dead; // those that `inc` changes; the carry may be live
     uint16_t busy;   // registers that it uses soon, and that are best not spilled
 };
 
@@ -51,7 +50,8 @@ struct instrumentation {
 enum { INSTRUMENTED_BYTES = 256 };
 
 extern const struct instrumentation guard_instrumentation, budget_instrumentation,
-    name_instrumentation, record_instrumentation, clock_instrumentation, count_instrumentation;
+    name_instrumentation, record_instrumentation, model_instrumentation, clock_instrumentation,
+    count_instrumentation;
 
 // For the translator. Each calls one hook of every instrumentation, in the order of their ids.
 

@@ -13,6 +13,8 @@ sources += files(
   'instrumentation.c',
   'link.c',
   'lookup.c',
+  'model_code.c',
+  'model_routines.c',
   'name_records.c',
   'record_paths.c',
   'relocate.c',

@@ -20,7 +20,7 @@ const struct path *recorded_path(const struct translator *translator,
                                  bool unfinished)
 {
     struct path_instr instrs[FRAGMENT_MOST_INSTRS];
-    bool wanted = translator->sink->detail >= DETAIL_PATH;
+    bool wanted = sink_takes_every_path(translator->sink);
 
     if (!sink_takes_records(translator->sink))
         return NULL;
@@ -181,7 +181,7 @@ static uint32_t plan_exit_record(struct translator *translator, struct exit *exi
 {
     if (exit->from->path && !exit->path)
         exit->path = recorded_path(translator, exit->from, exit->done, exit->taken, false);
-    return most_bytes_for(exit->path);
+    return translator->sink->inline_models ? 0 : most_bytes_for(exit->path);
 }
 
 static void copy_into_ring(struct emitter *emitter, struct exit *exit, struct onward onward)
@@ -195,7 +195,7 @@ static void copy_into_ring(struct emitter *emitter, struct exit *exit, struct on
     if (path->is_timed)
         x86_store_u32(out, SLOT(has_times), true);
     x86_load(out, RCX, SLOT(head));
-    x86_store_value_at(out, x86_at_slot(RCX, 0), path->number);
+    x86_store_value_at(out, x86_at_slot(RCX, 0), (int32_t)path->number);
     for (uint32_t word = 1; word < path->words; word++) {
         x86_load(out, scratch, word == path->clock ? SLOT(clock) : VALUE_SLOT(word));
         x86_store_at(out, x86_at_slot(RCX, word * sizeof(uint64_t)), scratch);
@@ -206,7 +206,7 @@ static void copy_into_ring(struct emitter *emitter, struct exit *exit, struct on
 
 // The tracer empties a full ring at any request, so this asks for the exit's target as if its
 // lookup had failed.
-static void ask_if_ring_is_full(struct emitter *emitter, struct exit *exit)
+void record_ask_if_ring_is_full(struct emitter *emitter, struct exit *exit)
 {
     struct zone *out = emitter->out;
 
@@ -227,5 +227,5 @@ const struct instrumentation record_instrumentation = {
     .at_call = put_target_aside,
     .plan_exit = plan_exit_record,
     .at_exit = copy_into_ring,
-    .after_exit = ask_if_ring_is_full,
+    .after_exit = record_ask_if_ring_is_full,
 };

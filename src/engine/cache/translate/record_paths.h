@@ -21,3 +21,6 @@ const struct path *recorded_path(const struct translator *translator,
 // two. rax and rdx must be spilled.
 void record_time(struct emitter *emitter, const struct fragment *fragment, unsigned index,
                  uint32_t slot);
+
+// An `after_exit` hook for code that has added to the ring. LOOKUP_REGISTERS must be spilled.
+void record_ask_if_ring_is_full(struct emitter *emitter, struct exit *exit);

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "engine/cache/translate/lookup.h"
+#include "engine/cache/translate/model_routines.h"
 #include "engine/cache/translate/record_paths.h"
 #include "engine/cache/translate/returns.h"
 #include "engine/code/syscall_class.h"
@@ -141,7 +142,7 @@ void routines_write(struct translator *translator)
     write_request(&emitter);
     write_syscall(&emitter);
     write_lookup(&emitter);
-
+    model_routines_write(translator);
     for (unsigned byte = 0; byte < 256; byte++) {
         bytes[ROUTINES_BIT_COUNTS + byte] = __builtin_popcount(byte);
         for (unsigned bits = 2; bits <= 8; bits *= 2)

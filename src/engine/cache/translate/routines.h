@@ -7,6 +7,8 @@
 #define ROUTINES_BIT_COUNTS (ARENA_ROUTINES + 1024)
 #define ROUTINES_LOW_BITS(bits) (ROUTINES_BIT_COUNTS + 256 * __builtin_ctz(bits))
 
+#define ROUTINES_FOR_MODELS ROUTINES_LOW_BITS(16)
+
 void routines_write(struct translator *translator);
 
 // Makes the routine for system calls stop at every one.

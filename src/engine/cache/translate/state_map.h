@@ -21,6 +21,10 @@ enum state_kind {
     STATE_LEAVING,
     STATE_LEFT, // at the target of `exit`, which is counted
 
+    // As STATE_LEAVING, in the midst of `model_code`: see model_code.h.
+    STATE_MODELLING,
+    STATE_CHECKING, // in a routine that such code has called; `done` is 1 once any miss is reported
+
     // With everything before counted.
     STATE_LOOKING_UP,   // at the target in r11
     STATE_REQUESTING,   // as for the exit, or the lookup, that the context's request names
@@ -52,5 +56,6 @@ struct state_entry {
     union {
         struct fragment *fragment;
         struct exit *exit;
+        const struct model_code *model_code;
     };
 };

@@ -33,7 +33,8 @@ struct routines {
     uint32_t overflow, lookup_failed;   // where chains of lookup stubs end: see lookup.h
     uint32_t return_stub;               // of a return whose call is not in the table: see returns.h
     uint32_t lookup;                    // of the key in r11, with LOOKUP_REGISTERS spilled
-    uint32_t syscall; // makes the system call whose address is in the context; rcx is spilled
+    uint32_t syscall;  // makes the system call whose address is in the context; rcx is spilled
+    uint32_t check[2]; // see model_routines.h
 };
 
 struct translator {
@@ -56,6 +57,7 @@ struct translator {
     struct map fragments;          // the live ones, by key
     ARRAY(struct exit *) requests; // exits, by the number with which they ask to be linked
     struct count_slots count_slots;
+    struct map miss_slots;                 // see model_code_miss_slot
     uint8_t chain_lengths[LOOKUP_ENTRIES]; // of the chains of lookup stubs
     size_t live_instrs, dead_instrs; // of the fragments that can still be entered, and of the rest
     uint32_t hot_instrs;             // of all second translations

@@ -72,7 +72,7 @@ void variable_work_emit_repeat(struct emitter *emitter, struct fragment *fragmen
 {
     struct zone *out = emitter->out;
     const struct path_instr *record = recorded(fragment, index);
-    bool directed = record && emitter->translator->sink->detail == DETAIL_ADDRESSES;
+    bool directed = record && sink_takes_addresses(emitter->translator->sink);
     enum general pointer = directed ? record->insn->op->memory->base - REGISTER_RAX : RDI;
 
     emit_state_in(emitter, STATE_BEFORE, fragment, index);

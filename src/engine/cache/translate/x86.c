@@ -164,10 +164,15 @@ void x86_store_at(struct zone *out, struct x86_address address, enum general reg
     with_address(out, true, 0x89, reg, address);
 }
 
-void x86_store_value_at(struct zone *out, struct x86_address address, uint32_t value)
+void x86_store_value_at(struct zone *out, struct x86_address address, int32_t value)
 {
     with_address(out, true, 0xc7, 0, address);
     put_u32(out, value);
+}
+
+void x86_store_low_at(struct zone *out, struct x86_address address, enum general reg)
+{
+    with_address(out, false, 0x89, reg, address);
 }
 
 void x86_compare(struct zone *out, enum general reg, struct x86_address address, unsigned size)
@@ -180,6 +185,11 @@ void x86_compare(struct zone *out, enum general reg, struct x86_address address,
 void x86_load_address(struct zone *out, enum general reg, struct x86_address address)
 {
     with_address(out, true, 0x8d, reg, address);
+}
+
+void x86_prefetch(struct zone *out, struct x86_address address)
+{
+    with_address(out, false, 0x0f0d, 1, address); // prefetchw
 }
 
 void x86_move(struct zone *out, enum general reg, enum general from, unsigned size)
@@ -251,13 +261,97 @@ void x86_address_of(struct zone *out, enum general reg, uint32_t place)
     relative(out, place);
 }
 
+void x86_compute(struct zone *out, enum x86_operation operation, enum general reg,
+                 struct x86_address address)
+{
+    with_address(out, true, operation << 3 | 3, reg, address);
+}
+
+void x86_compute_with(struct zone *out, enum x86_operation operation, enum general reg,
+                      enum general other)
+{
+    with_register(out, true, operation << 3 | 3, reg, other);
+}
+
+void x86_compute_value(struct zone *out, enum x86_operation operation, enum general reg,
+                       int32_t value)
+{
+    bool is_short = value == (int8_t)value;
+
+    with_register(out, true, is_short ? 0x83 : 0x81, operation, reg);
+    put_bytes(out, &value, is_short ? 1 : sizeof value);
+}
+
+void x86_compute_at(struct zone *out, enum x86_operation operation, struct x86_address address,
+                    int32_t value, unsigned size)
+{
+    bool is_short = size == 1 || value == (int8_t)value;
+
+    with_address(out, size == sizeof(uint64_t),
+                 size == 1  ? 0x80
+                 : is_short ? 0x83
+                            : 0x81,
+                 operation, address);
+    put_bytes(out, &value, is_short ? 1 : sizeof value);
+}
+
+void x86_shift(struct zone *out, enum general reg, int count)
+{
+    with_register(out, true, 0xc1, count < 0 ? 5 : 4, reg);
+    PUT(out, count < 0 ? -count : count);
+}
+
+void x86_multiply(struct zone *out, enum general reg, uint32_t factor)
+{
+    with_register(out, true, 0x69, reg, reg);
+    put_u32(out, factor);
+}
+
+void x86_test_bit(struct zone *out, struct x86_address address, unsigned bit)
+{
+    with_address(out, false, 0xf6, 0, address);
+    PUT(out, 1U << bit);
+}
+
+void x86_move_if(struct zone *out, int condition, enum general reg, enum general from)
+{
+    with_register(out, true, 0x0f40 | condition, reg, from);
+}
+
+void x86_load_if(struct zone *out, int condition, enum general reg, struct x86_address address)
+{
+    with_address(out, true, 0x0f40 | condition, reg, address);
+}
+
+void x86_flags_to_rax(struct zone *out)
+{
+    PUT(out, 0x9f);               // lahf
+    PUT(out, ESCAPE, 0x90, 0xc0); // seto al
+}
+
+void x86_flags_from_rax(struct zone *out)
+{
+    PUT(out, 0x04, INT8_MAX); // add al, 127
+    PUT(out, 0x9e);           // sahf
+}
+
+void x86_push(struct zone *out, enum general reg)
+{
+    put_opcode(out, false, reg >> 3, 0x50 | (reg & 7));
+}
+
+void x86_push_u32(struct zone *out, uint32_t value)
+{
+    PUT(out, 0x68);
+    put_u32(out, value);
+}
+
 void x86_push_value(struct zone *out, uint64_t value)
 {
     struct zone *literals = &out->arena->literals;
 
     if (x86_fits_32(value)) {
-        PUT(out, 0x68); // push imm32
-        put_u32(out, value);
+        x86_push_u32(out, value);
         return;
     }
     zone_reserve(literals, sizeof value);
@@ -389,6 +483,11 @@ void x86_jump_to_register(struct zone *out, enum general reg)
 void x86_return(struct zone *out)
 {
     PUT(out, 0xc3);
+}
+
+void x86_return_dropping(struct zone *out, uint8_t bytes)
+{
+    PUT(out, 0xc2, bytes, 0);
 }
 
 void x86_copy(struct zone *out, const struct code *code)

@@ -1,5 +1,6 @@
-// The encoder: the few instructions that translated code is made of. Only x86_increment, x86_add
-// and x86_compare change the flags. Writing past the end of a zone is a failed assertion.
+// The encoder: the few instructions that translated code is made of. Only x86_increment, x86_add,
+// x86_compare, and those from x86_compute to x86_flags_from_rax can change the flags. Writing past
+// the end of a zone is a failed assertion.
 //
 // A `slot` is an offset in the thread's context; a `place` is an offset in the arena.
 #pragma once
@@ -63,11 +64,14 @@ void x86_jump_through(struct zone *out, uint32_t slot);
 // Sizes are 1, 2, 4 or 8 bytes. A load fills the rest of the register with zeros.
 void x86_load_at(struct zone *out, enum general reg, struct x86_address address, unsigned size);
 void x86_store_at(struct zone *out, struct x86_address address, enum general reg);
-// Stores a word. The value is below 2^31.
-void x86_store_value_at(struct zone *out, struct x86_address address, uint32_t value);
+// Stores a word, which has the sign of the value.
+void x86_store_value_at(struct zone *out, struct x86_address address, int32_t value);
+void x86_store_low_at(struct zone *out, struct x86_address address, enum general reg);
 void x86_compare(struct zone *out, enum general reg, struct x86_address address, unsigned size);
 void x86_load_address(struct zone *out, enum general reg, struct x86_address address);
 
+// Asks for a cache line that is soon to be written.
+void x86_prefetch(struct zone *out, struct x86_address address);
 void x86_set(struct zone *out, enum general reg, uint64_t value);
 // reg = the low `size` bytes of `from`
 void x86_move(struct zone *out, enum general reg, enum general from, unsigned size);
@@ -89,6 +93,34 @@ void x86_scaled_sum(struct zone *out, enum general reg, enum general base, enum 
 void x86_look_up(struct zone *out, enum general reg, enum general table);
 // reg = the address of `place`
 void x86_address_of(struct zone *out, enum general reg, uint32_t place);
+enum x86_operation { X86_ADD, X86_OR, X86_ADC, X86_SBB, X86_AND, X86_SUB, X86_XOR, X86_CMP };
+
+// On a whole register, with a word of memory, another register or a value.
+void x86_compute(struct zone *out, enum x86_operation operation, enum general reg,
+                 struct x86_address address);
+void x86_compute_with(struct zone *out, enum x86_operation operation, enum general reg,
+                      enum general other);
+void x86_compute_value(struct zone *out, enum x86_operation operation, enum general reg,
+                       int32_t value);
+// On 1, 4 or 8 bytes of memory.
+void x86_compute_at(struct zone *out, enum x86_operation operation, struct x86_address address,
+                    int32_t value, unsigned size);
+// To the left, or by a negative count to the right.
+void x86_shift(struct zone *out, enum general reg, int count);
+void x86_multiply(struct zone *out, enum general reg, uint32_t factor);
+// The zero flag says that the bit of that byte is clear.
+void x86_test_bit(struct zone *out, struct x86_address address, unsigned bit);
+// These two move a word on a condition code.
+void x86_move_if(struct zone *out, int condition, enum general reg, enum general from);
+void x86_load_if(struct zone *out, int condition, enum general reg, struct x86_address address);
+// ah gets the low byte of the flags, and al 1 if the overflow flag is set. The second undoes that,
+// and changes al.
+void x86_flags_to_rax(struct zone *out);
+void x86_flags_from_rax(struct zone *out);
+
+void x86_push(struct zone *out, enum general reg);
+// The high half of the word is not defined.
+void x86_push_u32(struct zone *out, uint32_t value);
 void x86_push_value(struct zone *out, uint64_t value);
 void x86_pop(struct zone *out, enum general reg);
 
@@ -115,7 +147,16 @@ enum x86_short_jump {
     X86_LOOP = 0xe2,  // unless rcx is 1; it takes 1 off rcx
 };
 
-enum { X86_NOT_EQUAL = 5, X86_NEGATIVE = 8, X86_ALWAYS = -1 }; // conditions
+// Condition codes.
+enum {
+    X86_BELOW = 2,
+    X86_NOT_BELOW,
+    X86_EQUAL,
+    X86_NOT_EQUAL,
+    X86_ABOVE = 7,
+    X86_NEGATIVE,
+    X86_ALWAYS = -1
+};
 
 void x86_jump_short(struct zone *out, enum x86_short_jump jump, uint32_t place);
 // A short jump ahead, to where x86_land is called with the result.
@@ -132,6 +173,7 @@ void x86_redirect(struct arena *arena, uint32_t site, uint32_t place);
 void x86_force_short_jump(struct arena *arena, uint32_t place);
 void x86_jump_to_register(struct zone *out, enum general reg);
 void x86_return(struct zone *out);
+void x86_return_dropping(struct zone *out, uint8_t bytes);
 
 // The rest copy an instruction of the program's, whole or in part.
 

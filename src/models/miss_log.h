@@ -21,6 +21,16 @@ static inline uintptr_t miss_entry(const struct xtrace_insn *insn, enum miss_kin
     return (uintptr_t)insn + kind;
 }
 
+static inline enum miss_kind miss_entry_kind(uintptr_t entry)
+{
+    return entry % MISS_KINDS;
+}
+
+static inline const struct xtrace_insn *miss_entry_insn(uintptr_t entry)
+{
+    return (const struct xtrace_insn *)(entry - miss_entry_kind(entry));
+}
+
 // The misses of one instruction under one call stack.
 struct miss_sum {
     const struct xtrace_insn *insn;

@@ -1,5 +1,0 @@
-sources += files(
-  'miss_log.c',
-  'model_steps.c',
-  'simulator.c',
-)

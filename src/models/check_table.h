@@ -1,0 +1,52 @@
+// The caches' side of the inline form of the models.
+//
+// Translated code works I1 and D1 itself, with a *check* for each fetch, access or run of accesses
+// that lie close together. It leaves the last level, and the counting, to the simulator. For that,
+// a check that misses makes a *report*.
+#pragma once
+
+#include "models/model_steps.h"
+#include "util/array.h"
+
+// A check's tag is an index in the table's `touches`, above the bits of the check's size less 1.
+enum { TAG_SIZE_BITS = 6, MOST_CHECKED_BYTES = 1 << TAG_SIZE_BITS };
+
+struct miss_report {
+    uint32_t tag;
+    uint32_t missed; // bit 0 for the check's first line, and bit 1 for a second
+    uint64_t address;
+};
+
+enum check_kind {
+    CHECK_PLAIN,
+    CHECK_LANE,  // of a gather or scatter, if that lane was active
+    CHECK_ROUND, // of one operand of a string instruction, in each round
+    CHECK_WIDE,  // of an access that is too large for translated code
+};
+
+struct cache_check {
+    struct cache_step range; // all that it covers
+    uint32_t tag;
+    uint16_t first_step, step_count;
+    uint8_t kind; // enum check_kind
+};
+
+// One of the fetches or accesses of a check.
+struct check_touch {
+    uintptr_t miss; // its entry for the miss log
+    uint8_t offset, size, line_bits;
+    bool is_last;
+};
+
+// Zeroed, it is empty.
+struct check_table {
+    ARRAY(struct check_touch) touches;
+    struct map firsts; // each check's first index plus 1, by a hash of its touches
+};
+
+enum { MOST_CHECKS = PATH_MOST_INSTRS * (1 + INSTR_MOST_ACCESSES) };
+
+// Fills in the checks for some steps, and returns how many there are.
+unsigned check_table_plan(struct check_table *table, const struct model_steps *steps,
+                          struct cache_check checks[MOST_CHECKS]);
+void check_table_finish(struct check_table *table);
