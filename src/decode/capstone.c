@@ -24,6 +24,15 @@ static struct capstone *capstone_open(void)
     return capstone;
 }
 
+void capstone_close(struct capstone *capstone)
+{
+    if (capstone && capstone->insn) {
+        cs_free(capstone->insn, 1);
+        cs_close(&capstone->handle);
+    }
+    free(capstone);
+}
+
 static xtrace_reg convert_register(struct capstone *capstone, x86_reg reg)
 {
     if (reg >= X86_REG_ST0 && reg <= X86_REG_ST7)

@@ -8,4 +8,7 @@
 bool capstone_parse(struct decoder *decoder, const uint8_t *bytes, size_t size,
                     struct parsed *parsed);
 
+// Accepts NULL.
+void capstone_close(struct capstone *capstone);
+
 void capstone_version(int *major, int *minor);

@@ -60,6 +60,16 @@ size_t decode_bytes_text(const uint8_t *bytes, size_t size, uint64_t address,
     return op.length;
 }
 
+void decoder_finish(struct decoder *decoder)
+{
+    capstone_close(decoder->capstone);
+    map_finish_and_free(&decoder->forms);
+    map_finish(&decoder->arithmetic);
+    map_finish_and_free(&decoder->extensions);
+    pool_finish(&decoder->records);
+    *decoder = (struct decoder){0};
+}
+
 void decode_write_versions(FILE *out)
 {
     int capstone[2], zydis[2];

@@ -1,5 +1,5 @@
-// What decoding keeps between instructions. A decoder serves one thread, and is never freed,
-// because the records that it makes point into it.
+// What decoding keeps between instructions. A decoder serves one thread. The records that it makes
+// point into it.
 #pragma once
 
 #include <xtrace/insn.h>
@@ -20,3 +20,6 @@ struct decoder {
     struct map extensions; // their names, by Zydis's number
     xtrace_reg zydis_registers[MOST_ZYDIS_REGISTERS];
 };
+
+// Frees all records that it has made, and leaves it zeroed.
+void decoder_finish(struct decoder *decoder);

@@ -1,6 +1,6 @@
 // The records that the public headers promise to keep until xtrace exits: instructions, modules,
 // threads and processes, and the paths that are made of them. An engine or a recording's player
-// adds to an inventory, and the analysis reads it. It is never freed.
+// adds to an inventory, and the analysis reads it. Only one that no plugin has seen is ever freed.
 #pragma once
 
 #include <xtrace/counter.h>

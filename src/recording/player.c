@@ -11,13 +11,14 @@
 #include "recording/read_threads.h"
 #include "recording/record_decoder.h"
 #include "recording/run_facts.h"
+#include "symbols/generated/generated_names.h"
 #include "util/message.h"
 
 struct player {
     struct report *report;
     const struct sink *sink;
     uint64_t start_time;
-    bool has_ended;
+    bool has_ended, has_stopped;
     volatile sig_atomic_t is_interrupted;
     struct chunk_file file;
     struct code_reader code;
@@ -26,6 +27,12 @@ struct player {
     struct model model;
     struct expansion expansion;
     char mark_text[MARK_MOST_TEXT + 1];
+    // What is left of the last record of path records.
+    struct {
+        const struct xtrace_thread *thread;
+        bool stepped;
+        uint64_t count;
+    } due;
 };
 
 bool is_recording(const char *path)
@@ -69,13 +76,35 @@ static bool read_start(struct player *player)
     return !record.failed || chunk_file_damaged(&player->file, "the run is not described");
 }
 
-struct player *player_create(const char *path, struct inventory *inventory, struct report *report)
+static bool stop(struct player *player, bool is_sound)
+{
+    player->report->complete &= is_sound;
+    player->has_stopped = true;
+    return false;
+}
+
+struct player *player_make(struct inventory *inventory, struct report *report)
 {
     struct player *player = xcalloc(1, sizeof *player);
 
     player->report = report;
+    // What the report says if the recording's end is not reached.
+    report->engine = "step";
+    report->complete = true;
     player->code.inventory = player->code.names.inventory = player->threads.inventory = inventory;
-    if (chunk_file_open(&player->file, path) && read_start(player))
+    return player;
+}
+
+bool player_begin(struct player *player, const char *path)
+{
+    return (chunk_file_open(&player->file, path) && read_start(player)) || stop(player, false);
+}
+
+struct player *player_create(const char *path, struct inventory *inventory, struct report *report)
+{
+    struct player *player = player_make(inventory, report);
+
+    if (player_begin(player, path))
         return player;
     player_conclude(player);
     player_destroy(player);
@@ -99,20 +128,34 @@ static bool is_wanted(const struct player *player)
     return !player->is_interrupted && (!wish || *wish == SINK_RUN_ON);
 }
 
-static void play_records(struct player *player, struct cursor *record)
+static void read_due(struct player *player, struct cursor *record)
+{
+    player->due.thread = take_thread(&player->threads, record);
+    player->due.stepped = take_below(record, 2);
+    player->due.count = take_number(record);
+    if (!player->due.stepped)
+        player->report->engine = "cache";
+}
+
+static bool refuse_record(struct chunk_file *file, uint64_t kind)
+{
+    char why[64];
+
+    snprintf(why, sizeof why, "a record of kind %" PRIu64 " is faulty or past a limit", kind);
+    return chunk_file_damaged(file, why);
+}
+
+// False if the file is faulty.
+static bool play_due(struct player *player)
 {
     const struct sink *sink = player->sink;
     struct expansion *expansion = &player->expansion;
-    const struct xtrace_thread *thread = take_thread(&player->threads, record);
-    bool stepped = take_below(record, 2);
-    uint64_t left = take_number(record);
 
-    if (!stepped)
-        player->report->engine = "cache";
-    while (left && is_wanted(player) &&
-           cursor_require(record,
-                          record_decode(&player->model, player->file.sections, &left, expansion)))
-        sink->records(sink->user, thread, expansion->words, expansion->count, stepped);
+    if (!record_decode(&player->model, player->file.sections, &player->due.count, expansion))
+        return refuse_record(&player->file, RECORD_PATH_RECORDS);
+    sink->records(sink->user, player->due.thread, expansion->words, expansion->count,
+                  player->due.stepped);
+    return true;
 }
 
 static void play_notice(const struct player *player, const struct cursor *record,
@@ -136,7 +179,7 @@ static bool play_record(struct player *player, uint64_t kind, struct cursor *rec
         player->has_ended = true;
         return true;
     case RECORD_PATH_RECORDS:
-        play_records(player, record);
+        read_due(player, record);
         return true;
     case RECORD_PROCESS:
         read_process(&player->threads, record);
@@ -191,31 +234,39 @@ static bool play_next(struct player *player)
                                 file->path, file->offset, kind);
         return false;
     }
-    if (!record.failed)
-        return true;
+    return !record.failed || refuse_record(file, kind);
+}
 
-    char why[64];
-    snprintf(why, sizeof why, "a record of kind %" PRIu64 " is faulty or past a limit", kind);
-    return chunk_file_damaged(file, why);
+bool player_advance(struct player *player, const struct sink *sink)
+{
+    player->sink = sink;
+    if (player->has_stopped)
+        return false;
+    if (player->has_ended)
+        return stop(player, chunk_file_end(&player->file));
+    if (!is_wanted(player))
+        return stop(player, !player->is_interrupted);
+    player->report->threads = player->threads.threads.count;
+    player->report->processes = player->threads.processes.count;
+    return (player->due.count ? play_due(player) : play_next(player)) || stop(player, false);
 }
 
 void player_play(struct player *player, const struct sink *sink)
 {
-    struct report *report = player->report;
-    bool is_sound = true;
+    while (player_advance(player, sink))
+        continue;
+}
 
-    // What the report says if the recording's end is not reached.
-    report->engine = "step";
-    report->complete = true;
-    player->sink = sink;
-    while (is_sound && !player->has_ended && is_wanted(player)) {
-        report->threads = player->threads.threads.count;
-        report->processes = player->threads.processes.count;
-        is_sound = play_next(player);
-    }
-    if (is_sound)
-        is_sound = player->has_ended ? chunk_file_end(&player->file) : !player->is_interrupted;
-    report->complete &= is_sound;
+const struct xtrace_insn *player_instruction(const struct player *player, size_t number)
+{
+    const struct code_reader *code = &player->code;
+
+    return number < code->instructions.count ? code->instructions.items[number] : NULL;
+}
+
+const char *player_fault(const struct player *player)
+{
+    return player->file.fault;
 }
 
 bool player_conclude(const struct player *player)
@@ -235,4 +286,15 @@ void player_destroy(struct player *player)
     generated_reader_finish(&player->generated);
     model_finish(&player->model);
     free(player);
+}
+
+void player_release_inventory(struct inventory *inventory)
+{
+    generated_names_release(&inventory->modules);
+    symbols_release_adopted(&inventory->modules);
+    decoder_finish(&inventory->decoder);
+    ARRAY_FINISH(inventory->paths);
+    pool_finish(&inventory->paths.pool);
+    pool_finish(&inventory->pool);
+    *inventory = (struct inventory){0};
 }

@@ -7,6 +7,8 @@
 #include "symbols/table.h"
 #include "symbols/unwind.h"
 
+struct module_table;
+
 // Zeroed, it is empty.
 struct module_facts {
     bool generated; // the program generated this code, so no file describes it
@@ -42,6 +44,9 @@ void symbols_adopt_line(const struct xtrace_module *module, uint64_t offset,
 const struct inline_scope *symbols_adopt_scope(struct inline_scope scope);
 void symbols_adopt_inlined(const struct inline_scope *scope, uint64_t offset);
 void symbols_adopt_inlined_lack(const struct xtrace_module *module, struct lack lack);
+
+// Frees all that is known of the table's modules, which were all adopted, and the modules too.
+void symbols_release_adopted(struct module_table *modules);
 
 // For facts that were not adopted after all.
 void module_facts_finish(struct module_facts *facts);

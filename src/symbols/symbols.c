@@ -215,11 +215,41 @@ void symbols_adopt_inlined_lack(const struct xtrace_module *module, struct lack 
     catalogue_of(module)->facts.no_inlined = lack;
 }
 
+static void destroy_adopted(struct catalogue *catalogue)
+{
+    if (!catalogue)
+        return;
+    MAP_FOR_EACH(entry, &catalogue->functions)
+        free(((struct function *)entry->value)->name);
+    map_finish_and_free(&catalogue->functions);
+    map_finish(&catalogue->adopted_lines);
+    map_finish(&catalogue->adopted_scopes);
+    map_finish(&catalogue->inlines.scopes);
+    pool_finish(&catalogue->inlines.pool);
+    pool_finish(&catalogue->pool);
+    module_facts_finish(&catalogue->facts);
+    free(catalogue);
+}
+
+void symbols_release_adopted(struct module_table *modules)
+{
+    MAP_FOR_EACH(entry, &modules->by_inode) {
+        for (struct module *module = entry->value, *next; module; module = next) {
+            next = module->next;
+            destroy_adopted(module->catalogue);
+            free(module);
+        }
+    }
+    map_finish(&modules->by_inode);
+    free(modules->notes);
+}
+
 void module_facts_finish(struct module_facts *facts)
 {
     ARRAY_FINISH(facts->segments);
     ARRAY_FINISH(facts->table.symbols);
     ARRAY_FINISH(facts->table.objects);
+    ARRAY_FINISH(facts->table.spans);
     ARRAY_FINISH(facts->starts.addresses);
 }
 

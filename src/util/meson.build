@@ -6,5 +6,6 @@ sources += files(
   'message.c',
   'own_signals.c',
   'pool.c',
+  'pool_blocks.c',
   'terminal.c',
 )

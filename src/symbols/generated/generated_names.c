@@ -192,6 +192,24 @@ void generated_names_list(struct module_table *modules, generated_name_taker *ta
     }
 }
 
+void generated_names_release(struct module_table *modules)
+{
+    struct generated_names *all = modules->generated;
+
+    if (!all)
+        return;
+    ARRAY_FOR_EACH(space, all->with_code) {
+        ARRAY_FINISH((*space)->processes);
+        map_finish(&(*space)->adopted);
+        free(*space);
+    }
+    MAP_FOR_EACH(entry, &all->by_process)
+        ARRAY_FINISH(*(space_list *)entry->value);
+    map_finish_and_free(&all->by_process);
+    ARRAY_FINISH(all->with_code);
+    free(all);
+}
+
 void generated_names_adopt(const struct xtrace_insn *insn, const struct xtrace_process *process,
                            const char *name)
 {

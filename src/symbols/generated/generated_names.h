@@ -59,6 +59,9 @@ typedef void generated_name_taker(void *user, const struct xtrace_insn *insn,
 // Passes each instruction that has a name, in no particular order.
 void generated_names_list(struct module_table *modules, generated_name_taker *take, void *user);
 
+// Frees the names, which were all adopted.
+void generated_names_release(struct module_table *modules);
+
 // Supplies what generated_names_find is to answer. The name must last.
 void generated_names_adopt(const struct xtrace_insn *insn, const struct xtrace_process *process,
                            const char *name);
