@@ -24,6 +24,10 @@ add_project_arguments(
 )
 
 subdir('src')
+if get_option('python')
+  subdir_done()
+endif
+
 xtrace = executable(
   'xtrace',
   link_whole: command_line,

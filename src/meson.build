@@ -37,6 +37,12 @@ internals = declare_dependency(
   dependencies: libraries,
 )
 
+subdir('library')
+if get_option('python')
+  subdir('python')
+  subdir_done()
+endif
+
 version_argument = '-DXTRACE_VERSION="@0@"'.format(meson.project_version())
 subdir('valgrind')
 subdir('cli')

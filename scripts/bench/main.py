@@ -13,6 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import reading
 import tables
 from measure import NATIVE, REPORT, TRACES, Tool, measure
 from workloads import GROUPS, commands, compiled, with_full_path
@@ -55,6 +56,7 @@ def parse_arguments() -> argparse.Namespace:
         f"files written to {TRACES}/ count as traces",
     )
     add("--against", action="append", default=[], metavar="TOOL", help="add ratios to this tool")
+    add("--reading", action="store_true", help="also time the Python module on a recording")
     add("--repeats", type=int, default=5, metavar="N", help="default: 5")
     add("--timeout", type=float, default=300, metavar="SECONDS", help="of one run (default: 300)")
     arguments = parser.parse_args()
@@ -118,6 +120,7 @@ def describe_machine() -> str:
 def main() -> int:
     arguments = parse_arguments()
     results: tables.Results = {}
+    rates: dict[str, float] = {}
     with tempfile.TemporaryDirectory(prefix="xtrace-benchmark-") as scratch:
         folder = Path(scratch)
         try:
@@ -134,9 +137,16 @@ def main() -> int:
                 )
             except TimeoutError:
                 sys.exit(f"benchmark: {name} needs more than --timeout even natively")
+            if arguments.reading:
+                xtrace = arguments.xtrace.resolve()
+                rates[name] = reading.accesses_per_second(
+                    xtrace, command, folder, arguments.repeats
+                )
 
     print(f"{describe_machine()}; medians of {arguments.repeats}.\n")
     print(tables.render(results, tools, [NATIVE.name, *arguments.against]), end="")
+    if rates:
+        print("\n" + reading.render(rates), end="")
     ours = [tool.name for tool in tools if tool.is_xtrace]
     return int(any(by_tool[name].failure for by_tool in results.values() for name in ours))
 

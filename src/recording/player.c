@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "recording/chunk_file.h"
-#include "recording/generated_records.h"
 #include "recording/read_code.h"
+#include "recording/read_generated.h"
 #include "recording/read_threads.h"
 #include "recording/record_decoder.h"
 #include "recording/run_facts.h"

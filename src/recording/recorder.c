@@ -3,8 +3,8 @@
 #include "recording/run_facts.h"
 #include "recording/slice.h"
 #include "recording/write_code.h"
+#include "recording/write_generated.h"
 #include "recording/write_threads.h"
-#include "recording/generated_records.h"
 
 struct recorder {
     struct record_sink record_sink;
@@ -12,7 +12,7 @@ struct recorder {
     struct code_writer code;
     struct thread_writer threads;
     struct generated_writer generated;
-struct slicer slicer;
+    struct slicer slicer;
 };
 
 static bool on_records(void *user, const struct xtrace_thread *thread, const uint64_t *words,
@@ -23,12 +23,13 @@ static bool on_records(void *user, const struct xtrace_thread *thread, const uin
     const uint64_t *end = words + count;
 
     write_thread(&recorder->threads, chunk_writer, thread);
-    while ((words = chunk_writer_records(chunk_writer, thread->number, stepped, words, end)) < end) {
-const struct path *path = recorder->slicer.paths->items[*words];
+    while ((words = chunk_writer_records(chunk_writer, thread->number, stepped, words, end)) <
+           end) {
+        const struct path *path = recorder->slicer.paths->items[*words];
 
-write_path(&recorder->code, chunk_writer, path);
-write_generated_names(&recorder->generated, path, thread->process);
-}
+        write_path(&recorder->code, chunk_writer, path);
+        write_generated_names(&recorder->generated, path, thread->process);
+    }
     return !chunk_writer->failed;
 }
 
@@ -63,7 +64,8 @@ struct recorder *recorder_create(struct output_stream *output_stream, struct pat
         (struct record_sink){recorder, on_records, on_part, on_notice,
                              &recorder->chunk_writer.record_encoder.instructions};
     recorder->slicer.paths = paths;
-recorder->generated = (struct generated_writer){&recorder->chunk_writer, &recorder->code, .threads = &recorder->threads};
+    recorder->generated = (struct generated_writer){&recorder->chunk_writer, &recorder->code,
+                                                    .threads = &recorder->threads};
     chunk_writer_init(&recorder->chunk_writer, output_stream);
     put_start(&recorder->chunk_writer.record, report, start_time);
     chunk_writer_event(&recorder->chunk_writer, RECORD_START);
@@ -82,7 +84,7 @@ bool recorder_conclude(struct recorder *recorder, const struct report *report, b
 
     ended.complete &= sound;
     write_last_paths(&recorder->threads, chunk_writer);
-write_late_names(&recorder->generated);
+    write_late_names(&recorder->generated);
     put_end(&chunk_writer->record, &ended);
     chunk_writer_event(chunk_writer, RECORD_END);
     chunk_writer_flush(chunk_writer);
@@ -97,6 +99,6 @@ void recorder_destroy(struct recorder *recorder)
     code_writer_finish(&recorder->code);
     thread_writer_finish(&recorder->threads);
     generated_writer_finish(&recorder->generated);
-slicer_finish(&recorder->slicer);
+    slicer_finish(&recorder->slicer);
     free(recorder);
 }

@@ -15,7 +15,7 @@ foreach suite, marks : {'e2e': 'not slow', 'slow': 'slow'}
       '-m', marks,
     ],
     env: {'XTRACE': xtrace.full_path(), 'PYTHONDONTWRITEBYTECODE': '1'},
-    depends: [xtrace, xtrace_valgrind],
+    depends: [xtrace, xtrace_valgrind, libxtrace],
     suite: suite,
     is_parallel: false,
     timeout: 0,

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 from harness import ROOT, TESTDATA, XTRACE, build, part_like, run, tool
@@ -48,27 +49,34 @@ def unpacked_archive(folder):
     return unpacked
 
 
-def test_an_installation_counts_and_builds_a_plugin(tmp_path):
+def test_an_installation_counts_and_builds_a_plugin_and_a_reader(tmp_path):
     prefix, sources = tmp_path / "prefix", tmp_path / "sources"
     sources.mkdir()
     source = unpacked_archive(sources)
-    succeed("meson", "setup", "build", f"--prefix={prefix}", "--buildtype=plain", cwd=source)
+    options = f"--prefix={prefix}", "--libdir=lib", "--buildtype=plain"
+    succeed("meson", "setup", "build", *options, cwd=source)
     # Only what is installed, to spare the time of building the tests.
     succeed(
         "ninja",
         "xtrace",
         "xtrace-valgrind",
+        "src/library/libxtrace.so.1.0.0",
         "src/cli/completion/xtrace",
         "src/cli/completion/_xtrace",
         cwd=source / "build",
     )
     succeed("meson", "install", "-C", "build", "--no-rebuild", cwd=source)
     shutil.copy(source / "docs/examples/lengths.c", tmp_path)
+    shutil.copy(source / "docs/examples/taken.c", tmp_path)
     shutil.rmtree(sources)
 
     assert {str(path.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file()} == {
         "bin/xtrace",
         "bin/xtrace-valgrind",
+        "lib/libxtrace.so",
+        "lib/libxtrace.so.1",
+        "lib/libxtrace.so.1.0.0",
+        "lib/pkgconfig/libxtrace.pc",
         "share/bash-completion/completions/xtrace",
         "share/man/man1/xtrace.1",
         "share/man/man1/xtrace-valgrind.1",
@@ -89,3 +97,24 @@ def test_an_installation_counts_and_builds_a_plugin(tmp_path):
     succeed("cc", "-shared", "-fPIC", "-o", "lengths.so", "lengths.c", *flags, cwd=tmp_path)
     report = installed("--plugin=lengths.so", build("plugins/sweep.s"))
     assert report["plugins"]["lengths"]["by_length"]["3"] == {"instructions": 48}
+
+    search = {"PKG_CONFIG_LIBDIR": str(prefix / "lib/pkgconfig")}
+    flags = succeed("pkg-config", "--cflags", "--libs", "libxtrace", env=search).split()
+    succeed("cc", "-o", "taken", "taken.c", *flags, f"-Wl,-rpath,{prefix}/lib", cwd=tmp_path)
+    installed("--trace=xtr:loop.xtr", build("counts/register_loop.s"))
+    assert run([tmp_path / "taken", tmp_path / "loop.xtr"]).stdout == "9 of 10 branches taken\n"
+
+
+@pytest.mark.slow
+def test_pip_installs_the_module_with_its_own_library(tmp_path):
+    pytest.importorskip("mesonpy")
+    site, source = tmp_path / "site", clone(tmp_path)
+    offline = "--no-build-isolation", "--no-index", "--no-deps", "--no-cache-dir"
+    succeed(sys.executable, "-m", "pip", "install", *offline, f"--target={site}", source)
+    shutil.rmtree(source)
+
+    assert (site / "xtrace/py.typed").exists()
+    script = "import sys, xtrace; print(sum(map(len, xtrace.Reader(sys.argv[1], [0]))))"
+    run([XTRACE, f"--trace=xtr:{tmp_path}/loop.xtr", build("counts/register_loop.s")])
+    command = sys.executable, "-c", script, tmp_path / "loop.xtr"
+    assert succeed(*command, env={"PYTHONPATH": str(site)}) == "46\n"

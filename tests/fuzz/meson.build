@@ -24,7 +24,7 @@ foreach name, target : fuzz_targets
     'invocation.c',
     dependencies: internals,
   )
-  linked = {'link_with': [parts, command_line], 'dependencies': internals}
+  linked = {'link_with': [parts, reader, command_line], 'dependencies': internals}
   seeded = executable('seeded_' + name, 'seeded.c', kwargs: linked)
   test('fuzz_' + name, seeded, args: target['seeds'], suite: 'unit', timeout: 120)
 

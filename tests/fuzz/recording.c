@@ -1,10 +1,15 @@
-// Reads its input as a recording, into a sink that only checks what every sink relies on.
+// Reads its input as a recording: into a sink that only checks what every sink relies on, and
+// through <xtrace/reader.h>.
 #include <assert.h>
+#include <xtrace/reader.h>
 
 #include "invocation.h"
 #include "recording/player.h"
 #include "recording/xtr_format.h"
 #include "target.h"
+
+// A few bytes can stand for any number of rounds.
+enum { MOST_EVENTS = 20000 };
 
 static struct inventory inventory;
 
@@ -50,16 +55,16 @@ static void check_path(const struct path *path)
         assert(path->sources[word].instr < path->instr_count);
 }
 
-// `user` points at the number of the first path of this recording.
 static void check_records(void *user, const struct xtrace_thread *thread, const uint64_t *words,
                           size_t count, bool stepped)
 {
+    (void)user;
     (void)stepped;
     assert(thread->process->path);
     for (const uint64_t *record = words, *end = words + count; record < end;) {
         const struct path *path = path_of(&inventory.paths, record, end);
 
-        assert(path && path->number >= *(size_t *)user);
+        assert(path);
         record += path->words;
     }
 }
@@ -72,16 +77,12 @@ static void check_notice(void *user, const struct notice *notice)
     assert(notice->area.start <= notice->area.end && notice->area.kind < AREA_KINDS);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void play(const char *file)
 {
-    static struct input input;
-    size_t first_path = inventory.paths.count;
-    struct sink sink = {.user = &first_path,
-                        .detail = DETAIL_ADDRESSES,
-                        .records = check_records,
-                        .notice = check_notice};
+    struct sink sink = {
+        .detail = DETAIL_ADDRESSES, .records = check_records, .notice = check_notice};
     struct report report = {0};
-    struct player *player = player_create(input_fill(&input, data, size), &inventory, &report);
+    struct player *player = player_create(file, &inventory, &report);
 
     if (player) {
         player_play(player, &sink);
@@ -89,9 +90,42 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         bool is_sound = player_conclude(player);
         assert(is_sound || !report.complete);
     }
-    for (size_t i = first_path; i < inventory.paths.count; i++)
+    for (size_t i = 0; i < inventory.paths.count; i++)
         check_path(inventory.paths.items[i]);
     player_destroy(player);
     report_finish(&report);
+    player_release_inventory(&inventory);
+}
+
+static void pull(const char *file)
+{
+    struct xtrace_reader *reader =
+        xtrace_reader_open(file, XTRACE_READ_INSTRUCTIONS | XTRACE_READ_ACCESSES |
+                                     XTRACE_READ_PREFETCHES | XTRACE_READ_THREADS);
+    const struct xtrace_batch *batch;
+    const struct xtrace_insn *insn;
+
+    for (size_t count = 0; count < MOST_EVENTS && (batch = xtrace_reader_next(reader));
+         count += batch->count) {
+        assert(batch->count &&
+               xtrace_reader_thread(reader, batch->thread->number) == batch->thread);
+        for (const struct xtrace_event *event = batch->events; event < batch->events + batch->count;
+             event++)
+            assert(event->insn ? xtrace_reader_insn(reader, event->insn->number) == event->insn
+                               : event->kind >= XTRACE_EVENT_THREAD_START);
+    }
+    for (uint32_t number = 0; (insn = xtrace_reader_insn(reader, number)); number++)
+        assert(xtrace_reader_describe(reader, insn)->function);
+    assert(!xtrace_reader_error(reader) || !xtrace_reader_run(reader)->complete);
+    xtrace_reader_close(reader);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static struct input input;
+    const char *file = input_fill(&input, data, size);
+
+    play(file);
+    pull(file);
     return 0;
 }

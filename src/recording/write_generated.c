@@ -1,10 +1,10 @@
-#include "recording/generated_records.h"
+#include "recording/write_generated.h"
 
-#include "recording/definitions.h"
 #include "recording/numbering.h"
 #include "symbols/generated/generated_names.h"
 
-static void write_named(void *user, const struct xtrace_insn *insn, const struct xtrace_process *process, const char *name)
+static void write_named(void *user, const struct xtrace_insn *insn,
+                        const struct xtrace_process *process, const char *name)
 {
     struct generated_writer *writer = user;
     struct buffer *record = &writer->chunk_writer->record;
@@ -24,7 +24,8 @@ static void write_named(void *user, const struct xtrace_insn *insn, const struct
     writer->instruction = instruction;
 }
 
-void write_generated_names(struct generated_writer *writer, const struct path *path, const struct xtrace_process *process)
+void write_generated_names(struct generated_writer *writer, const struct path *path,
+                           const struct xtrace_process *process)
 {
     for (size_t i = 0; i < path->instr_count; i++) {
         const struct xtrace_insn *insn = path->instrs[i].insn;
@@ -49,30 +50,4 @@ void generated_writer_finish(struct generated_writer *writer)
 {
     map_finish(&writer->names);
     map_finish(&writer->named);
-}
-
-void read_generated_name(struct generated_reader *reader, struct cursor *record, struct pool *pool)
-{
-    const char *name = take_text(record, pool);
-
-    if (MAY_DEFINE(record, reader->names))
-        ARRAY_PUSH(reader->names, name);
-}
-
-void read_named(struct generated_reader *reader, struct cursor *record, const struct code_reader *code, const struct thread_reader *threads)
-{
-    const struct xtrace_process *process = map_get(&threads->processes, take_number(record));
-
-    reader->instruction += take_signed(record);
-
-    uint64_t number = reader->names.count - 1 - take_number(record);
-    const struct xtrace_insn *insn = DEFINED(record, code->instructions, reader->instruction);
-    const char *name = DEFINED(record, reader->names, number);
-    if (cursor_require(record, process) && process && insn)
-        generated_names_adopt(insn, process, name);
-}
-
-void generated_reader_finish(struct generated_reader *reader)
-{
-    ARRAY_FINISH(reader->names);
 }

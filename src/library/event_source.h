@@ -1,0 +1,50 @@
+// Turns path records into events, a bounded number at a time: one path record may stand for any
+// number of a string instruction's rounds.
+#pragma once
+
+#include <xtrace/counter.h>
+
+#include "path/path.h"
+#include "recording/xtr_format.h"
+#include "util/array.h"
+
+enum {
+    SOURCE_BATCH = 512, // a call stops once it has made this many events
+    // An access may be a read, a write and a prefetch, if the file says so.
+    SOURCE_ROOM = SOURCE_BATCH + MOST_INSTRS * (1 + 3 * MOST_ACCESSES),
+};
+
+// An event that is prepared in advance. Only its address depends on the path record.
+struct mould {
+    struct xtrace_event event;
+    struct formula address;
+    // Copies of the instruction's, whose own record is seldom in the CPU's cache.
+    uint64_t ip;
+    uint32_t number;
+    uint8_t lane;
+};
+
+// An event, in the form from which either kind of batch is quick to make.
+struct cast {
+    const struct mould *mould;
+    uint64_t address;
+};
+
+// Zeroed but for the first two, it has no path records.
+struct event_source {
+    const struct path_table *paths;
+    uint32_t wants;
+
+    const uint64_t *record, *end;  // the path records that are left, which the caller supplies
+    const struct passage *passage; // where the last call stopped within `record`, or NULL
+    uint64_t round;                // and how many of its rounds are done
+
+    ARRAY(const struct passage *) passages; // the first of each path, by number; or NULL
+    ARRAY(struct mould) draft;
+    struct pool pool;
+};
+
+// Returns how many events it has made, which is 0 only if no path record is left.
+size_t event_source_take(struct event_source *source, struct cast events[SOURCE_ROOM]);
+
+void event_source_finish(struct event_source *source);

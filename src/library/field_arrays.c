@@ -1,0 +1,30 @@
+#include "library/field_arrays.h"
+
+void field_arrays_fill(void *const arrays[FIELD_COUNT], size_t at, uint32_t thread,
+                       const struct cast *events, size_t count)
+{
+    uint64_t *addresses = arrays[XTRACE_FIELD_ADDRESS], *ips = arrays[XTRACE_FIELD_IP];
+    uint32_t *sizes = arrays[XTRACE_FIELD_SIZE], *numbers = arrays[XTRACE_FIELD_INSN],
+             *threads = arrays[XTRACE_FIELD_THREAD];
+    uint8_t *kinds = arrays[XTRACE_FIELD_KIND];
+    bool *taken = arrays[XTRACE_FIELD_TAKEN];
+
+    for (const struct cast *event = events; event < events + count; event++, at++) {
+        const struct mould *mould = event->mould;
+
+        if (addresses)
+            addresses[at] = event->address;
+        if (sizes)
+            sizes[at] = mould->event.size;
+        if (kinds)
+            kinds[at] = mould->event.kind;
+        if (taken)
+            taken[at] = mould->event.taken;
+        if (ips)
+            ips[at] = mould->ip;
+        if (numbers)
+            numbers[at] = mould->number;
+        if (threads)
+            threads[at] = thread;
+    }
+}
