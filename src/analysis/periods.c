@@ -41,11 +41,19 @@ static void release(const struct periods *periods, struct held_counts *held, boo
     free(held);
 }
 
+static void leave_saved(struct periods *periods)
+{
+    if (periods->saved)
+        savepoint_measure(&periods->savepoint, &periods->saved->growth);
+    periods->saved = NULL;
+}
+
 void periods_tally(struct periods *periods)
 {
     while (periods->held.count)
         release(periods, periods->held.items[--periods->held.count], true);
     periods->saved = NULL;
+    periods->tallyings++;
 }
 
 struct thread_counts *period_turn_to(struct periods *periods, struct period *period,
@@ -68,13 +76,13 @@ struct thread_counts *period_turn_to(struct periods *periods, struct period *per
 
 void period_note_use(struct periods *periods, struct period *period)
 {
-    if (!period->has_begun) {
-        savepoint_take(&periods->savepoint);
-        periods->saved = period;
-    } else if (periods->saved != period) {
-        periods->saved = NULL;
-    }
-    period->has_begun = true;
+    if (periods->saved == period)
+        return;
+    leave_saved(periods);
+    savepoint_take(&periods->savepoint);
+    periods->saved = period;
+    if (!period->began_at)
+        period->began_at = periods->tallyings + 1;
 }
 
 void period_count_entry(struct periods *periods, struct period *period,
@@ -100,13 +108,15 @@ static void close_share(struct periods *periods, struct share *share, const char
 static void empty(struct periods *periods, struct period *period)
 {
     map_finish_and_free(&period->shares);
-    if (period->has_begun)
+    loose_costs_finish(&period->growth);
+    period->began_at = 0;
+    if (periods->saved == period)
         periods->saved = NULL;
-    period->has_begun = false;
 }
 
 void period_dump(struct periods *periods, struct period *period, const char *label)
 {
+    leave_saved(periods);
     share_of(periods, period, NULL)->entries = label != NULL;
     MAP_FOR_EACH(entry, &period->shares) {
         const struct named_region *region = (const struct named_region *)entry->key;
@@ -130,15 +140,15 @@ void period_finish(struct periods *periods, struct period *period)
 
 void period_zero(struct periods *periods, struct period *period)
 {
-    const struct savepoint *savepoint = &periods->savepoint;
+    struct savepoint *savepoint = &periods->savepoint;
 
-    if (periods->saved == period) {
-        savepoint_restore(savepoint);
-    } else if (period->has_begun && (savepoint->stacks || savepoint->report->sites.count) &&
+    leave_saved(periods);
+    if (period->began_at == periods->tallyings + 1) {
+        savepoint_take_back(savepoint, &period->growth);
+    } else if (period->began_at && (savepoint->stacks || savepoint->report->sites.count) &&
                !periods->warned) {
-        message_warning(
-            "the program has zeroed its counts, but those by call stack and by instruction were "
-            "too many, or mixed with another process's, and keep what came before");
+        message_warning("the program has zeroed its counts, but those by call stack and by "
+                        "instruction were too many to hold back, and keep what came before");
         periods->warned = true;
     }
     period_finish(periods, period);
@@ -146,6 +156,6 @@ void period_zero(struct periods *periods, struct period *period)
 
 void periods_finish(struct periods *periods)
 {
-    savepoint_finish(&periods->savepoint);
+    loose_costs_finish(&periods->savepoint.saved);
     ARRAY_FINISH(periods->held);
 }

@@ -11,8 +11,9 @@
 
 // Zeroed, it is empty.
 struct period {
-    struct map shares; // by named region
-    bool has_begun;    // something may have been counted in it
+    struct map shares;         // by named region
+    struct loose_costs growth; // what it has added outside its accounts, up to the savepoint
+    uint64_t began_at;         // `tallyings` + 1 when it first counted; or 0
 };
 
 // What all periods have in common. Zeroed but for the first three, it is ready.
@@ -20,7 +21,8 @@ struct periods {
     struct dispatcher *dispatcher;
     struct piece_counts *piece_counts;
     struct savepoint savepoint;
-    const struct period *saved; // the only one that has counted since the savepoint, or NULL
+    struct period *saved; // the one that has counted since the savepoint, or NULL
+    uint64_t tallyings;   // how often periods_tally has made loose costs final
     ARRAY(struct held_counts *) held;
     bool warned;
 };

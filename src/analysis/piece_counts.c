@@ -86,6 +86,14 @@ static void charge_growth(const struct piece_counts *piece_counts, uint32_t node
                                stack_tree_node(piece_counts->by_stack, node)->costs + 1);
 }
 
+static void empty(struct thread_counts *thread_counts)
+{
+    map_finish(&thread_counts->usages[false]);
+    map_finish(&thread_counts->usages[true]);
+    map_finish(&thread_counts->misses);
+    pool_finish(&thread_counts->pool);
+}
+
 void piece_counts_tally(struct piece_counts *piece_counts, struct thread_counts *thread_counts)
 {
     piece_counts_turn_to(piece_counts, NULL, false);
@@ -97,7 +105,6 @@ void piece_counts_tally(struct piece_counts *piece_counts, struct thread_counts 
                         stepped);
             charge_growth(piece_counts, kept->node);
         }
-        map_finish(&thread_counts->usages[stepped]);
     }
     MAP_FOR_EACH(entry, &thread_counts->misses) {
         const struct miss_sum *sum = entry->value;
@@ -107,17 +114,13 @@ void piece_counts_tally(struct piece_counts *piece_counts, struct thread_counts 
                               &sum->misses);
         charge_growth(piece_counts, sum->node);
     }
-    map_finish(&thread_counts->misses);
-    pool_finish(&thread_counts->pool);
+    empty(thread_counts);
 }
 
 void piece_counts_drop(struct piece_counts *piece_counts, struct thread_counts *thread_counts)
 {
-    struct dispatcher *dispatcher = piece_counts->dispatcher;
-
-    piece_counts->dispatcher = NULL;
-    piece_counts_tally(piece_counts, thread_counts);
-    piece_counts->dispatcher = dispatcher;
+    piece_counts_turn_to(piece_counts, NULL, false);
+    empty(thread_counts);
 }
 
 void piece_counts_finish(struct piece_counts *piece_counts)

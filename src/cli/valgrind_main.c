@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/cpu_features.h"
 #include "cli/wrapper.h"
 #include "util/failure.h"
 #include "util/message.h"
@@ -60,8 +61,10 @@ static int run(struct settings *settings, struct inventory *inventory)
         .launch = {.path = path, .argv = (char **)arguments.items, .envp = environ},
         .engine = settings->engine,
         .follow = true,
+        .isa = settings->isa,
     };
-    struct driver *driver = failure ? NULL : driver_create(&how);
+    struct driver *driver =
+        failure || !cpu_features_reach(settings->isa) ? NULL : driver_create(&how);
 
     if (driver)
         status = follow(settings, inventory, driver);

@@ -22,6 +22,7 @@ static const struct setting_spec specs[] = {
     {"LL", BOTH, SETTING_CACHE, FIELD(models.shapes[LEVEL_LL]), "[8388608,16,64]"},
     {"L2", BOTH, SETTING_CACHE, FIELD(models.shapes[LEVEL_LL]), NULL},
     {"xtrace-engine", BOTH, SETTING_ENGINE, FIELD(engine), "as --engine of xtrace"},
+    {"xtrace-isa", BOTH, SETTING_ISA, FIELD(isa), "as --isa of xtrace: a fixed CPU"},
 
     {"cachegrind-out-file", CACHEGRIND, SETTING_TEXT, FIELD(out_file), "[cachegrind.out.%p]"},
     {"instr-at-start", CACHEGRIND, SETTING_BOOL, FIELD(instr_atstart), "count before a start request [yes]"},
@@ -163,6 +164,7 @@ static void write_options(FILE *out, const char *heading, unsigned tools)
         [SETTING_LIST] = "FUNCTION",
         [SETTING_CACHE] = "SIZE,WAYS,LINE",
         [SETTING_ENGINE] = "step|cache",
+        [SETTING_ISA] = "LEVEL",
     };
     enum { HELP_COLUMN = 38 };
 

@@ -10,6 +10,7 @@ enum setting_type {
     SETTING_LIST,  // each use adds to a string_list
     SETTING_CACHE, // a struct cache_shape
     SETTING_ENGINE,
+    SETTING_ISA,
 };
 
 // An option that has an effect.

@@ -85,6 +85,15 @@ static const char *set_cache(struct model_settings *models, struct cache_shape *
     return cache_shape_fault(shape - models->shapes, *shape);
 }
 
+static const char *set_isa(struct settings *settings, const char *value)
+{
+    for (settings->isa = ISA_V1; isa_level_names[settings->isa]; settings->isa++) {
+        if (strcmp(value, isa_level_names[settings->isa]) == 0)
+            return NULL;
+    }
+    return "it takes x86-64, x86-64-v2, x86-64-v3 or x86-64-v4";
+}
+
 // Returns what is wrong with the value, or NULL.
 static const char *set(struct settings *settings, const struct setting_spec *spec,
                        const char *value)
@@ -104,6 +113,8 @@ static const char *set(struct settings *settings, const struct setting_spec *spe
         return settings->engine == ENGINE_STEP || strcmp(value, "cache") == 0
                    ? NULL
                    : "it takes step or cache";
+    case SETTING_ISA:
+        return set_isa(settings, value);
     case SETTING_LIST:
         ARRAY_PUSH(*(string_list *)field, value);
         break;

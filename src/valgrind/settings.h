@@ -15,6 +15,7 @@ struct settings {
     string_list command;
     int verbosity; // 0 under -q
     enum engine_choice engine;
+    enum isa_level isa;
 
     const char *out_file, *log_file; // patterns; `log_file` may be NULL
     uint64_t log_fd;

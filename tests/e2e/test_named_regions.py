@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -202,6 +203,25 @@ def test_requests_act_as_under_callgrind(requests, engine, tmp_path, marks, expe
     assert all(row["instructions"] for row in report["by"]["function"])
     assert "warning" not in result.stderr and report["filters"] == [f"--marks={marks}"]
     assert rows(trace("--by=region", "--replay", recording).report) == rows(report)
+
+
+def test_each_process_zeroes_only_its_own_counts(requests):
+    command = ["sh", "-c", f"{requests} & {requests}; wait"]
+    result = trace("--opcodes", "--mem", "--calls", "--marks=valgrind", *command)
+    functions = result.report["calls"]["functions"]
+    work = next(function for function in functions if function["name"] == "work")
+    # Five of its calls are counted in each process.
+    assert (work["calls"], work["instructions"]) == (2 * 5, 2 * (5 * 844 + 2 * 5))
+    assert sum(function["instructions"] for function in functions) == result.report["instructions"]
+    assert "warning" not in result.stderr
+
+
+def test_zeroed_misses_stay_out_of_every_breakdown(requests, engine):
+    options = ["--marks=valgrind", "--cache-sim", "--calls", "--format=callgrind", "-o-"]
+    text = xtrace(*options, requests, engine=engine).stdout
+    own = re.findall(r"^0x\w+ \d+ (.+)", re.sub(r"calls=.*\n.*", "", text), re.M)
+    sums = [sum(map(int, column)) for column in zip(*map(str.split, own))]
+    assert sums == list(map(int, re.search(r"totals:(.*)", text)[1].split()))
 
 
 def test_counting_waits_for_a_start_request(engine):

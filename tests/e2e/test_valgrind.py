@@ -112,6 +112,20 @@ def test_files_and_totals_equal_callgrinds(tmp_path, name, options, models):
     assert_same_totals(*run_both(tmp_path, CALLGRIND, *models, *options.split(), program(name)))
 
 
+@pytest.mark.parametrize("tool_option", [CALLGRIND, CACHEGRIND])
+def test_string_comparisons_equal_valgrinds(tmp_path, tool_option):
+    mixed = build("models/mixed.c", "-DSTRINGS", "-DROUNDS=5000")
+    assert_same_totals(*run_both(tmp_path, tool_option, *BOTH_MODELS, mixed))
+
+
+def test_a_fixed_cpu(tmp_path):
+    options = [CACHEGRIND, "--cachegrind-out-file=out", "--xtrace-isa=x86-64"]
+    command = [build("named/named.c", f"-I{ROOT / 'include'}", "-static"), "names"]
+    assert run_in(tmp_path, OURS, *options, *command).returncode == 0
+    names = re.findall(r"^fn=(_*(?:str|mem)\w+)", (tmp_path / "out").read_text(), re.M)
+    assert names and not re.search("avx|evex", " ".join(names))
+
+
 def test_requests_and_signals_on_the_step_engine(tmp_path):
     for name in ("requests", "interrupted"):
         (tmp_path / name).mkdir()
