@@ -9,6 +9,8 @@ enum { MOST_NAMED = 8 };
 void fixed_run_describe_start(struct conditions *conditions, const struct options *options)
 {
     conditions->level = intern(isa_level_names[options->isa]);
+    conditions->repeatable = options->repeatable;
+    conditions->seed = options->seed;
 }
 
 // Takes `list`, which may be NULL, and returns a longer one.
@@ -44,6 +46,17 @@ static void warn_of_beyond(const struct conditions *conditions)
     free(list);
 }
 
+static void note_unfixed(const struct conditions *conditions)
+{
+    char *list = NULL;
+
+    for (size_t i = 0; i < conditions->unfixed.count; i++)
+        list = add_to_list(list, i, conditions->unfixed.count, conditions->unfixed.items[i]);
+    if (list)
+        message_note("the run may not repeat, because of what could not be fixed: %s", list);
+    free(list);
+}
+
 void fixed_run_describe_end(struct conditions *conditions, const struct run_result *result)
 {
     for (size_t i = 0; i < result->beyond_count; i++) {
@@ -53,5 +66,8 @@ void fixed_run_describe_end(struct conditions *conditions, const struct run_resu
         conditions_add_beyond(conditions, (struct beyond){insn->op->mnemonic, insn->op->extension,
                                                           function, insn->module->path});
     }
+    for (size_t i = 0; i < result->unfixed_count; i++)
+        conditions_add_unfixed(conditions, result->unfixed[i]);
     warn_of_beyond(conditions);
+    note_unfixed(conditions);
 }

@@ -282,6 +282,13 @@ static bool set_isa(struct options *options, const struct option_use *use)
     return true;
 }
 
+static bool set_seed(struct options *options, const struct option_use *use)
+{
+    options->repeatable = true;
+    return parse_number(use->value, INT64_MAX, &options->seed) ||
+           refuse(use, "a seed, which is a whole number from 0");
+}
+
 #define FLAG(field) .flag = offsetof(struct options, field)
 
 static const char *const limit_actions[] = {"release", "kill", NULL};
@@ -408,6 +415,10 @@ const struct option_spec option_table[] = {
      .apply = set_cpus, .needs = NEEDS_LAUNCH},
     {"isa", .value = "LEVEL", .help = "show the program a fixed CPU of this level",
      .apply = set_isa, .choices = isa_level_names + ISA_V1, .needs = NEEDS_LAUNCH},
+    {"repeatable", .value = "SEED",
+     .help = "the same report every time: fix the CPU, clocks, random\n"
+             "bytes and the order of threads (default seed: 0)",
+     .apply = set_seed, .implied = "0", .needs = NEEDS_LAUNCH},
 };
 // clang-format on
 

@@ -9,6 +9,7 @@
 #include "cli/debug_stats.h"
 #include "cli/fixed_run.h"
 #include "cli/shield.h"
+#include "engine/code/virtual_time.h"
 #include "engine/task/stats.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -108,7 +109,9 @@ static int run(struct options *options, struct inventory *inventory, const struc
     struct driver *driver = cpu_features_reach(options->isa) && analysis_start_counters(&analysis)
                                 ? driver_create(how)
                                 : NULL;
-    if (driver && analysis_open(&analysis, driver_pid(driver), clock_nanoseconds(CLOCK_REALTIME)))
+    if (driver && analysis_open(&analysis, driver_pid(driver),
+                                options->repeatable ? VIRTUAL_EPOCH + VIRTUAL_START
+                                                    : clock_nanoseconds(CLOCK_REALTIME)))
         status = count_and_write(&analysis, driver);
 
     analysis_finish(&analysis);
@@ -127,11 +130,15 @@ int run_and_report(struct options *options, struct inventory *inventory)
         .launch.envp = environment,
         .launch.cpus = options->has_cpus ? &options->cpus : NULL,
         .launch.aslr = options->aslr,
+        .launch.needs_fixed_addresses = options->repeatable,
         .attach_pid = options->pid,
         .engine = options->engine,
         .follow = !options->no_follow,
         .debug = options->debug,
         .isa = options->isa,
+        .repeatable = options->repeatable,
+        .repeat.seed = options->seed,
+        .repeat.orders_tallies = options->by[BY_THREAD] || options->by[BY_PROCESS],
     };
     int status = failure ? W_EXITCODE(failure, 0) : run(options, inventory, &how);
 

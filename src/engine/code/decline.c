@@ -12,7 +12,7 @@ const char *decline_reason(enum decline decline)
         [DECLINE_ADDRESS] = "their addresses cannot be recorded from a copy",
         [DECLINE_FENCE] = "they are marks, or switch goroutines or coroutines",
         [DECLINE_FIRST] = "each begins a call stack, in a thread or a signal handler",
-        [DECLINE_QUERY] = "they ask about the CPU, or save its state",
+        [DECLINE_QUERY] = "they ask about the CPU or the time, or save the CPU's state",
         [DECLINE_BEYOND] = "they are beyond the level of --isa, and ran for the first time",
         [DECLINE_MARK] = "they are Valgrind's client requests",
         [DECLINE_FIRST_REQUEST] = "they begin the first client request",

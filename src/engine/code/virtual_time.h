@@ -9,6 +9,13 @@
 // What the date is ahead of it. A run begins on 2036-07-18, later than its input files were made.
 #define VIRTUAL_EPOCH (2100000000 * SECOND - VIRTUAL_START)
 #define NEVER UINT64_MAX
+// The budget of a thread that nothing is going to interrupt: seven months.
+#define ENDLESS_BUDGET (INT64_C(1) << 54)
+
+static inline bool reads_time_stamp(const struct code *code)
+{
+    return code_shape(code)->query == QUERY_RDTSC || code_shape(code)->query == QUERY_RDTSCP;
+}
 
 // The nanoseconds that an instruction takes. A spin loop soon uses up its turn, and a system call
 // is free because the cache completes one outside any fragment.

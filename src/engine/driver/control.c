@@ -2,6 +2,7 @@
 
 #include "engine/cache/runtime/cache.h"
 #include "engine/cache/runtime/serve.h"
+#include "engine/code/virtual_time.h"
 #include "engine/cpu/first_stack.h"
 #include "engine/cpu/queries.h"
 #include "engine/driver/areas.h"
@@ -12,6 +13,7 @@
 #include "engine/driver/rseq.h"
 #include "engine/driver/syscalls.h"
 #include "engine/driver/vacate.h"
+#include "engine/repeat/repeat.h"
 #include "engine/step/step.h"
 #include "engine/task/cpu_share.h"
 #include "engine/task/marks.h"
@@ -118,6 +120,8 @@ static bool run_next(struct thread *thread)
             return true;
         }
     }
+    if (code && reads_time_stamp(code))
+        cache_update_time(thread);
     path_log_begin(thread, code);
     if (is_call(code)) {
         cpu_share_end(&run->cpu_share);
@@ -135,6 +139,8 @@ static void enter_image(struct thread *thread)
     thread->is_at_entry = false;
     if (sink->follows && !sink->follows(sink->user, thread->record))
         release_begin(thread->process);
+    else if (thread->repeat)
+        repeat_enter_image(thread);
     else if (thread->process->run->codes->isa)
         first_stack_rewrite(thread, 0);
 }
@@ -155,6 +161,8 @@ void thread_resume(struct thread *thread)
         thread->must_pause = true;
     if (process->leaving) {
         release_park(thread);
+    } else if (!repeat_admit(thread)) {
+        return; // until its turn comes
     } else if (thread->must_pause) {
         pass_through_pause(thread);
     } else if (thread_restart_is_pending(thread)) {
@@ -162,7 +170,7 @@ void thread_resume(struct thread *thread)
     } else {
         if (path_log_new_image(thread))
             areas_describe_image(thread);
-        while (!run_next(thread))
+        while (!run_next(thread) && repeat_admit(thread))
             continue;
     }
 }

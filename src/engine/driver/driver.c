@@ -6,10 +6,12 @@
 
 #include "engine/cache/runtime/serve.h"
 #include "engine/driver/attach.h"
+#include "engine/driver/control.h"
 #include "engine/driver/reclaim.h"
 #include "engine/driver/release.h"
 #include "engine/driver/stops.h"
 #include "engine/driver/waiter.h"
+#include "engine/repeat/repeat.h"
 #include "engine/task/cpu_share.h"
 #include "engine/task/tally.h"
 #include "target/aslr.h"
@@ -169,7 +171,10 @@ static enum sink_wish sinks_wish(const struct driver *driver)
 {
     if (failure_has_happened())
         return SINK_RELEASE;
-    return driver->run.sink->wish ? *driver->run.sink->wish : SINK_RUN_ON;
+    enum sink_wish wish = driver->run.sink->wish ? *driver->run.sink->wish : SINK_RUN_ON;
+
+    // A program that knows only virtual ids and times cannot go on without us.
+    return wish == SINK_RELEASE && driver->run.repeat ? SINK_RUN_ON : wish;
 }
 
 static bool next_stop(struct driver *driver, struct stop *stop, bool block)
@@ -209,6 +214,9 @@ static uint64_t time_to_sleep(struct driver *driver)
     uint64_t now = clock_now(), due = serve_improve(&driver->server, now);
     uint64_t longest = due - now < TICK ? due - now : TICK;
     uint64_t patience = waiter_patience(&driver->waiter);
+
+    if (repeat_patience(driver->run.repeat) < patience)
+        patience = repeat_patience(driver->run.repeat);
     return patience < longest ? patience : longest;
 }
 
@@ -239,9 +247,21 @@ static void handle_round(struct driver *driver)
     stats_switch(&driver->run.stats, before);
 }
 
+static void give_turns(struct driver *driver)
+{
+    struct repeat *repeat = driver->run.repeat;
+
+    for (struct thread *thread; repeat && (thread = repeat_next(repeat));) {
+        waiter_expect(&driver->waiter, thread->tid);
+        thread_resume(thread);
+    }
+}
+
 static void handle_next(struct driver *driver)
 {
     struct stop stop;
+
+    give_turns(driver);
 
     // The kernel reports threads in a fixed order, so those that keep stopping would starve the
     // rest. Each round takes all the stops that are there.
@@ -265,7 +285,7 @@ static int begin(struct driver *driver)
 
     int status = launch_proceed(&driver->options->launch, &driver->child);
     if (status == 0) {
-        thread_create(process_create(&driver->run, pid, NULL), pid);
+        repeat_thread_born(thread_create(process_create(&driver->run, pid, NULL), pid), NULL);
         stops_handle(&driver->stops, &(struct stop){.tid = pid, .kind = STOP_EXEC});
     }
     return status;
@@ -378,6 +398,9 @@ int driver_run(struct driver *driver, const struct sink *sink, struct run_result
     driver->deaf_sink = (struct sink){.inventory = sink->inventory, .detail = sink->detail};
     run_set_sink(run, sink);
     run->codes->isa = driver->options->isa;
+    run->codes->is_repeatable = driver->options->repeatable;
+    if (driver->options->repeatable)
+        run->repeat = repeat_create(run, driver->child.pid, driver->options->repeat);
     driver->next_tick = clock_now() + TICK;
     driver->next_sweep = clock_now() + SWEEP_PERIOD;
 
@@ -408,6 +431,7 @@ int driver_run(struct driver *driver, const struct sink *sink, struct run_result
         .beyond = run->beyond.items,
         .beyond_count = run->beyond.count,
     };
+    result->unfixed_count = repeat_unfixed(run->repeat, &result->unfixed);
     return 0;
 }
 
@@ -438,6 +462,7 @@ void driver_destroy(struct driver *driver)
         launch_cancel(&driver->child);
     if (driver->holds_signals)
         own_signals_finish();
+    repeat_destroy(driver->run.repeat);
     run_finish(&driver->run);
     server_finish(&driver->server);
     ARRAY_FINISH(driver->round);

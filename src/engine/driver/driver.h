@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #include "decode/isa_level.h"
+#include "engine/repeat/repeat_options.h"
 #include "path/sink.h"
 #include "target/launch.h"
 
@@ -23,6 +24,8 @@ struct run_options {
     bool follow;    // count child processes too
     unsigned debug; // enum debug_topic
     enum isa_level isa;
+    bool repeatable; // which needs an `isa`, `follow`, and no `attach_pid`
+    struct repeat_options repeat;
 };
 
 struct run_result {
@@ -37,6 +40,8 @@ struct run_result {
     const struct run_stats *stats;
     const struct xtrace_insn *beyond; // those that ran though the level of `isa` lacks them
     size_t beyond_count;
+    char *const *unfixed; // what a repeatable run could not fix
+    size_t unfixed_count;
 };
 
 struct driver;

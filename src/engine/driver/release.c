@@ -3,6 +3,7 @@
 #include "engine/cache/runtime/cache.h"
 #include "engine/driver/rseq.h"
 #include "engine/driver/vacate.h"
+#include "engine/repeat/repeat.h"
 #include "engine/task/cpu_share.h"
 #include "engine/task/path_log.h"
 #include "engine/task/signals.h"
@@ -74,6 +75,7 @@ static void destroy(struct thread *thread)
     vacate_end(thread);
     cache_retire(thread);
     path_log_notice(thread, NOTICE_THREAD_END, NULL, 0);
+    repeat_thread_gone(thread);
     if (thread->process->threads.count == 1)
         release_space(thread, NULL);
     thread_destroy(thread);
@@ -102,6 +104,7 @@ static void undo_changes(struct process *process)
         return;
     if (!cache_is_still_needed(process))
         vacate_cache(first);
+    repeat_let_go(first);
     signals_restore_trap(first);
     ARRAY_FOR_EACH(thread, process->threads)
         rseq_restore(*thread);

@@ -12,6 +12,7 @@
 #include "engine/driver/rseq.h"
 #include "engine/driver/stop_log.h"
 #include "engine/driver/syscalls.h"
+#include "engine/repeat/repeat.h"
 #include "engine/task/path_log.h"
 #include "engine/task/signals.h"
 #include "symbols/generated/generated_names.h"
@@ -39,6 +40,7 @@ static void on_signal(struct stops *stops, struct thread *thread)
         return;
     }
     rseq_abort(thread);
+    repeat_signal(thread, &info);
     signals_deliver(thread, &info);
 }
 
@@ -72,10 +74,12 @@ static void on_pause(struct thread *thread, bool job_control)
     }
     if (job_control)
         restart_not_after_stop(thread);
-    if (job_control && !thread->process->leaving)
+    if (job_control && !thread->process->leaving) {
         thread_run(thread, THREAD_PAUSING, PTRACE_LISTEN, 0);
-    else
+        repeat_thread_suspended(thread);
+    } else {
         thread_resume(thread);
+    }
 }
 
 static struct process *create_process(const struct process *origin, pid_t pid, uint64_t flags)
@@ -115,6 +119,7 @@ static void create_child(struct thread *parent, pid_t tid)
     if (origin->leaving)
         release_begin(process);
     release_if_unreadable(process);
+    repeat_thread_born(child, parent);
     path_log_notice(child, NOTICE_THREAD_START, parent, parent->call.clone_stack);
     areas_describe_stack(child, parent->call.clone_stack);
 }
@@ -235,8 +240,10 @@ static void on_exiting(struct stops *stops, struct thread *thread, pid_t tid)
     // The kernel tells of no child if the parent is killed in the call, but the result names it.
     if (thread && is_cloning(thread) && thread_fetch_registers(thread))
         adopt_child(stops, thread, (pid_t)thread->regs.rax);
-    if (thread)
+    if (thread) {
+        repeat_thread_exiting(thread);
         release_check_space(thread);
+    }
     tracee_resume(tid, gives_status ? PTRACE_CONT : PTRACE_DETACH, 0);
     if (thread) {
         thread_set_activity(thread, THREAD_DETACHED);

@@ -19,6 +19,7 @@
 #include "engine/driver/restart.h"
 #include "engine/driver/rseq.h"
 #include "engine/driver/vacate.h"
+#include "engine/repeat/repeat.h"
 #include "engine/task/signals.h"
 #include "engine/task/tally.h"
 #include "symbols/symbols.h"
@@ -111,7 +112,8 @@ bool syscall_start(struct thread *thread, struct code *code)
 {
     long result;
 
-    if (thread->call.number == SYS_rseq && rseq_answer(thread, &result)) {
+    if ((thread->call.number == SYS_rseq && rseq_answer(thread, &result)) ||
+        repeat_answer_call(thread, &result)) {
         answer(thread, code, result);
         return false;
     }
@@ -179,6 +181,7 @@ void syscall_entered(struct thread *thread)
     thread->call.code = NULL;
     thread->was_interrupted = thread->hides_eintr = false;
     read_ahead(thread);
+    repeat_call_entered(thread);
 
     // This stop has used up any request to pause that was made on the way here.
     if (thread->process->leaving)
@@ -275,6 +278,7 @@ void syscall_returned(struct thread *thread)
 
     thread_set_activity(thread, THREAD_SETTLED);
     vacate_end(thread);
+    repeat_call_returned(thread);
     restart_at_exit(thread);
     if (call->exposed)
         signals_fetch_mask(thread);

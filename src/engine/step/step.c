@@ -44,7 +44,9 @@ bool step_start(struct thread *thread, struct code *code)
     thread->stepping = code;
     if (observer)
         observer->before(observer->user, thread);
-    cpu_share_step(&run->cpu_share, thread->tid, run->threads.count == 1 && !run->has_untraced);
+    // In a repeatable run, no thread can learn its real affinity.
+    cpu_share_step(&run->cpu_share, thread->tid,
+                   run->repeat || (run->threads.count == 1 && !run->has_untraced));
     // A trap that is the program's own must meet the program's mask.
     signals_set_mask(thread, kind == SHAPE_TRAP || has_own_trap_flag(thread) ? MASK_EXPOSED
                                                                              : MASK_FOR_CODE);

@@ -3,7 +3,8 @@ settle = executable(
   files('digest.c', 'model_digest.c', 'snippets.S', 'subject.c', 'test_settle.c'),
   dependencies: fixtures,
 )
-details = {'tallies': '0', 'probes': '1', 'path': '2', 'addresses': '3', 'budget': '0b', 'models': '1m'}
+details = {'tallies': '0', 'probes': '1', 'path': '2', 'addresses': '3', 'models': '1m'}
+details += {'budget': '0b', 'endless_budget': '0e'}
 foreach name, detail : details
   test('settle_' + name, settle, args: detail, suite: 'unit', timeout: 600)
 endforeach

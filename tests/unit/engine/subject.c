@@ -11,6 +11,7 @@
 #include "engine/cache/runtime/serve.h"
 #include "engine/cache/translate/counting.h"
 #include "engine/cache/translate/link.h"
+#include "engine/code/virtual_time.h"
 #include "engine/cpu/queries.h"
 #include "engine/driver/control.h"
 #include "engine/driver/release.h"
@@ -64,7 +65,7 @@ static void keep_to_one_cpu(void)
     assert_int_equal(sched_setaffinity(0, sizeof cpus, &cpus), 0);
 }
 
-bool subject_init(struct subject *subject, enum detail detail, bool has_budget, bool with_models)
+bool subject_init(struct subject *subject, enum detail detail, int64_t budget, bool with_models)
 {
     int status;
 
@@ -86,8 +87,9 @@ bool subject_init(struct subject *subject, enum detail detail, bool has_budget, 
     if (with_models)
         model_digest_init(subject->digest.models = &subject->models, &subject->sink);
     run_set_sink(&subject->run, &subject->sink);
-    subject->run.codes->is_repeatable = has_budget;
-    subject->run.codes->isa = has_budget ? ISA_NO_LEVEL : ISA_HOST;
+    subject->run.codes->is_repeatable = budget;
+    subject->budget = budget;
+    subject->run.codes->isa = budget ? ISA_NO_LEVEL : ISA_HOST;
     subject->thread =
         thread_create(process_create(&subject->run, pid, space_create(&subject->run, pid)), pid);
     assert_int_equal(thread_settle(subject->thread, NULL), SETTLED);
@@ -117,7 +119,8 @@ void subject_rewind(struct subject *subject, const struct snippet *snippet)
     subject->ended = false;
     digest_begin(&subject->digest, subject->digest.detail);
     subject->digest.has_virtual_times = subject->run.codes->is_repeatable;
-    thread->budget = (struct budget){.end = UINT64_C(1) << 40, .left = INT32_MAX};
+    thread->budget =
+        (struct budget){.end = VIRTUAL_START + subject->budget, .left = subject->budget};
     if (subject->digest.models)
         model_digest_reset(&subject->models);
     thread->path_log.clock = 0;
@@ -172,6 +175,7 @@ void subject_resume(struct subject *subject, bool use_cache)
     // The driver would go straight on to the next instruction, and hide the state in between.
     struct code *code = space_fetch(thread->process->space, thread->regs.rip);
     if (!use_cache && code && code_shape(code)->query) {
+        cache_update_time(thread);
         path_log_begin(thread, code);
         if (queries_answer(thread, code))
             return;

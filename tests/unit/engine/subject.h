@@ -18,6 +18,7 @@ struct subject {
     uint64_t image; // that of the current snippet
     bool ended;     // the snippet has come to its fault
     unsigned states_met;
+    int64_t budget; // at the start of each snippet; 0 unless the run is repeatable
 };
 
 // All that the program could see, and all that the sink has seen.
@@ -30,7 +31,7 @@ struct state {
 };
 
 // False if ptrace is denied.
-bool subject_init(struct subject *subject, enum detail detail, bool has_budget, bool with_models);
+bool subject_init(struct subject *subject, enum detail detail, int64_t budget, bool with_models);
 void subject_finish(struct subject *subject);
 
 void subject_rewind(struct subject *subject, const struct snippet *snippet);

@@ -8,6 +8,7 @@
 #include "engine/cache/runtime/cache_state.h"
 #include "engine/cache/translate/budget.h"
 #include "engine/cache/translate/state_map.h"
+#include "engine/code/virtual_time.h"
 #include "subject.h"
 
 enum { MOST_STATES = 32, ARITHMETIC_FLAGS = 0x8d5, MESON_SKIP = 77 };
@@ -23,7 +24,7 @@ enum warmth { COLD_ANSWERED, COLD_TRAPPING, LINKED, HOT, WARMTHS };
 
 static const char *const warmth_names[WARMTHS] = {"cold", "cold with no answers", "linked", "hot"};
 static enum detail detail;
-static bool has_budget, with_models;
+static bool has_budget, is_budget_endless, with_models;
 static struct subject subject;
 static struct reference reference;
 static unsigned hot_paths, overflowing_stubs;
@@ -207,9 +208,9 @@ static void settles_everywhere(void **state)
         skip();
     record_reference(snippet);
     for (enum warmth warmth = 0; warmth < WARMTHS; warmth++) {
-        if (!has_budget || warmth == COLD_ANSWERED || warmth == HOT)
+        if (!has_budget || (warmth == COLD_ANSWERED && !is_budget_endless) || warmth == HOT)
             stop_everywhere(snippet, warmth);
-        if (has_budget && warmth >= LINKED)
+        if (has_budget && !is_budget_endless && warmth >= LINKED)
             run_out_everywhere(snippet);
     }
     count_overflowing_stubs();
@@ -228,7 +229,11 @@ static void every_kind_of_state_was_met(void **state)
 static int start_subject(void **state)
 {
     (void)state;
-    if (!subject_init(&subject, detail, has_budget, with_models))
+    if (!subject_init(&subject, detail,
+                      is_budget_endless ? ENDLESS_BUDGET
+                      : has_budget      ? INT32_MAX
+                                        : 0,
+                      with_models))
         exit(MESON_SKIP);
     return 0;
 }
@@ -240,16 +245,16 @@ static int end_subject(void **state)
     return 0;
 }
 
-// The first argument is the level of detail, with a `b` after it for a run that has a budget, and
-// after level 1 an `m` for one with the models inline: instructions remember their probes for a
-// process's life. A second is a pattern, such as
-// '*gather*', that picks the snippets.
+// The first argument is the level of detail: instructions remember their probes for a process's
+// life. A `b` after it gives the run a budget and an `e` an endless one; after level 1, an `m` puts
+// the models inline. A second is a pattern, such as '*gather*', that picks the snippets.
 int main(int argc, char **argv)
 {
     ARRAY(struct CMUnitTest) tests = {0};
 
     detail = argc > 1 ? strtol(argv[1], NULL, 10) : DETAIL_TALLIES;
-    has_budget = argc > 1 && strchr(argv[1], 'b');
+    is_budget_endless = argc > 1 && strchr(argv[1], 'e');
+    has_budget = is_budget_endless || (argc > 1 && strchr(argv[1], 'b'));
     with_models = argc > 1 && strchr(argv[1], 'm');
     if (argc > 2 || with_models)
         cmocka_set_test_filter(argc > 2 ? argv[2] : "models_*");

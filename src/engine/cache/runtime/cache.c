@@ -60,7 +60,8 @@ static void create(struct thread *thread)
     cache->translator.client =
         (struct translator_client){cache, on_begin, on_fetch, on_depend, on_translated};
     cache->translator.sink = cache->run->sink;
-    cache->translator.has_budget = cache->run->codes->is_repeatable;
+    cache->translator.is_repeatable = cache->run->codes->is_repeatable;
+    cache->translator.has_budget = budget_must_be_paid(cache, thread);
     if (!arena_memory_init(cache, thread)) {
         cache_destroy(cache);
         return;
@@ -82,6 +83,7 @@ static void forget_fragments(struct cache *cache)
         stats->largest_cache = cache->translator.arena.used;
     pages_finish(&cache->pages);
     profile_finish(&cache->profile);
+    ARRAY_FINISH(cache->slot_costs.by_slot);
 }
 
 void cache_destroy(struct cache *cache)
@@ -156,8 +158,21 @@ bool cache_flush(struct cache *cache)
     return true;
 }
 
+// All other threads of a repeatable run are stopped, so this flush does not have to wait.
+static void start_paying_if_due(struct cache *cache, const struct thread *thread)
+{
+    if (!cache->translator.has_budget && budget_must_be_paid(cache, thread))
+        cache->translator.has_budget = cache_flush(cache);
+}
+
+void cache_update_time(struct thread *thread)
+{
+    budget_charge_counts(thread);
+}
+
 static bool make_room(struct cache *cache, struct thread *thread)
 {
+    start_paying_if_due(cache, thread);
     if (!cache->translator.flushing && !arena_has_room(&cache->translator.arena))
         arena_memory_grow(cache, thread);
     return link_has_room(&cache->translator) || cache_flush(cache) ||
@@ -272,6 +287,12 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
         faulted || (trapped && (state.kind == STATE_SYSCALL_STOP || state.kind == STATE_BEFORE));
     thread->declined_for = DECLINE_INSTRUCTION;
     return trapped || faulted;
+}
+
+void cache_tally(struct thread *thread)
+{
+    if (thread->context)
+        count_reader_tally_all(thread->context);
 }
 
 void cache_retire(struct thread *thread)

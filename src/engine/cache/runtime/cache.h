@@ -17,6 +17,10 @@ bool cache_prepare(struct thread *thread);
 // not for the program: a trap of ours, or a fault that the step engine is to repeat in place.
 bool cache_settle(struct thread *thread, siginfo_t *signal);
 
+// Brings the virtual time of a settled thread up to date. It lags while its budget is endless.
+void cache_update_time(struct thread *thread);
+// Tallies all that a thread which is not in the cache has counted so far.
+void cache_tally(struct thread *thread);
 // Tallies all that a thread has counted, and gives its context back to the pool.
 void cache_retire(struct thread *thread);
 

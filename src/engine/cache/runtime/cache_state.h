@@ -1,6 +1,7 @@
 // All that the cache engine keeps for one address space. Only the files of this folder look inside.
 #pragma once
 
+#include "engine/cache/runtime/budget_transfer.h"
 #include "engine/cache/runtime/pages.h"
 #include "engine/cache/runtime/profile.h"
 #include "engine/cache/runtime/thread_context.h"
@@ -17,4 +18,5 @@ struct cache {
     struct translator translator;
     struct pages pages;
     struct profile profile;
+    struct slot_costs slot_costs;
 };

@@ -69,6 +69,9 @@ void count_reader_tally_all(struct thread_context *context)
     const struct cache *cache = context->cache;
     enum phase before = stats_switch(&cache->run->stats, PHASE_COUNTING);
 
+    budget_charge_counts(context->thread);
+    context->charged = 0;
+
     for (size_t count_slot = NO_COUNT_SLOT + 1;
          count_slot < cache->translator.count_slots.owners.count; count_slot++) {
         if (context->memory->count_slots[count_slot] &&
@@ -89,6 +92,7 @@ void count_reader_undo_inline(struct thread_context *context, const struct fragm
 void count_reader_tally_part(struct thread *thread, const struct fragment *fragment, unsigned done,
                              bool taken)
 {
+    budget_charge_part(thread, fragment, done);
     for (unsigned i = 0; i < done && translator_tallies(&thread->context->cache->translator); i++) {
         const struct fragment_instr *instr = &fragment->instrs[i];
         struct xtrace_tally tally = {.executions = 1, .taken = i + 1 < done ? instr->taken : taken};

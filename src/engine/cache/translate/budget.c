@@ -124,7 +124,7 @@ bool budget_emit_time_stamp(struct emitter *emitter, struct fragment *fragment, 
     enum cpu_query query = code_shape(fragment->instrs[index].code)->query;
     uint16_t results = BIT(RAX) | BIT(RDX) | (query == QUERY_RDTSCP ? BIT(RCX) : 0);
 
-    if (!emitter->translator->has_budget || (query != QUERY_RDTSC && query != QUERY_RDTSCP))
+    if (!emitter->translator->has_budget || !reads_time_stamp(fragment->instrs[index].code))
         return false;
 
     emit_state_in(emitter, STATE_BEFORE, fragment, index);

@@ -5,6 +5,7 @@
 #include "engine/cache/translate/instrumentation.h"
 #include "engine/code/decline.h"
 #include "engine/code/region_marks.h"
+#include "engine/code/virtual_time.h"
 #include "path/path_layout.h"
 
 // The farther a path runs past conditional branches, the likelier that the rest never runs.
@@ -82,7 +83,9 @@ static bool declines(const struct translator *translator, const struct fragment_
         *reason = shape->uses_gs ? DECLINE_GS : DECLINE_INSTRUCTION;
     else if (instr->code->is_mark && !code_region_mark(instr->code))
         *reason = instr->code->is_mark_once ? DECLINE_FIRST_REQUEST : DECLINE_MARK;
-    else if (code_is_answered(instr->code))
+    else if (code_is_answered(instr->code) ||
+             (translator->is_repeatable && !translator->has_budget &&
+              reads_time_stamp(instr->code)))
         *reason = DECLINE_QUERY;
     else if (code_is_newly_beyond(instr->code))
         *reason = DECLINE_BEYOND;

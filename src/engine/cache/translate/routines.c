@@ -149,9 +149,10 @@ void routines_write(struct translator *translator)
             bytes[ROUTINES_LOW_BITS(bits) + byte] = byte % (1U << bits);
     }
     for (long number = 0; number < SYSCALL_NUMBERS; number++)
-        bytes[ARENA_SYSCALL_TABLE + number] = slot_for_syscall(
-            translator->has_budget && !syscall_always_repeats(number) ? SYSCALL_WATCHED
-                                                                      : syscall_class_of(number));
+        bytes[ARENA_SYSCALL_TABLE + number] =
+            slot_for_syscall(translator->is_repeatable && !syscall_always_repeats(number)
+                                 ? SYSCALL_WATCHED
+                                 : syscall_class_of(number));
 }
 
 void routines_stop_at_every_syscall(struct translator *translator)

@@ -38,10 +38,11 @@ struct routines {
 };
 
 struct translator {
-    // The client sets these four before translator_init.
+    // The client sets these before translator_init.
     struct translator_client client;
     const struct sink *sink; // says what the code has to count and record
-    bool has_budget;         // the run is repeatable: see budget.h
+    bool is_repeatable;
+    bool has_budget; // see budget.h; at DETAIL_TALLIES, it may also be set after a flush
     struct arena arena;
 
     // The client sets this before the first translation: CONTEXT_TABLE_BYTES of zeroed memory,
