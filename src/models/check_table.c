@@ -48,12 +48,10 @@ static enum check_kind kind_of(const struct model_steps *steps, const struct cac
     return !instr->work ? CHECK_PLAIN : instr->insn->op->repeats ? CHECK_ROUND : CHECK_LANE;
 }
 
-// Widens a range of data to take in the next step too, unless that makes it likely to cross into a
-// second line, which is slow.
+// Widens a range of data to take in the next step too, if that keeps it within two lines.
 static bool widen(struct cache_step *range, const struct cache_step *step)
 {
-    int64_t most =
-        range->line_bits < TAG_SIZE_BITS ? 1 << (range->line_bits - 1) : MOST_CHECKED_BYTES / 2;
+    int64_t most = range->line_bits < TAG_SIZE_BITS ? 1 << range->line_bits : MOST_CHECKED_BYTES;
     int64_t start = (int64_t)(step->offset - range->offset);
 
     if (range->level != LEVEL_D1 || step->level != LEVEL_D1 || start < -most || start > most ||

@@ -55,7 +55,8 @@ void core_model_empty_caches(struct core_model *core, const struct model_setting
     for (enum cache_level level = LEVEL_I1; level <= LEVEL_D1; level++) {
         core->first[level] = first_level_of(settings, level);
         for (size_t i = 0; i < HINT_COUNT; i++)
-            front->hints[level][i] = core->first[level].first_way * sizeof *front->ways;
+            front->hints[level][i] =
+                core->first[level].first_way * sizeof *front->ways + core->hint_bias;
     }
 
     uint64_t *lines = xcalloc(line_count(last), sizeof *lines);
@@ -92,9 +93,14 @@ void core_model_reset(struct core_model *core, const struct model_settings *sett
 }
 
 void core_model_move_front(struct core_model *core, const struct model_settings *settings,
-                           struct core_front *home)
+                           struct core_front *home, uint32_t hint_bias)
 {
     core->front = memmove(home ? home : core->own_front, core->front, core_front_size(settings));
+    for (size_t i = 0; i < HINT_COUNT; i++) {
+        core->front->hints[LEVEL_I1][i] += hint_bias - core->hint_bias;
+        core->front->hints[LEVEL_D1][i] += hint_bias - core->hint_bias;
+    }
+    core->hint_bias = hint_bias;
 }
 
 void core_model_destroy(struct core_model *core)
@@ -122,7 +128,8 @@ static bool first_level_misses_line(struct core_model *core, enum cache_level le
         least = rank < least ? rank : least;
     }
     front->ways[first + least % MOST_WAYS] = (struct cache_way){start, ++front->time};
-    front->hints[level][line % HINT_COUNT] = (first + least % MOST_WAYS) * sizeof *front->ways;
+    front->hints[level][line % HINT_COUNT] =
+        (first + least % MOST_WAYS) * sizeof *front->ways + core->hint_bias;
     return least >= MOST_WAYS;
 }
 

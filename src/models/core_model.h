@@ -47,14 +47,15 @@ struct predictors {
 struct core_front {
     uint64_t time; // the latest of any way's
     struct predictors predictors;
-    // For I1 and D1, by the low bits of a line's number: the way that last had such a line, as an
-    // offset in bytes.
+    // For I1 and D1, by the low bits of a line's number: the way of the line that was used last of
+    // all with those bits. It is an offset in bytes, to which the core's `hint_bias` is added.
     uint32_t hints[2][HINT_COUNT];
     struct cache_way ways[]; // of I1, then of D1, and then unused ones up to a power of two
 };
 
 struct core_model {
     struct core_front *front; // `own_front`, unless it has been moved
+    uint32_t hint_bias;       // spares translated code an addition
     uint32_t hint_mask;       // keeps a hint within the ways
     struct first_level first[2];
     struct last_level last;
@@ -74,7 +75,7 @@ void core_model_empty_caches(struct core_model *core, const struct model_setting
 void core_model_reset(struct core_model *core, const struct model_settings *settings);
 // From now on the front is kept at `home`; with NULL, in the core's own memory again.
 void core_model_move_front(struct core_model *core, const struct model_settings *settings,
-                           struct core_front *home);
+                           struct core_front *home, uint32_t hint_bias);
 // Accepts NULL.
 void core_model_destroy(struct core_model *core);
 
@@ -89,7 +90,8 @@ static inline struct cache_way *core_model_guess(const struct core_model *core, 
 {
     uint32_t hint = core->front->hints[level][(address >> line_bits) % HINT_COUNT];
 
-    return (struct cache_way *)((char *)core->front->ways + (hint & core->hint_mask));
+    return (struct cache_way *)((char *)core->front->ways +
+                                ((hint - core->hint_bias) & core->hint_mask));
 }
 
 // Where a conditional branch's counters begin.

@@ -45,7 +45,7 @@ static bool step_slowly(struct simulator *simulator, const struct model_steps *s
 static inline void run_caches(struct simulator *simulator, const struct model_steps *steps,
                               const uint64_t *record, bool counted)
 {
-    const struct core_model core = {simulator->core->front,
+    const struct core_model core = {simulator->core->front, .hint_bias = simulator->core->hint_bias,
                                     .hint_mask = simulator->core->hint_mask}; // for registers
     const struct cache_step *step = steps->caches;
     uint64_t time = core.front->time;

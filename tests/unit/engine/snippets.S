@@ -56,7 +56,8 @@ snippet far_operands, FAR
 // that way unless others are asked for.
 snippet models_of_caches
 	push 28(%rbx)
-	seto 30(%rbx)
+	seto 44(%rbx)
+	mov 20(%rbx), %al
 
 snippet models_of_rounds
 	lea 31(%rbx), %rdi

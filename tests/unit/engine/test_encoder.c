@@ -57,6 +57,7 @@ static void instructions_read_as_intended(void **state)
     CHECK("and rdx, 0x7ff", x86_compute_value, X86_AND, RDX, 0x7ff);
     CHECK("cmp byte ptr [rax], 0x3", x86_compute_at, X86_CMP, x86_at(RAX, 0), 3, 1);
     CHECK("adc qword ptr [rax], 0x100", x86_compute_at, X86_ADC, x86_at(RAX, 0), 256, 8);
+    CHECK("inc rcx", x86_count_up, RCX);
     CHECK("shl rsi, 0x4", x86_shift, RSI, 4);
     CHECK("shr r8, 0x6", x86_shift, R8, -6);
     CHECK("imul rax, rax, 0x80", x86_multiply, RAX, 128);

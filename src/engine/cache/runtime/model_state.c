@@ -24,13 +24,13 @@ void model_state_move_in(struct thread_context *context)
         return;
     memory->model_stack_end = context->address + SLOT(model_stack) + sizeof memory->model_stack;
     core_model_move_front(simulator_of(context)->core, models_of(context)->settings,
-                          (struct core_front *)((char *)memory + CONTEXT_FRONT_SLOT));
+                          (struct core_front *)((char *)memory + CONTEXT_FRONT_SLOT), HINT_BIAS);
 }
 
 void model_state_move_out(struct thread_context *context)
 {
     if (models_of(context))
-        core_model_move_front(simulator_of(context)->core, models_of(context)->settings, NULL);
+        core_model_move_front(simulator_of(context)->core, models_of(context)->settings, NULL, 0);
 }
 
 void model_state_take_reports(struct thread_context *context, const uint64_t *words, size_t count)

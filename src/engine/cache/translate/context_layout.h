@@ -13,6 +13,8 @@
 
 // The third byte of a ring's head tells which block it is in, or that it has run past one.
 enum { CONTEXT_BYTES = 9 << 19, RING_BLOCK_BYTES = 1 << 16 };
+// We were the last to have the lines ahead of the head, perhaps on a CPU that is far away.
+enum { RING_PREFETCH_BYTES = 1024 };
 enum { CONTEXT_RETURN_STUBS = 256 };
 
 enum { REQUEST_LOOKUP = 0 }; // any other request is the number of an exit

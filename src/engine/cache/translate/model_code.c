@@ -103,53 +103,73 @@ static void load_address(struct zone *out, const struct cache_step *range)
             out, R11, (struct x86_address){false, true, R11, RAX, range->scale[1], displacement});
 }
 
-static void call_routine(struct model_writer *writer, struct zone *zone,
-                         const struct cache_check *check)
+static bool is_fixed(const struct cache_step *range)
 {
-    x86_push_u32(zone, check->tag);
-    x86_redirect(zone->arena, x86_call(zone),
-                 writer->translator->routines.check[check->range.level]);
+    return !range->scale[0] && !range->scale[1] && !range->scale[2];
 }
 
-// For the address in r11. One comparison finds both whether the range begins in the hinted way's
-// line and whether it ends there.
-static void check_in_line(struct model_writer *writer, const struct cache_check *check)
+// Into r11: the address of a byte of the check.
+static void load_byte_address(struct zone *out, const struct cache_check *check, unsigned byte)
+{
+    struct cache_step range = check->range;
+
+    range.offset += byte;
+    load_address(out, &range);
+    if (check->kind == CHECK_ROUND)
+        x86_compute(out, X86_ADD, R11, at(SLOT(model_moved)));
+}
+
+// Stamps the hinted way if it has `size` bytes of the check from `byte` on, and otherwise jumps
+// aside. One comparison finds both whether they begin in the way's line and whether they end there.
+static void try_hint(struct model_writer *writer, const struct cache_check *check, unsigned byte,
+                     unsigned size)
 {
     const struct cache_step *range = &check->range;
-    struct x86_address start = model_slot_by(STACKED_FLAGS, FRONT_SLOT(ways[0].start), RAX);
-    bool is_fixed =
-        check->kind == CHECK_PLAIN && !range->scale[0] && !range->scale[1] && !range->scale[2];
-    uint32_t hint = range->level * HINT_COUNT + (range->offset >> range->line_bits) % HINT_COUNT;
+    uint32_t hint =
+        range->level * HINT_COUNT + ((range->offset + byte) >> range->line_bits) % HINT_COUNT;
     struct zone *out = writer->out;
 
+    load_byte_address(out, check, byte);
     x86_load_at(out, RAX,
-                is_fixed
+                is_fixed(range)
                     ? at(FRONT_SLOT(hints) + hint * sizeof(uint32_t))
                     : model_find_hint(out, STACKED_FLAGS, range->level, range->line_bits, R11, 0),
                 sizeof(uint32_t));
-    x86_compute(out, X86_SUB, R11, start);
-    x86_compute_value(out, X86_CMP, R11, (1 << range->line_bits) - range->size);
+    x86_compute(out, X86_SUB, R11, model_slot_by(STACKED_FLAGS, WAY_SLOT(start), RAX));
+    x86_compute_value(out, X86_CMP, R11, (int32_t)((1U << range->line_bits) - size));
     x86_jump(out, X86_ABOVE, writer->aside->at);
-    x86_store_at(out, model_slot_by(STACKED_FLAGS, FRONT_SLOT(ways[0].time), RAX), RCX);
-    x86_offset(out, RCX, RCX, 1);
+    x86_count_up(out, RCX);
+    x86_store_at(out, model_slot_by(STACKED_FLAGS, WAY_SLOT(time), RAX), RCX);
+}
 
-    x86_compute(writer->aside, X86_ADD, R11, start);
-    call_routine(writer, writer->aside, check);
-    note_effect(writer);
-    x86_jump(writer->aside, X86_ALWAYS, out->at);
+// Then it is quicker to try both ends than to jump aside whenever they lie in different lines.
+static bool often_has_two_lines(const struct cache_step *range)
+{
+    enum { MOST_NARROW_BYTES = 16 };
+
+    if (is_fixed(range))
+        return (range->offset ^ (range->offset + range->size - 1)) >> range->line_bits;
+    return range->size > MOST_NARROW_BYTES;
 }
 
 static void write_check(struct model_writer *writer, const struct cache_check *check)
 {
-    load_address(writer->out, &check->range);
-    if (check->kind == CHECK_ROUND)
-        x86_compute(writer->out, X86_ADD, R11, at(SLOT(model_moved)));
-    if (writer->code->exit->from->origin) {
-        check_in_line(writer, check);
-    } else {
-        call_routine(writer, writer->out, check);
-        note_effect(writer);
+    bool is_hot = writer->code->exit->from->origin;
+    struct zone *calling = is_hot ? writer->aside : writer->out;
+
+    if (is_hot && often_has_two_lines(&check->range)) {
+        try_hint(writer, check, 0, 1);
+        try_hint(writer, check, check->range.size - 1, 1);
+    } else if (is_hot) {
+        try_hint(writer, check, 0, check->range.size);
     }
+    load_byte_address(calling, check, 0);
+    x86_push_u32(calling, check->tag);
+    x86_redirect(calling->arena, x86_call(calling),
+                 writer->translator->routines.check[check->range.level]);
+    note_effect(writer);
+    if (is_hot)
+        x86_jump(calling, X86_ALWAYS, writer->out->at);
 }
 
 // The slot of an instruction's rounds or lanes.
@@ -207,9 +227,7 @@ static void write_checks(struct model_writer *writer)
     for (unsigned i = 0; i < work->check_count; i++)
         times += TIMES_PER_CHECK * (work->checks[i].kind == CHECK_ROUND ? MOST_ROUNDS : 1);
     x86_load_at(writer->out, RCX, at(FRONT_SLOT(time)), WORD);
-    x86_offset(writer->out, RAX, RCX, times);
-    x86_store_at(writer->out, at(FRONT_SLOT(time)), RAX);
-    x86_offset(writer->out, RCX, RCX, 1);
+    x86_compute_at(writer->out, X86_ADD, at(FRONT_SLOT(time)), times, WORD);
     for (unsigned i = 0, count; i < work->check_count; i += count) {
         const struct cache_check *check = &work->checks[i];
 
@@ -312,8 +330,8 @@ static uint32_t most_bytes_for(const struct inline_models *models, const struct 
 {
     enum {
         FRAME_BYTES = 320,
-        FETCH_BYTES = 56,
-        ACCESS_BYTES = 104,
+        FETCH_BYTES = 96,
+        ACCESS_BYTES = 168,
         LOOP_BYTES = 96,
         BRANCH_BYTES = 48
     };

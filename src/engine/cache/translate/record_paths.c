@@ -195,6 +195,8 @@ static void copy_into_ring(struct emitter *emitter, struct exit *exit, struct on
     if (path->is_timed)
         x86_store_u32(out, SLOT(has_times), true);
     x86_load(out, RCX, SLOT(head));
+
+    x86_prefetch(out, x86_at_slot(RCX, RING_PREFETCH_BYTES));
     x86_store_value_at(out, x86_at_slot(RCX, 0), (int32_t)path->number);
     for (uint32_t word = 1; word < path->words; word++) {
         x86_load(out, scratch, word == path->clock ? SLOT(clock) : VALUE_SLOT(word));

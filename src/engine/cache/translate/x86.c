@@ -301,6 +301,18 @@ void x86_shift(struct zone *out, enum general reg, int count)
     PUT(out, count < 0 ? -count : count);
 }
 
+void x86_count_up(struct zone *out, enum general reg)
+{
+    with_register(out, true, 0xff, 0, reg);
+}
+
+void x86_extract_bits(struct zone *out, unsigned shift, uint32_t mask)
+{
+    PUT(out, 0xc1, modrm(3, 5, RAX), shift); // shr
+    PUT(out, 0x25);                          // and
+    put_u32(out, mask);
+}
+
 void x86_multiply(struct zone *out, enum general reg, uint32_t factor)
 {
     with_register(out, true, 0x69, reg, reg);

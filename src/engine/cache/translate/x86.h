@@ -107,6 +107,9 @@ void x86_compute_at(struct zone *out, enum x86_operation operation, struct x86_a
                     int32_t value, unsigned size);
 // To the left, or by a negative count to the right.
 void x86_shift(struct zone *out, enum general reg, int count);
+void x86_count_up(struct zone *out, enum general reg);
+// rax = (eax >> shift) & mask
+void x86_extract_bits(struct zone *out, unsigned shift, uint32_t mask);
 void x86_multiply(struct zone *out, enum general reg, uint32_t factor);
 // The zero flag says that the bit of that byte is clear.
 void x86_test_bit(struct zone *out, struct x86_address address, unsigned bit);
