@@ -36,6 +36,18 @@ static const struct option_spec *spec_of(int code)
     return NULL;
 }
 
+// These were short for --branches before there was a --branch-sim, and scripts may have them.
+static void keep_abbreviations(struct syntax *syntax)
+{
+    static const char *const kept[] = {"br", "bra", "bran", "branc", "branch"};
+    const struct option_spec *spec = option_table;
+
+    while (!spec->name || strcmp(spec->name, "branches") != 0)
+        spec++;
+    for (size_t i = 0; i < COUNT_OF(kept); i++)
+        ARRAY_PUSH(syntax->names, (struct option){kept[i], no_argument, NULL, code_of(spec)});
+}
+
 static struct syntax make_syntax(void)
 {
     struct syntax syntax = {0};
@@ -56,6 +68,7 @@ static struct syntax make_syntax(void)
                                                      NULL, code_of(spec)});
     }
     ARRAY_PUSH(syntax.letters, '\0');
+    keep_abbreviations(&syntax);
     ARRAY_PUSH(syntax.names, (struct option){0});
     return syntax;
 }

@@ -31,11 +31,18 @@ def test_all_reports_go_together(loop, format):
     section = xtrace("--help").stdout.split("\nWhat to ")[1]
     reports = re.findall(r"^  (--\w+) ", section, re.M)
     assert {"--regs", "--footprint"} < set(reports)
+    reports.remove("--inlined")  # it is no report
     result = xtrace(*reports, f"--format={format}", "-o-", loop)
     assert result.returncode == 0 and "46" in result.stdout
+    notes = result.stderr.splitlines()
+    assert "footprint.total.lines does not add up" in notes.pop(0)
     # Only callgrind's format has lines without being asked, and the program has none to give.
-    notes = [line for line in result.stderr.splitlines() if "no lines for the code in" in line]
-    assert result.stderr.splitlines() == (notes if format == "callgrind" else [])
+    assert ["no lines for" in note for note in notes] == [True] * (format == "callgrind")
+
+
+@pytest.mark.parametrize("option", ["--br", "--branch", "--branche"])
+def test_an_abbreviation_keeps_its_meaning_when_options_are_added(loop, option):
+    assert "jumpmix" in trace(option, loop).report
 
 
 def test_text_goes_to_stderr(loop):
@@ -68,7 +75,7 @@ def test_rep_each_counts_rounds():
         ("-qz true", "unknown option '-z'"),
         ("--regs=1 true", "--regs takes no value"),
         ("-o", "-o needs a value"),
-        ("--format=xml true", "text, json, csv, pin or callgrind, not 'xml'"),
+        ("--format=xml true", "callgrind, folded, pprof or html, not 'xml'"),
         ("--engine=fast true", "auto, step or cache"),
         ("--by=file true", "function, line, module, thread, process or region"),
         ("--top=-1 true", "number of rows"),
@@ -97,7 +104,7 @@ def test_rep_each_counts_rounds():
         ("--merge", "needs the JSON reports"),
         ("--diff --merge a b", "only one of"),
         ("--diff --aslr a b", "not for saved reports"),
-        ("--diff --format=pin a b", "text, json or csv"),
+        ("--diff --format=pin a b", "text, json, csv or html"),
         ("--merge --format=callgrind a", "needs a run"),
         ("--diff --fail-above=nan a b", "a percentage"),
         ("--diff --fail-above=-1 a b", "a percentage"),
