@@ -50,13 +50,16 @@ struct xtrace_tally {
     uint64_t lanes;      // active lanes of a gather or scatter
     // 1 for an instruction's first execution in the whole run; more only with XTRACE_WANTS_SUMS.
     uint64_t firsts;
+    // Of an instruction with an op->mask: its active lanes, and its executions that had none.
+    uint64_t active_lanes, empty_masks;
 };
 
 enum xtrace_event_kind {
     // The instruction has run. Its accesses follow, in the order of its memory operands, a read
     // before a write of the same one, round by round and lane by lane. A string instruction or a
     // gather that is interrupted gives the accesses so far with no such event before them.
-    // Under --rep=each, every round is an instruction.
+    // Under --rep=each, every round is an instruction. A masked instruction has only the accesses
+    // that its mask lets through: see enum xtrace_masked_access.
     XTRACE_EVENT_INSTRUCTION,
     XTRACE_EVENT_READ,
     XTRACE_EVENT_WRITE,

@@ -80,6 +80,23 @@ struct xtrace_flops {
     uint8_t operations; // over all lanes, masked or not; a fused multiply-add is two
 };
 
+// What a mask does to an instruction's memory operand.
+enum xtrace_masked_access {
+    XTRACE_ACCESS_WHOLE,  // nothing; or there is no such operand
+    XTRACE_ACCESS_LANES,  // the operand has a part for each lane, and the active ones are accessed
+    XTRACE_ACCESS_PACKED, // as many of its first parts are accessed as lanes are active
+    XTRACE_ACCESS_SHARED, // it is broadcast, and read whole if any lane is active
+};
+
+// The mask of an instruction whose accesses or floating-point arithmetic depend on one: a k
+// register of AVX-512, or the signs of a vector for vmaskmovps and its like. All zero for any other
+// instruction, and for a gather or scatter, whose memory operand names its mask.
+struct xtrace_mask {
+    xtrace_reg reg;
+    uint8_t lanes;
+    uint8_t access; // enum xtrace_masked_access
+};
+
 #define XTRACE_MAX_LENGTH 15
 
 // What an encoding does, wherever it lies. Instructions with the same bytes share one.
@@ -98,6 +115,7 @@ struct xtrace_op {
     bool undecoded;   // no decoder knows the bytes: the names are "(bad)", and the rest is empty
     struct xtrace_flops flops;
     const char *extension; // of the instruction set, in lower case: "base", "sse2", "avx512"
+    struct xtrace_mask mask;
 };
 
 // A mapped file, or one of "[vdso]" and "[anonymous]".

@@ -1,4 +1,6 @@
 #include "analysis/batch.h"
+#include "decode/masks.h"
+#include "decode/op.h"
 
 void batch_flush(struct batch *batch)
 {
@@ -49,6 +51,19 @@ void batch_add_rounds(struct batch *batch, const struct piece *piece, const uint
     }
 }
 
+static void add_masked(struct batch *batch, const struct pattern *pattern, const uint64_t *record,
+                       uint64_t active)
+{
+    struct xtrace_event event = pattern_event(pattern, record);
+    uint64_t start = event.address;
+
+    event.size = mask_access_size(event.insn->op);
+    for (uint64_t left = mask_accesses(event.insn->op, active); left; left &= left - 1) {
+        event.address = start + (uint64_t)__builtin_ctzll(left) * event.size;
+        batch_add(batch, event);
+    }
+}
+
 void batch_add_lanes(struct batch *batch, const struct piece *piece, const uint64_t *record)
 {
     size_t accesses = first_access(piece);
@@ -56,7 +71,9 @@ void batch_add_lanes(struct batch *batch, const struct piece *piece, const uint6
     if (accesses && !piece_is_unfinished(piece))
         batch_add(batch, piece->patterns->event);
     for (size_t i = accesses; i < piece->pattern_count; i++) {
-        if (record[piece->first->work] >> piece->patterns[i].lane & 1)
+        if (op_is_masked(piece->first->insn->op))
+            add_masked(batch, &piece->patterns[i], record, record[piece->first->mask]);
+        else if (record[piece->first->work] >> piece->patterns[i].lane & 1)
             batch_add(batch, pattern_event(&piece->patterns[i], record));
     }
 }

@@ -92,5 +92,5 @@ static inline void batch_sift_piece(struct batch *batch, const struct piece *pie
 void batch_add_rounds(struct batch *batch, const struct piece *piece, const uint64_t *record,
                       uint64_t first, uint64_t end, bool rep_each);
 
-// The events of a gather or scatter.
+// The events of a gather, a scatter or a masked instruction.
 void batch_add_lanes(struct batch *batch, const struct piece *piece, const uint64_t *record);

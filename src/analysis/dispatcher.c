@@ -224,7 +224,8 @@ void dispatcher_tally(struct dispatcher *dispatcher, const struct xtrace_tally *
 {
     struct xtrace_tally counted = *tally;
 
-    if (!(tally->executions || tally->rounds || tally->idle || tally->lanes))
+    if (!(tally->executions || tally->rounds || tally->idle || tally->lanes ||
+          tally->active_lanes || tally->empty_masks))
         return;
     if (dispatcher->options.filter && !code_filter_accepts(dispatcher->options.filter, tally->insn))
         return;

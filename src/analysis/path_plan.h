@@ -20,7 +20,7 @@ struct pattern {
 };
 
 // Totals over the path records that ran a piece. With ROLE_WORK, `work` sums the rounds or lanes,
-// and `idle` counts the runs that made no round.
+// and `idle` counts the runs that made no round or, under a mask, had no lane.
 struct usage {
     uint64_t records, work, idle;
 };

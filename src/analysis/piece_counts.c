@@ -1,4 +1,5 @@
 #include "analysis/piece_counts.h"
+#include "decode/op.h"
 
 struct kept_usage {
     struct usage usage;
@@ -64,15 +65,17 @@ static void tally_piece(struct dispatcher *dispatcher, const struct xtrace_threa
 {
     for (const struct path_instr *instr = piece->first; dispatcher && instr <= piece->last;
          instr++) {
-        bool repeats = instr->insn->op->repeats;
+        bool repeats = instr->insn->op->repeats, masked = op_is_masked(instr->insn->op);
         struct xtrace_tally tally = {
             .insn = instr->insn,
             .thread = thread,
             .executions = piece_is_unfinished(piece) ? 0 : usage->records,
             .taken = instr->taken ? usage->records : 0,
             .rounds = repeats ? usage->work : 0,
-            .idle = usage->idle,
-            .lanes = repeats ? 0 : usage->work,
+            .idle = repeats ? usage->idle : 0,
+            .lanes = repeats || masked ? 0 : usage->work,
+            .active_lanes = masked ? usage->work : 0,
+            .empty_masks = masked ? usage->idle : 0,
         };
 
         dispatcher_tally(dispatcher, &tally, stepped);

@@ -3,6 +3,7 @@
 #include "analysis/places/places.h"
 #include "analysis/wants.h"
 #include "decode/idioms.h"
+#include "decode/masks.h"
 #include "models/conventions.h"
 
 #define RARELY(condition) __builtin_expect(!!(condition), false)
@@ -62,7 +63,7 @@ HOT void take(struct pipeline *pipeline, struct thread_position *position, struc
 static void take_work(struct pipeline *pipeline, struct piece *piece, const uint64_t *record,
                       uint64_t first, uint64_t end)
 {
-    uint64_t work = record[piece->first->work];
+    uint64_t work = record[piece->first->mask ? piece->first->mask : piece->first->work];
 
     if (!pipeline->rep_each || !work || !piece->first->insn->op->repeats)
         end = work;
@@ -72,7 +73,7 @@ static void take_work(struct pipeline *pipeline, struct piece *piece, const uint
         piece->recent.idle += !work && !piece_is_unfinished(piece);
         batch_add_rounds(&pipeline->batch, piece, record, first, end, pipeline->rep_each);
     } else {
-        piece->recent.work += __builtin_popcountll(work);
+        mask_count(work, &piece->recent.work, &piece->recent.idle);
         batch_add_lanes(&pipeline->batch, piece, record);
     }
     if (pipeline->record_joiner.record_sink && end - first == work)
@@ -88,7 +89,7 @@ static void simulate(struct pipeline *pipeline, const struct piece *piece, const
 {
     if (!piece->model_steps)
         return;
-    if (!(piece->roles & ROLE_WORK)) {
+    if (!piece->first->work) {
         simulator_run(&pipeline->simulator, piece->model_steps, record, counted);
         return;
     }

@@ -333,7 +333,7 @@ unsigned role_finder_roles(struct role_finder *role_finder, const struct path_in
     const struct selection *selection = role_finder->selection;
     const struct survey *survey = survey_of(role_finder, instr->insn->module);
     struct role_point role_point = role_point_at(survey, instr->insn);
-    unsigned roles = instr->work ? ROLE_WORK : 0;
+    unsigned roles = instr->work || instr->mask ? ROLE_WORK : 0;
 
     role_finder->entered |= role_point.entry_of;
     if (selection->functions.count)

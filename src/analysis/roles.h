@@ -24,7 +24,7 @@ enum role {
     // Roles of an instruction that is a piece by itself.
     ROLE_TAG = 1 << 9,      // the `mov` of an SSC mark, if the `nop` follows
     ROLE_MARK = 1 << 10,    // that `nop`
-    ROLE_WORK = 1 << 11,    // a string instruction or a gather, whose work varies
+    ROLE_WORK = 1 << 11,    // a string or masked instruction or a gather, whose work varies
     ROLE_GO_TURN = 1 << 12, // a step in the switching of goroutines
 
     // Roles in a function that is a region and was inlined: of all of a piece, and of its last.

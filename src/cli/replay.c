@@ -173,6 +173,10 @@ int replay_and_report(struct options *options, struct inventory *inventory)
             message_warning("no decoder knows %s of the instructions; they are counted, but not "
                             "their registers or accesses",
                             DIGIT_GROUPS(analysis.report.undecoded));
+        if (inventory->lacks_masks)
+            message_note("%s was made by an xtrace that recorded no masks, so all lanes of its "
+                         "masked instructions count as active",
+                         options->recording);
         good &= player_conclude(player);
     }
     analysis_finish(&analysis);

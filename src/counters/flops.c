@@ -2,11 +2,16 @@
 #include "counters/built_in.h"
 
 enum { TOTALS, BY_PRECISION, BY_WIDTH };
-enum { FLOPS, INSTRUCTIONS };
+enum { FLOPS, INSTRUCTIONS, ACTIVE };
 
 static void add(uint64_t *cells, const struct xtrace_tally *tally)
 {
-    cells[FLOPS] += tally->executions * tally->insn->op->flops.operations;
+    const struct xtrace_op *op = tally->insn->op;
+    uint64_t all = tally->executions * op->flops.operations;
+
+    cells[FLOPS] += all;
+    cells[ACTIVE] +=
+        op->mask.lanes ? tally->active_lanes * op->flops.operations / op->mask.lanes : all;
     cells[INSTRUCTIONS] += tally->executions;
 }
 
@@ -27,11 +32,13 @@ static void count_tally(void *user, struct xtrace_sheet *sheet, const struct xtr
 static const struct xtrace_column total_columns[] = {
     [FLOPS] = {.key = "total", .title = "FLOPs", .headline = "FLOPs", .event = "Fp"},
     [INSTRUCTIONS] = {.key = "instructions"},
+    [ACTIVE] = {.key = "active", .title = "in active lanes"},
 };
 
 static const struct xtrace_column columns[] = {
     [FLOPS] = {.key = "flops", .title = "FLOPs", .flags = XTRACE_SHARE | XTRACE_RANKS},
     [INSTRUCTIONS] = {.key = "instructions"},
+    [ACTIVE] = {.key = "active", .title = "in active lanes"},
 };
 
 // In the order of enum xtrace_precision.

@@ -6,7 +6,20 @@
 #include <stdlib.h>
 
 enum { TOTALS, BY_SIZE };
-enum { READS, WRITES, BYTES_READ, BYTES_WRITTEN, READ2, READ_WRITE, PREFETCHES, REP_ROUNDS };
+enum {
+    READS,
+    WRITES,
+    BYTES_READ,
+    BYTES_WRITTEN,
+    READ2,
+    READ_WRITE,
+    PREFETCHES,
+    REP_ROUNDS,
+    ACTIVE_READS,
+    ACTIVE_WRITES,
+    ACTIVE_BYTES_READ,
+    ACTIVE_BYTES_WRITTEN,
+};
 
 // The names of rows, by size. Only the likes of xsave move more bytes.
 struct size_names {
@@ -55,6 +68,25 @@ static void count_operand(struct size_names *names, struct xtrace_sheet *sheet, 
     }
 }
 
+// What masks let through, of an operand that counts as `accesses` without regard to them.
+static void count_active(uint64_t *totals, const struct xtrace_tally *tally,
+                         const struct xtrace_memory_operand *operand, uint64_t accesses)
+{
+    const struct xtrace_mask *mask = &tally->insn->op->mask;
+    uint32_t size = operand->size;
+
+    if (mask->access == XTRACE_ACCESS_SHARED) {
+        accesses -= tally->empty_masks;
+    } else if (mask->access != XTRACE_ACCESS_WHOLE) {
+        accesses = tally->active_lanes;
+        size /= mask->lanes;
+    }
+    totals[ACTIVE_READS] += operand->read * accesses;
+    totals[ACTIVE_WRITES] += operand->written * accesses;
+    totals[ACTIVE_BYTES_READ] += operand->read * accesses * size;
+    totals[ACTIVE_BYTES_WRITTEN] += operand->written * accesses * size;
+}
+
 static void count_tally(void *user, struct xtrace_sheet *sheet, const struct xtrace_tally *tally)
 {
     const struct xtrace_op *op = tally->insn->op;
@@ -66,8 +98,10 @@ static void count_tally(void *user, struct xtrace_sheet *sheet, const struct xtr
     uint64_t *totals = xtrace_cells(sheet, TOTALS, 0);
     uint64_t times = op->repeats ? tally->rounds : tally->executions;
     for (unsigned i = 0; i < op->memory_count; i++) {
-        count_operand(user, sheet, totals, &op->memory[i],
-                      op->memory[i].lanes ? tally->lanes : times);
+        uint64_t accesses = op->memory[i].lanes ? tally->lanes : times;
+
+        count_operand(user, sheet, totals, &op->memory[i], accesses);
+        count_active(totals, tally, &op->memory[i], accesses);
         read += op->memory[i].read;
         written += op->memory[i].written;
     }
@@ -87,6 +121,10 @@ static const struct xtrace_column total_columns[] = {
     [READ_WRITE] = {.key = "read_write", .title = "with read and write"},
     [PREFETCHES] = {.key = "prefetches"},
     [REP_ROUNDS] = {.key = "rep_rounds", .title = "rep rounds"},
+    [ACTIVE_READS] = {.key = "active_reads", .title = "active reads"},
+    [ACTIVE_WRITES] = {.key = "active_writes", .title = "active writes"},
+    [ACTIVE_BYTES_READ] = {.key = "active_bytes_read", .title = "active bytes read"},
+    [ACTIVE_BYTES_WRITTEN] = {.key = "active_bytes_written", .title = "active bytes written"},
 };
 
 static const struct xtrace_column size_columns[] = {

@@ -6,6 +6,7 @@
 #include "decode/capstone.h"
 #include "decode/corrected.h"
 #include "decode/float_ops.h"
+#include "decode/masks.h"
 #include "decode/shape.h"
 #include "decode/zydis.h"
 
@@ -30,6 +31,8 @@ const struct xtrace_op *decode(struct decoder *decoder, const uint8_t *bytes, si
         draft.op = decode_as_unknown(bytes, size);
     memcpy(draft.op.bytes, bytes, draft.op.length);
     draft.op.flops = flops_of(decoder, draft.op.mnemonic, draft.writes[0]);
+    draft.op.memory = draft.memory;
+    draft.op.mask = mask_of(&draft.op);
     return draft_publish(&draft);
 }
 

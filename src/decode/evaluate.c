@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "decode/masks.h"
 #include "decode/op.h"
 #include "decode/prefixes.h"
 #include "decode/registers.h"
@@ -87,17 +88,23 @@ uint64_t evaluate_rounds_left(const struct xtrace_op *op, const struct cpu_state
                      prefixes_read(op->bytes, op->length).address_size);
 }
 
-uint32_t evaluate_active_lanes(const struct xtrace_op *op, const struct cpu_state *cpu)
+uint64_t evaluate_active_lanes(const struct xtrace_op *op, const struct cpu_state *cpu)
 {
-    uint32_t active = 0;
+    if (!op_is_masked(op) && !op_has_lanes(op))
+        return 0;
 
-    for (unsigned lane = 0; op->memory_count && lane < op->memory->lanes; lane++) {
-        xtrace_reg mask = op->memory->mask;
+    xtrace_reg mask = op_is_masked(op) ? op->mask.reg : op->memory->mask;
+    unsigned lanes = op_is_masked(op) ? op->mask.lanes : op->memory->lanes;
+    if (register_is_mask(mask))
+        return cpu->vectors->k[mask - REGISTER_K0] & low_lanes(lanes);
 
-        if (register_is_mask(mask) ? cpu->vectors->k[mask - REGISTER_K0] >> lane & 1
-                                   : lane_value(mask, lane, op->memory->size, cpu) < 0)
-            active |= 1U << lane;
-    }
+    const uint8_t *bytes = xtrace_register(mask)->kind == XTRACE_REGISTER_VECTOR
+                               ? cpu->vectors->zmm[register_vector_number(mask)]
+                               : (const uint8_t *)&cpu->vectors->mm[mask - REGISTER_MM0];
+    size_t size = op_is_masked(op) ? mask_access_size(op) : op->memory->size;
+    uint64_t active = 0;
+    for (size_t lane = 0; lane < lanes; lane++)
+        active |= (uint64_t)(bytes[(lane + 1) * size - 1] >> 7) << lane;
     return active;
 }
 

@@ -11,6 +11,7 @@ sources += files(
   'full.c',
   'idioms.c',
   'isa_level.c',
+  'masks.c',
   'mnemonics.c',
   'patterns.c',
   'prefixes.c',

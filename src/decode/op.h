@@ -32,6 +32,12 @@ static inline bool op_has_lanes(const struct xtrace_op *op)
     return op->memory_count && op->memory->lanes;
 }
 
+// Whether a mask decides which of its lanes are computed or accessed: see masks.h.
+static inline bool op_is_masked(const struct xtrace_op *op)
+{
+    return op->mask.lanes;
+}
+
 static inline bool op_reads(const struct xtrace_op *op, xtrace_reg reg)
 {
     return op->read_count && memchr(op->reads, reg, op->read_count);

@@ -201,6 +201,14 @@ static bool has_hidden_say_in_code(const ZydisDecodedInstruction *insn)
     }
 }
 
+static bool names_mask(const ZydisDecodedInstruction *insn)
+{
+    if (insn->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX)
+        return insn->raw.evex.aaa;
+    return insn->opcode_map != ZYDIS_OPCODE_MAP_DEFAULT &&
+           strstr(ZydisMnemonicGetString(insn->mnemonic), "maskmov");
+}
+
 static uint8_t rex_bits(const ZydisDecodedInstruction *insn)
 {
     switch (insn->encoding) {
@@ -232,7 +240,9 @@ static bool is_pinned(const struct shape *shape, const ZydisDecodedInstruction *
     switch (shape->kind) {
     case SHAPE_PLAIN:
     case SHAPE_PUSH_FLAGS:
+        // To read the mask of maskmovq would switch the x87 unit to MMX ahead of the program.
         return insn->mnemonic == ZYDIS_MNEMONIC_WRFSBASE ||
+               insn->mnemonic == ZYDIS_MNEMONIC_MASKMOVQ ||
                (shape->rip_relative && shape->short_addresses);
     case SHAPE_JUMP:
     case SHAPE_CONDITIONAL:
@@ -329,6 +339,7 @@ struct shape shape_of(const uint8_t *bytes, size_t size)
                    insn->mnemonic == ZYDIS_MNEMONIC_WRGSBASE,
         .may_change_code = has_hidden_say_in_code(insn),
         .may_fault = !is_harmless(insn),
+        .may_be_masked = names_mask(insn),
         .reads_flags = insn->cpu_flags && (insn->cpu_flags->tested & INC_FLAGS),
         .replaces_flags = replaces_flags(insn),
         .keeps_carry = insn->mnemonic == ZYDIS_MNEMONIC_INC || insn->mnemonic == ZYDIS_MNEMONIC_DEC,

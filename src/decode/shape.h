@@ -76,6 +76,7 @@ struct shape {
     bool pinned : 1;          // cannot be run from a copy
     bool may_change_code : 1; // it stores, or makes the code that other threads have stored count
     bool may_fault : 1;
+    bool may_be_masked : 1; // its record says whether it is: see op_is_masked
     // Of the flags that `inc` changes: whether it reads any, and whether it always sets all.
     bool reads_flags : 1, replaces_flags : 1;
     bool keeps_carry : 1; // it is `inc` or `dec`

@@ -16,6 +16,7 @@ struct inventory {
     struct decoder decoder;
     struct module_table modules;
     struct path_table paths;
+    bool lacks_masks; // a recording has a masked instruction without its mask
     struct pool pool; // for all other records
     struct places
         *places; // what lies where in the threads' address spaces: see analysis/places/places.h

@@ -39,7 +39,7 @@ enum source_kind {
     SOURCE_TIME,
     SOURCE_CALL_NUMBER,
     SOURCE_CALL_TIME,
-    SOURCE_LANES, // a bit for each lane that a gather or scatter did
+    SOURCE_LANES, // a bit for each active lane of a gather, a scatter or a masked instruction
     // Values from after it has run.
     SOURCE_RETURN_TIME,
     SOURCE_ROUNDS,
@@ -79,6 +79,7 @@ struct path_instr {
     uint16_t first_access; // its accesses run up to the next instruction's first
     // Indices of words in the path record, or 0 where they do not apply.
     uint16_t work;   // its lanes; or its rounds, followed by SOURCE_DOWNWARD if there are addresses
+    uint16_t mask;   // the active lanes of a masked instruction
     uint16_t target; // of an indirect branch or a return
     uint16_t probed; // the first of its probes' values
     uint8_t probes;  // enum probe

@@ -154,6 +154,8 @@ static void add_instr(struct builder *builder, const struct path_instr *given, b
     if (probe_words(instr.probes))
         instr.probed = path->words;
     add_probes(builder, instr.probes);
+    if (op_is_masked(op))
+        instr.mask = add_word(builder, SOURCE_LANES, 0, 0);
     if (op_has_lanes(op))
         instr.work = add_word(builder, SOURCE_LANES, 0, 0);
     if (op->repeats)

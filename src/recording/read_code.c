@@ -36,6 +36,22 @@ static void take_operand(struct cursor *record, struct xtrace_memory_operand *me
     memory->lanes = take_below(record, MOST_ACCESSES + 1);
 }
 
+// The record ends before these fields if the instruction has no mask, or if its writer kept none.
+static void take_mask(struct code_reader *reader, struct cursor *record, struct xtrace_op *op)
+{
+    if (record->at == record->end) {
+        reader->inventory->lacks_masks |= op_is_masked(op);
+        op->mask = (struct xtrace_mask){0};
+        return;
+    }
+    op->mask.lanes = take_below(record, MOST_MASK_LANES + 1);
+    op->mask.access = take_below(record, XTRACE_ACCESS_SHARED + 1);
+    if (op_is_masked(op))
+        cursor_require(record, !has_work(op) && !op->branch && op->memory_count <= 1);
+    if (op->mask.access != XTRACE_ACCESS_WHOLE)
+        cursor_require(record, op_is_masked(op) && op->memory_count);
+}
+
 // Branches and memory operands are as the recording has them, since its paths are built on them.
 void read_encoding(struct code_reader *reader, struct cursor *record)
 {
@@ -57,6 +73,7 @@ void read_encoding(struct code_reader *reader, struct cursor *record)
     op.memory = memory;
     op.memory_count = count;
     cursor_require(record, accesses <= MOST_ACCESSES);
+    take_mask(reader, record, &op);
     if (MAY_DEFINE(record, reader->encodings))
         ARRAY_PUSH(reader->encodings,
                    memcpy(pool_take(&reader->inventory->pool, sizeof op), &op, sizeof op));
@@ -168,6 +185,10 @@ void read_path(struct code_reader *reader, struct cursor *record, struct model *
         take_instr(record, draft, insn);
     }
     take_sources(record, draft);
+    for (unsigned i = 0; i < instrs; i++) {
+        if (op_is_masked(draft->instrs[i].insn->op))
+            draft->instrs[i].mask = take_word(record, path, 1);
+    }
     if (MAY_DEFINE(record, model->tracks) &&
         cursor_require(record, !path->unfinished || draft->instrs[instrs - 1].work))
         model_add_path(model, path_draft_adopt(draft, &reader->inventory->paths));

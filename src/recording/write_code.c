@@ -23,6 +23,10 @@ static void write_encoding(struct chunk_writer *chunk_writer, const struct xtrac
         put_number(record, memory->size);
         put_number(record, memory->lanes);
     }
+    if (op_is_masked(op)) {
+        put_number(record, op->mask.lanes);
+        put_number(record, op->mask.access);
+    }
     chunk_writer_define(chunk_writer, RECORD_ENCODING);
 }
 
@@ -105,6 +109,10 @@ void write_path(struct code_writer *writer, struct chunk_writer *chunk_writer,
         put_number(record, source->instr);
         put_number(record, source->which);
         put_number(record, source->lane);
+    }
+    for (unsigned i = 0; i < path->instr_count; i++) {
+        if (op_is_masked(path->instrs[i].insn->op))
+            put_number(record, path->instrs[i].mask);
     }
     chunk_writer_define(chunk_writer, RECORD_PATH);
     record_encoder_add_path(&chunk_writer->record_encoder, path);

@@ -76,6 +76,7 @@ enum {
     MOST_INSTRS = 96,
     MOST_WORDS = 4096,
     MOST_OPERANDS = 8,
+    MOST_MASK_LANES = 64,
     MOST_OPERAND_BYTES = 1 << 16,
     MOST_ACCESSES = 16, // of one instruction
 };

@@ -126,7 +126,8 @@ static const uint8_t *component(const struct iovec *image, unsigned number)
 
 bool tracee_get_vectors(pid_t tid, struct vector_state *vectors)
 {
-    enum { XMM_OFFSET = 160, YMM_HIGH = 2, MASKS = 5, ZMM_HIGH = 6, ZMM_16_TO_31 = 7 };
+    enum { X87_STATUS_OFFSET = 2, X87_OFFSET = 32, XMM_OFFSET = 160 };
+    enum { YMM_HIGH = 2, MASKS = 5, ZMM_HIGH = 6, ZMM_16_TO_31 = 7 };
     uint8_t bytes[4096];
     struct iovec image = {bytes, sizeof bytes};
 
@@ -145,6 +146,10 @@ bool tracee_get_vectors(pid_t tid, struct vector_state *vectors)
         if (upper)
             memcpy(vectors->zmm[16 + i], upper + 64 * i, 64);
     }
+    // The image lists the x87 registers from the top of their stack, and MMX numbers them as they
+    // lie.
+    for (size_t i = 0, top = bytes[X87_STATUS_OFFSET + 1] >> 3 & 7; i < 8; i++)
+        memcpy(&vectors->mm[(top + i) % 8], bytes + X87_OFFSET + 16 * i, sizeof *vectors->mm);
     if (masks)
         memcpy(vectors->k, masks, sizeof vectors->k);
     return true;

@@ -53,13 +53,16 @@ static void start_record(struct trace_writer *writer, const struct xtrace_event 
 }
 
 // What does not fit, of a string instruction or a gather, is lost.
-static void add_address(uint64_t *slots, size_t count, uint64_t address)
+// The lanes of a masked access that lie in one cache line take one slot, as a whole vector does.
+static void add_address(uint64_t *slots, size_t count, const struct xtrace_event *access)
 {
+    uint64_t unit = op_is_masked(access->insn->op) ? 64 : 1;
+
     for (size_t i = 0; i < count; i++) {
-        if (!slots[i] || slots[i] == address) {
-            slots[i] = address;
+        if (!slots[i])
+            slots[i] = access->address;
+        if (((slots[i] ^ access->address) & -unit) == 0)
             return;
-        }
     }
 }
 
@@ -74,9 +77,9 @@ static void write_events(struct trace_writer *writer, const struct xtrace_event 
             write_record(writer);
             start_record(writer, event);
         } else if (event->kind == XTRACE_EVENT_READ && event->insn == state->insn) {
-            add_address(record->loads, COUNT_OF(record->loads), event->address);
+            add_address(record->loads, COUNT_OF(record->loads), event);
         } else if (event->kind == XTRACE_EVENT_WRITE && event->insn == state->insn) {
-            add_address(record->stores, COUNT_OF(record->stores), event->address);
+            add_address(record->stores, COUNT_OF(record->stores), event);
         }
     }
 }

@@ -43,8 +43,7 @@ static struct memo_entry describe(struct memo *memo, const struct xtrace_insn *i
     return entry;
 }
 
-// How many accesses the instruction makes: in one round of a string instruction, or in one lane of
-// a gather or scatter.
+// How many accesses the instruction makes: in one round of a string instruction, or in one lane.
 static unsigned accesses_of(const struct xtrace_op *op)
 {
     unsigned count = 0;

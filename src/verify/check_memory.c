@@ -116,7 +116,7 @@ static void check_mapped(const struct execution *execution, const struct touch *
                          struct findings *findings)
 {
     if (!touch->readable[AFTER] &&
-        (op_is_masked(execution->op) || patterns_match(inexact, execution->op->mnemonic)))
+        (op_has_mask_operand(execution->op) || patterns_match(inexact, execution->op->mnemonic)))
         return;
     if (!findings_passes(findings, CHECK_MAPPED, touch->readable[AFTER]))
         findings_fail(findings, CHECK_MAPPED, touch,

@@ -147,8 +147,8 @@ void check_values(const struct execution *execution, struct findings *findings)
 {
     const struct xtrace_op *op = execution->op;
 
-    if (!execution->touch_count || !patterns_match(moves, op->mnemonic) || op_is_masked(op) ||
-        op_is_far(op) || moves_segment(op))
+    if (!execution->touch_count || !patterns_match(moves, op->mnemonic) ||
+        op_has_mask_operand(op) || op_is_far(op) || moves_segment(op))
         return;
     for (size_t i = 0; i < execution->touch_count; i++) {
         const struct touch *touch = &execution->touches[i];

@@ -118,7 +118,7 @@ bool op_uses_kind(const struct xtrace_op *op, enum xtrace_register_kind kind)
     return has_kind(op->reads, op->read_count, kind) || has_kind(op->writes, op->write_count, kind);
 }
 
-bool op_is_masked(const struct xtrace_op *op)
+bool op_has_mask_operand(const struct xtrace_op *op)
 {
     if (op_has_lanes(op))
         return false; // only the active lanes are accesses

@@ -64,6 +64,6 @@ const uint8_t *machine_x87_register(const struct machine *machine, unsigned phys
 // Whether it is a far call, jump or return, whose operands hold a selector too.
 bool op_is_far(const struct xtrace_op *op);
 // Whether a mask may keep it from some bytes of a memory operand.
-bool op_is_masked(const struct xtrace_op *op);
+bool op_has_mask_operand(const struct xtrace_op *op);
 // Whether it reads or writes a register of this kind.
 bool op_uses_kind(const struct xtrace_op *op, enum xtrace_register_kind kind);

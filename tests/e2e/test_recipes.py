@@ -82,7 +82,7 @@ def test_flops_and_bytes_of_a_kernel_under_mpi(follow, tmp_path):
         assert report["complete"] and report["flops"]["total"] == 2 * elements
         assert (memory["bytes_read"], memory["bytes_written"]) == (16 * elements, 8 * elements)
     assert "4 runs" in merged.stdout
-    assert re.search(r"FLOPs +20,000\n.*\n +FLOPs per byte +0.08333\n", merged.stdout)
+    assert re.search(r"FLOPs +20,000\n.*\n.*\n +FLOPs per byte +0.08333\n", merged.stdout)
 
 
 def test_find_a_contended_lock(follow, tmp_path):

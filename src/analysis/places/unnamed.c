@@ -15,6 +15,8 @@ static void add(struct xtrace_tally *sum, const struct xtrace_tally *tally)
     sum->rounds += tally->rounds;
     sum->idle += tally->idle;
     sum->lanes += tally->lanes;
+    sum->active_lanes += tally->active_lanes;
+    sum->empty_masks += tally->empty_masks;
     sum->firsts += tally->firsts;
 }
 

@@ -1,5 +1,6 @@
 #include "engine/step/step.h"
 
+#include "decode/op.h"
 #include "engine/step/observer.h"
 #include "engine/task/cpu_share.h"
 #include "engine/task/path_log.h"
@@ -39,7 +40,7 @@ bool step_start(struct thread *thread, struct code *code)
 
     if (kind == SHAPE_LOAD_SS && skip_load_of_ss(thread, code))
         return false;
-    if (kind == SHAPE_GATHER)
+    if (kind == SHAPE_GATHER || (code && op_is_masked(code_record(code)->op)))
         thread->lanes_before = thread_active_lanes(thread, code);
     thread->stepping = code;
     if (observer)
@@ -98,12 +99,13 @@ static struct outcome find_outcome(struct thread *thread, struct user_regs_struc
 
         outcome.rounds = evaluate_rounds_left(op, &before) - evaluate_rounds_left(op, &after);
     } else if (code_shape(code)->kind == SHAPE_GATHER) {
-        uint32_t left = outcome.completed ? 0 : thread_active_lanes(thread, code);
+        uint64_t left = outcome.completed ? 0 : thread_active_lanes(thread, code);
 
         outcome.lanes = thread->lanes_before & ~left;
     } else {
         outcome.completed |= trapped; // a jump to itself
         outcome.taken = outcome.completed && evaluate_taken(op, &before);
+        outcome.lanes = outcome.completed && op_is_masked(op) ? thread->lanes_before : 0;
     }
     return outcome;
 }

@@ -1,5 +1,7 @@
 #include "engine/task/tally.h"
 
+#include "decode/masks.h"
+#include "decode/op.h"
 #include "engine/code/decline.h"
 #include "engine/code/virtual_time.h"
 #include "engine/task/path_log.h"
@@ -47,11 +49,15 @@ void tally_step(struct thread *thread, struct code *code, const struct outcome *
         .taken = outcome->taken,
         .rounds = outcome->rounds,
         .idle = code_record(code)->op->repeats && outcome->completed && !outcome->rounds,
-        .lanes = __builtin_popcount(outcome->lanes),
     };
 
     if (outcome->completed)
         thread->budget.left -= virtual_cost(code);
+    if (!op_is_masked(code_record(code)->op))
+        tally.lanes = __builtin_popcountll(outcome->lanes);
+    else if (outcome->completed)
+        mask_count(outcome->lanes, &tally.active_lanes, &tally.empty_masks);
+
     if (tally.executions || tally.rounds || tally.lanes)
         deliver(thread, code, &tally, true);
     template_sums_deliver(&thread->process->run->sums, thread->process->run->sink, thread->record,
@@ -61,7 +67,8 @@ void tally_step(struct thread *thread, struct code *code, const struct outcome *
 
 void tally_cached(struct thread *thread, struct code *code, struct xtrace_tally *tally)
 {
-    if (tally->executions || tally->rounds || tally->idle || tally->lanes)
+    if (tally->executions || tally->rounds || tally->idle || tally->lanes || tally->active_lanes ||
+        tally->empty_masks)
         deliver(thread, code, tally, false);
 }
 

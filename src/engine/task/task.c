@@ -191,13 +191,13 @@ void thread_interrupt(struct thread *thread)
     tracee_interrupt(thread->tid);
 }
 
-uint32_t thread_active_lanes(const struct thread *thread, struct code *gather)
+uint64_t thread_active_lanes(const struct thread *thread, struct code *code)
 {
     struct vector_state vectors;
 
     if (!tracee_get_vectors(thread->tid, &vectors))
         return 0;
-    return evaluate_active_lanes(code_record(gather)->op, &(struct cpu_state){.vectors = &vectors});
+    return evaluate_active_lanes(code_record(code)->op, &(struct cpu_state){.vectors = &vectors});
 }
 
 bool thread_restart_is_pending(const struct thread *thread)

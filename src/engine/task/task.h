@@ -121,7 +121,7 @@ struct outcome {
     bool completed; // false for a string instruction or a gather that has more to do
     bool taken;
     uint64_t rounds;
-    uint32_t lanes; // a bit for each lane that a gather or scatter did
+    uint64_t lanes; // a bit for each lane that a gather, a scatter or a masked instruction did
     uint64_t next;  // the thread's rip afterwards
 };
 
@@ -185,7 +185,7 @@ struct thread {
     siginfo_t held_trap;
 
     struct code *stepping;   // the instruction being stepped; NULL if it cannot be fetched
-    uint32_t lanes_before;   // the active lanes of a gather or scatter before that step
+    uint64_t lanes_before;   // its active lanes before that step
     uint32_t cut_components; // the bits that we have taken out of eax for that step, of an xsave
     bool is_at_entry;        // of a new image, whose first stack is still as the kernel made it
     bool cache_refused;      // it could not be given a context
@@ -244,5 +244,5 @@ void thread_interrupt(struct thread *thread);
 void thread_set_activity(struct thread *thread, enum activity activity);
 // Whether the kernel will run its last system call again, unless a handler runs first.
 bool thread_restart_is_pending(const struct thread *thread);
-// A bit for each lane that a stopped thread's gather or scatter has yet to do.
-uint32_t thread_active_lanes(const struct thread *thread, struct code *gather);
+// A bit for each lane that a stopped thread's gather, scatter or masked instruction has yet to do.
+uint64_t thread_active_lanes(const struct thread *thread, struct code *code);

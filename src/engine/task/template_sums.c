@@ -19,11 +19,13 @@ bool template_sums_add(struct template_sums *sums, struct code *code,
         sum->insn = insn;
         code->is_example = true;
     }
-    if (!sum->executions && !sum->lanes)
+    if (!sum->executions && !sum->lanes && !sum->active_lanes && !sum->empty_masks)
         ARRAY_PUSH(sums->pending, number);
     sum->executions += tally->executions;
     sum->taken += tally->taken;
     sum->lanes += tally->lanes;
+    sum->active_lanes += tally->active_lanes;
+    sum->empty_masks += tally->empty_masks;
     sum->firsts += tally->executions && !code->is_summed;
     code->is_summed |= tally->executions != 0;
     return true;

@@ -14,6 +14,7 @@ struct trail {
 // Reading goes on after a fault, with empty values, but only the first is kept.
 struct reader {
     char *fault; // NULL, or a sentence that the reader's owner frees
+    bool lacks_active_lanes;
 };
 
 // `wanted` says what the value should be.

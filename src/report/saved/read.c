@@ -27,6 +27,25 @@ static void read_cells(struct reader *reader, json_t *object, const struct trail
     }
 }
 
+// A report from before active lanes were counted has every lane as active.
+static void assume_active(struct reader *reader, json_t *object, const struct xtrace_table *table,
+                          uint64_t *cells)
+{
+    static const char prefix[] = "active_";
+
+    for (uint32_t i = 0; object && i < table->column_count; i++) {
+        const char *key = table->columns[i].key;
+
+        if (json_object_get(object, key))
+            continue;
+        if (strcmp(key, "active") == 0)
+            cells[i] = cells[0];
+        else if (strncmp(key, prefix, strlen(prefix)) == 0)
+            cells[i] = json_integer_value(json_object_get(object, key + strlen(prefix)));
+        reader->lacks_active_lanes |= cells[i] != 0;
+    }
+}
+
 static void read_table(struct reader *reader, json_t *holder, const struct trail *outer,
                        struct xtrace_sheet *sheet, uint32_t index)
 {
@@ -38,11 +57,15 @@ static void read_table(struct reader *reader, json_t *holder, const struct trail
         holder = reader_get(reader, holder, &inner, JSON_OBJECT);
     if (table->shape == XTRACE_TOTALS) {
         read_cells(reader, holder, row.outer, table, xtrace_cells(sheet, index, 0));
+        if (!counter_plugin_name(sheet->counter))
+            assume_active(reader, holder, table, xtrace_cells(sheet, index, 0));
     } else if (table->shape == XTRACE_FIXED_ROWS) {
         for (uint32_t i = 0; i < table->row_count; i++) {
             row.key = table->rows[i].key;
             value = reader_get(reader, holder, &row, JSON_OBJECT);
             read_cells(reader, value, &row, table, xtrace_cells(sheet, index, i));
+            if (!counter_plugin_name(sheet->counter))
+                assume_active(reader, value, table, xtrace_cells(sheet, index, i));
         }
     } else if (table->shape == XTRACE_NAMED_ROWS) {
         json_object_foreach(holder, row.key, value) {
@@ -218,6 +241,8 @@ bool saved_report_read(struct report *report, const char *path,
     if (readable && reader.fault)
         message_error("%s is damaged: %s", path, reader.fault);
     readable &= !reader.fault;
+    if (readable && reader.lacks_active_lanes)
+        message_note("%s has no figures for active lanes, so all its lanes count as active", path);
     free(reader.fault);
     stack_rows_finish(&rows);
     json_decref(document);

@@ -14,8 +14,9 @@ uint64_t digest_mix(uint64_t first, uint64_t second)
 static void on_tally(void *user, const struct xtrace_tally *tally, bool stepped)
 {
     struct digest *digest = user;
-    const uint64_t counts[] = {tally->executions, tally->taken, tally->rounds, tally->idle,
-                               tally->lanes};
+    const uint64_t counts[] = {tally->executions, tally->taken, tally->rounds,
+                               tally->idle,       tally->lanes, tally->active_lanes,
+                               tally->empty_masks};
 
     (void)stepped;
     for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
@@ -78,6 +79,8 @@ static void add_instr(struct digest *digest, const struct path *path, unsigned i
         return;
     add(digest, instr->insn->address, instr->taken);
     add(digest, 1, instr->target ? record[instr->target] : 0);
+    if (instr->mask)
+        add(digest, UINT64_MAX, record[instr->mask]);
     if (path->clock) // how many instructions came before
         add(digest, 0, record[path->clock] + digest->recorded + index);
     if (digest->detail == DETAIL_ADDRESSES)

@@ -295,6 +295,32 @@ snippet scatter_into_code, WRITABLE, AVX512
 	vpscatterdd %zmm20, (%rdx, %zmm17, 4){%k5}
 1:	mov $1, %esi
 
+snippet masked_by_signs, NEAR, AVX2
+	vmovups mask(%rip), %ymm3
+	stc
+	vmaskmovpd %xmm3, %xmm3, (%rbx)
+	vmaskmovps (%rbx), %ymm3, %ymm3
+	adc %rdx, %rcx
+
+snippet masked_bytes
+	movups mask(%rip), %xmm9
+	mov %rbx, %rdi
+	maskmovdqu %xmm9, %xmm9
+
+snippet masked_far_away, FAR, AVX512
+	avx512_operands 0xb20d
+	vpcmpeqd lanes(%rip), %zmm17, %k5{%k5}
+	vaddsd value(%rip), %xmm20, %xmm20{%k5}
+
+snippet masked_by_nothing, NEAR, AVX512
+	avx512_operands 0
+	vpaddd (%rsp){1to16}, %zmm20, %zmm20{%k5}
+
+snippet masked_at_an_edge, NEAR, AVX512
+	avx512_operands 0x5
+	vpcompressd %zmm17, -8(%rsp){%k5}
+	vmovdqu32 -8(%rsp), %zmm20{%k5}
+
 snippet system_call
 	mov $102, %eax // getuid
 	syscall

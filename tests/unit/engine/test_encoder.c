@@ -72,7 +72,10 @@ static void instructions_read_as_intended(void **state)
     CHECK("vmovups ymmword ptr gs:[0x40], ymm9", x86_store_ymm, 0x40, 9);
     CHECK("vmovups zmmword ptr gs:[0x40], zmm25", x86_store_zmm, 0x40, 25);
     CHECK("vmovmskpd r8d, ymm12", x86_sign_bits, R8, 12, 8);
-    CHECK("kmovw ecx, k3", x86_mask_bits, RCX, 3);
+    CHECK("kmovw ecx, k3", x86_mask_bits, RCX, 3, 16);
+    CHECK("kmovd r9d, k7", x86_mask_bits, R9, 7, 32);
+    CHECK("kmovq rcx, k1", x86_mask_bits, RCX, 1, 64);
+    CHECK("pmovmskb ecx, xmm12", x86_byte_signs, RCX, 12);
 }
 
 // As a base, rsp and r12 need a SIB byte, and rbp and r13 a displacement.

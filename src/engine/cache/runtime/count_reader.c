@@ -22,6 +22,9 @@ static void take_work(struct thread_context *context, const struct fragment_inst
 {
     if (code_shape(instr->code)->kind == SHAPE_GATHER) {
         tally->lanes = take(context, instr->count_slot);
+    } else if (code_shape(instr->code)->kind == SHAPE_PLAIN) {
+        tally->active_lanes = take(context, instr->count_slot);
+        tally->empty_masks = take(context, instr->count_slot + 1);
     } else {
         tally->rounds = take(context, instr->count_slot);
         tally->idle = take(context, instr->count_slot + 1);

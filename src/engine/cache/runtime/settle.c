@@ -1,5 +1,6 @@
 #include "engine/cache/runtime/settle.h"
 
+#include "decode/masks.h"
 #include "decode/shape.h"
 #include "engine/cache/runtime/cache_state.h"
 #include "engine/cache/runtime/count_reader.h"
@@ -114,6 +115,16 @@ static void stop_at_work(struct thread *thread, const struct fragment *fragment,
     thread->regs.rip = fragment_address(fragment, index + completed);
 }
 
+// A masked instruction has completed. Its lanes are in its path record, but not counted.
+static void stop_past_mask(struct thread *thread, const struct fragment *fragment, unsigned index)
+{
+    struct xtrace_tally tally = {0};
+
+    mask_count(thread->context->memory->before, &tally.active_lanes, &tally.empty_masks);
+    tally_cached(thread, fragment->instrs[index].code, &tally);
+    stop_inside(thread, fragment, index + 1);
+}
+
 static void stop_requesting(struct thread *thread)
 {
     const struct thread_context *context = thread->context;
@@ -163,7 +174,10 @@ void settle_at(struct thread *thread, const struct state_entry *state)
         break;
     case STATE_WORKING:
     case STATE_WORKED:
-        stop_at_work(thread, state->fragment, state->done, state->kind == STATE_WORKED);
+        if (code_shape(state->fragment->instrs[state->done].code)->kind == SHAPE_PLAIN)
+            stop_past_mask(thread, state->fragment, state->done);
+        else
+            stop_at_work(thread, state->fragment, state->done, state->kind == STATE_WORKED);
         break;
     case STATE_ARRIVING:
         arrive_at(thread, state->fragment->key);

@@ -44,8 +44,9 @@ _Static_assert(INSTRUMENTATIONS <= 8, "sets of them are kept in a byte");
 // One instruction on the path.
 struct fragment_instr {
     struct code *code;
-    // Holds its inline count, a string instruction's rounds or a gather's lanes. A string
-    // instruction also owns the following slot, which counts its runs that made no round.
+    // Holds its inline count, a string instruction's rounds or the active lanes of a gather
+    // or a masked instruction. A string or masked instruction also owns the following slot, which
+    // counts its runs with no round or lane.
     uint32_t count_slot;
     uint8_t exit_chance;         // the chance that this branch leaves the path, from 0 to CERTAIN
     bool exit_is_counted_inline; // its side exit uses an inline count: see counting.h

@@ -155,8 +155,9 @@ static void emit_instr(struct emitter *emitter, struct fragment *fragment, unsig
     switch (code_shape(fragment->instrs[index].code)->kind) {
     case SHAPE_PLAIN:
     case SHAPE_PUSH_FLAGS:
-
-        if (!budget_emit_time_stamp(emitter, fragment, index))
+        if (instr_is_masked(&fragment->instrs[index]))
+            variable_work_emit_masked(emitter, fragment, index);
+        else if (!budget_emit_time_stamp(emitter, fragment, index))
             relocate_instr(emitter, fragment, index);
         break;
     case SHAPE_REPEAT:

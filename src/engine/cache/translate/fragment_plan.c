@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/cache/translate/instrumentation.h"
+#include "engine/cache/translate/variable_work.h"
 #include "engine/code/decline.h"
 #include "engine/code/region_marks.h"
 #include "engine/code/virtual_time.h"
@@ -165,7 +166,8 @@ struct fragment_plan plan_finish(struct translator *translator, struct fragment 
     if (sink_takes_addresses(translator->sink) && cut_at_lanes(fragment, instrs))
         plan.ending = EXIT_FINAL;
     keep_instrs(translator, fragment, instrs);
-
+    for (unsigned i = 0; i < fragment->instr_count; i++)
+        plan.extra_bytes += instr_is_masked(&instrs[i]) ? MASKED_EXTRA_BYTES : 0;
     plan.flags_dead_at_end = plan.ending == EXIT_FINAL && !fragment->declined &&
                              flags_dead_at(translator, fragment, fragment->end);
     instrument_plan(translator, fragment, &plan);

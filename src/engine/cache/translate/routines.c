@@ -145,7 +145,7 @@ void routines_write(struct translator *translator)
     model_routines_write(translator);
     for (unsigned byte = 0; byte < 256; byte++) {
         bytes[ROUTINES_BIT_COUNTS + byte] = __builtin_popcount(byte);
-        for (unsigned bits = 2; bits <= 8; bits *= 2)
+        for (unsigned bits = 1; bits <= 8; bits *= 2)
             bytes[ROUTINES_LOW_BITS(bits) + byte] = byte % (1U << bits);
     }
     for (long number = 0; number < SYSCALL_NUMBERS; number++)

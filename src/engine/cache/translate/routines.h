@@ -3,9 +3,9 @@
 #include "engine/cache/translate/translator.h"
 
 // Tables that work on a byte without touching the flags: how many bits it has set, and its lowest
-// 2, 4 or 8 bits.
+// 1, 2, 4 or 8 bits.
 #define ROUTINES_BIT_COUNTS (ARENA_ROUTINES + 1024)
-#define ROUTINES_LOW_BITS(bits) (ROUTINES_BIT_COUNTS + 256 * __builtin_ctz(bits))
+#define ROUTINES_LOW_BITS(bits) (ROUTINES_BIT_COUNTS + 256 * (1 + __builtin_ctz(bits)))
 
 #define ROUTINES_FOR_MODELS ROUTINES_LOW_BITS(16)
 

@@ -2,7 +2,9 @@
 
 #include <limits.h>
 
+#include "decode/masks.h"
 #include "decode/registers.h"
+#include "engine/cache/translate/relocate.h"
 #include "engine/cache/translate/routines.h"
 
 // The instruction in the fragment's path, or NULL if there is none.
@@ -49,7 +51,8 @@ static void record_direction(struct zone *out, enum general pointer, uint32_t sl
     x86_store(out, slot, RCX);
 }
 
-static void count_rounds(struct emitter *emitter, struct fragment *fragment, unsigned index)
+// Adds rcx to the count slot of the instruction, or 1 to the next if rcx is 0.
+static void count_work(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
     struct zone *out = emitter->out;
     struct fragment_instr *instr = &fragment->instrs[index];
@@ -90,20 +93,24 @@ void variable_work_emit_repeat(struct emitter *emitter, struct fragment *fragmen
     if (record)
         x86_store(out, VALUE_SLOT(record->work), RCX);
     if (translator_tallies(emitter->translator))
-        count_rounds(emitter, fragment, index);
+        count_work(emitter, fragment, index);
     emit_state_in(emitter, STATE_BEFORE, fragment, index + 1);
 }
 
 // Keeps a bit for each active lane in rcx and in SLOT(before). A mask can have more bits than that.
-static void note_active_lanes(struct zone *out, const struct xtrace_memory_operand *operand)
+// `element_size` is that of a vector whose signs are the mask.
+static void note_active_lanes(struct zone *out, xtrace_reg mask, unsigned lanes,
+                              unsigned element_size)
 {
-    if (register_is_mask(operand->mask))
-        x86_mask_bits(out, RCX, operand->mask - REGISTER_K0);
+    if (register_is_mask(mask))
+        x86_mask_bits(out, RCX, mask - REGISTER_K0, lanes);
+    else if (element_size == 1)
+        x86_byte_signs(out, RCX, register_vector_number(mask));
     else
-        x86_sign_bits(out, RCX, register_vector_number(operand->mask), operand->size);
-    if (operand->lanes <= CHAR_BIT) {
+        x86_sign_bits(out, RCX, register_vector_number(mask), element_size);
+    if (lanes <= CHAR_BIT) {
         x86_move(out, RCX, RCX, 1);
-        x86_address_of(out, RAX, ROUTINES_LOW_BITS(operand->lanes));
+        x86_address_of(out, RAX, ROUTINES_LOW_BITS(lanes));
         x86_look_up(out, RCX, RAX);
     }
     x86_store(out, SLOT(before), RCX);
@@ -117,9 +124,9 @@ static void count_active_lanes(struct emitter *emitter, unsigned lanes)
     x86_address_of(out, RAX, ROUTINES_BIT_COUNTS);
     x86_load_u8(out, RCX, SLOT(before));
     x86_look_up(out, RCX, RAX);
-    if (lanes > CHAR_BIT) {
+    for (unsigned byte = 1; byte < lanes / CHAR_BIT; byte++) {
         emit_spill(emitter, BIT(RDX));
-        x86_load_u8(out, RDX, SLOT(before) + 1);
+        x86_load_u8(out, RDX, SLOT(before) + byte);
         x86_look_up(out, RDX, RAX);
         x86_sum(out, RCX, RCX, RDX);
     }
@@ -133,7 +140,7 @@ void variable_work_emit_gather(struct emitter *emitter, struct fragment *fragmen
 
     emit_state_in(emitter, STATE_BEFORE, fragment, index);
     emit_spill(emitter, BIT(RAX) | BIT(RCX));
-    note_active_lanes(out, operand);
+    note_active_lanes(out, operand->mask, operand->lanes, operand->size);
     if (recorded(fragment, index))
         x86_store(out, VALUE_SLOT(recorded(fragment, index)->work), RCX);
     emit_work(emitter, instr);
@@ -141,6 +148,26 @@ void variable_work_emit_gather(struct emitter *emitter, struct fragment *fragmen
         instr->count_slot = count_slots_add(&emitter->translator->count_slots, fragment);
         count_active_lanes(emitter, operand->lanes);
         add_rcx(out, instr->count_slot);
+    }
+    emit_state_in(emitter, STATE_BEFORE, fragment, index + 1);
+}
+
+void variable_work_emit_masked(struct emitter *emitter, struct fragment *fragment, unsigned index)
+{
+    const struct xtrace_op *op = code_record(fragment->instrs[index].code)->op;
+
+    emit_state_in(emitter, STATE_BEFORE, fragment, index);
+    emit_spill(emitter, BIT(RAX) | BIT(RCX));
+    note_active_lanes(emitter->out, op->mask.reg, op->mask.lanes,
+                      op->memory_count ? mask_access_size(op) : 0);
+    if (recorded(fragment, index))
+        x86_store(emitter->out, VALUE_SLOT(recorded(fragment, index)->mask), RCX);
+    relocate_instr(emitter, fragment, index);
+    if (translator_tallies(emitter->translator)) {
+        emit_state_in(emitter, STATE_WORKED, fragment, index);
+        emit_spill(emitter, BIT(RAX) | BIT(RCX));
+        count_active_lanes(emitter, op->mask.lanes);
+        count_work(emitter, fragment, index);
     }
     emit_state_in(emitter, STATE_BEFORE, fragment, index + 1);
 }

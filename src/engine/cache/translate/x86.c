@@ -427,9 +427,17 @@ void x86_store_zmm(struct zone *out, uint32_t slot, unsigned vector)
     slot_operand(out, vector, slot);
 }
 
-void x86_mask_bits(struct zone *out, enum general reg, unsigned mask)
+void x86_byte_signs(struct zone *out, enum general reg, unsigned vector)
 {
-    PUT(out, VEX2, inverted_bit(reg, 3) << 7 | 0x78, 0x93, modrm(3, reg, mask)); // kmovw
+    PUT(out, OPERAND_SIZE);
+    with_register(out, false, 0x0fd7, reg, vector); // pmovmskb
+}
+
+void x86_mask_bits(struct zone *out, enum general reg, unsigned mask, unsigned count)
+{
+    uint8_t width = count == 64 ? 0xfb : count == 32 ? 0x7b : 0x78; // kmovq, kmovd or kmovw
+
+    PUT(out, VEX3, inverted_bit(reg, 3) << 7 | 0x61, width, 0x93, modrm(3, reg, mask));
 }
 
 void x86_jump_short(struct zone *out, enum x86_short_jump jump, uint32_t place)

@@ -138,9 +138,13 @@ bool x86_follows_trap(const struct arena *arena, uint32_t place);
 // These two need AVX. The bits are the signs of the elements, of 4 or 8 bytes, of a ymm register.
 void x86_store_ymm(struct zone *out, uint32_t slot, unsigned vector);
 void x86_sign_bits(struct zone *out, enum general reg, unsigned vector, unsigned element_size);
-// These two need AVX512F. The bits are the low 16 of a mask register.
+// The signs of the bytes of an xmm register.
+void x86_byte_signs(struct zone *out, enum general reg, unsigned vector);
+
+// These two need AVX512F. The bits are the low 16 of a mask register; or, with AVX512BW, the low 32
+// or all 64, if that is the `count`.
 void x86_store_zmm(struct zone *out, uint32_t slot, unsigned vector);
-void x86_mask_bits(struct zone *out, enum general reg, unsigned mask);
+void x86_mask_bits(struct zone *out, enum general reg, unsigned mask, unsigned count);
 
 // Short jumps. `loop` is the one jump that tests a register, not the flags, and falls through on a
 // single value.
