@@ -20,8 +20,17 @@ from workloads import GROUPS, commands, compiled, with_full_path
 
 DYNAMORIO_TOOLS = ["dynamorio", "bbcount"]
 DEFAULT_TOOLS = ["xtrace", *DYNAMORIO_TOOLS, "qemu", "cachegrind", "callgrind"]
-TOOLS = [*DEFAULT_TOOLS, "ptrace-loop"]
+TOOLS = [*DEFAULT_TOOLS, "xtrace-models", "cachegrind-models", "ptrace-loop"]
 WORKLOADS = [name for members in GROUPS.values() for name in members]
+
+# With xtrace's shapes, since Cachegrind would take the host's.
+CACHEGRIND_MODELS = [
+    "--cache-sim=yes",
+    "--branch-sim=yes",
+    "--I1=32768,8,64",
+    "--D1=32768,8,64",
+    "--LL=8388608,16,64",
+]
 
 # qemu-user lets the programs that a shell starts run natively.
 INAPPLICABLE = {("shell-loop", "qemu")}
@@ -45,7 +54,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("workloads", nargs="*", help="workloads or groups, or `all` (default: core)")
     add("--xtrace", type=Path, required=True, metavar="FILE", help="another build to measure")
-    add("--tools", type=tool_names, metavar="LIST", help="default: all but ptrace-loop")
+    add("--tools", type=tool_names, metavar="LIST", help="default: all but the last three")
     add(
         "--with",
         dest="variants",
@@ -85,7 +94,13 @@ def in_dynamorio(*places: str) -> str:
 
 
 def peer(name: str, folder: Path) -> list[str]:
-    valgrind = ["valgrind", f"--tool={name}", "--trace-children=yes"]
+    tool = name.removesuffix("-models")
+    valgrind = [
+        "valgrind",
+        f"--tool={tool}",
+        "--trace-children=yes",
+        f"--{tool}-out-file=valgrind.out",
+    ]
     match name:
         case "dynamorio":
             return [in_dynamorio("bin64/drrun"), "--"]
@@ -95,7 +110,9 @@ def peer(name: str, folder: Path) -> list[str]:
         case "qemu":
             return ["qemu-x86_64"]
         case "cachegrind" | "callgrind":
-            return [*valgrind, "--cache-sim=no", f"--{name}-out-file=valgrind.out"]
+            return [*valgrind, "--cache-sim=no"]
+        case "cachegrind-models":
+            return [*valgrind, *CACHEGRIND_MODELS]
         case _:
             return [compiled("ptrace_loop", folder)]
 
@@ -105,9 +122,13 @@ def choose_tools(arguments: argparse.Namespace, folder: Path) -> list[Tool]:
     tools = [NATIVE]
     if "xtrace" in arguments.tools:
         tools.append(Tool("xtrace", xtrace, is_xtrace=True))
+    if "xtrace-models" in arguments.tools:
+        tools.append(
+            Tool("xtrace-models", xtrace + ["--cache-sim", "--branch-sim"], is_xtrace=True)
+        )
     for options in arguments.variants:
         tools.append(Tool(f"`{options}`", xtrace + shlex.split(options), is_xtrace=True))
-    peers = (name for name in arguments.tools if name != "xtrace")
+    peers = (name for name in arguments.tools if not name.startswith("xtrace"))
     return tools + [Tool(name, with_full_path(peer(name, folder))) for name in peers]
 
 
