@@ -71,6 +71,13 @@ enum xtrace_event_kind {
     // The instruction of both is the routine's first.
     XTRACE_EVENT_SYNC_ENTER,
     XTRACE_EVENT_SYNC_EXIT,
+    // A jump, call or return has run. It has the `address` and `taken` of the instruction's own
+    // event, and follows that and its accesses. Branches alone cost much less than instructions.
+    XTRACE_EVENT_BRANCH,
+    // A signal handler is about to run, or its rt_sigreturn has. One that leaves by longjmp has no
+    // return. These two have no instruction; regions and windows hold them back.
+    XTRACE_EVENT_SIGNAL_ENTER,
+    XTRACE_EVENT_SIGNAL_RETURN,
 };
 
 // The bit that asks for one kind of event.
@@ -84,6 +91,8 @@ enum xtrace_event_kind {
 // Lets xtrace add up the tallies of instructions that differ only in their place, a displacement or
 // an immediate. The sum names any one of them. That shortens the run of a large program.
 #define XTRACE_WANTS_SUMS (UINT32_C(1) << 29)
+// For xtrace_stack(), with tallies or with events. Those of one call then share their call stack.
+#define XTRACE_WANTS_STACKS (UINT32_C(1) << 26)
 
 // Try and timed forms are the same routine, with their own `name`.
 enum xtrace_sync_routine {
@@ -119,6 +128,7 @@ struct xtrace_event {
         // Of an access; or where a jump, call or return leads, whether or not it is taken.
         uint64_t address;
         const struct xtrace_sync *sync;
+        int32_t signal; // at a handler's entry: its number, or 0 if a recording lacks that
     };
     uint32_t size;   // of an access, in bytes
     uint8_t kind;    // enum xtrace_event_kind
@@ -225,13 +235,14 @@ struct xtrace_counter {
 
     // Order and addresses cost time while the program runs, so ask only for what is needed.
     uint32_t wants; // XTRACE_WANTS() of each kind, and any of the other XTRACE_WANTS bits
-    // Called with the next events of one thread that pass the filters. Kinds that others have asked
-    // for may be among them. The batches of different threads come in no exact order.
+    // Called with the next events of one thread that pass the filters. They are only of the kinds
+    // in `wants`. The batches of different threads come in no exact order.
     void (*events)(void *user, struct xtrace_sheet *sheet, const struct xtrace_thread *thread,
                    const struct xtrace_event *events, size_t count);
 };
 
 // What a plugin defines. Its report goes under "plugins.NAME", in the paths of its ratios too.
+// Loaded again, it is a separate copy with statics of its own, which reports as NAME-2, and so on.
 extern const struct xtrace_counter xtrace_plugin __attribute__((visibility("default")));
 
 // Initialisers for the fields that come in pairs.
@@ -278,6 +289,20 @@ enum xtrace_area xtrace_area(const struct xtrace_thread *thread, uint64_t addres
 // address, as --by=function names it. These are searches too.
 uint64_t xtrace_data_name(const struct xtrace_thread *thread, uint64_t address);
 uint64_t xtrace_function_name(const struct xtrace_thread *thread, uint64_t address);
+
+// A frame of a call stack, as --calls has them. This structure grows only at the end.
+struct xtrace_frame {
+    const struct xtrace_frame *caller; // NULL for the outermost
+    const char *function;              // lives until xtrace exits
+    const struct xtrace_module *module;
+    uint32_t depth; // 1 for the outermost
+    // A hash of its function, its module and all its callers', to keep figures by stack.
+    uint64_t hash;
+};
+
+// The innermost frame under which the tally or the events in hand ran, valid for the call. It
+// needs XTRACE_WANTS_STACKS, and is NULL for a thread that has no frame yet.
+const struct xtrace_frame *xtrace_stack(const struct xtrace_thread *thread);
 
 #ifdef __cplusplus
 }

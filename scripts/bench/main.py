@@ -9,6 +9,7 @@ import os
 import platform
 import re
 import shlex
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -117,6 +118,19 @@ def peer(name: str, folder: Path) -> list[str]:
             return [compiled("ptrace_loop", folder)]
 
 
+def with_built_plugin(option: str, folder: Path) -> str:
+    """Builds the source that an option such as --plugin=predictor.c,bits=10 names."""
+    named = re.fullmatch(r"--plugin=([^,]+\.c)(,.*|)", option)
+    if not named:
+        return option
+    root = Path(__file__).resolve().parents[2]
+    source = Path(named[1]) if Path(named[1]).exists() else root / "docs/examples" / named[1]
+    library = folder / f"{source.stem}.so"
+    command = ["gcc", "-O2", "-shared", "-fPIC", f"-I{root}/include", "-o", str(library)]
+    subprocess.run([*command, source.resolve(strict=True)], check=True)
+    return f"--plugin={library}{named[2]}"
+
+
 def choose_tools(arguments: argparse.Namespace, folder: Path) -> list[Tool]:
     xtrace = with_full_path([str(arguments.xtrace.resolve()), "--format=json", "-o", REPORT])
     tools = [NATIVE]
@@ -127,7 +141,8 @@ def choose_tools(arguments: argparse.Namespace, folder: Path) -> list[Tool]:
             Tool("xtrace-models", xtrace + ["--cache-sim", "--branch-sim"], is_xtrace=True)
         )
     for options in arguments.variants:
-        tools.append(Tool(f"`{options}`", xtrace + shlex.split(options), is_xtrace=True))
+        words = [with_built_plugin(word, folder) for word in shlex.split(options)]
+        tools.append(Tool(f"`{options}`", xtrace + words, is_xtrace=True))
     peers = (name for name in arguments.tools if not name.startswith("xtrace"))
     return tools + [Tool(name, with_full_path(peer(name, folder))) for name in peers]
 

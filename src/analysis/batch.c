@@ -9,9 +9,11 @@ void batch_flush(struct batch *batch)
     dispatcher_events(batch->dispatcher, batch->thread, batch->events, batch->count);
     for (size_t i = 0; i < batch->listener_count && !batch->failed; i++) {
         const struct listener *listener = &batch->listeners[i];
+        struct event_span own = event_sieve_pass(&batch->sieve, listener->wants | WANTS_FIRST_KINDS,
+                                                 batch->events, batch->count);
 
         batch->failed =
-            !listener->events(listener->user, batch->thread, batch->events, batch->count);
+            own.count && !listener->events(listener->user, batch->thread, own.events, own.count);
     }
     batch->count = batch->sync_count = 0;
 }

@@ -1,13 +1,15 @@
 // Gathers one thread's events, and hands them to the counters and the listeners.
 #pragma once
 
+#include "analysis/branch_list.h"
 #include "analysis/dispatcher.h"
+#include "analysis/event_sieve.h"
 #include "analysis/line_filter.h"
 #include "analysis/listener.h"
 #include "analysis/path_plan.h"
 
 enum {
-    BATCH_EVENTS = 512, // few enough to stay in the first-level cache
+
     BATCH_SYNCS = 128,
 };
 
@@ -22,6 +24,7 @@ struct batch {
     size_t count, sync_count;
     struct xtrace_event events[BATCH_EVENTS];
     struct xtrace_sync syncs[BATCH_SYNCS];
+    struct event_sieve sieve;
 };
 
 // Delivers the events so far. It must be called before `thread` changes.
@@ -73,6 +76,15 @@ static inline void batch_add_piece(struct batch *batch, const struct piece *piec
         events[i] = patterns[i].event;
         events[i].address = pattern_address(&patterns[i], record);
     }
+}
+
+// As batch_add_piece, if only branches are wanted.
+static inline void batch_add_branches(struct batch *batch, const struct piece *piece,
+                                      const uint64_t *record)
+{
+    if (batch->count > BATCH_EVENTS - BRANCH_LIST_ROOM)
+        batch_flush(batch);
+    batch->count += branch_list_copy(batch->events + batch->count, piece->branches, record);
 }
 
 // As batch_add_piece, for a batch with a line filter: adds only the accesses that pass it.

@@ -1,5 +1,6 @@
 #include "analysis/dispatcher.h"
 
+#include "analysis/event_sieve.h"
 #include "analysis/parts.h"
 #include "analysis/places/unnamed.h"
 #include "analysis/sites.h"
@@ -47,6 +48,8 @@ struct dispatcher {
     headline_list metered; // the call tree's columns
     uint64_t *growth;      // of each
     uint32_t wants;
+    bool wants_stacks;
+    struct event_sieve *sieve;
     bool has_retired;
     bool by_name;                   // some key depends on the name of its function
     bool by_code;                   // some key depends on the instruction
@@ -86,7 +89,10 @@ struct dispatcher *dispatcher_create(struct report *report,
         ARRAY_PUSH(dispatcher->states,
                    counter_is_model(*counter) ? &dispatcher->options.models : state);
         dispatcher->wants = wants_join(
-            dispatcher->wants, (*counter)->events ? (*counter)->wants & ~XTRACE_WANTS_SUMS : 0);
+            dispatcher->wants, (*counter)->events
+                                   ? (*counter)->wants & ~(XTRACE_WANTS_SUMS | XTRACE_WANTS_STACKS)
+                                   : 0);
+        dispatcher->wants_stacks |= (*counter)->wants & XTRACE_WANTS_STACKS;
     }
     return dispatcher;
 }
@@ -156,6 +162,11 @@ void dispatcher_site_call(void *user, const struct xtrace_insn *site, struct cod
 
     site_keeper_add_call(&dispatcher->keeper, dispatcher->report, site, callee, callee_insn, calls,
                          inclusive);
+}
+
+void dispatcher_use_sieve(struct dispatcher *dispatcher, struct event_sieve *sieve)
+{
+    dispatcher->sieve = sieve;
 }
 
 struct report *dispatcher_report(const struct dispatcher *dispatcher)
@@ -234,7 +245,8 @@ void dispatcher_tally(struct dispatcher *dispatcher, const struct xtrace_tally *
     counted.firsts = counted.executions && is_first_execution(dispatcher, tally->insn);
     if (tally->insn->op->undecoded)
         dispatcher->account->undecoded += counted.executions;
-    if (dispatcher->metered.count || dispatcher->account != &dispatcher->whole) // these cannot wait
+    if (dispatcher->metered.count || dispatcher->wants_stacks ||
+        dispatcher->account != &dispatcher->whole) // these cannot wait
         note_if_early(dispatcher, tally);
     else if (dispatcher->by_name && unnamed_keep(&dispatcher->unnamed, &counted, stepped))
         return;
@@ -284,9 +296,14 @@ const struct dispatcher_options *dispatcher_options(const struct dispatcher *dis
 
 uint32_t dispatcher_wants(const struct dispatcher *dispatcher)
 {
-    return dispatcher->by_code || dispatcher->metered.count
+    return dispatcher->by_code || dispatcher->metered.count || dispatcher->wants_stacks
                ? dispatcher->wants & ~XTRACE_WANTS_NEW_LINES
                : dispatcher->wants;
+}
+
+bool dispatcher_wants_stacks(const struct dispatcher *dispatcher)
+{
+    return dispatcher->wants_stacks;
 }
 
 static struct counts *counts_for_event(struct dispatcher *dispatcher,
@@ -309,6 +326,12 @@ static struct counts *counts_for_event(struct dispatcher *dispatcher,
     return memo->counts;
 }
 
+// Sifting takes time, and our own counters pass over what is no use to them.
+static uint32_t kinds_for(const struct xtrace_counter *counter)
+{
+    return counter->wants | (counter_plugin_name(counter) ? 0 : WANTS_FIRST_KINDS);
+}
+
 static void deliver(const struct dispatcher *dispatcher, struct counts *counts,
                     const struct xtrace_thread *thread, const struct xtrace_event *events,
                     size_t count)
@@ -317,8 +340,13 @@ static void deliver(const struct dispatcher *dispatcher, struct counts *counts,
     for (size_t i = 0; i < counts->sheet_count; i++) {
         const struct xtrace_counter *counter = dispatcher->report->counters.items[i];
 
-        if (counter->events)
-            counter->events(dispatcher->states.items[i], counts->sheets[i], thread, events, count);
+        struct event_span own =
+            counter->events ? event_sieve_pass(dispatcher->sieve, kinds_for(counter), events, count)
+                            : (struct event_span){0};
+
+        if (own.count)
+            counter->events(dispatcher->states.items[i], counts->sheets[i], thread, own.events,
+                            own.count);
     }
     meter(dispatcher, counts, 1);
 }

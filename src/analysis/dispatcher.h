@@ -51,6 +51,13 @@ const struct dispatcher_options *dispatcher_options(const struct dispatcher *dis
 // The kinds of events that its counters ask for.
 uint32_t dispatcher_wants(const struct dispatcher *dispatcher);
 
+// Whether a counter has XTRACE_WANTS_STACKS.
+bool dispatcher_wants_stacks(const struct dispatcher *dispatcher);
+
+// Call this before the first events. The sieve knows which kinds they may be of.
+struct event_sieve;
+void dispatcher_use_sieve(struct dispatcher *dispatcher, struct event_sieve *sieve);
+
 // Hands events that have passed the filters to the counters, each with its sheet.
 void dispatcher_events(struct dispatcher *dispatcher, const struct xtrace_thread *thread,
                        const struct xtrace_event *events, size_t count);

@@ -1,5 +1,6 @@
 sources += files(
   'batch.c',
+  'branch_list.c',
   'code_filter.c',
   'dispatcher.c',
   'marking.c',

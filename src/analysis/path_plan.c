@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analysis/branch_list.h"
+#include "analysis/wants.h"
 #include "decode/idioms.h"
 #include "decode/op.h"
 
@@ -42,12 +44,16 @@ static void add_instr(pattern_list *patterns, uint32_t wants, const struct path 
 {
     struct xtrace_event event = {instr->insn, .kind = XTRACE_EVENT_INSTRUCTION,
                                  .taken = instr->taken};
+    enum xtrace_branch branch = instr->insn->op->branch;
 
     if (wants & XTRACE_WANTS(XTRACE_EVENT_INSTRUCTION))
         ARRAY_PUSH(*patterns, (struct pattern){event, target_of(instr), 0});
     for (size_t i = instr->first_access;
          i < path->access_count && path->accesses[i].instr == instr - path->instrs; i++)
         add_access(patterns, wants, instr->insn, &path->accesses[i]);
+    event.kind = XTRACE_EVENT_BRANCH;
+    if (wants & WANTS_BRANCHES && branch != XTRACE_NO_BRANCH && branch != XTRACE_SYSCALL)
+        ARRAY_PUSH(*patterns, (struct pattern){event, target_of(instr), 0});
 }
 
 static bool is_accepted(const struct planner *planner, const struct path_instr *instr)
@@ -67,6 +73,8 @@ static void add_patterns(struct planner *planner, struct piece *piece)
         piece->patterns = memcpy(pool_take(&planner->pool, size), patterns.items, size);
         piece->pattern_count = patterns.count;
     }
+    if (wants_only_branches(planner->wants))
+        piece->branches = branch_list_make(&planner->pool, patterns.items, patterns.count);
     ARRAY_FINISH(patterns);
 }
 

@@ -99,11 +99,14 @@ static void empty(struct thread_counts *thread_counts)
 
 void piece_counts_tally(struct piece_counts *piece_counts, struct thread_counts *thread_counts)
 {
+    uint32_t node = piece_counts->node;
+
     piece_counts_turn_to(piece_counts, NULL, false);
     for (int stepped = 0; stepped <= 1; stepped++) {
         MAP_FOR_EACH(entry, &thread_counts->usages[stepped]) {
             const struct kept_usage *kept = entry->value;
 
+            piece_counts->node = kept->node; // for xtrace_stack()
             tally_piece(piece_counts->dispatcher, thread_counts->thread, kept->piece, &kept->usage,
                         stepped);
             charge_growth(piece_counts, kept->node);
@@ -117,6 +120,7 @@ void piece_counts_tally(struct piece_counts *piece_counts, struct thread_counts 
                               &sum->misses);
         charge_growth(piece_counts, sum->node);
     }
+    piece_counts->node = node;
     empty(thread_counts);
 }
 

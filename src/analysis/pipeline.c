@@ -17,7 +17,8 @@ enum feature {
     FEATURE_LINE_FILTER = 1 << 3,
     FEATURE_RECORD_SINK = 1 << 4,
     FEATURE_MODELS = 1 << 5,
-    ALL_FEATURES = (1 << 6) - 1
+    FEATURE_BRANCHES = 1 << 6,
+    ALL_FEATURES = (1 << 7) - 1
 };
 
 enum {
@@ -32,9 +33,10 @@ static unsigned features_of(const struct pipeline *pipeline)
     return (pipeline->selection->functions.count ? FEATURE_FUNCTIONS : 0) |
            (pipeline->role_finder.syncs ? FEATURE_SYNCS : 0) |
            (pipeline->planner.models ? FEATURE_MODELS : 0) |
-           (pipeline->batch.line_filter ? FEATURE_LINE_FILTER
-            : patterns                  ? FEATURE_PATTERNS
-                                        : 0) |
+           (pipeline->batch.line_filter                    ? FEATURE_LINE_FILTER
+            : wants_only_branches(pipeline->planner.wants) ? FEATURE_BRANCHES
+            : patterns                                     ? FEATURE_PATTERNS
+                                                           : 0) |
            (pipeline->record_joiner.record_sink ? FEATURE_RECORD_SINK : 0);
 }
 
@@ -49,6 +51,8 @@ HOT void take(struct pipeline *pipeline, struct thread_position *position, struc
         sync_calls_enter(&position->calls, &pipeline->role_finder, batch, piece, record);
     if (features & FEATURE_LINE_FILTER && batch->line_filter)
         batch_sift_piece(batch, piece, record);
+    else if (features == FEATURE_BRANCHES)
+        batch_add_branches(batch, piece, record);
     else if (features & FEATURE_PATTERNS)
         batch_add_piece(batch, piece, record);
     if (features & FEATURE_SYNCS && piece->roles & ROLE_SYNC_RETURN && position->calls.count)
@@ -404,6 +408,8 @@ static const uint64_t *skim_as_needed(struct pipeline *pipeline, struct thread_p
         return skim(pipeline, position, record, end, FEATURE_SYNCS);
     case FEATURE_LINE_FILTER:
         return skim(pipeline, position, record, end, FEATURE_LINE_FILTER);
+    case FEATURE_BRANCHES:
+        return skim(pipeline, position, record, end, FEATURE_BRANCHES);
     case FEATURE_PATTERNS:
         return skim(pipeline, position, record, end, FEATURE_PATTERNS);
     case FEATURE_MODELS:
@@ -448,6 +454,13 @@ void pipeline_feed(struct pipeline *pipeline, struct thread_position *position,
         position->process->outside.total += pipeline->instructions - before;
         look_at_bystanders(pipeline, position, position->process->parked.inside);
     }
+}
+
+void pipeline_signal(struct pipeline *pipeline, const struct thread_position *position,
+                     struct xtrace_event event)
+{
+    if (pipeline->planner.wants & XTRACE_WANTS(event.kind) && is_counting(pipeline, position))
+        batch_add(&pipeline->batch, event);
 }
 
 void pipeline_enter_handler(struct thread_position *position, uint64_t rsp)

@@ -83,5 +83,10 @@ void pipeline_break(struct pipeline *pipeline, struct thread_position *position)
 // Delivers the batch of events, and charges their costs to the call stack in hand.
 void pipeline_flush_events(struct pipeline *pipeline);
 
+// Adds the event of a handler's entry or return, if the thread is being counted. The caller
+// prepares and flushes as for pipeline_feed.
+void pipeline_signal(struct pipeline *pipeline, const struct thread_position *position,
+                     struct xtrace_event event);
+
 // When the thread's next instruction is the first of a signal handler.
 void pipeline_enter_handler(struct thread_position *position, uint64_t rsp);

@@ -8,6 +8,7 @@
 #include "analysis/wants.h"
 #include "models/inline_models.h"
 #include "symbols/generated/generated_names.h"
+#include "util/message.h"
 
 struct stream {
     struct inventory *inventory;
@@ -21,11 +22,17 @@ struct stream {
     struct map threads, processes;   // their positions, by number
     struct record_joiner unfiltered; // feeds the record sink directly when there is no filter
     bool record_sink_only;
+    bool warned_of_signals;
     struct calls *calls;                // or NULL
     struct marking *marking;            // or NULL
     struct inline_models inline_models; // its settings are NULL unless the models run inline
     struct pipeline pipeline;
 };
+
+static bool needs_calls(const struct dispatcher *dispatcher)
+{
+    return dispatcher_report(dispatcher)->calls.present || dispatcher_wants_stacks(dispatcher);
+}
 
 // Whether call stacks have to be followed through the pipeline, piece by piece.
 static bool calls_need_pipeline(const struct dispatcher *dispatcher,
@@ -34,6 +41,8 @@ static bool calls_need_pipeline(const struct dispatcher *dispatcher,
     const struct dispatcher_options *counting = dispatcher_options(dispatcher);
     const struct call_tree *tree = &dispatcher_report(dispatcher)->calls;
 
+    if (dispatcher_wants_stacks(dispatcher))
+        return true;
     return tree->present && (tree->columns.count || selection_is_partial(selection) ||
                              code_filter_is_set(counting->filter) || counting->rep_each);
 }
@@ -61,8 +70,10 @@ static void follow_calls(struct stream *stream, struct call_tree *tree)
     pipeline->role_finder.calls = true;
     if (calls_need_pipeline(stream->dispatcher, pipeline->selection))
         pipeline->planner.step_maker = calls_step_maker(stream->calls);
-    if (tree->columns.count)
+    if (tree->columns.count || dispatcher_wants_stacks(stream->dispatcher))
         pipeline->piece_counts.by_stack = calls_live_tree(stream->calls);
+    if (dispatcher_wants_stacks(stream->dispatcher))
+        stream->inventory->stack_view = calls_view(stream->calls, &pipeline->piece_counts.node);
 }
 
 static bool needs_marking(const struct dispatcher *dispatcher, const struct selection *selection)
@@ -76,7 +87,7 @@ static enum detail detail_for(const struct stream_options *options,
 
     if (options->record_sink || wants & WANTS_ACCESSES)
         return DETAIL_ADDRESSES;
-    if (wants & WANTS_INSTRUCTIONS || selection_is_partial(selection) ||
+    if (wants & (WANTS_INSTRUCTIONS | WANTS_BRANCHES) || selection_is_partial(selection) ||
         needs_marking(options->dispatcher, selection) ||
         calls_need_every_path(options->dispatcher, selection))
         return DETAIL_PATH;
@@ -139,8 +150,10 @@ struct stream *stream_create(const struct stream_options *options)
                          .role_finder = &pipeline->role_finder};
     pipeline->piece_counts.dispatcher = stream->detail >= DETAIL_PATH ? options->dispatcher : NULL;
     pipeline->batch.dispatcher = options->dispatcher;
-
-    if (stream->wants & XTRACE_WANTS_NEW_LINES && !(stream->wants & WANTS_INSTRUCTIONS))
+    pipeline->batch.sieve.kinds = stream->wants;
+    dispatcher_use_sieve(options->dispatcher, &pipeline->batch.sieve);
+    if (stream->wants & XTRACE_WANTS_NEW_LINES &&
+        !(stream->wants & (WANTS_INSTRUCTIONS | WANTS_BRANCHES)))
         pipeline->batch.line_filter = xcalloc(1, sizeof *pipeline->batch.line_filter);
     pipeline->batch.listeners = options->listeners;
     pipeline->batch.listener_count = options->listener_count;
@@ -149,14 +162,16 @@ struct stream *stream_create(const struct stream_options *options)
     else
         stream->unfiltered.record_sink = options->record_sink;
     stream->record_sink_only = options->record_sink_only;
-    if (options->record_sink || dispatcher_report(options->dispatcher)->calls.present ||
+    if (options->record_sink || needs_calls(options->dispatcher) ||
         dispatcher_names_code(options->dispatcher))
         generated_names_enable(&options->inventory->modules);
-    if (dispatcher_report(options->dispatcher)->calls.present)
+    if (needs_calls(options->dispatcher))
         follow_calls(stream, &dispatcher_report(options->dispatcher)->calls);
     if (needs_marking(options->dispatcher, selection))
         stream->marking = marking_create(pipeline, &stream->threads,
-                                         stream->calls ? calls_live_tree(stream->calls) : NULL);
+                                         dispatcher_report(options->dispatcher)->calls.present
+                                             ? calls_live_tree(stream->calls)
+                                             : NULL);
     return stream;
 }
 
@@ -321,10 +336,40 @@ static void settle(struct stream *stream, struct thread_position *position)
     piece_counts_tally(&stream->pipeline.piece_counts, &position->counts);
 }
 
+// For an event that has no instruction to give it a call stack.
+static void turn_to_stack(struct stream *stream, const struct thread_position *position)
+{
+    if (stream->pipeline.piece_counts.by_stack)
+        piece_counts_move_to(&stream->pipeline.piece_counts, position->walk->here);
+}
+
+// Both events have the call stack that the signal interrupted.
+static void announce_signal(struct stream *stream, struct thread_position *position,
+                            const struct notice *notice)
+{
+    bool enters = notice->kind == NOTICE_HANDLER;
+
+    if (!(stream->wants & WANTS_SIGNALS))
+        return;
+    if (enters && !notice->signal && !stream->warned_of_signals) {
+        message_warning("this recording has neither the numbers of signals nor the returns of "
+                        "their handlers; record the program again");
+        stream->warned_of_signals = true;
+    }
+    begin_delivery(stream, position, position->stepped);
+    turn_to_stack(stream, position);
+    pipeline_signal(&stream->pipeline, position,
+                    (struct xtrace_event){.address = notice->signal,
+                                          .kind = enters ? XTRACE_EVENT_SIGNAL_ENTER
+                                                         : XTRACE_EVENT_SIGNAL_RETURN});
+    end_delivery(stream);
+}
+
 static void announce(struct stream *stream, const struct xtrace_thread *thread,
                      enum xtrace_event_kind kind)
 {
     stream->pipeline.batch.thread = thread;
+    turn_to_stack(stream, map_get(&stream->threads, thread->number));
     if (stream->wants & XTRACE_WANTS(kind))
         batch_add(&stream->pipeline.batch, (struct xtrace_event){.kind = kind});
     end_delivery(stream);
@@ -384,6 +429,8 @@ static void on_notice(void *user, const struct notice *given)
     notice->mark.is_outside_window |= stream->pipeline.window.phase != WINDOW_OPEN;
     if (stream->marking)
         follow_marks(stream, notice, position);
+    if (notice->kind == NOTICE_HANDLER || notice->kind == NOTICE_HANDLER_RETURN)
+        announce_signal(stream, position, notice);
     if (notice->kind == NOTICE_THREAD_END)
         end_thread(stream, position);
     else if (notice->kind == NOTICE_EXEC)
@@ -546,6 +593,7 @@ void stream_destroy(struct stream *stream)
     piece_counts_finish(&pipeline->piece_counts);
     planner_finish(&pipeline->planner);
     calls_destroy(stream->calls);
+    stream->inventory->stack_view = NULL;
     role_finder_finish(&pipeline->role_finder);
     places_forget(stream->inventory);
     free(pipeline->batch.line_filter);

@@ -88,6 +88,15 @@ static bool keep_requests(struct selection *selection, string_list *filters, siz
     return true;
 }
 
+static bool follows_calls(const struct options *options)
+{
+    ARRAY_FOR_EACH(plugin, options->plugins) {
+        if ((*plugin)->wants & XTRACE_WANTS_STACKS)
+            return true;
+    }
+    return options->calls;
+}
+
 // Opens the recording, and starts an analysis whose report describes the recorded run. Rounds are
 // counted as they were then, unless --rep says otherwise.
 static struct player *begin(struct analysis *analysis, struct options *options,
@@ -99,7 +108,7 @@ static struct player *begin(struct analysis *analysis, struct options *options,
 
     size_t given = filters->count;
     struct player *player = player_create(path, inventory, &analysis->report);
-    if (player && options->calls)
+    if (player && follows_calls(options))
         warn_of_gaps(filters, given);
     for (size_t i = given; i < filters->count; i++) {
         if (strcmp(filters->items[i], REP_EACH_FILTER) != 0)

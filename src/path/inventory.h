@@ -20,6 +20,7 @@ struct inventory {
     struct pool pool; // for all other records
     struct places
         *places; // what lies where in the threads' address spaces: see analysis/places/places.h
+    struct stack_view *stack_view; // if plugins want call stacks: see analysis/calls/stack_view.h
 };
 
 // The public functions that take only a thread find the rest through this.

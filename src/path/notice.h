@@ -17,6 +17,7 @@ enum notice_kind {
     // It has passed a mark. The instruction that ends a region comes after this notice, and those
     // of any other mark before it.
     NOTICE_MARK,
+    NOTICE_HANDLER_RETURN, // its last instruction was the rt_sigreturn of a signal handler
 };
 
 // A range of addresses. It replaces whatever was there. An address in no area counts as heap.
@@ -39,6 +40,7 @@ struct notice {
     bool lives_on;      // at an end: it has only been let go
     struct area area;
     struct mark mark;
+    int signal;       // for a handler; 0 in a recording that is too old to say
     uint64_t address; // for a frame: some byte of its function's code
     uint64_t
         clock; // if the sink `wants_clock`: the thread's instructions that are in no path record

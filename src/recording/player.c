@@ -211,6 +211,11 @@ static bool play_record(struct player *player, uint64_t kind, struct cursor *rec
     case RECORD_MARK:
         play_notice(player, record, read_mark(&player->threads, record, player->mark_text));
         return true;
+    case RECORD_HANDLER_RETURN:
+        play_notice(player, record,
+                    (struct notice){NOTICE_HANDLER_RETURN,
+                                    .thread = take_thread(&player->threads, record)});
+        return true;
     case RECORD_FRAME:
         play_notice(player, record, read_frame(&player->threads, &code->names, record));
         return true;

@@ -76,6 +76,8 @@ struct notice read_notice(const struct thread_reader *reader, struct cursor *rec
     if (parent)
         notice.parent = find(record, &reader->threads, parent - 1);
     notice.shares_memory = take_below(record, parent ? 2 : 1);
+    if (notice.kind == NOTICE_HANDLER && record->at < record->end)
+        notice.signal = take_below(record, MOST_SIGNALS + 1);
     return notice;
 }
 

@@ -94,10 +94,16 @@ void write_notice(struct thread_writer *writer, struct chunk_writer *chunk_write
         return;
     }
     put_number(&chunk_writer->record, notice->thread->number);
+    if (notice->kind == NOTICE_HANDLER_RETURN) {
+        chunk_writer_event(chunk_writer, RECORD_HANDLER_RETURN);
+        return;
+    }
     put_number(&chunk_writer->record, notice->kind);
     put_number(&chunk_writer->record, notice->stack);
     put_number(&chunk_writer->record, notice->parent ? notice->parent->number + 1 : 0);
     put_number(&chunk_writer->record, notice->shares_memory);
+    if (notice->signal)
+        put_number(&chunk_writer->record, notice->signal);
     chunk_writer_event(chunk_writer, RECORD_NOTICE);
 }
 

@@ -51,6 +51,7 @@ enum record_kind {
     RECORD_NAMED,
     RECORD_FRAME,
     RECORD_MARK,
+    RECORD_HANDLER_RETURN,
 };
 
 enum {
@@ -73,6 +74,7 @@ enum {
     MOST_THREADS_AHEAD = 1 << 16,
     MOST_SEGMENTS = 1 << 16, // of one module
     MOST_SCOPE_DEPTH = 1000,
+    MOST_SIGNALS = 64,
     MOST_INSTRS = 96,
     MOST_WORDS = 4096,
     MOST_OPERANDS = 8,

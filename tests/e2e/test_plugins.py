@@ -107,7 +107,7 @@ def test_callgrind_refuses_two_events_of_one_name(sweep, tmp_path):
     source = tmp_path / "clash.c"
     source.write_text((EXAMPLES / "lengths.c").read_text().replace('"Ib"', '"Dr"'))
     result = xtrace("--format=callgrind", "--mem", f"--plugin={plugin(source)}", sweep)
-    assert result.returncode == 125 and "two events named Dr" in result.stderr
+    assert result.returncode == 125 and "have an event named Dr" in result.stderr
 
 
 @pytest.mark.parametrize("named", [False, True], ids=["without the plugin", "with it"])
@@ -227,7 +227,7 @@ def test_other_refusals(tmp_path, cache):
 
 
 def test_the_executable_exports_the_functions_of_the_headers_and_no_others():
-    headers = "".join(path.read_text() for path in (ROOT / "include/xtrace").glob("*.h"))
+    headers = "".join((ROOT / "include/xtrace" / h).read_text() for h in ("counter.h", "insn.h"))
     declared = set(re.findall(r"^\w[^(\n]*\b(xtrace_\w+)\(", headers, re.M))
     symbols = run([tool("nm"), "--dynamic", "--defined-only", XTRACE]).stdout
     # Names that begin with an underscore are the sanitizers' and the C library's.

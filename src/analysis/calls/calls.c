@@ -1,6 +1,7 @@
 #include "analysis/calls/calls.h"
 
 #include "analysis/calls/sprint.h"
+#include "analysis/calls/stack_view.h"
 #include "util/message.h"
 
 // A batch is small enough for its nodes to stay in the CPU's caches.
@@ -19,13 +20,14 @@ struct calls {
     uint32_t crowd;                // how many live nodes make a batch
 
     struct sprinter sprinter;
+    struct stack_view view;
 };
 
 struct calls *calls_create(const struct calls_options *options)
 {
     struct calls *calls = xcalloc(1, sizeof *calls);
 
-    stack_tree_init(&calls->shared.live, options->tree->stacks.width);
+    stack_tree_init(&calls->shared.live, options->tree->present ? options->tree->stacks.width : 1);
     calls->maker = (struct step_maker){&calls->shared.labels, options->inlined,
                                        .sites = options->take_site_call};
     calls->totals = (struct totals){options->tree, &calls->shared.labels, options->take_site_call,
@@ -52,6 +54,7 @@ void calls_destroy(struct calls *calls)
     map_finish_and_free(&calls->threads);
     map_finish_and_free(&calls->processes);
     sprinter_finish(&calls->sprinter);
+    stack_view_finish(&calls->view);
     totals_finish(&calls->totals);
     step_maker_finish(&calls->maker);
     stack_tree_finish(&calls->shared.live);
@@ -98,6 +101,12 @@ static struct call_thread *thread_of(struct calls *calls, const struct xtrace_th
 struct stack_tree *calls_live_tree(struct calls *calls)
 {
     return &calls->shared.live;
+}
+
+struct stack_view *calls_view(struct calls *calls, const uint32_t *node)
+{
+    calls->view = (struct stack_view){&calls->shared, .node = node};
+    return &calls->view;
 }
 
 struct walk *calls_walk(struct calls *calls, const struct xtrace_thread *thread)
@@ -161,6 +170,7 @@ void calls_notice(struct calls *calls, const struct notice *notice)
         walk_assume_frame(walk, notice->stack, notice->address, calls->maker.inlined);
         break;
     case NOTICE_MARK:
+    case NOTICE_HANDLER_RETURN:
         break;
     }
 }
@@ -212,7 +222,9 @@ void calls_make_room(struct calls *calls)
     struct stack_tree *live = &calls->shared.live;
     uint32_t *places = xcalloc(live->count, sizeof *places);
 
-    totals_add(&calls->totals, live, places, false);
+    if (calls->totals.tree->present)
+        totals_add(&calls->totals, live, places, false);
+    stack_view_forget(&calls->view);
     visit_references(calls, places, mark);
     for (uint32_t i = live->count; --i;)
         places[stack_tree_node(live, i)->parent] |= places[i];
@@ -226,9 +238,11 @@ void calls_conclude(struct calls *calls)
 {
     uint32_t *stays = xcalloc(calls->shared.live.count, sizeof *stays);
 
-    totals_add(&calls->totals, &calls->shared.live, stays, true);
+    if (calls->totals.tree->present) {
+        totals_add(&calls->totals, &calls->shared.live, stays, true);
+        totals_conclude(&calls->totals);
+    }
     free(stays);
-    totals_conclude(&calls->totals);
     if (calls->maker.missed_go_turn)
         message_warning("this recording does not say which goroutine ran, so the call stacks are "
                         "not exact; record the program again");

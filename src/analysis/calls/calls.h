@@ -10,7 +10,7 @@
 #include "path/notice.h"
 
 struct calls_options {
-    struct call_tree *tree; // present and empty
+    struct call_tree *tree; // empty; it is filled only if it is `present`
     const struct path_table *paths;
     bool inlined;
     site_call_taker *take_site_call; // may be NULL
@@ -27,6 +27,9 @@ struct step_maker *calls_step_maker(struct calls *calls);
 
 // The tree of the walks' nodes.
 struct stack_tree *calls_live_tree(struct calls *calls);
+
+// For xtrace_stack(), which is to give the stack of the live node at `node`.
+struct stack_view *calls_view(struct calls *calls, const uint32_t *node);
 
 // It lasts until the thread's end.
 struct walk *calls_walk(struct calls *calls, const struct xtrace_thread *thread);

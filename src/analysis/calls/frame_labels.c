@@ -1,7 +1,24 @@
 #include "analysis/calls/frame_labels.h"
 
+#include <inttypes.h>
+#include <string.h>
+
+#include "symbols/generated/generated_names.h"
 #include "symbols/symbols.h"
+#include "tables/intern.h"
 #include "util/hash.h"
+
+const char *label_name(const struct label *label, struct namesakes *namesakes)
+{
+    struct code_place place = label_place(label);
+    const char *generated =
+        label->is_generated ? generated_names_find(label->insn, label->process) : NULL;
+
+    if (label->kind == LABEL_NAMELESS)
+        return intern_printf("%s+0x%" PRIx64, basename(place.module->path),
+                             symbols_address(place.module, place.offset));
+    return generated ? generated : namesakes_name(namesakes, place.module, place.offset);
+}
 
 static bool are_equal(const struct label *one, const struct label *other)
 {

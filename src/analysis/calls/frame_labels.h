@@ -2,6 +2,7 @@
 // added to the totals, since generated code may get its name late.
 #pragma once
 
+#include "analysis/places/namesakes.h"
 #include "analysis/places/places.h"
 #include "util/array.h"
 #include "util/map.h"
@@ -27,6 +28,15 @@ struct label {
     const struct inline_scope *scope;
     uint32_t function; // its index in the totals + 1, once that is known
 };
+
+static inline struct code_place label_place(const struct label *label)
+{
+    return label->insn ? (struct code_place){label->insn->module, label->insn->offset}
+                       : label->place;
+}
+
+// Its function's name, as far as that is known by now. It lives until xtrace exits.
+const char *label_name(const struct label *label, struct namesakes *namesakes);
 
 // Zeroed, it has none.
 struct frame_labels {

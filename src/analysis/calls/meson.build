@@ -5,6 +5,7 @@ sources += files(
   'frames.c',
   'sprint.c',
   'stack_switch.c',
+  'stack_view.c',
   'totals.c',
   'walk.c',
 )

@@ -22,12 +22,6 @@ static struct label *label_of(const struct totals *totals, const struct stack_no
     return &totals->labels->all.items[node->frame & ~TAIL_CALLED];
 }
 
-static struct code_place place_of(const struct label *label)
-{
-    return label->insn ? (struct code_place){label->insn->module, label->insn->offset}
-                       : label->place;
-}
-
 // NULL for generated code that has none yet.
 static const char *generated_name_of(const struct label *label)
 {
@@ -36,23 +30,16 @@ static const char *generated_name_of(const struct label *label)
 
 static const char *name_of(struct totals *totals, const struct label *label)
 {
-    struct code_place place = place_of(label);
-
-    if (label->kind == LABEL_NAMELESS)
-        return intern_printf("%s+0x%" PRIx64, basename(place.module->path),
-                             symbols_address(place.module, place.offset));
-    if (label->is_generated && generated_name_of(label))
-        return generated_name_of(label);
-    if (label->is_generated)
+    if (label->is_generated && !generated_name_of(label))
         ARRAY_PUSH(totals->nameless, label - totals->labels->all.items);
-    return namesakes_name(&totals->namesakes, place.module, place.offset);
+    return label_name(label, &totals->namesakes);
 }
 
 static uint32_t function_of(struct totals *totals, struct label *label)
 {
     if (!label->function)
         label->function = 1 + call_tree_function(totals->tree, name_of(totals, label),
-                                                 place_of(label).module->path);
+                                                 label_place(label).module->path);
     return label->function - 1;
 }
 
@@ -158,7 +145,7 @@ static void hand_over_site_calls(const struct totals *totals, const struct stack
         if (!is_outermost[batch->places[i]])
             memset(costs, 0, live->width * sizeof *costs);
         if (node->calls || costs[0])
-            totals->take_site_call(totals->user, above->insn, place_of(label), label->insn,
+            totals->take_site_call(totals->user, above->insn, label_place(label), label->insn,
                                    node->calls, costs);
     }
     free(inclusive);

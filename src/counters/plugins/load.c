@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "counters/plugins/registry.h"
+#include "counters/plugins/second_copy.h"
 #include "counters/plugins/validate.h"
 #include "tables/intern.h"
 #include "util/message.h"
@@ -19,16 +20,6 @@ static char *read_arguments(char *list, argument_list *arguments)
         ARRAY_PUSH(*arguments, (struct xtrace_argument){intern(key), intern(value)});
     }
     return NULL;
-}
-
-// The loader's message, without the name that ours begins with.
-static char *loader_error(const char *path)
-{
-    const char *error = dlerror();
-    size_t length = strlen(path);
-
-    return xstrdup(!strncmp(error, path, length) && error[length] == ':' ? error + length + 2
-                                                                         : error);
 }
 
 // A plugin built with another release's header has fewer fields, or more, which it must not use.
@@ -52,8 +43,8 @@ static char *copy_counter(const struct xtrace_counter *declared, struct xtrace_c
 static char *open_counter(const char *file, struct xtrace_counter *counter)
 {
     char *path = xasprintf("%s%s", strchr(file, '/') ? "" : "./", file);
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    char *fault = library ? NULL : loader_error(path);
+    char *fault = NULL;
+    void *library = second_copy_open(path, &fault);
 
     free(path);
     if (fault)
@@ -64,8 +55,7 @@ static char *open_counter(const char *file, struct xtrace_counter *counter)
                     : xstrdup("it does not define xtrace_plugin; see <xtrace/counter.h>");
 }
 
-static char *find_fault(const struct plugin_registry *registry,
-                        const struct xtrace_counter *counter, const argument_list *arguments)
+static char *find_fault(const struct xtrace_counter *counter, const argument_list *arguments)
 {
     char *fault = counter_find_fault(counter);
 
@@ -73,8 +63,24 @@ static char *find_fault(const struct plugin_registry *registry,
         return fault;
     if (arguments->count && !counter->create)
         return xstrdup("it takes no arguments");
-    if (registry_find(registry, counter, false))
-        return xasprintf("a plugin named %s is loaded already", counter->name);
+    return NULL;
+}
+
+// Renames the counter if its name is taken. Returns NULL, or what is wrong.
+static char *find_free_name(struct plugin_registry *registry, struct xtrace_counter *counter,
+                            const argument_list *arguments)
+{
+    struct xtrace_counter named = *counter;
+    unsigned number = 1;
+
+    for (const struct xtrace_counter *taken; (taken = registry_find(registry, &named, false));) {
+        if (registry_has_arguments(taken, arguments))
+            return xasprintf("a plugin named %s is loaded already, with the same arguments",
+                             counter->name);
+        named.name = intern_printf("%s-%u", counter->name, ++number);
+    }
+    if (number > 1)
+        second_copy_rename(counter, number, &registry->pool);
     return NULL;
 }
 
@@ -87,7 +93,8 @@ const struct xtrace_counter *plugin_load(struct plugin_registry *registry, const
     char *fault = read_arguments(rest, &arguments);
 
     fault = fault ? fault : open_counter(file, &counter);
-    fault = fault ? fault : find_fault(registry, &counter, &arguments);
+    fault = fault ? fault : find_fault(&counter, &arguments);
+    fault = fault ? fault : find_free_name(registry, &counter, &arguments);
     if (fault) {
         message_error("cannot load plugin %s: %s", file, fault);
         ARRAY_FINISH(arguments);

@@ -3,6 +3,7 @@ sources += files(
   'load.c',
   'registry.c',
   'restore.c',
+  'second_copy.c',
   'validate.c',
 )
 libraries += cc.find_library('dl')

@@ -54,6 +54,14 @@ static struct plugin *plugin_of(const struct xtrace_counter *counter)
     return counter_plugin_name(counter) ? CONTAINER_OF(counter, struct plugin, counter) : NULL;
 }
 
+bool registry_has_arguments(const struct xtrace_counter *counter, const argument_list *arguments)
+{
+    const argument_list *own = &plugin_of(counter)->arguments;
+
+    return own->count == arguments->count &&
+           (!own->count || !memcmp(own->items, arguments->items, own->count * sizeof *own->items));
+}
+
 const char *registry_start(const struct xtrace_counter *counter, void **state)
 {
     struct plugin *plugin = plugin_of(counter);

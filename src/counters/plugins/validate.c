@@ -96,8 +96,9 @@ static char *find_in_table(const struct xtrace_table *table, uint32_t index, jso
 
 static const char *check_counter(const struct xtrace_counter *counter)
 {
-    const uint32_t known_wants = (XTRACE_WANTS(XTRACE_EVENT_SYNC_EXIT + 1) - 1) |
-                                 XTRACE_WANTS_TIMES | XTRACE_WANTS_NEW_LINES | XTRACE_WANTS_SUMS;
+    const uint32_t known_wants = (XTRACE_WANTS(XTRACE_EVENT_SIGNAL_RETURN + 1) - 1) |
+                                 XTRACE_WANTS_TIMES | XTRACE_WANTS_NEW_LINES | XTRACE_WANTS_SUMS |
+                                 XTRACE_WANTS_STACKS;
 
     if (!is_key(counter->name))
         return "it needs a name of letters, digits, '_' and '-'";
@@ -105,7 +106,7 @@ static const char *check_counter(const struct xtrace_counter *counter)
         return "it has more than 64 tables or ratios";
     if ((counter->table_count && !counter->tables) || (counter->ratio_count && !counter->ratios))
         return "it has a count of tables or ratios, but no array";
-    if (!counter->events != !(counter->wants & ~XTRACE_WANTS_SUMS))
+    if (!counter->events != !(counter->wants & ~(XTRACE_WANTS_SUMS | XTRACE_WANTS_STACKS)))
         return "it needs both `events` and `wants`, or neither";
     if (counter->wants & ~known_wants)
         return "it wants events that this xtrace does not have";

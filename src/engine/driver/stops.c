@@ -51,6 +51,8 @@ static void on_call(struct thread *thread)
     if (thread->activity == THREAD_ENTERING_CALL) {
         syscall_entered(thread);
     } else {
+        if (thread->call.number == SYS_rt_sigreturn)
+            path_log_notice(thread, NOTICE_HANDLER_RETURN, NULL, 0);
         syscall_returned(thread);
         thread_resume(thread);
     }

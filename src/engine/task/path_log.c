@@ -278,6 +278,7 @@ void path_log_notice(struct thread *thread, enum notice_kind kind, struct thread
                             .shares_memory =
                                 parent && parent->process->space == thread->process->space,
                             .lives_on = thread->process->leaving,
+                            .signal = kind == NOTICE_HANDLER ? thread->delivering : 0,
                             .clock = thread->path_log.clock};
 
     thread->path_log.started |= kind == NOTICE_THREAD_START;

@@ -100,7 +100,7 @@ void signals_deliver(struct thread *thread, const siginfo_t *info)
     }
 
     signals_set_mask(thread, MASK_EXPOSED);
-    thread->delivering = true;
+    thread->delivering = info->si_signo;
     thread_interrupt(thread);
     thread_run(thread, THREAD_PAUSING, PTRACE_CONT, info->si_signo);
 }

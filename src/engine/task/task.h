@@ -180,7 +180,7 @@ struct thread {
 
     // The kernel's mask differs from the program's while that is safe: see signals.h.
     signal_set mask, kernel_mask;
-    bool delivering;
+    int delivering; // the signal that it has just been resumed with, or 0
     bool trap_held, trap_queued;
     siginfo_t held_trap;
 
