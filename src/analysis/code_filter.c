@@ -92,6 +92,12 @@ static void finish_patterns(struct code_patterns *patterns)
     map_finish(&patterns->answers);
 }
 
+void code_filter_forget_answers(struct code_filter *filter)
+{
+    map_finish(&filter->modules.answers);
+    map_finish(&filter->opcodes.answers);
+}
+
 void code_filter_finish(struct code_filter *filter)
 {
     finish_patterns(&filter->modules);

@@ -32,4 +32,7 @@ bool code_filter_accepts(struct code_filter *filter, const struct xtrace_insn *i
 // After the run: warns of each glob for modules that has matched nothing, if others have.
 void code_filter_warn_of_unmatched(const struct code_filter *filter);
 
+// For when records that it has judged are freed.
+void code_filter_forget_answers(struct code_filter *filter);
+
 void code_filter_finish(struct code_filter *filter);

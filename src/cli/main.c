@@ -5,6 +5,7 @@
 #include "cli/compare.h"
 #include "cli/help.h"
 #include "cli/options.h"
+#include "cli/recording_diff.h"
 #include "cli/replay.h"
 #include "cli/run.h"
 #include "cli/wrapper.h"

@@ -13,6 +13,7 @@ command_line = static_library(
   'option_table.c',
   'options.c',
   'progress.c',
+  'recording_diff.c',
   'replay.c',
   'run.c',
   'shield.c',

@@ -33,6 +33,10 @@ static bool check_operands(const struct options *options)
         message_error("--replay takes one recording, and runs no program");
     else if (options->mode == MODE_MERGE && !options->operands.count)
         message_error("--merge needs the JSON reports to sum");
+    else if (options->all && options->mode != MODE_DIFF_RECORDINGS)
+        message_error("--all works only with --diff");
+    else if (options->all && options->operands.count < 2)
+        message_error("--diff --all needs two recordings or more");
     else if (options->mode == MODE_DIFF && options->operands.count != 2)
         message_error("--diff needs two JSON reports or two recordings, the old and the new");
     else
@@ -51,6 +55,9 @@ static bool check_recordings_diff(const struct options *options)
 {
     if (options->reports_named || options->traces.count || options_name_breakdown(options))
         message_error("--diff of recordings makes no report or trace; --replay does");
+    else if (options->all && options->filter.opcodes.globs.count)
+        message_error(
+            "--all realigns the runs by their branches, so it cannot be used with --only-opcode");
     else if (options->format > FORMAT_JSON)
         message_error("--diff of recordings writes text or json");
     else

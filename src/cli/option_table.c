@@ -389,6 +389,9 @@ const struct option_spec option_table[] = {
     {"diff", .help = "compare two JSON reports, largest change first; or find\n"
                      "where two recordings first differ",
      .apply = set_mode, .mode = MODE_DIFF},
+    {"all", .help = "with --diff: list every branch and address that differs\n"
+                    "between two or more recordings",
+     FLAG(all)},
     {"fail-above", .value = "[METRIC:]PCT",
      .help = "exit 1 if METRIC (default: instructions) grew more,\n"
              "or the new run crashed or ended otherwise",

@@ -192,8 +192,9 @@ static void settle_mode(struct options *options)
 {
     const char *const *paths = options->operands.items;
 
-    if (options->mode == MODE_DIFF && options->operands.count == 2 &&
-        (names_recording(paths[0]) || names_recording(paths[1])))
+    if (options->mode == MODE_DIFF &&
+        (options->all || (options->operands.count == 2 &&
+                          (names_recording(paths[0]) || names_recording(paths[1])))))
         options->mode = MODE_DIFF_RECORDINGS;
 }
 

@@ -46,6 +46,7 @@ struct options {
     enum mode mode;
     string_list operands;  // the program and its arguments, or saved files
     const char *recording; // to replay
+    bool all;              // --diff is to find every difference
 
     counter_list counters;            // in the order of reports
     counter_list plugins;             // the plugins among `counters`, where they come last

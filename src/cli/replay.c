@@ -2,18 +2,14 @@
 
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "cli/analysis.h"
 #include "decode/patterns.h"
+#include "output/columns.h"
 #include "recording/player.h"
-#include "report/divergence_formats.h"
-#include "report/saved/align.h"
 #include "tables/intern.h"
 #include "util/message.h"
-
-enum { EXIT_DIFFERENT = 1 };
 
 // A run that was recorded with --inlined is replayed with it, if the format has room for that. The
 // recording's filters begin at `given`.
@@ -97,9 +93,7 @@ static bool follows_calls(const struct options *options)
     return options->calls;
 }
 
-// Opens the recording, and starts an analysis whose report describes the recorded run. Rounds are
-// counted as they were then, unless --rep says otherwise.
-static struct player *begin(struct analysis *analysis, struct options *options,
+struct player *replay_begin(struct analysis *analysis, struct options *options,
                             struct inventory *inventory, const char *path)
 {
     string_list *filters = &analysis->report.filters;
@@ -131,15 +125,6 @@ static struct player *begin(struct analysis *analysis, struct options *options,
     return NULL;
 }
 
-static void play(struct player *player, struct stream *stream)
-{
-    stream_expect_all_records(stream);
-
-    struct sink sink = stream_sink(stream);
-    player_play(player, &sink);
-    message_clear_progress();
-}
-
 // Static, because a signal handler gets no argument to find them through.
 static struct player *volatile playing;
 static volatile sig_atomic_t interrupted_by;
@@ -164,7 +149,11 @@ static void play_until_signal(struct player *player, struct stream *stream)
         if (before[i].sa_handler != SIG_IGN)
             sigaction(signals[i], &once, NULL);
     }
-    play(player, stream);
+    stream_expect_all_records(stream);
+
+    struct sink sink = stream_sink(stream);
+    player_play(player, &sink);
+    message_clear_progress();
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         sigaction(signals[i], &before[i], NULL);
 }
@@ -172,7 +161,7 @@ static void play_until_signal(struct player *player, struct stream *stream)
 int replay_and_report(struct options *options, struct inventory *inventory)
 {
     struct analysis analysis;
-    struct player *player = begin(&analysis, options, inventory, options->recording);
+    struct player *player = replay_begin(&analysis, options, inventory, options->recording);
     bool good = player && analysis_open(&analysis, 0, player_start_time(player));
 
     if (good) {
@@ -191,100 +180,4 @@ int replay_and_report(struct options *options, struct inventory *inventory)
     analysis_finish(&analysis);
     player_destroy(player);
     return good ? W_EXITCODE(EXIT_SUCCESS, interrupted_by) : W_EXITCODE(EXIT_OWN_FAILURE, 0);
-}
-
-struct recording_pair {
-    struct options *options;
-    struct inventory *inventory;
-    struct saved_report conditions[2]; // with filters and CPU features alone
-};
-
-static bool is_comparable(struct analysis *analysis, const char *path)
-{
-    if (!analysis->report.complete) {
-        message_error("%s is incomplete, so it cannot be compared", path);
-        return false;
-    }
-    return analysis_end_counting(analysis);
-}
-
-static void keep_conditions(struct saved_report *kept, const char *path,
-                            const struct report *report)
-{
-    kept->path = path;
-    kept->report.aslr = report->aslr;
-    kept->report.conditions = (struct conditions){.level = report->conditions.level,
-                                                  .repeatable = report->conditions.repeatable,
-                                                  .seed = report->conditions.seed};
-    ARRAY_FOR_EACH(filter, report->filters)
-        ARRAY_PUSH(kept->report.filters, *filter);
-    ARRAY_FOR_EACH(feature, report->cpu_features)
-        ARRAY_PUSH(kept->report.cpu_features, *feature);
-}
-
-static bool feed_run(void *user, unsigned run, bool again, const struct listener *listener)
-{
-    struct recording_pair *pair = user;
-    const char *path = pair->options->operands.items[run];
-    struct analysis analysis;
-    struct player *player = begin(&analysis, pair->options, pair->inventory, path);
-    bool good = player;
-
-    if (good) {
-        analysis_listen(&analysis, listener, 1);
-        play(player, analysis.stream);
-        good = player_conclude(player) && (again || is_comparable(&analysis, path));
-    }
-    if (!again)
-        keep_conditions(&pair->conditions[run], path, &analysis.report);
-    analysis_finish(&analysis);
-    player_destroy(player);
-    return good;
-}
-
-static bool are_rereadable(const string_list *paths)
-{
-    ARRAY_FOR_EACH(path, *paths) {
-        struct stat file;
-
-        if (!stat(*path, &file) && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)) {
-            message_error("%s is no regular file, and --diff reads a recording twice", *path);
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool write_divergence(const struct destination *destination,
-                             const struct divergence *divergence)
-{
-    const struct options *options = destination->options;
-    struct output *output = destination->files.items[0].output;
-    struct text_style style = text_style_for(output_terminal(output), options->top);
-
-    if (options->format == FORMAT_JSON)
-        divergence_write_json(output_stream(output), divergence, options->operands.items);
-    else
-        divergence_write_text(output_stream(output), divergence, options->operands.items, &style);
-    return output_commit(output);
-}
-
-int diff_recordings(struct options *options, struct inventory *inventory)
-{
-    struct recording_pair pair = {.options = options, .inventory = inventory};
-    struct destination destination = {0};
-    struct divergence divergence;
-    bool good = are_rereadable(&options->operands) &&
-                destination_open(&destination, options, &options->counters, 0) &&
-                divergence_find(&divergence, feed_run, &pair);
-
-    if (good) {
-        align_reports(&pair.conditions[0], &pair.conditions[1], &(struct misfits){0});
-        warn_of_aslr(&pair.conditions[0], &pair.conditions[1]);
-        good = write_divergence(&destination, &divergence);
-    }
-    destination_finish(&destination);
-    report_finish(&pair.conditions[0].report);
-    report_finish(&pair.conditions[1].report);
-    return !good ? EXIT_OWN_FAILURE : divergence.found ? EXIT_DIFFERENT : EXIT_SUCCESS;
 }

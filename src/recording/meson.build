@@ -20,3 +20,5 @@ sources += files(
   'write_names.c',
   'write_threads.c',
 )
+
+subdir('leaks')

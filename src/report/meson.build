@@ -9,6 +9,7 @@ sources += files(
   'folded.c',
   'json.c',
   'labels.c',
+  'leak_formats.c',
   'outline.c',
   'path_set.c',
   'pin.c',
