@@ -73,6 +73,7 @@ struct xtrace_run {
     int32_t exit_code;   // -1 unless the program exited
     int32_t exit_signal; // 0 unless a signal ended it
     bool complete;       // the file is sound, and the run was recorded to its end
+    bool lacks_masks;    // the file is too old to hold masks, so masked operands were given whole
 };
 
 // Never NULL. Later reading updates it.

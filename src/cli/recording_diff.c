@@ -64,6 +64,9 @@ static bool close_run(struct open_run *run)
 
     if (!run->again)
         keep_conditions(&run->set->conditions[run->number], path, &run->analysis.report);
+    if (good && !run->again && run->own_inventory.lacks_masks)
+        message_note("%s was made by an xtrace that recorded no masks, so they are not compared",
+                     path);
     analysis_finish(&run->analysis);
     player_destroy(run->player);
     code_filter_forget_answers(&options->filter);

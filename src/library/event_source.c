@@ -1,12 +1,14 @@
 #include "library/event_source.h"
+#include "decode/masks.h"
 
 #include <string.h>
 
-// The events of a stretch of a path. The accesses of an instruction with rounds or lanes end one.
+// The events of a stretch of a path. The accesses of an instruction with rounds, lanes or a mask
+// end one.
 struct passage {
     const struct passage *next; // in the path, or NULL
     uint16_t words;             // of the path's records
-    uint16_t work;              // the word with the rounds or lanes, or 0
+    uint16_t work;              // the word with the rounds, the lanes or the mask; or 0
     bool repeats;               // it has rounds
     uint16_t fixed, count;      // the moulds from `fixed` on depend on the work
     struct mould moulds[];
@@ -49,13 +51,15 @@ static void add_accesses(struct event_source *source, const struct path *path, u
         for (unsigned kind = XTRACE_EVENT_READ; kind < COUNT_OF(happens); kind++) {
             struct xtrace_event event = {instr->insn, .size = memory->size, kind, access->operand};
 
+            if (instr->mask)
+                event.size = mask_access_size(instr->insn->op);
             if (happens[kind])
                 add_mould(source, (struct mould){event, access->address, .lane = access->lane});
         }
     }
 }
 
-// Takes the instructions from *index on, up to the first that has rounds or lanes.
+// Takes the instructions from *index on, up to the first that has rounds, lanes or a mask.
 static struct passage *make_passage(struct event_source *source, const struct path *path,
                                     unsigned *index)
 {
@@ -69,14 +73,14 @@ static struct passage *make_passage(struct event_source *source, const struct pa
             add_instruction(source, instr);
         fixed = source->draft.count;
         add_accesses(source, path, *index);
-    } while (++*index < path->instr_count && !instr->work);
+    } while (++*index < path->instr_count && !instr->work && !instr->mask);
 
     size_t count = source->draft.count;
     struct passage *passage =
         pool_take(&source->pool, sizeof *passage + count * sizeof(struct mould));
 
     passage->words = path->words;
-    passage->work = fixed < count ? instr->work : 0;
+    passage->work = fixed == count ? 0 : instr->mask ? instr->mask : instr->work;
     passage->repeats = instr->insn->op->repeats;
     passage->fixed = passage->work ? fixed : count;
     passage->count = count;
@@ -119,8 +123,15 @@ static struct cast *cast_lanes(const struct passage *passage, const uint64_t *re
                                struct cast *event)
 {
     for (size_t i = passage->fixed; i < passage->count; i++) {
-        if (record[passage->work] >> passage->moulds[i].lane & 1)
-            cast(event++, &passage->moulds[i], record);
+        const struct mould *mould = &passage->moulds[i];
+        const struct xtrace_op *op = mould->event.insn->op;
+        uint64_t active = record[passage->work];
+        uint64_t left = op_is_masked(op) ? mask_accesses(op, active) : active >> mould->lane & 1;
+
+        for (; left; left &= left - 1, event++) {
+            cast(event, mould, record);
+            event->address += (uint64_t)__builtin_ctzll(left) * mould->event.size;
+        }
     }
     return event;
 }

@@ -11,7 +11,7 @@
 enum {
     SOURCE_BATCH = 512, // a call stops once it has made this many events
     // An access may be a read, a write and a prefetch, if the file says so.
-    SOURCE_ROOM = SOURCE_BATCH + MOST_INSTRS * (1 + 3 * MOST_ACCESSES),
+    SOURCE_ROOM = SOURCE_BATCH + MOST_INSTRS * (1 + 3 * MOST_ACCESSES) + 3 * MOST_MASK_LANES,
 };
 
 // An event that is prepared in advance. Only its address depends on the path record.

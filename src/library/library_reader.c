@@ -154,6 +154,7 @@ static void conclude(struct xtrace_reader *reader)
     reader->run.exit_code = exit.how == EXITED ? exit.number : -1;
     reader->run.exit_signal = exit.how == KILLED ? exit.number : 0;
     reader->run.complete = reader->report.complete;
+    reader->run.lacks_masks = reader->inventory.lacks_masks;
 }
 
 static void refill(void *user)

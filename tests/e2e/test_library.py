@@ -72,12 +72,18 @@ def test_readers_in_several_threads_give_what_a_plugin_saw(copies, threaded):
 
 
 @pytest.mark.parametrize(
-    "source, feature", [("traces/vectors.s", "avx2"), ("lanes/avx512.s", "avx512f")]
+    "source, feature",
+    [
+        ("traces/vectors.s", "avx2"),
+        ("lanes/avx512.s", "avx512f"),
+        ("lanes/masks.S", "avx2"),
+        ("lanes/masks.S -DAVX512", "avx512bw"),
+    ],
 )
 def test_only_active_lanes_are_read(tmp_path, engine, source, feature):
     if not cpu_has(feature):
         pytest.skip(f"the CPU lacks {feature}")
-    live = record(tmp_path / "run.xtr", build(source), engine=engine)
+    live = record(tmp_path / "run.xtr", build(*source.split()), engine=engine)
     assert live and digests(tmp_path / "run.xtr") == live
 
 
@@ -176,9 +182,11 @@ def test_python_gives_arrays_and_descriptions(copies):
         (batch,) = reader
         assert batch.kind.tolist() == [4, *[0] * 11, 3, 0, 0, 0, 5]
         assert reader.instruction(batch.instruction[-2]).branch == xtrace.Branch.SYSCALL
+        old = Reader(sys.argv[2], xtrace.ACCESSES)
+        assert sum(map(len, old)) == 6 + 4 and old.run.lacks_masks and not run.lacks_masks
         print("done")
     """
-    assert check_in_python(script, copies[0]) == "done\n"
+    assert check_in_python(script, copies[0], TESTDATA / "recordings/without_masks.xtr") == "done\n"
 
 
 def test_python_raises_errors_and_reads_in_threads(tmp_path, threaded):

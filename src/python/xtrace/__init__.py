@@ -113,7 +113,7 @@ class Thread:
 
 @dataclass(frozen=True)
 class Run:
-    """The recorded run. The last three fields are known once the batches have run out."""
+    """The recorded run. The last four fields are known once the batches have run out."""
 
     command: tuple[str, ...]
     filters: tuple[str, ...]  # the options that chose what was recorded
@@ -121,6 +121,7 @@ class Run:
     exit_code: int | None
     exit_signal: int | None
     complete: bool
+    lacks_masks: bool  # the file is too old to hold masks, so masked operands were given whole
 
 
 def _texts(array: Any) -> tuple[str, ...]:
@@ -192,6 +193,7 @@ class Reader:
                 exit_code=run.exit_code if run.exit_code >= 0 else None,
                 exit_signal=run.exit_signal or None,
                 complete=run.complete,
+                lacks_masks=run.lacks_masks,
             )
 
     def instruction(self, number: int | np.integer[Any]) -> Instruction:

@@ -26,6 +26,7 @@ class Run(Structure):
         ("exit_code", c_int32),
         ("exit_signal", c_int32),
         ("complete", c_bool),
+        ("lacks_masks", c_bool),
     ]
 
 
