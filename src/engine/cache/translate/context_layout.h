@@ -9,13 +9,14 @@
 #include <stdint.h>
 
 #include "decode/shape.h"
-#include "path/path_layout.h"
 
 // The third byte of a ring's head tells which block it is in, or that it has run past one.
 enum { CONTEXT_BYTES = 9 << 19, RING_BLOCK_BYTES = 1 << 16 };
 // We were the last to have the lines ahead of the head, perhaps on a CPU that is far away.
 enum { RING_PREFETCH_BYTES = 1024 };
 enum { CONTEXT_RETURN_STUBS = 256 };
+// As many as fill the room up to the first block.
+enum { CONTEXT_VALUES = (RING_BLOCK_BYTES - 512) / 8 - 2 * CONTEXT_RETURN_STUBS - 7 };
 
 enum { REQUEST_LOOKUP = 0 }; // any other request is the number of an exit
 enum { ANSWER_AWAITED = 1 }; // any other nonzero answer is the address to go on at
@@ -59,9 +60,9 @@ struct context_memory {
     uint64_t model_stack_end;           // where the program finds that
     uint64_t model_stack[3];
 
-    uint64_t values[PATH_MOST_INSTRS * INSTR_MOST_WORDS]; // the path record so far
-    alignas(RING_BLOCK_BYTES) uint8_t
-        blocks[2][2 * RING_BLOCK_BYTES]; // the last path record of one runs on into its spare half
+    uint64_t values[CONTEXT_VALUES]; // the path record so far
+    uint8_t blocks[2]
+                  [2 * RING_BLOCK_BYTES]; // the last path record of one runs on into its spare half
 
     uint64_t count_slots[];
 };
