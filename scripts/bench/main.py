@@ -21,7 +21,7 @@ from workloads import GROUPS, commands, compiled, with_full_path
 
 DYNAMORIO_TOOLS = ["dynamorio", "bbcount"]
 DEFAULT_TOOLS = ["xtrace", *DYNAMORIO_TOOLS, "qemu", "cachegrind", "callgrind"]
-TOOLS = [*DEFAULT_TOOLS, "xtrace-models", "cachegrind-models", "ptrace-loop"]
+TOOLS = [*DEFAULT_TOOLS, "xtrace-models", "cachegrind-models", "xtrace-repeatable", "ptrace-loop"]
 WORKLOADS = [name for members in GROUPS.values() for name in members]
 
 # With xtrace's shapes, since Cachegrind would take the host's.
@@ -55,7 +55,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("workloads", nargs="*", help="workloads or groups, or `all` (default: core)")
     add("--xtrace", type=Path, required=True, metavar="FILE", help="another build to measure")
-    add("--tools", type=tool_names, metavar="LIST", help="default: all but the last three")
+    add("--tools", type=tool_names, metavar="LIST", help="default: all but the last four")
     add(
         "--with",
         dest="variants",
@@ -140,6 +140,8 @@ def choose_tools(arguments: argparse.Namespace, folder: Path) -> list[Tool]:
         tools.append(
             Tool("xtrace-models", xtrace + ["--cache-sim", "--branch-sim"], is_xtrace=True)
         )
+    if "xtrace-repeatable" in arguments.tools:
+        tools.append(Tool("xtrace-repeatable", xtrace + ["--repeatable"], is_xtrace=True))
     for options in arguments.variants:
         words = [with_built_plugin(word, folder) for word in shlex.split(options)]
         tools.append(Tool(f"`{options}`", xtrace + words, is_xtrace=True))

@@ -183,3 +183,18 @@ def test_the_workflow_passes_the_same_code_and_fails_slower_code(tmp_path):
 
     assert gate(base=100000, head=100000) == 0
     assert gate(head=101000) == 1
+
+
+def test_random_addresses_are_refused_with_the_remedy(loop):
+    result = run([build("reports/fixed_personality.c"), XTRACE, "--repeatable", loop])
+    assert result.returncode == 125
+    assert "seccomp=unconfined" in result.stderr and "needs fixed addresses" in result.stderr
+
+
+def test_an_interrupt_lets_every_thread_go():
+    script = "trap 'echo ended; exit 3' TERM; echo ready; sleep 1d & while :; do :; done"
+    with start([XTRACE, "--repeatable", "--count", tool("sh"), "-c", script]) as process:
+        assert process.stdout.readline() == "ready\n"
+        process.terminate()
+        assert process.stdout.readline() == "ended\n"
+        process.wait(60)

@@ -3,12 +3,29 @@
 #include "engine/repeat/repeat_state.h"
 #include "util/message.h"
 
+static bool waits_in_shared_memory(const struct thread *thread)
+{
+    struct maps *maps = &thread->process->space->memory.maps;
+    uint64_t address = thread->call.arguments[0];
+
+    maps_refresh_up_to(maps, address);
+
+    const struct mapping *mapping = maps_find(maps, address);
+    return mapping && mapping->shared;
+}
+
 static bool could_be_woken(const struct thread *thread)
 {
     const signal_set requests =
         SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGUSR1) | SIGNAL_BIT(SIGUSR2);
+    const struct wait *wait = &thread->repeat->wait;
 
-    return thread->repeat->wait.waker == WAKER_ANYONE || thread->process->caught & requests;
+    if (wait->waker == WAKER_ANYONE || thread->process->caught & requests)
+        return true;
+    if (wait->waker == WAKER_FUTEX)
+        return !wait->futex && waits_in_shared_memory(thread);
+    // It may be waiting on a signalfd, or on something like inotify.
+    return thread->mask & (requests | SIGNAL_BIT(SIGINT)) || repeat_of(thread)->unfixed.count;
 }
 
 static char *describe_wait(const struct thread *thread)

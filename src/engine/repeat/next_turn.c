@@ -17,6 +17,8 @@
 #define LONGEST_HOLD_UP (2 * SECOND)
 #define LONGEST_SPIN (50 * MICROSECOND)
 
+enum { MOST_OPEN_PROBES = 100 }; // each takes two descriptors
+
 static uint64_t earlier(uint64_t one, uint64_t other)
 {
     return one < other ? one : other;
@@ -52,6 +54,8 @@ static bool is_asleep(struct repeat *repeat, struct thread *thread)
         state =
             sleep_probe_ask(&own->turn.probe, thread->tid, own->wait.waker == WAKER_VFORK_CHILD);
     while (state == SLEEP_AWAKE && look_again(repeat));
+    if (repeat->schedule.threads.count > MOST_OPEN_PROBES)
+        sleep_probe_finish(&own->turn.probe);
     return state == SLEEP_ASLEEP;
 }
 

@@ -15,7 +15,11 @@
 #include "engine/repeat/repeat_state.h"
 #include "engine/repeat/system_files.h"
 #include "engine/repeat/vdso.h"
+#include "symbols/generated/generated_names.h"
 #include "target/aslr.h"
+
+// So that a loop of system calls, each of which stops, does not take long to use up a turn.
+#define CALL_COST MICROSECOND
 
 struct repeat *repeat_create(struct run *run, pid_t first, struct repeat_options options)
 {
@@ -76,6 +80,15 @@ static bool is_managed(const struct thread *thread)
     return thread->repeat && !thread->process->leaving;
 }
 
+// A runtime names its perf map by the id that it sees.
+static void tell_names_of_id(const struct process *process)
+{
+    if (process->space->names && process->space->users == 1)
+        generated_names_set_virtual_pid(
+            process->space->names,
+            ids_to_virtual(&process->run->repeat->ids, process->record->pid));
+}
+
 void repeat_thread_born(struct thread *thread, struct thread *parent)
 {
     if (!repeat_of(thread))
@@ -83,8 +96,10 @@ void repeat_thread_born(struct thread *thread, struct thread *parent)
     thread->repeat = xcalloc(1, sizeof *thread->repeat);
     schedule_add(thread);
     ids_add(thread, parent);
-    if (parent && is_managed(thread))
+    if (parent && is_managed(thread)) {
         placement_inherit(thread->process->space, parent->process->space);
+        tell_names_of_id(thread->process);
+    }
     if (parent && parent->call.clone_flags & CLONE_VFORK)
         parent->repeat->wait.waker = WAKER_VFORK_CHILD;
 }
@@ -103,6 +118,7 @@ void repeat_enter_image(struct thread *thread)
     machine_fill_random(thread, first_stack_rewrite(thread, has_vdso ? VDSO_ADDRESS : 0),
                         FIRST_RANDOM_BYTES);
     timers_follow_exec(thread);
+    tell_names_of_id(thread->process);
     sleep_probe_finish(&thread->repeat->turn.probe); // its id may have changed
 }
 
@@ -187,6 +203,7 @@ void repeat_call_entered(struct thread *thread)
     waits_begin(thread);
     if (!needs_attention(thread) || !is_managed(thread))
         return;
+    schedule_charge(thread, CALL_COST);
     ids_entered(thread);
     files_entered(thread);
     system_files_entered(thread);

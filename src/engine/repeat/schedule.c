@@ -117,7 +117,13 @@ void schedule_remove(struct thread *thread)
         at++;
     ARRAY_SPLICE(schedule->threads, at, 1, NULL, 0);
     sleep_probe_finish(&thread->repeat->turn.probe);
-    suspect_all(schedule);
+
+    // The end of a process sends signals. That of a thread only wakes futexes that are not private.
+    ARRAY_FOR_EACH(other, schedule->threads) {
+        struct repeat_thread *own = (*other)->repeat;
+
+        own->turn.may_have_woken |= thread->process->threads.count == 1 || !own->wait.futex;
+    }
 }
 
 bool schedule_admit(struct thread *thread)
@@ -175,6 +181,16 @@ void schedule_note_signal(struct schedule *schedule, int signal)
     }
 }
 
+// Such a thread is likely to ask again and again.
+static bool has_found_nothing(const struct thread *thread)
+{
+    long number = thread->call.number, result = (long)thread->regs.rax;
+
+    return number == SYS_wait4
+               ? result == 0
+               : result == -EAGAIN && number != SYS_futex && number != SYS_rt_sigreturn;
+}
+
 void schedule_note_return(struct thread *thread)
 {
     struct schedule *schedule = schedule_of(thread);
@@ -183,6 +199,8 @@ void schedule_note_return(struct thread *thread)
     thread->repeat->turn.is_urgent =
         schedule->running != thread &&
         (thread_restart_is_pending(thread) || (long)thread->regs.rax == -EINTR);
+    if (schedule->running == thread && has_found_nothing(thread))
+        schedule_yield(thread);
     if (thread->call.number == SYS_rt_sigaction) // see signals_set_handler
         suspect_all(schedule);
     else if (!wait->is_quiet)

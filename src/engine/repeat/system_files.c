@@ -41,6 +41,9 @@ static const char *const harmless[] = {
     NULL,
 };
 
+// We read these as they grow, in real time.
+static const char *const code_lists[] = {"/tmp/perf-*.map", "*/jit-*.dump", NULL};
+
 static bool matches_any(const char *const *globs, const char *path)
 {
     while (*globs && fnmatch(*globs, path, 0) != 0)
@@ -177,6 +180,8 @@ void system_files_succeeded(struct thread *thread)
     if (readlink(way, opened, sizeof opened - 1) < 0)
         repeat_note_unfixed(repeat_of(thread), "the files of %s, which we may not inspect",
                             thread->process->record->path);
+    if (matches_any(code_lists, opened))
+        repeat_note_unfixed(repeat_of(thread), "the names of generated code");
     if (!is_system_path(opened))
         return;
 

@@ -226,3 +226,8 @@ void generated_names_adopt(const struct xtrace_insn *insn, const struct xtrace_p
     if (!map_get(&space->adopted, (uintptr_t)insn))
         map_put(&space->adopted, (uintptr_t)insn, (void *)name);
 }
+
+void generated_names_set_virtual_pid(struct space_names *space, pid_t pid)
+{
+    space->files.virtual_pid = pid;
+}

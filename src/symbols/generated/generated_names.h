@@ -65,3 +65,6 @@ void generated_names_release(struct module_table *modules);
 // Supplies what generated_names_find is to answer. The name must last.
 void generated_names_adopt(const struct xtrace_insn *insn, const struct xtrace_process *process,
                            const char *name);
+
+// For a process that has been told another id than its own, before it runs.
+void generated_names_set_virtual_pid(struct space_names *space, pid_t pid);

@@ -24,12 +24,16 @@ void runtime_files_find(struct runtime_files *files)
         return;
 
     char *directory = xasprintf("/proc/%d/root/tmp", files->pid);
-    pid_t own_pid = status.own_process ? status.own_process : files->pid;
+    pid_t own_pid = files->virtual_pid   ? files->virtual_pid
+                    : status.own_process ? status.own_process
+                                         : files->pid;
 
     // Its root is out of reach once it has ended.
     files->directory = is_same_file(directory, "/tmp") ? -1 : open(directory, O_PATH | O_CLOEXEC);
     files->map_path = xasprintf("/tmp/perf-%d.map", own_pid);
-    files->map_way = files->directory >= 0 ? xasprintf("/proc/self/fd/%d/perf-%d.map", files->directory, own_pid) : files->map_path;
+    files->map_way = files->directory >= 0
+                         ? xasprintf("/proc/self/fd/%d/perf-%d.map", files->directory, own_pid)
+                         : files->map_path;
     files->user = status.user;
     files->start_time = procfs_start_time(files->pid);
     files->is_found = true;
@@ -53,7 +57,8 @@ static void blame(struct runtime_files *files, const char *path, const char *fau
 // Anyone may have put a file in /tmp, and nobody removes those of processes that have ended.
 static bool is_own_map(struct runtime_files *files, const struct stat *status)
 {
-    if ((uint64_t)status->st_mtim.tv_sec * SECOND + status->st_mtim.tv_nsec + TIME_SLACK < files->start_time)
+    if ((uint64_t)status->st_mtim.tv_sec * SECOND + status->st_mtim.tv_nsec + TIME_SLACK <
+        files->start_time)
         return false;
     if (!S_ISREG(status->st_mode))
         blame(files, files->map_path, "it is not a regular file");
@@ -70,7 +75,8 @@ static void read_map(struct runtime_files *files, uint64_t time)
     struct stat status;
 
     if (!files->is_found || lstat(files->map_way, &status) != 0 || !is_own_map(files, &status) ||
-        (!files->is_closed && status.st_size == known->st_size && clock_change_time(&status) == clock_change_time(known)))
+        (!files->is_closed && status.st_size == known->st_size &&
+         clock_change_time(&status) == clock_change_time(known)))
         return;
 
     int fd = open(files->map_way, OPEN_FLAGS | O_NOFOLLOW);
@@ -89,7 +95,8 @@ static void read_dump(struct runtime_files *files, uint64_t time)
 {
     const struct mapped_file *file = &module_of(files->dump_module)->file;
     struct stat status;
-    bool is_there = file->way && stat(file->way, &status) == 0 && status.st_ino == file->status.st_ino;
+    bool is_there =
+        file->way && stat(file->way, &status) == 0 && status.st_ino == file->status.st_ino;
 
     if (is_there && status.st_size == files->dump_size)
         return;

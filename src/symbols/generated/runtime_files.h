@@ -13,13 +13,14 @@
 // Zeroed but for `pid`, it has seen no file. It is never freed.
 struct runtime_files {
     pid_t pid;
+    pid_t virtual_pid;        // what the process takes for its id in a repeatable run; otherwise 0
     bool is_found, is_closed; // what follows is known; nothing more is read
     const char *fault;        // what is wrong with `faulty_path`, or NULL
     const char *faulty_path;
 
-    char *map_path;      // as the process knows it
-    char *map_way;       // as we open it
-    int directory;       // that the way leads through, or -1
+    char *map_path; // as the process knows it
+    char *map_way;  // as we open it
+    int directory;  // that the way leads through, or -1
     uid_t user;
     uint64_t start_time; // of the process, by CLOCK_REALTIME
     struct stat map_status;
