@@ -116,7 +116,8 @@ static void empty(struct periods *periods, struct period *period)
 
 void period_dump(struct periods *periods, struct period *period, const char *label)
 {
-    leave_saved(periods);
+    if (periods->saved != period) // its own growth is of no more use
+        leave_saved(periods);
     share_of(periods, period, NULL)->entries = label != NULL;
     MAP_FOR_EACH(entry, &period->shares) {
         const struct named_region *region = (const struct named_region *)entry->key;

@@ -1,52 +1,78 @@
 #include "analysis/savepoint.h"
 
+#include <string.h>
+
 enum action { SAVE, MEASURE, TAKE_BACK };
 
-// Goes through costs, and the values for them in two lists.
+// Goes through costs, and the values for them. A program may ask for thousands of dumps, and each
+// visits every call stack, so this has to be quick.
 struct cost_visit {
     enum action action;
-    value_list *saved, *growth;
-    size_t next;
+    uint64_t *saved, *growth; // the next of each
 };
 
-static uint64_t *value_at(value_list *list, size_t index)
+// Lengthens the list with zeros, if it is shorter.
+static uint64_t *values_for(value_list *list, size_t count)
 {
-    while (list->count <= index)
-        ARRAY_PUSH(*list, 0);
-    return &list->items[index];
+    if (list->count < count) {
+        ARRAY_RESERVE(*list, count);
+        memset(list->items + list->count, 0, (count - list->count) * sizeof *list->items);
+        list->count = count;
+    }
+    return list->items;
 }
 
-static void visit_costs(struct cost_visit *visit, uint64_t *costs, size_t count)
+static struct cost_visit begin_visit(enum action action, value_list *saved, value_list *growth,
+                                     size_t count)
 {
-    for (size_t i = 0; i < count; i++, visit->next++) {
+    return (struct cost_visit){action, values_for(saved, count),
+                               action == SAVE ? NULL : values_for(growth, count)};
+}
+
+static inline void visit_costs(struct cost_visit *visit, uint64_t *costs, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
         if (visit->action == SAVE)
-            *value_at(visit->saved, visit->next) = costs[i];
+            *visit->saved++ = costs[i];
         else if (visit->action == MEASURE)
-            *value_at(visit->growth, visit->next) +=
-                costs[i] - *value_at(visit->saved, visit->next);
+            *visit->growth++ += costs[i] - *visit->saved++;
         else
-            costs[i] -= *value_at(visit->growth, visit->next);
+            costs[i] -= *visit->growth++;
     }
 }
 
 // A site's executions come only with tallies, which are held back, so they are left out.
+static void visit_sites(struct savepoint *savepoint, enum action action, value_list *growth)
+{
+    const struct report *report = savepoint->report;
+    headline_list headlines = headlines_of(&report->counters, true);
+    struct cost_visit visit = begin_visit(action, &savepoint->saved.of_sites, growth,
+                                          report->sites.count * headlines.count);
+
+    for (size_t i = 0; headlines.count && i < report->sites.count; i++)
+        visit_costs(&visit, report->sites.items[i]->headlines, headlines.count);
+    ARRAY_FINISH(headlines);
+}
+
+static void visit_stacks(struct savepoint *savepoint, enum action action, value_list *growth)
+{
+    const struct stack_tree stacks = *savepoint->stacks;
+    struct cost_visit visit =
+        begin_visit(action, &savepoint->saved.of_stacks, growth, stacks.count * (1 + stacks.width));
+
+    for (uint32_t index = 0; index < stacks.count; index++) {
+        struct stack_node *node = stack_tree_node(&stacks, index);
+
+        visit_costs(&visit, &node->calls, 1);
+        visit_costs(&visit, node->costs, stacks.width);
+    }
+}
+
 static void visit_all(struct savepoint *savepoint, enum action action, struct loose_costs *growth)
 {
-    headline_list headlines = headlines_of(&savepoint->report->counters, true);
-    const struct stack_tree *stacks = savepoint->stacks;
-    struct cost_visit of_sites = {action, &savepoint->saved.of_sites, .growth = &growth->of_sites};
-    struct cost_visit of_stacks = {action, &savepoint->saved.of_stacks,
-                                   .growth = &growth->of_stacks};
-
-    ARRAY_FOR_EACH(site, savepoint->report->sites)
-        visit_costs(&of_sites, (*site)->headlines, headlines.count);
-    for (uint32_t index = 0; stacks && index < stacks->count; index++) {
-        struct stack_node *node = stack_tree_node(stacks, index);
-
-        visit_costs(&of_stacks, &node->calls, 1);
-        visit_costs(&of_stacks, node->costs, stacks->width);
-    }
-    ARRAY_FINISH(headlines);
+    visit_sites(savepoint, action, &growth->of_sites);
+    if (savepoint->stacks)
+        visit_stacks(savepoint, action, &growth->of_stacks);
 }
 
 void savepoint_take(struct savepoint *savepoint)
