@@ -73,6 +73,19 @@ static void often(int rounds)
     ualarm(0, 0);
 }
 
+// The name of each row holds those of the regions around it, which are long.
+static void wordy(int count)
+{
+    char name[4001] = "";
+
+    memset(name, 'w', sizeof name - 1);
+    for (int i = 0; i < 60; i++)
+        XTRACE_BEGIN(name);
+    many(count);
+    for (int i = 0; i < 60; i++)
+        XTRACE_END();
+}
+
 static void deep(int depth)
 {
     XTRACE_BEGIN("r");
@@ -90,6 +103,8 @@ int main(int argc, char **argv)
             region(argv[i]);
     } else if (!strcmp(argv[1], "many")) {
         many(atoi(argv[2]));
+    } else if (!strcmp(argv[1], "wordy")) {
+        wordy(atoi(argv[2]));
     } else if (!strcmp(argv[1], "often")) {
         often(atoi(argv[2]));
     } else if (!strcmp(argv[1], "deep")) {

@@ -322,6 +322,13 @@ def test_a_diff_names_the_caller_of_what_grew(save):
             [("m;g", 999), ("m;h", 5)],
             [("m;f", -999)],
         ),
+        # A callee that two share has got slower.
+        (
+            {"m;a;copy": 50, "m;b;copy": 50},
+            {"m;a;copy": 150, "m;b;copy": 150},
+            [("m;a;copy", 100), ("m;b;copy", 100)],
+            [],
+        ),
         # A recursion is named once.
         ({"m;f": 1}, {"m;f": 1, "m;f;f": 1, "m;f;f;f": 8}, [("m;f", 9)], []),
         ({"m;f": 1}, {"m;f": 1}, [], []),

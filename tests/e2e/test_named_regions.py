@@ -129,6 +129,12 @@ def test_what_is_amiss_is_warned_of_once(arguments, warnings, row, entries):
     assert sum(count for count, _ in rows(result.report).values()) == result.report["instructions"]
 
 
+def test_the_names_of_rows_have_a_limit_in_all():
+    program = build("named/named.c", INCLUDE, "-static")
+    result = xtrace("--count", "--by=region", "--top=1", program, "wordy", "300")
+    assert result.returncode == 0 and result.stderr.count("more than 64 MiB of names") == 1
+
+
 def test_text_and_csv_show_entries(nested):
     lines = xtrace("--count", "--by=region", nested).stderr.splitlines()
     assert ["instructions", "share", "entries", "region"] in map(str.split, lines)

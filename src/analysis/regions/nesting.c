@@ -1,5 +1,6 @@
 #include "analysis/regions/nesting.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,17 +21,26 @@ const char *region_row_name(const char *name)
     return strcmp(name, OUTSIDE_ROW) == 0 ? "\\" OUTSIDE_ROW : name;
 }
 
-static void warn_of_limit(struct region_names *names, const struct named_region *outer,
+// Whether one more region is too much. It warns the first time.
+static bool is_past_limit(struct region_names *names, const struct named_region *outer,
                           const char *name)
 {
     bool is_deep = depth_of(outer) == DEEPEST_REGION;
+    char limit[48];
 
+    if (is_deep)
+        snprintf(limit, sizeof limit, "nest deeper than %d", DEEPEST_REGION);
+    else if (names->regions.count == MOST_NAMED_REGIONS)
+        snprintf(limit, sizeof limit, "number more than %d", MOST_NAMED_REGIONS);
+    else if (names->row_bytes > MOST_MIB_OF_ROW_NAMES << 20)
+        snprintf(limit, sizeof limit, "have more than %d MiB of names", MOST_MIB_OF_ROW_NAMES);
+    else
+        return false;
     if (!names->warned_of_limit)
-        message_warning("regions %s %d, so '%s' and its like count for the region around them%s",
-                        is_deep ? "nest deeper than" : "number more than",
-                        is_deep ? DEEPEST_REGION : MOST_NAMED_REGIONS, name,
-                        is_deep ? "; is an XTRACE_END missing?" : "");
+        message_warning("regions %s, so '%.200s' and its like count for the region around them%s",
+                        limit, name, is_deep ? "; is an XTRACE_END missing?" : "");
     names->warned_of_limit = true;
+    return true;
 }
 
 // NULL if it would be past a limit.
@@ -46,15 +56,14 @@ static const struct named_region *find_region(struct region_names *names,
         if (region->outer == outer && strcmp(region->name, name) == 0)
             return region;
     }
-    if (depth_of(outer) == DEEPEST_REGION || names->regions.count == MOST_NAMED_REGIONS) {
-        warn_of_limit(names, outer, name);
+    if (is_past_limit(names, outer, name))
         return NULL;
-    }
     region = xcalloc(1, sizeof *region);
     map_put(&names->regions, key, region);
     *region = (struct named_region){outer, xstrdup(name),
                                     outer ? xasprintf("%s/%s", outer->row, name) : xstrdup(name),
                                     depth_of(outer) + 1};
+    names->row_bytes += strlen(region->row);
     return region;
 }
 

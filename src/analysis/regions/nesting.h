@@ -5,8 +5,8 @@
 
 #include "util/map.h"
 
-// Past either limit, a region's work counts for the one around it.
-enum { MOST_NAMED_REGIONS = 10000, DEEPEST_REGION = 64 };
+// Past any limit, a region's work counts for the one around it.
+enum { MOST_NAMED_REGIONS = 10000, DEEPEST_REGION = 64, MOST_MIB_OF_ROW_NAMES = 64 };
 
 // A name in one place of the nesting. NULL stands for the outside.
 struct named_region {
@@ -19,6 +19,7 @@ struct named_region {
 // The regions of a run. Zeroed, it has none.
 struct region_names {
     struct map regions; // by a hash
+    size_t row_bytes;   // of all their rows' names
     bool warned_of_limit, warned_of_end, warned_of_begin;
 };
 

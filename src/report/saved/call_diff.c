@@ -72,7 +72,34 @@ static uint32_t narrow_down(const struct path_search *search, uint32_t start)
     return end;
 }
 
-static void take_path(struct path_search *search, uint32_t end)
+// Whether nearly all of its gain is in one function, which several of its callees lead to.
+static bool has_shared_cause(const struct path_search *search, uint32_t stack)
+{
+    const struct stack_tree *stacks = &search->diff->trees[NEW].stacks;
+    uint64_t whole = gain_of(search, stack), explained = 0;
+    uint32_t cause = 0, ways = 0;
+
+    for (uint32_t child = search->links.first_child[stack]; child;
+         child = search->links.next_sibling[child]) {
+        if (!search->is_outermost[child] || gain_of(search, child) <= whole / LEAST_SHARE)
+            continue;
+
+        uint32_t function = stack_tree_node(stacks, narrow_down(search, child))->frame;
+        if (ways++ && function != cause)
+            return false;
+        cause = function;
+        explained += gain_of(search, child);
+    }
+    return ways > 1 && explained >= whole - whole / LEAST_SHARE;
+}
+
+static void take_above(struct path_search *search, uint32_t end)
+{
+    for (uint32_t at = end; at; at = stack_tree_node(&search->diff->trees[NEW].stacks, at)->parent)
+        search->is_taken[at] = true;
+}
+
+static void take_under(struct path_search *search, uint32_t end)
 {
     const struct stack_tree *stacks = &search->diff->trees[NEW].stacks;
     bool *is_under = xcalloc(stacks->count, sizeof *is_under);
@@ -81,8 +108,6 @@ static void take_path(struct path_search *search, uint32_t end)
         is_under[i] = i == end || is_under[stack_tree_node(stacks, i)->parent];
         search->is_taken[i] |= is_under[i];
     }
-    for (uint32_t at = end; at; at = stack_tree_node(stacks, at)->parent)
-        search->is_taken[at] = true;
     free(is_under);
 }
 
@@ -107,11 +132,16 @@ static struct changed_paths find_paths(const struct call_diff *diff, enum side l
             break;
 
         uint32_t end = narrow_down(&search, start);
+
+        take_above(&search, end);
+        if (has_shared_cause(&search, end))
+            continue; // with its callees, which are still free
+
         size_t place = paths.count++;
         for (; place && gain_of(&search, paths.stacks[place - 1]) < gain_of(&search, end); place--)
             paths.stacks[place] = paths.stacks[place - 1];
         paths.stacks[place] = end;
-        take_path(&search, end);
+        take_under(&search, end);
     }
     stack_links_finish(&search.links);
     free(search.is_taken);
