@@ -105,6 +105,17 @@ static bool check_format(const struct options *options)
     return false;
 }
 
+// Plugins may ask for stacks, and a recording keeps the inlined functions for its replays.
+static bool check_inlined(const struct options *options)
+{
+    if (!options->selection.inlined || options->calls || options->by[BY_FUNCTION] ||
+        options->selection.functions.count || options->plugins.count || options->traces.count ||
+        options->mode == MODE_DIFF_RECORDINGS)
+        return true;
+    message_error("--inlined needs --by=function, --calls or --only-function");
+    return false;
+}
+
 static bool check_engine(const struct options *options)
 {
     if (!options->verify || options->engine != ENGINE_CACHE)
@@ -132,5 +143,5 @@ bool options_go_together(const struct options *options, const spec_list *given)
             return false;
     }
     return check_operands(options) && check_limit(&options->selection) && check_format(options) &&
-           check_engine(options) && check_repeatable(options);
+           check_inlined(options) && check_engine(options) && check_repeatable(options);
 }

@@ -273,13 +273,13 @@ bool options_parse(struct options *options, struct plugin_registry *registry, in
     *options = (struct options){.registry = registry, .top = DEFAULT_TOP};
     bool good = read_options(options, argc, argv, &given);
     settle_mode(options);
+    settle_calls(options);
     good = good && options_go_together(options, &given);
     ARRAY_FINISH(given);
     if (options->verify)
         options->engine = ENGINE_STEP;
     if (options->repeatable && !options->isa)
         options->isa = ISA_V3;
-    settle_calls(options);
     settle_counters(options);
     settle_filters(options);
     return good;

@@ -99,6 +99,7 @@ def test_rep_each_counts_rounds():
         ("--format=pin --flops true", "no file for flops"),
         ("--format=pin -o x true", "just one of"),
         ("--format=callgrind --by=thread true", "no room for --by=thread"),
+        ("--inlined --by=line true", "--inlined needs --by=function, --calls or"),
         ("--fail-above=1 true", "only with --diff"),
         ("--diff a", "two JSON reports"),
         ("--merge", "needs the JSON reports"),
