@@ -326,6 +326,26 @@ def a_diff_has_counters_and_breakdowns(browser, folder):
 
 
 @check
+def paths_that_end_alike_are_told_apart(browser, folder):
+    def stacks(count):
+        ends = {("main", caller, "mid", "sub", "copy"): count for caller in "ab"}
+        return {end[:depth]: 1 for end in ends for depth in range(1, 5)} | ends
+
+    files = saved(folder / "old.json", stacks(10)), saved(folder / "new.json", stacks(30))
+    browser.open(page(folder, "--diff", *files))
+    labels = sorted(browser.texts(".changed-paths button"))
+    assert labels == [f"▲ +20 {caller} › … › sub › copy" for caller in "ab"]
+
+
+@check
+def misses_stay_beside_their_accesses(browser, folder):
+    browser.open(page(folder, "--cache-sim", "--by=function", build(PROGRAM)))
+    browser.click("Reports")
+    titles = browser.texts(".figure-group:nth-child(2) .figure-title")
+    assert [title.strip() for title in titles] == ["reads", "that miss D1", "that miss LL too"]
+
+
+@check
 def a_report_of_version_1_opens_whole(browser, folder):
     for file in (TESTDATA / "reports").glob("version1*.json"):
         browser.open(page(folder, "--merge", file))

@@ -18,6 +18,24 @@ import { EMPTY_STACK, findMatches, frameName, withDescendants } from "./stacks.j
 // What the widths stand for in a diff.
 const WIDTHS = ["change", "new", "old"];
 
+/**
+ * The last two names of a path. If another ends in the same way, the name that tells them apart
+ * comes first.
+ * @param {string[]} path
+ * @param {string[][]} paths
+ */
+function distinctEnd(path, paths) {
+    let rivals = paths.filter((other) => other !== path);
+    let length = 0;
+
+    while (length < path.length && (length < 2 || rivals.length)) {
+        const back = ++length;
+
+        rivals = rivals.filter((other) => other[other.length - back] === path[path.length - back]);
+    }
+    return length > 3 ? [path[path.length - length], "…", ...path.slice(-2)] : path.slice(-length);
+}
+
 export class FlameView {
     /** @param {CallTree} tree */
     constructor(tree) {
@@ -99,9 +117,12 @@ export class FlameView {
     /** They were chosen by instructions, and say little about other costs. */
     listChangedPaths() {
         const { tree, graph } = this;
-        const buttons = (this.cost ? [] : tree.packed.changedPaths).map((stack) => {
+        const stacks = this.cost ? [] : tree.packed.changedPaths;
+        const paths = stacks.map((end) =>
+            pathTo(tree, end).slice(1).map((at) => frameName(tree, at)));
+        const buttons = stacks.map((stack, i) => {
             const change = changeAt(this.inclusive, stack);
-            const names = pathTo(tree, stack).slice(1).slice(-2).map((at) => frameName(tree, at));
+            const names = distinctEnd(paths[i], paths);
             const label = element("span", { title: names.join(" › ") },
                 element("span", trend(change), `${signed(change)} `), names.join(" › "));
 

@@ -24,15 +24,24 @@ function counterCard({ name, summary }, ...contents) {
         ...contents);
 }
 
-/** @param {import("./data.js").CounterTable} table */
+/**
+ * A figure that is a share of the one before stays beside it, since its title may not stand alone.
+ * @param {import("./data.js").CounterTable} table
+ */
 function totalFigures({ columns, rows: [{ cells }] }) {
-    return columns.flatMap(({ title, kind, unlisted, ofPrevious }, i) => {
-        if (unlisted) return [];
-        if (kind === "text") return [figure(title, cells[i])];
+    /** @type {HTMLElement[]} */
+    const groups = [];
+
+    columns.forEach(({ title, kind, unlisted, ofPrevious }, i) => {
+        if (unlisted) return;
+        if (!ofPrevious || !groups.length) groups.push(element("div", "figure-group"));
 
         const whole = ofPrevious && i > 0 && columns[i - 1].kind !== "text" ? cells[i - 1] : 0;
-        return [figure(title, grouped(BigInt(cells[i])), percent(BigInt(cells[i]), BigInt(whole)))];
+        groups[groups.length - 1].append(kind === "text"
+            ? figure(title, cells[i])
+            : figure(title, grouped(BigInt(cells[i])), percent(BigInt(cells[i]), BigInt(whole))));
     });
+    return groups;
 }
 
 /** @param {Counter} counter */
