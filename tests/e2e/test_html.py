@@ -353,7 +353,10 @@ def a_report_of_version_1_opens_whole(browser, folder):
         assert browser.texts(".facts li")[0] == f"{total:,} instructions"
         for title in browser.texts("nav a"):
             browser.click(title)
-            assert browser.rows("main")
+            if title == "Flame graph":
+                assert browser.frame()[0] == "All stacks"
+            else:
+                assert browser.rows("main"), (file.name, title)
 
 
 def test_in_a_browser(tmp_path):
