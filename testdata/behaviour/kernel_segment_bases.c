@@ -42,7 +42,8 @@ int main(void)
 {
     if (getauxval(AT_HWCAP2) & HAS_FSGSBASE) {
         try_base(-4096UL);
-        try_base(0xffff800000000000);
+        // Some CPUs want the offset from the base to be canonical too.
+        try_base(0xffff800040000000);
         try_base(0x7ffffffff000);
         try_base(0x7fffffffefff);
     }
