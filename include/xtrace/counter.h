@@ -78,10 +78,22 @@ enum xtrace_event_kind {
     // return. These two have no instruction; regions and windows hold them back.
     XTRACE_EVENT_SIGNAL_ENTER,
     XTRACE_EVENT_SIGNAL_RETURN,
+
+    // The bytes that the access just before it has read or written. The two are in the same call.
+    XTRACE_EVENT_DATA,
+    // A register that the instruction has written, as it was afterwards. These follow all its other
+    // events. Of rflags, it has the six status flags. A system call has none.
+    XTRACE_EVENT_REGISTER,
 };
 
 // The bit that asks for one kind of event.
 #define XTRACE_WANTS(kind) (UINT32_C(1) << (kind))
+// Instructions, reads and writes with their values. Events come late, when the program has long
+// since moved on: to read its memory or its registers from a callback gives what they hold by then.
+#define XTRACE_WANTS_VALUES                                                     \
+    (XTRACE_WANTS(XTRACE_EVENT_INSTRUCTION) | XTRACE_WANTS(XTRACE_EVENT_READ) | \
+     XTRACE_WANTS(XTRACE_EVENT_WRITE) | XTRACE_WANTS(XTRACE_EVENT_DATA) |       \
+     XTRACE_WANTS(XTRACE_EVENT_REGISTER))
 // Sync events without their `time` are much cheaper to record.
 #define XTRACE_WANTS_TIMES (UINT32_C(1) << 31)
 // Lets xtrace leave out an access to 64-byte lines of which the same sheet has already had one, in
@@ -128,11 +140,12 @@ struct xtrace_event {
         // Of an access; or where a jump, call or return leads, whether or not it is taken.
         uint64_t address;
         const struct xtrace_sync *sync;
-        int32_t signal; // at a handler's entry: its number, or 0 if a recording lacks that
+        const uint8_t *bytes; // of a value: `size` of them, little-endian, and not aligned
+        int32_t signal;       // at a handler's entry: its number, or 0 if a recording lacks that
     };
-    uint32_t size;   // of an access, in bytes
+    uint32_t size;   // of an access or a value, in bytes
     uint8_t kind;    // enum xtrace_event_kind
-    uint8_t operand; // of an access: its index in insn->op->memory
+    uint8_t operand; // of an access or its data: its index in insn->op->memory; or the xtrace_reg
     bool taken;      // of a branch
 };
 

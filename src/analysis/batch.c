@@ -1,4 +1,5 @@
 #include "analysis/batch.h"
+#include "analysis/value_events.h"
 #include "decode/masks.h"
 #include "decode/op.h"
 
@@ -24,6 +25,23 @@ static size_t first_access(const struct piece *piece)
     return piece->pattern_count && piece->patterns->event.kind == XTRACE_EVENT_INSTRUCTION;
 }
 
+// Adds an event of a piece with ROLE_WORK.
+static void add_work(struct batch *batch, const struct piece *piece, const uint64_t *record,
+                     struct xtrace_event event, struct access_place place)
+{
+    event.address += place.offset;
+    if (batch->values && (event.kind == XTRACE_EVENT_READ || event.kind == XTRACE_EVENT_WRITE))
+        value_events_access(batch, piece->path, piece->first, record, event, place);
+    else
+        batch_add(batch, event);
+}
+
+static void end_work(struct batch *batch, const struct piece *piece, const uint64_t *record)
+{
+    if (batch->values && !piece_is_unfinished(piece))
+        value_events_registers(batch, piece->path, piece->first, record);
+}
+
 // With a line filter, only one round in each cache line, and the last round, need events.
 static uint64_t next_round(const struct batch *batch, const struct piece *piece, uint64_t round,
                            uint64_t end)
@@ -47,23 +65,22 @@ void batch_add_rounds(struct batch *batch, const struct piece *piece, const uint
         for (size_t i = each_round; i < piece->pattern_count; i++) {
             struct xtrace_event event = pattern_event(&piece->patterns[i], record);
 
-            event.address += (downward ? -round : round) * event.size;
-            batch_add(batch, event);
+            add_work(batch, piece, record, event,
+                     (struct access_place){.offset = (downward ? -round : round) * event.size});
         }
     }
+    if (end == record[piece->first->work])
+        end_work(batch, piece, record);
 }
 
-static void add_masked(struct batch *batch, const struct pattern *pattern, const uint64_t *record,
-                       uint64_t active)
+static void add_masked(struct batch *batch, const struct piece *piece, const uint64_t *record,
+                       struct xtrace_event event)
 {
-    struct xtrace_event event = pattern_event(pattern, record);
-    uint64_t start = event.address;
-
     event.size = mask_access_size(event.insn->op);
-    for (uint64_t left = mask_accesses(event.insn->op, active); left; left &= left - 1) {
-        event.address = start + (uint64_t)__builtin_ctzll(left) * event.size;
-        batch_add(batch, event);
-    }
+    for (uint64_t left = mask_accesses(event.insn->op, record[piece->first->mask]); left;
+         left &= left - 1)
+        add_work(batch, piece, record, event,
+                 (struct access_place){.offset = (uint64_t)__builtin_ctzll(left) * event.size});
 }
 
 void batch_add_lanes(struct batch *batch, const struct piece *piece, const uint64_t *record)
@@ -73,9 +90,13 @@ void batch_add_lanes(struct batch *batch, const struct piece *piece, const uint6
     if (accesses && !piece_is_unfinished(piece))
         batch_add(batch, piece->patterns->event);
     for (size_t i = accesses; i < piece->pattern_count; i++) {
+        struct xtrace_event event = pattern_event(&piece->patterns[i], record);
+
         if (op_is_masked(piece->first->insn->op))
-            add_masked(batch, &piece->patterns[i], record, record[piece->first->mask]);
+            add_masked(batch, piece, record, event);
         else if (record[piece->first->work] >> piece->patterns[i].lane & 1)
-            batch_add(batch, pattern_event(&piece->patterns[i], record));
+            add_work(batch, piece, record, event,
+                     (struct access_place){.lane = piece->patterns[i].lane});
     }
+    end_work(batch, piece, record);
 }

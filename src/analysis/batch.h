@@ -18,6 +18,7 @@ struct batch {
     const struct listener *listeners;
     size_t listener_count;
     struct line_filter *line_filter; // NULL unless all events are accesses that may be left out
+    struct batch_values *values;     // NULL unless they are wanted
     bool failed;                     // a listener has failed, so none is called again
 
     const struct xtrace_thread *thread;

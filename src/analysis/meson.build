@@ -16,4 +16,5 @@ sources += files(
   'sites.c',
   'stream.c',
   'sync_calls.c',
+  'value_events.c',
 )

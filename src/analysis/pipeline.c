@@ -1,6 +1,7 @@
 #include "analysis/pipeline.h"
 
 #include "analysis/places/places.h"
+#include "analysis/value_events.h"
 #include "analysis/wants.h"
 #include "decode/idioms.h"
 #include "decode/masks.h"
@@ -30,6 +31,8 @@ static unsigned features_of(const struct pipeline *pipeline)
 {
     bool patterns = pipeline->planner.wants & (WANTS_ACCESSES | WANTS_INSTRUCTIONS);
 
+    if (pipeline->batch.values)
+        return ALL_FEATURES;
     return (pipeline->selection->functions.count ? FEATURE_FUNCTIONS : 0) |
            (pipeline->role_finder.syncs ? FEATURE_SYNCS : 0) |
            (pipeline->planner.models ? FEATURE_MODELS : 0) |
@@ -53,6 +56,8 @@ HOT void take(struct pipeline *pipeline, struct thread_position *position, struc
         batch_sift_piece(batch, piece, record);
     else if (features == FEATURE_BRANCHES)
         batch_add_branches(batch, piece, record);
+    else if (features == ALL_FEATURES && batch->values)
+        value_events_piece(batch, piece, record);
     else if (features & FEATURE_PATTERNS)
         batch_add_piece(batch, piece, record);
     if (features & FEATURE_SYNCS && piece->roles & ROLE_SYNC_RETURN && position->calls.count)

@@ -5,6 +5,7 @@
 #include "analysis/pipeline.h"
 #include "analysis/places/places.h"
 #include "analysis/selection_warnings.h"
+#include "analysis/value_events.h"
 #include "analysis/wants.h"
 #include "models/inline_models.h"
 #include "symbols/generated/generated_names.h"
@@ -155,6 +156,8 @@ struct stream *stream_create(const struct stream_options *options)
     if (stream->wants & XTRACE_WANTS_NEW_LINES &&
         !(stream->wants & (WANTS_INSTRUCTIONS | WANTS_BRANCHES)))
         pipeline->batch.line_filter = xcalloc(1, sizeof *pipeline->batch.line_filter);
+    if (stream->wants & WANTS_VALUE_KINDS)
+        pipeline->batch.values = xcalloc(1, sizeof *pipeline->batch.values);
     pipeline->batch.listeners = options->listeners;
     pipeline->batch.listener_count = options->listener_count;
     if (selection_is_partial(selection) || code_filter_is_set(counting->filter))
@@ -422,6 +425,8 @@ static void on_notice(void *user, const struct notice *given)
     struct record_joiner *record_joiner =
         stream->unfiltered.record_sink ? &stream->unfiltered : &stream->pipeline.record_joiner;
 
+    if (notice->kind == NOTICE_STRING && stream->pipeline.batch.values)
+        strings_add(&stream->pipeline.batch.values->strings, &notice->string);
     if (notice->kind == NOTICE_THREAD_START)
         start_thread(stream, notice);
 
@@ -598,5 +603,8 @@ void stream_destroy(struct stream *stream)
     places_forget(stream->inventory);
     free(pipeline->batch.line_filter);
     check_table_finish(&stream->inline_models.checks);
+    if (pipeline->batch.values)
+        strings_finish(&pipeline->batch.values->strings);
+    free(pipeline->batch.values);
     free(stream);
 }

@@ -9,9 +9,10 @@
     (XTRACE_WANTS(XTRACE_EVENT_SIGNAL_ENTER) | XTRACE_WANTS(XTRACE_EVENT_SIGNAL_RETURN))
 // Traces and built-in counters are given these kinds whether or not they have asked for them.
 #define WANTS_FIRST_KINDS (WANTS_BRANCHES - 1)
-#define WANTS_ANY_KIND (XTRACE_WANTS(XTRACE_EVENT_SIGNAL_RETURN + 1) - 1)
+#define WANTS_ANY_KIND (XTRACE_WANTS(XTRACE_EVENT_REGISTER + 1) - 1)
 #define WANTS_READS_AND_WRITES (XTRACE_WANTS(XTRACE_EVENT_READ) | XTRACE_WANTS(XTRACE_EVENT_WRITE))
 #define WANTS_ACCESSES (WANTS_READS_AND_WRITES | XTRACE_WANTS(XTRACE_EVENT_PREFETCH))
+#define WANTS_VALUE_KINDS (XTRACE_WANTS(XTRACE_EVENT_DATA) | XTRACE_WANTS(XTRACE_EVENT_REGISTER))
 #define WANTS_SYNCS (XTRACE_WANTS(XTRACE_EVENT_SYNC_ENTER) | XTRACE_WANTS(XTRACE_EVENT_SYNC_EXIT))
 
 // Whether branches are the only events that ordinary instructions give.
@@ -24,6 +25,10 @@ static inline bool wants_only_branches(uint32_t wants)
 // only if all that want accesses have that bit and want the same kinds.
 static inline uint32_t wants_join(uint32_t a, uint32_t b)
 {
+    // The events of values are made from those of instructions and accesses.
+    a |= a & WANTS_VALUE_KINDS ? XTRACE_WANTS_VALUES : 0;
+    b |= b & WANTS_VALUE_KINDS ? XTRACE_WANTS_VALUES : 0;
+
     uint32_t concerned = WANTS_ACCESSES | XTRACE_WANTS_NEW_LINES;
     bool differ = a & WANTS_ACCESSES && b & WANTS_ACCESSES && (a ^ b) & concerned;
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "analysis/wants.h"
 #include "cli/progress.h"
 #include "counters/plugins/registry.h"
 #include "tables/intern.h"
@@ -108,6 +109,25 @@ static bool traces_stand_apart(const struct analysis *analysis)
     return true;
 }
 
+// A run takes values if anything wants them. A recording has them or not.
+static bool provide_values(struct analysis *analysis)
+{
+    struct path_table *paths = &analysis->inventory->paths;
+    const char *recording = analysis->options->recording;
+    bool are_wanted = dispatcher_wants(analysis->dispatcher) & WANTS_VALUE_KINDS;
+
+    ARRAY_FOR_EACH(request, analysis->options->traces)
+        are_wanted |= trace_request_has_values(request);
+    if (!are_wanted)
+        return true;
+    if (recording && !paths->has_values) {
+        message_error("%s holds no values; record with --trace=xtr,values=1", recording);
+        return false;
+    }
+    paths->has_values = true;
+    return true;
+}
+
 bool analysis_open(struct analysis *analysis, pid_t pid, uint64_t start_time)
 {
     struct options *options = analysis->options;
@@ -116,7 +136,7 @@ bool analysis_open(struct analysis *analysis, pid_t pid, uint64_t start_time)
     if (!destination_open(&analysis->destination, options, &analysis->report.counters, pid) ||
         !traces_open(traces, &options->traces, pid ? pid : getpid(), options->append_pid,
                      start_time) ||
-        !traces_stand_apart(analysis))
+        !traces_stand_apart(analysis) || !provide_values(analysis))
         return false;
     if (traces->recording)
         analysis->recorder = recorder_create(traces->recording, &analysis->inventory->paths,

@@ -42,6 +42,10 @@ static bool set_key(struct trace_request *request, char *pair, bool again)
                       key);
     else if (strcmp(key, format->key.name) != 0)
         message_error("--trace=%s has no key '%s', only %s", format->name, key, format->key.name);
+    else if (format->key.asks_for_values &&
+             (!value || !parse_count(value, &request->setting) || request->setting > 1))
+        message_error("--trace=%s,%s takes 0 or 1, not '%s'", format->name, key,
+                      value ? value : "");
     else if (!value || !parse_count(value, &request->setting) ||
              request->setting < format->key.least)
         message_error("--trace=%s,%s takes a count%s, such as 500 or 10M, not '%s'", format->name,

@@ -13,6 +13,7 @@ sources += files(
   'isa_level.c',
   'masks.c',
   'mnemonics.c',
+  'moves.c',
   'patterns.c',
   'prefixes.c',
   'registers.c',

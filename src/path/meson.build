@@ -1,4 +1,6 @@
 sources += files(
   'path.c',
   'path_layout.c',
+  'value.c',
+  'value_layout.c',
 )

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "path/mark.h"
+#include "path/value.h"
 #include <xtrace/counter.h>
 
 enum notice_kind {
@@ -18,6 +19,7 @@ enum notice_kind {
     // of any other mark before it.
     NOTICE_MARK,
     NOTICE_HANDLER_RETURN, // its last instruction was the rt_sigreturn of a signal handler
+    NOTICE_STRING,         // part of a string (value.h) of its next path record's last instruction
 };
 
 // A range of addresses. It replaces whatever was there. An address in no area counts as heap.
@@ -38,6 +40,7 @@ struct notice {
     uint64_t stack;
     bool shares_memory; // at a start: it has its parent's address space, not a copy
     bool lives_on;      // at an end: it has only been let go
+    struct string_part string;
     struct area area;
     struct mark mark;
     int signal;       // for a handler; 0 in a recording that is too old to say

@@ -22,6 +22,7 @@ const struct path *path_adopt(struct path_table *table, const struct path *path)
     kept->instrs = keep(table, path->instrs, path->instr_count, sizeof *path->instrs);
     kept->accesses = keep(table, path->accesses, path->access_count, sizeof *path->accesses);
     kept->sources = keep(table, path->sources, path->words, sizeof *path->sources);
+    kept->values = keep(table, path->values, path->value_count, sizeof *path->values);
     ARRAY_PUSH(*table, kept);
     return kept;
 }
@@ -53,6 +54,7 @@ const struct path *path_intern(struct path_table *table, const struct path_instr
     if (!table->layout)
         table->layout = pool_take(&table->pool, sizeof *table->layout);
 
+    table->layout->with_values = with_addresses && table->has_values;
     struct path laid_out = path_lay_out(table->layout, instrs, count, with_addresses);
     laid_out.unfinished = unfinished;
     path = path_adopt(table, &laid_out);

@@ -9,6 +9,7 @@
 
 #include <stddef.h>
 
+#include "path/value.h"
 #include "util/map.h"
 #include "util/pool.h"
 #include <xtrace/insn.h>
@@ -47,6 +48,11 @@ enum source_kind {
     SOURCE_TARGET,   // of an indirect branch or a return
 
     SOURCE_CLOCK,
+
+    // Word `lane` of a value (value.h).
+    SOURCE_LOADED, // the bytes of the instruction's access `which`, before it runs
+    SOURCE_STORED, // the same, after it
+    SOURCE_RESULT, // register `which`, an xtrace_reg, after it
 };
 
 static inline bool source_is_time(enum source_kind kind)
@@ -82,7 +88,9 @@ struct path_instr {
     uint16_t mask;   // the active lanes of a masked instruction
     uint16_t target; // of an indirect branch or a return
     uint16_t probed; // the first of its probes' values
-    uint8_t probes;  // enum probe
+    uint16_t first_value;
+    uint8_t value_count;
+    uint8_t probes; // enum probe
     bool taken;
 };
 
@@ -92,7 +100,7 @@ enum { PATH_MOST_INSTRS = 96 };
 struct path {
     uint32_t number; // dense, from 0
     uint16_t words;  // the length of each path record, with the path's number
-    uint16_t instr_count, access_count;
+    uint16_t instr_count, access_count, value_count;
     // The word that says how many instructions the thread had run, before this path, that are in no
     // path record; or 0. Only paths with PROBE_CLOCK have it.
     uint16_t clock;
@@ -103,6 +111,7 @@ struct path {
     const struct path_instr *instrs;
     const struct path_access *accesses; // none, unless addresses are recorded
     const struct source *sources;       // by word; the first is unused
+    const struct path_value *values;    // none, unless the table `has_values`
 };
 
 // Zeroed, it is empty.
@@ -112,6 +121,7 @@ struct path_table {
     struct map interned; // by a hash of the instructions
     struct pool pool;
     struct path_layout *layout; // room to work in
+    bool has_values;            // its paths with addresses have; set before the first of them
 };
 
 // The path along instructions of which only `insn`, `probes` and `taken` are filled in. The words
@@ -131,6 +141,23 @@ static inline const struct path *path_of(const struct path_table *table, const u
 
     const struct path *path = table->items[record[0]];
     return path->words <= end - record ? path : NULL;
+}
+
+// The access of a SOURCE_LOADED or a SOURCE_STORED.
+static inline const struct path_access *path_source_access(const struct path *path,
+                                                           const struct source *source)
+{
+    return &path->accesses[path->instrs[source->instr].first_access + source->which];
+}
+
+// A bit for each operand whose string the instruction's values need.
+static inline unsigned path_instr_strings(const struct path *path, const struct path_instr *instr)
+{
+    unsigned operands = 0;
+
+    for (unsigned i = 0; i < instr->value_count; i++)
+        operands |= 1U << path->values[instr->first_value + i].string;
+    return operands >> 1;
 }
 
 static inline uint64_t formula_value(const struct formula *formula, const uint64_t *record)

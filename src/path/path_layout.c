@@ -7,42 +7,13 @@
 #include "decode/op.h"
 #include "decode/registers.h"
 #include "decode/shape.h"
-
-// A register's value: a word of the path record, or 0 if there is none yet, plus an offset.
-struct known {
-    uint16_t word;
-    int64_t offset;
-};
-
-struct builder {
-    struct path_layout *layout;
-    struct path path;
-    struct known registers[GENERAL_COUNT], fs_base;
-};
-
-static uint16_t add_word(struct builder *builder, enum source_kind kind, unsigned which,
-                         unsigned lane)
-{
-    builder->layout->sources[builder->path.words] =
-        (struct source){kind, builder->path.instr_count, which, lane};
-    builder->path.is_timed |= source_is_time(kind);
-    return builder->path.words++;
-}
+#include "path/path_builder.h"
 
 static void add_term(struct formula *formula, unsigned term, struct known value, unsigned scale)
 {
     formula->word[term] = value.word;
     formula->scale[term] = scale;
     formula->offset += value.offset * scale;
-}
-
-static struct known known_register(struct builder *builder, unsigned number)
-{
-    struct known *known = &builder->registers[number];
-
-    if (!known->word)
-        *known = (struct known){add_word(builder, SOURCE_REGISTER, number, 0), 0};
-    return *known;
 }
 
 static bool is_whole_register(xtrace_reg reg)
@@ -162,9 +133,12 @@ static void add_instr(struct builder *builder, const struct path_instr *given, b
         instr.work = add_word(builder, SOURCE_ROUNDS, 0, 0);
     if (op->repeats && with_addresses)
         add_word(builder, SOURCE_DOWNWARD, 0, 0);
+    if (builder->layout->with_values)
+        add_values(builder, &instr);
+    else
+        follow_writes(builder, op);
     if (op_is_indirect_branch(op))
         instr.target = add_word(builder, SOURCE_TARGET, 0, 0);
-    follow_writes(builder, op);
     path->is_probed |= instr.probes != 0;
     builder->layout->instrs[path->instr_count++] = instr;
 }
@@ -177,7 +151,8 @@ struct path path_lay_out(struct path_layout *layout, const struct path_instr *in
         .path = {.words = 1,
                  .instrs = layout->instrs,
                  .accesses = layout->accesses,
-                 .sources = layout->sources},
+                 .sources = layout->sources,
+                 .values = layout->values},
     };
 
     assert(count <= PATH_MOST_INSTRS);

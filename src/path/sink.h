@@ -87,6 +87,11 @@ static inline bool sink_takes_addresses(const struct sink *sink)
     return sink->detail == DETAIL_ADDRESSES || sink->models_want_addresses;
 }
 
+static inline bool sink_takes_values(const struct sink *sink)
+{
+    return sink->detail == DETAIL_ADDRESSES && sink->inventory->paths.has_values;
+}
+
 // The path along some instructions, as path_intern gives it; NULL if the sink has no use for it.
 static inline const struct path *sink_path(const struct sink *sink, const struct path_instr *instrs,
                                            size_t count, bool unfinished)

@@ -57,6 +57,7 @@ bool chunk_file_open(struct chunk_file *file, const char *path)
         return fail(file, xasprintf("%s is a recording of version %" PRIu32
                                     ", which needs a newer xtrace; this one reads up to %d",
                                     path, version, RECORDING_VERSION));
+    file->version = version;
     return version || chunk_file_damaged(file, "there is no version 0");
 }
 

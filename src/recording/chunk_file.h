@@ -14,6 +14,7 @@ struct chunk_file {
     struct chunk chunk;
     struct cursor sections[SECTION_COUNT]; // what is left of them
     char *fault;                           // a whole message, once something is wrong
+    uint32_t version;
 };
 
 // These return false after setting `fault`. Either way, the caller finishes the file.

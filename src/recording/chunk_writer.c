@@ -15,9 +15,9 @@ static void begin_chunk(struct chunk_writer *chunk_writer)
     put_number(&chunk_writer->chunk.sections[SECTION_RECORDS], chunk_writer->chunk_number++);
 }
 
-void chunk_writer_init(struct chunk_writer *chunk_writer, struct output_stream *output_stream)
+void chunk_writer_init(struct chunk_writer *chunk_writer, struct output_stream *output_stream,
+                       uint32_t version)
 {
-    uint32_t version = RECORDING_VERSION;
 
     *chunk_writer = (struct chunk_writer){.output_stream = output_stream};
     put_bytes(&chunk_writer->packed, RECORDING_MAGIC, MAGIC_SIZE);

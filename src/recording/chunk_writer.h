@@ -21,7 +21,8 @@ struct chunk_writer {
 };
 
 // The output stream stays the caller's, and is left alone until the first chunk is written.
-void chunk_writer_init(struct chunk_writer *chunk_writer, struct output_stream *output_stream);
+void chunk_writer_init(struct chunk_writer *chunk_writer, struct output_stream *output_stream,
+                       uint32_t version);
 void chunk_writer_finish(struct chunk_writer *chunk_writer);
 
 // Makes a record of the fields in chunk_writer->record. A definition may come before path records

@@ -15,6 +15,7 @@ sources += files(
   'recorder.c',
   'run_facts.c',
   'slice.c',
+  'value_records.c',
   'write_code.c',
   'write_generated.c',
   'write_names.c',

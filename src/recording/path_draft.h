@@ -1,6 +1,7 @@
 // A path while it is put together, with room for its arrays.
 #pragma once
 
+#include "path/path_layout.h"
 #include "recording/xtr_format.h"
 
 struct path_draft {
@@ -8,12 +9,15 @@ struct path_draft {
     struct path_instr instrs[MOST_INSTRS];
     struct path_access accesses[MOST_INSTRS * MOST_ACCESSES];
     struct source sources[MOST_WORDS];
+    struct path_value values[MOST_INSTRS * INSTR_MOST_VALUES];
 };
 
 static inline struct path *path_draft_begin(struct path_draft *draft)
 {
-    draft->path = (struct path){
-        .instrs = draft->instrs, .accesses = draft->accesses, .sources = draft->sources};
+    draft->path = (struct path){.instrs = draft->instrs,
+                                .accesses = draft->accesses,
+                                .sources = draft->sources,
+                                .values = draft->values};
     return &draft->path;
 }
 

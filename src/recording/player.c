@@ -71,6 +71,8 @@ static bool read_start(struct player *player)
 
     if (!next_record(&player->file, &kind, &record))
         return false;
+    player->code.has_values = player->code.inventory->paths.has_values =
+        player->file.version >= VALUES_VERSION;
     if (cursor_require(&record, kind == RECORD_START))
         player->start_time = take_start(&record, &player->code.inventory->pool, player->report);
     return !record.failed || chunk_file_damaged(&player->file, "the run is not described");
@@ -192,6 +194,9 @@ static bool play_record(struct player *player, uint64_t kind, struct cursor *rec
         return true;
     case RECORD_AREA:
         play_notice(player, record, read_area(&player->threads, &code->names, record));
+        return true;
+    case RECORD_STRING:
+        play_notice(player, record, read_string(&player->threads, record));
         return true;
     case RECORD_ENCODING:
         read_encoding(code, record);

@@ -6,6 +6,7 @@
 #include "decode/op.h"
 #include "recording/definitions.h"
 #include "recording/path_draft.h"
+#include "recording/value_records.h"
 
 // What our own decoder says of the bytes, unless it or the recording's did not know them.
 static struct xtrace_op take_decoded(struct decoder *decoder, struct cursor *record)
@@ -152,16 +153,16 @@ static void take_instr(struct cursor *record, struct path_draft *draft,
     draft->instrs[path->instr_count++] = instr;
 }
 
-static void take_sources(struct cursor *record, struct path_draft *draft)
+static void take_sources(struct cursor *record, struct path_draft *draft, bool has_values)
 {
     struct path *path = &draft->path;
 
     for (struct source *source = draft->sources + 1; source < draft->sources + path->words;
          source++) {
-        source->kind = take_below(record, SOURCE_TARGET + 1);
+        source->kind = take_below(record, (has_values ? SOURCE_RESULT : SOURCE_TARGET) + 1);
         source->instr = take_below(record, path->instr_count);
-        source->which = take_below(record, MOST_ACCESSES);
-        source->lane = take_below(record, MOST_ACCESSES);
+        source->which = take_below(record, has_values ? UINT8_MAX + 1 : MOST_ACCESSES);
+        source->lane = take_below(record, has_values ? UINT8_MAX + 1 : MOST_ACCESSES);
     }
 }
 
@@ -184,11 +185,13 @@ void read_path(struct code_reader *reader, struct cursor *record, struct model *
             return;
         take_instr(record, draft, insn);
     }
-    take_sources(record, draft);
+    take_sources(record, draft, reader->has_values);
     for (unsigned i = 0; i < instrs; i++) {
         if (op_is_masked(draft->instrs[i].insn->op))
             draft->instrs[i].mask = take_word(record, path, 1);
     }
+    if (reader->has_values)
+        take_values(record, draft);
     if (MAY_DEFINE(record, model->tracks) &&
         cursor_require(record, !path->unfinished || draft->instrs[instrs - 1].work))
         model_add_path(model, path_draft_adopt(draft, &reader->inventory->paths));

@@ -14,6 +14,7 @@ struct code_reader {
     ARRAY(const struct xtrace_op *) encodings;
     ARRAY(const struct xtrace_insn *) instructions;
     struct path_draft draft;
+    bool has_values;
 };
 
 void read_encoding(struct code_reader *reader, struct cursor *record);

@@ -1,6 +1,7 @@
 #include "recording/read_threads.h"
 
 #include "recording/definitions.h"
+#include "recording/value_records.h"
 #include "util/pool.h"
 
 // Numbers may serve as indices, so they cannot be far above the count.
@@ -78,6 +79,14 @@ struct notice read_notice(const struct thread_reader *reader, struct cursor *rec
     notice.shares_memory = take_below(record, parent ? 2 : 1);
     if (notice.kind == NOTICE_HANDLER && record->at < record->end)
         notice.signal = take_below(record, MOST_SIGNALS + 1);
+    return notice;
+}
+
+struct notice read_string(const struct thread_reader *reader, struct cursor *record)
+{
+    struct notice notice = {NOTICE_STRING, .thread = take_thread(reader, record)};
+
+    notice.string = take_string_part(record);
     return notice;
 }
 

@@ -19,6 +19,7 @@ void read_thread(struct thread_reader *reader, struct cursor *record);
 // The thread whose number comes next.
 const struct xtrace_thread *take_thread(const struct thread_reader *reader, struct cursor *record);
 
+struct notice read_string(const struct thread_reader *reader, struct cursor *record);
 struct notice read_notice(const struct thread_reader *reader, struct cursor *record);
 // Its name goes to `text`.
 struct notice read_mark(const struct thread_reader *reader, struct cursor *record,

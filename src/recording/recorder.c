@@ -2,6 +2,7 @@
 
 #include "recording/run_facts.h"
 #include "recording/slice.h"
+#include "recording/value_records.h"
 #include "recording/write_code.h"
 #include "recording/write_generated.h"
 #include "recording/write_threads.h"
@@ -13,7 +14,34 @@ struct recorder {
     struct thread_writer threads;
     struct generated_writer generated;
     struct slicer slicer;
+    struct strings strings;
+    bool has_new_strings; // they wait to see whether their instruction passes the filters
 };
+
+// The path record that strings belong to is the first to come after them.
+static void write_strings(struct recorder *recorder, const struct xtrace_thread *thread,
+                          const uint64_t *record)
+{
+    const struct path *path = recorder->slicer.paths->items[*record];
+    const struct strings *strings = &recorder->strings;
+
+    for (unsigned left = path_instr_strings(path, &path->instrs[path->instr_count - 1]); left;
+         left &= left - 1) {
+        unsigned operand = __builtin_ctz(left);
+        size_t size = strings->bytes[operand].count;
+
+        for (size_t at = 0; at < size; at += STRING_PART_BYTES) {
+            put_number(&recorder->chunk_writer.record, thread->number);
+            put_string_part(
+                &recorder->chunk_writer.record,
+                &(struct string_part){operand, !at, strings->addresses[operand] + at,
+                                      size - at < STRING_PART_BYTES ? size - at : STRING_PART_BYTES,
+                                      strings->bytes[operand].items + at});
+            chunk_writer_event(&recorder->chunk_writer, RECORD_STRING);
+        }
+        recorder->has_new_strings = false;
+    }
+}
 
 static bool on_records(void *user, const struct xtrace_thread *thread, const uint64_t *words,
                        size_t count, bool stepped)
@@ -23,6 +51,8 @@ static bool on_records(void *user, const struct xtrace_thread *thread, const uin
     const uint64_t *end = words + count;
 
     write_thread(&recorder->threads, chunk_writer, thread);
+    if (recorder->has_new_strings && count)
+        write_strings(recorder, thread, words);
     while ((words = chunk_writer_records(chunk_writer, thread->number, stepped, words, end)) <
            end) {
         const struct path *path = recorder->slicer.paths->items[*words];
@@ -48,6 +78,11 @@ static bool on_notice(void *user, const struct notice *notice)
 {
     struct recorder *recorder = user;
 
+    if (notice->kind == NOTICE_STRING) {
+        strings_add(&recorder->strings, &notice->string);
+        recorder->has_new_strings = true;
+        return true;
+    }
     write_notice(&recorder->threads, &recorder->chunk_writer, &recorder->code.names, notice);
     // The program runs: from now on the file is a recording of it, however xtrace ends.
     if (!recorder->chunk_writer.output_stream->begun)
@@ -66,7 +101,9 @@ struct recorder *recorder_create(struct output_stream *output_stream, struct pat
     recorder->slicer.paths = paths;
     recorder->generated = (struct generated_writer){&recorder->chunk_writer, &recorder->code,
                                                     .threads = &recorder->threads};
-    chunk_writer_init(&recorder->chunk_writer, output_stream);
+    chunk_writer_init(&recorder->chunk_writer, output_stream,
+                      paths->has_values ? VALUES_VERSION : PLAIN_VERSION);
+    recorder->code.has_values = paths->has_values;
     put_start(&recorder->chunk_writer.record, report, start_time);
     chunk_writer_event(&recorder->chunk_writer, RECORD_START);
     return recorder;
@@ -100,5 +137,6 @@ void recorder_destroy(struct recorder *recorder)
     thread_writer_finish(&recorder->threads);
     generated_writer_finish(&recorder->generated);
     slicer_finish(&recorder->slicer);
+    strings_finish(&recorder->strings);
     free(recorder);
 }

@@ -10,6 +10,8 @@ static void copy_instrs(struct path_draft *draft, const struct path *whole, stru
     struct path *path = path_draft_begin(draft);
 
     path->words = whole->words;
+    path->values = whole->values;
+    path->value_count = whole->value_count;
     path->unfinished = whole->unfinished && portion.end_instr == whole->instr_count;
     path->instr_count = portion.end_instr - portion.first_instr;
     for (unsigned i = 0; i < path->instr_count; i++) {

@@ -2,6 +2,7 @@
 
 #include "decode/op.h"
 #include "recording/numbering.h"
+#include "recording/value_records.h"
 
 static void write_encoding(struct chunk_writer *chunk_writer, const struct xtrace_op *op)
 {
@@ -114,6 +115,8 @@ void write_path(struct code_writer *writer, struct chunk_writer *chunk_writer,
         if (op_is_masked(path->instrs[i].insn->op))
             put_number(record, path->instrs[i].mask);
     }
+    if (writer->has_values)
+        put_values(record, path);
     chunk_writer_define(chunk_writer, RECORD_PATH);
     record_encoder_add_path(&chunk_writer->record_encoder, path);
 

@@ -8,6 +8,7 @@ struct code_writer {
     struct name_writer names;
     struct map encodings, instructions; // their numbers
     uint64_t address, displacement;     // past the last instruction; its offset less its address
+    bool has_values;
 };
 
 // Once for each path, before its first path record.

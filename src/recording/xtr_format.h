@@ -10,7 +10,9 @@
 #define RECORDING_MAGIC "\x89XTR\r\n\x1a\n"
 
 enum {
-    RECORDING_VERSION = 1,
+    PLAIN_VERSION = 1,
+    VALUES_VERSION, // only a recording with values has it
+    RECORDING_VERSION = VALUES_VERSION,
     MAGIC_SIZE = sizeof RECORDING_MAGIC - 1,
     FILE_HEADER_SIZE = MAGIC_SIZE + 4,
     CHUNK_HEADER_SIZE = 8,
@@ -43,6 +45,7 @@ enum record_kind {
     RECORD_MODULE,
     RECORD_SOURCE_FILE,
     RECORD_LINE,
+    RECORD_STRING,
     RECORD_FIRST_OPTIONAL = 128, // a reader skips those from here on that it does not know
     RECORD_SCOPE = RECORD_FIRST_OPTIONAL,
     RECORD_INLINED,
@@ -85,7 +88,8 @@ enum {
 
 static_assert((int)MOST_INSTRS == PATH_MOST_INSTRS,
               "longer paths need a new version of the format");
-static_assert(SOURCE_TARGET == 11 && PROBE_FENCE == 16 && XTRACE_RETURN == 6 && NOTICE_HANDLER == 3,
+static_assert(SOURCE_TARGET == 11 && SOURCE_RESULT == 15 && PROBE_FENCE == 16 &&
+                  XTRACE_RETURN == 6 && NOTICE_HANDLER == 3,
               "recordings hold these numbers, so new ones go at the end");
 
 // Whether its instruction has a word for lanes or rounds.

@@ -76,8 +76,8 @@ static void open_line(struct trace_writer *writer, const struct xtrace_insn *ins
                                   head.size < NOTES_COLUMN ? NOTES_COLUMN - head.size : 0};
 }
 
-// Puts the words and the address, and returns the end for the caller to commit.
-static char *put_note(struct trace_writer *writer, const char *words, uint64_t address)
+// Puts the words, and returns their end for the caller to commit.
+static char *begin_note(struct trace_writer *writer, const char *words)
 {
     struct text_writer *state = writer->state;
     char *at = trace_file_room(&writer->file);
@@ -85,7 +85,12 @@ static char *put_note(struct trace_writer *writer, const char *words, uint64_t a
     memset(at, ' ', state->padding + 2);
     at += state->padding + 2;
     state->padding = 0;
-    return put_hex(PUT_LITERAL(stpcpy(at, words), " 0x"), address);
+    return stpcpy(at, words);
+}
+
+static char *put_note(struct trace_writer *writer, const char *words, uint64_t address)
+{
+    return put_hex(PUT_LITERAL(begin_note(writer, words), " 0x"), address);
 }
 
 static void write_instruction(struct trace_writer *writer, const struct xtrace_event *event)
@@ -110,12 +115,41 @@ static void write_access(struct trace_writer *writer, const struct xtrace_event 
     };
     struct text_writer *state = writer->state;
 
-    if (state->thread != writer->thread || state->insn != event->insn)
+    if (state->thread != writer->thread || state->insn != event->insn || !state->accesses_due)
         open_line(writer, event->insn, (struct memo_entry){0});
 
     char *at = put_note(writer, verbs[event->kind], event->address);
     trace_file_commit(&writer->file, put_decimal(PUT_LITERAL(at, ":"), event->size));
     state->accesses_due--;
+}
+
+// As one little-endian number.
+static void write_value(struct trace_writer *writer, const struct xtrace_event *event)
+{
+    bool has_begun = false;
+
+    trace_file_commit(&writer->file, PUT_LITERAL(trace_file_room(&writer->file), "=0x"));
+    for (size_t end = event->size; end;) {
+        size_t start = (end - 1) & -sizeof(uint64_t);
+        uint64_t word = 0;
+
+        memcpy(&word, event->bytes + start, end - start);
+        if (word || has_begun || !start)
+            trace_file_commit(&writer->file, put_padded_hex(trace_file_room(&writer->file), word,
+                                                            has_begun ? 16 : 1));
+        has_begun |= word != 0;
+        end = start;
+    }
+}
+
+static void write_register(struct trace_writer *writer, const struct xtrace_event *event)
+{
+    const struct text_writer *state = writer->state;
+
+    if (state->thread != writer->thread || state->insn != event->insn)
+        open_line(writer, event->insn, (struct memo_entry){0});
+    trace_file_commit(&writer->file, begin_note(writer, xtrace_register(event->operand)->name));
+    write_value(writer, event);
 }
 
 static void write_events(struct trace_writer *writer, const struct xtrace_event *events,
@@ -128,13 +162,19 @@ static void write_events(struct trace_writer *writer, const struct xtrace_event 
             write_instruction(writer, event);
         else if (is_read_or_write(event) || event->kind == XTRACE_EVENT_PREFETCH)
             write_access(writer, event);
-        if (!state->accesses_due)
+        else if (event->kind == XTRACE_EVENT_DATA)
+            write_value(writer, event);
+        else if (event->kind == XTRACE_EVENT_REGISTER)
+            write_register(writer, event);
+        // With values, more may follow the last access.
+        if (!state->accesses_due && !writer->common->setting)
             close_line(writer);
     }
 }
 
 const struct trace_format text_format = {
     .name = "text",
+    .key = {"values", .asks_for_values = true},
     .wants = WANTS_INSTRUCTIONS | WANTS_ACCESSES,
     .state_size = sizeof(struct text_writer),
     .events = write_events,

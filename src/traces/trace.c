@@ -242,7 +242,7 @@ bool traces_open(struct traces *traces, const trace_request_list *requests, pid_
         bool is_taken = trace->output_stream.kind == OUTPUT_STREAM_FILE &&
                         traces_replace(traces, trace->output_stream.name);
         ARRAY_PUSH(traces->listeners,
-                   (struct listener){trace, request->format->wants | lifetimes, take_events});
+                   (struct listener){trace, trace_request_wants(request) | lifetimes, take_events});
         if (is_taken) {
             message_error("two traces cannot both be written to %s", trace->output_stream.name);
             return false;

@@ -14,6 +14,18 @@ struct trace_request {
     const char *file; // a pattern, "-" for stdout, or NULL for stderr
 };
 
+static inline bool trace_request_has_values(const struct trace_request *request)
+{
+    return request->format->key.asks_for_values && request->setting;
+}
+
+// The events that it needs. A recording takes its values from the path records.
+static inline uint32_t trace_request_wants(const struct trace_request *request)
+{
+    return request->format->wants |
+           (trace_request_has_values(request) && request->format->events ? XTRACE_WANTS_VALUES : 0);
+}
+
 typedef ARRAY(struct trace_request) trace_request_list;
 
 // A zeroed one is empty.

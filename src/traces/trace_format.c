@@ -1,6 +1,7 @@
 #include "traces/trace_format.h"
 
-const struct trace_format xtr_format = {.name = "xtr", .default_file = "xtrace.xtr"};
+const struct trace_format xtr_format = {
+    .name = "xtr", .default_file = "xtrace.xtr", .key = {"values", .asks_for_values = true}};
 
 const struct trace_format *const trace_formats[] = {
     &text_format,

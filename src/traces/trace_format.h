@@ -31,6 +31,7 @@ struct trace_format {
     struct {
         const char *name; // NULL if it has none
         uint64_t preset, least;
+        bool asks_for_values; // it is 0 or 1
     } key;
     uint32_t wants;  // XTRACE_WANTS bits
     bool per_thread; // it has no thread field, so each thread needs a file

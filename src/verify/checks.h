@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decode/op.h"
+#include "path/path.h"
 #include "verify/findings.h"
 
 // The next rip is the predicted one.
@@ -16,6 +17,10 @@ void check_memory(const struct execution *execution, struct findings *findings);
 
 // The value that a plain load or store moved is the one at the predicted address.
 void check_values(const struct execution *execution, struct findings *findings);
+
+// The values in the instruction's path record are those that the machine had.
+void check_recorded(const struct execution *execution, const struct path *path,
+                    const uint64_t *words, struct findings *findings);
 
 static inline void check_execution(const struct execution *execution, struct findings *findings)
 {

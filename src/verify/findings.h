@@ -17,6 +17,8 @@ enum check {
     CHECK_EXTENT,
     CHECK_LOAD,
     CHECK_STORE,
+    CHECK_REGISTER_VALUE, // these two need values to be recorded
+    CHECK_ACCESS_VALUE,
     CHECK_COUNT,
 };
 

@@ -30,6 +30,7 @@ struct verifier {
     struct map encodings; // by op
     struct map faulty;    // instructions with a mismatch, by number
     struct findings findings;
+    struct execution *latest; // the step that has just been checked, if it could be
     uint64_t checked, unchecked, excused, mismatches;
 };
 
@@ -144,17 +145,33 @@ static void after_step(void *user, const struct thread *thread, const struct use
     struct verifier *verifier = user;
     struct execution *execution = map_get(&verifier->steps, thread->record->number);
 
+    free(verifier->latest);
+    verifier->latest = NULL;
     if (execution && trapped && look_at_registers(&execution->machine[AFTER], thread->tid, *now)) {
         look_at_memory(execution, thread, AFTER);
         check_execution(execution, &verifier->findings);
         verifier->checked++;
+        verifier->latest = execution;
         if (verifier->findings.mismatches.count)
             take_mismatches(verifier, thread);
     } else {
         verifier->unchecked += trapped;
     }
     map_remove(&verifier->steps, thread->record->number);
-    free(execution);
+    if (execution != verifier->latest)
+        free(execution);
+}
+
+static void after_record(void *user, const struct thread *thread, const struct path *path,
+                         const uint64_t *words)
+{
+    struct verifier *verifier = user;
+
+    if (!verifier->latest || verifier->latest->op != path->instrs->insn->op)
+        return;
+    check_recorded(verifier->latest, path, words, &verifier->findings);
+    if (verifier->findings.mismatches.count)
+        take_mismatches(verifier, thread);
 }
 
 struct step_observer *verifier_create(struct decoder *decoder)
@@ -162,7 +179,7 @@ struct step_observer *verifier_create(struct decoder *decoder)
     struct verifier *verifier = xcalloc(1, sizeof *verifier);
 
     verifier->decoder = decoder;
-    verifier->observer = (struct step_observer){verifier, before_step, after_step};
+    verifier->observer = (struct step_observer){verifier, before_step, after_step, after_record};
     return &verifier->observer;
 }
 
@@ -175,6 +192,7 @@ void verifier_destroy(struct step_observer *observer)
     map_finish_and_free(&verifier->steps);
     map_finish_and_free(&verifier->encodings);
     map_finish(&verifier->faulty);
+    free(verifier->latest);
     free(verifier);
 }
 
@@ -201,6 +219,8 @@ bool verifier_conclude(const struct step_observer *observer)
         [CHECK_EXTENT] = {"extent", "bytes around a write are unchanged"},
         [CHECK_LOAD] = {"load", "gave the value at the address"},
         [CHECK_STORE] = {"store", "left its value at the address"},
+        [CHECK_REGISTER_VALUE] = {"register value", "is the one that was recorded"},
+        [CHECK_ACCESS_VALUE] = {"access value", "likewise"},
     };
     const struct verifier *verifier = observer->user;
     const uint64_t *passed = verifier->findings.passed;
@@ -208,7 +228,8 @@ bool verifier_conclude(const struct step_observer *observer)
     bool missed = false;
 
     fprintf(stderr, "\nverify  checks passed in %s steps\n\n", DIGIT_GROUPS(verifier->checked));
-    for (int check = 0; check < CHECK_COUNT; check++)
+    for (int check = 0; check < (passed[CHECK_REGISTER_VALUE] ? CHECK_COUNT : CHECK_REGISTER_VALUE);
+         check++)
         add_line(&columns, passed[check], checks[check][0], checks[check][1]);
     if (verifier->excused)
         add_line(&columns, verifier->excused, "undecided", "others can change that memory");

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #include "decode/decoder.h"
-#include "engine/step/observer.h"
+#include "engine/task/observer.h"
 
 // An observer for the step engine, which prints mismatches as it finds them.
 struct step_observer *verifier_create(struct decoder *decoder);

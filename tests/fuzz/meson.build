@@ -1,4 +1,7 @@
-recordings = files('../../testdata/recordings/version1.xtr')
+recordings = files(
+  '../../testdata/recordings/version1.xtr',
+  '../../testdata/recordings/version2.xtr',
+)
 reports = files(
   'seeds/calls.json',
   'seeds/events.json',

@@ -171,6 +171,7 @@ void calls_notice(struct calls *calls, const struct notice *notice)
         break;
     case NOTICE_MARK:
     case NOTICE_HANDLER_RETURN:
+    case NOTICE_STRING:
         break;
     }
 }

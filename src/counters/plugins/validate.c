@@ -96,7 +96,7 @@ static char *find_in_table(const struct xtrace_table *table, uint32_t index, jso
 
 static const char *check_counter(const struct xtrace_counter *counter)
 {
-    const uint32_t known_wants = (XTRACE_WANTS(XTRACE_EVENT_SIGNAL_RETURN + 1) - 1) |
+    const uint32_t known_wants = (XTRACE_WANTS(XTRACE_EVENT_REGISTER + 1) - 1) |
                                  XTRACE_WANTS_TIMES | XTRACE_WANTS_NEW_LINES | XTRACE_WANTS_SUMS |
                                  XTRACE_WANTS_STACKS;
 

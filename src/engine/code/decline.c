@@ -10,6 +10,7 @@ const char *decline_reason(enum decline decline)
         [DECLINE_SHADOW_STACK] = "the program has a shadow stack",
         [DECLINE_RSEQ] = "the program's restartable sequences could not be suspended",
         [DECLINE_ADDRESS] = "their addresses cannot be recorded from a copy",
+        [DECLINE_VALUES] = "their values cannot be recorded from a copy",
         [DECLINE_FENCE] = "they are marks, or switch goroutines or coroutines",
         [DECLINE_FIRST] = "each begins a call stack, in a thread or a signal handler",
         [DECLINE_QUERY] = "they ask about the CPU or the time, or save the CPU's state",

@@ -1,8 +1,8 @@
 #include "engine/step/step.h"
 
 #include "decode/op.h"
-#include "engine/step/observer.h"
 #include "engine/task/cpu_share.h"
+#include "engine/task/observer.h"
 #include "engine/task/path_log.h"
 #include "engine/task/signals.h"
 #include "engine/task/tally.h"
@@ -68,15 +68,18 @@ static void hide_pushed_trap_flag(const struct thread *thread, uint64_t rsp)
 
 // The kernel emulates a few instructions (sgdt and its like, the vsyscall page) and raises no trap
 // for them, so the step has gone on through the next.
-static void count_hidden(struct thread *thread, uint64_t address, uint64_t now)
+static void count_hidden(struct thread *thread, uint64_t address,
+                         const struct user_regs_struct *regs)
 {
+    uint64_t now = regs->rip;
     struct code *code = space_fetch(thread->process->space, address);
 
     if (code && (code_shape(code)->kind == SHAPE_PLAIN) == (code_next(code) == now)) {
         path_log_begin(thread, code);
         tally_step(
             thread, code,
-            &(struct outcome){.completed = true, .taken = code_next(code) != now, .next = now});
+            &(struct outcome){
+                .completed = true, .taken = code_next(code) != now, .next = now, .regs = regs});
         return;
     }
     if (thread->process->run->complete)
@@ -117,7 +120,7 @@ static void count_step(struct thread *thread, const struct user_regs_struct *now
     if (!code) {
         if (now->rip != thread->regs.rip)
             count_hidden(thread, memory_word(&thread->process->space->memory, thread->regs.rsp),
-                         now->rip);
+                         now);
         return;
     }
 
@@ -125,10 +128,11 @@ static void count_step(struct thread *thread, const struct user_regs_struct *now
     enum shape_kind kind = code_shape(code)->kind;
     if (outcome.completed && kind == SHAPE_PUSH_FLAGS && !has_own_trap_flag(thread))
         hide_pushed_trap_flag(thread, now->rsp);
+    outcome.regs = now;
     tally_step(thread, code, &outcome);
     if (outcome.completed && now->rip != code_next(code) &&
         (kind == SHAPE_PLAIN || kind == SHAPE_LOAD_SS))
-        count_hidden(thread, code_next(code), now->rip);
+        count_hidden(thread, code_next(code), now);
 }
 
 bool step_settle(struct thread *thread, const struct user_regs_struct *now, const siginfo_t *signal)

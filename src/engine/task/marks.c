@@ -125,6 +125,12 @@ static void tell_of_request(struct thread *thread, const uint64_t *words)
     }
 }
 
+static void rotate_rdi(struct user_regs_struct *regs, unsigned bits)
+{
+    regs->rdi = regs->rdi << (bits & 63) | regs->rdi >> (-bits & 63);
+    regs->eflags = (regs->eflags & ~CARRY_FLAG) | (regs->rdi & 1);
+}
+
 // The rotations add up to two whole turns, and leave only the carry behind.
 static bool pass_request(struct thread *thread)
 {
@@ -143,10 +149,12 @@ static bool pass_request(struct thread *thread)
         return false;
     path_log_flush(thread);
     sink->answer(sink->user, &request);
-    for (size_t i = 0; i < REQUEST_INSTRUCTIONS; i++)
+    for (size_t i = 0; i < REQUEST_INSTRUCTIONS; i++) {
+        if (i + 1 < REQUEST_INSTRUCTIONS)
+            rotate_rdi(&thread->regs, codes[i]->bytes[ROTATION_BYTES - 1]);
         skip(thread, codes[i]);
+    }
     thread->regs.rdx = request.answer;
-    thread->regs.eflags = (thread->regs.eflags & ~CARRY_FLAG) | (thread->regs.rdi & 1);
     tell_of_request(thread, request.words);
     return true;
 }

@@ -8,4 +8,5 @@ sources += files(
   'tally.c',
   'task.c',
   'template_sums.c',
+  'value_log.c',
 )

@@ -3,6 +3,8 @@
 #include <x86intrin.h>
 
 #include "engine/code/virtual_time.h"
+#include "engine/task/observer.h"
+#include "engine/task/value_log.h"
 #include "util/clock.h"
 
 static void update_scale(struct time_scale *scale)
@@ -140,6 +142,45 @@ void path_log_begin(struct thread *thread, struct code *code)
     path_log->downward = cpu.rflags & DIRECTION_FLAG;
     for (unsigned word = 1; word < path->words; word++)
         path_log->words[word] = value_before(thread, &path->sources[word], &cpu);
+    if (path->value_count)
+        value_log_before(thread, path, 0,
+                         cpu.vectors ? evaluate_active_lanes(code->insn.op, &cpu) : 0,
+                         path_log->words);
+}
+
+static void fill_after(struct thread *thread, const struct path *path)
+{
+    struct path_log *path_log = &thread->path_log;
+    const struct outcome *outcome = &path_log->outcome;
+
+    path_log->words[0] = path->number;
+    for (unsigned word = 1; word < path->words; word++) {
+        enum source_kind kind = path->sources[word].kind;
+
+        if (kind == SOURCE_LANES)
+            path_log->words[word] = outcome->lanes;
+        else if (kind == SOURCE_RETURN_TIME)
+            path_log->words[word] = time_stamp(thread);
+        else if (kind == SOURCE_ROUNDS)
+            path_log->words[word] = outcome->rounds;
+        else if (kind == SOURCE_DOWNWARD)
+            path_log->words[word] = path_log->downward && outcome->rounds;
+        else if (kind == SOURCE_TARGET)
+            path_log->words[word] = outcome->next;
+    }
+}
+
+static void take_results(struct thread *thread, const struct outcome *outcome)
+{
+    const struct step_observer *observer = thread->process->run->sink->observer;
+    const struct path *path = path_of_one(thread, outcome->taken, false);
+
+    value_log_after(thread, outcome->regs ? *outcome->regs : thread->regs, path, 0,
+                    thread->path_log.words);
+    if (observer && outcome->regs && outcome->completed) {
+        fill_after(thread, path);
+        observer->recorded(observer->user, thread, path, thread->path_log.words);
+    }
 }
 
 void path_log_end(struct thread *thread, const struct outcome *outcome)
@@ -152,6 +193,9 @@ void path_log_end(struct thread *thread, const struct outcome *outcome)
     path_log->outcome = *outcome;
     path_log->outcome.rounds += earlier.rounds;
     path_log->outcome.lanes |= earlier.lanes;
+    // Of a scatter, the register with its values counts as a result.
+    if (sink_takes_values(thread->process->run->sink) && (outcome->completed || outcome->lanes))
+        take_results(thread, outcome);
     // A system call counts at its entry, but the time of its return is still to come.
     if (outcome->completed && !(path_log->code->probes & PROBE_CALL))
         path_log_flush(thread);
@@ -177,28 +221,6 @@ void path_log_syscall(struct thread *thread, struct code *code, uint64_t number,
     path_log_flush(thread);
 }
 
-static void fill_after(struct thread *thread, const struct path *path)
-{
-    struct path_log *path_log = &thread->path_log;
-    const struct outcome *outcome = &path_log->outcome;
-
-    path_log->words[0] = path->number;
-    for (unsigned word = 1; word < path->words; word++) {
-        enum source_kind kind = path->sources[word].kind;
-
-        if (kind == SOURCE_LANES)
-            path_log->words[word] = outcome->lanes;
-        else if (kind == SOURCE_RETURN_TIME)
-            path_log->words[word] = time_stamp(thread);
-        else if (kind == SOURCE_ROUNDS)
-            path_log->words[word] = outcome->rounds;
-        else if (kind == SOURCE_DOWNWARD)
-            path_log->words[word] = path_log->downward && outcome->rounds;
-        else if (kind == SOURCE_TARGET)
-            path_log->words[word] = outcome->next;
-    }
-}
-
 void path_log_flush(struct thread *thread)
 {
     struct path_log *path_log = &thread->path_log;
@@ -209,6 +231,7 @@ void path_log_flush(struct thread *thread)
 
         path_log->owes_record = false;
         fill_after(thread, path);
+        value_log_strings(thread, path, path_log->words);
         deliver(thread, path_log->words, path->words, path->is_timed, path_log->stepped);
     }
     path_log->code = NULL;

@@ -123,6 +123,7 @@ struct outcome {
     uint64_t rounds;
     uint64_t lanes; // a bit for each lane that a gather, a scatter or a masked instruction did
     uint64_t next;  // the thread's rip afterwards
+    const struct user_regs_struct *regs; // afterwards, if they are not in the thread yet
 };
 
 // The path record of the instruction that runs at its own address: see path_log.h.
@@ -132,7 +133,7 @@ struct path_log {
     struct code *code; // NULL if there is none
     struct outcome outcome;
     bool downward, stepped;
-    uint64_t words[INSTR_MOST_WORDS];
+    uint64_t words[STEP_MOST_WORDS];
     char region_name[NAME_RECORD_TEXT]; // from its last name record
     uint64_t latest_time;
     uint64_t clock;   // its instructions that are in no path record; in its context while IN_CACHE

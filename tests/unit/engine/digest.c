@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "../unit.h"
+#include "decode/masks.h"
+#include "decode/op.h"
 
 uint64_t digest_mix(uint64_t first, uint64_t second)
 {
@@ -63,6 +65,36 @@ static void add_accesses(struct digest *digest, const struct path *path, unsigne
     }
 }
 
+static void add_bytes(struct digest *digest, uint64_t what, const uint8_t *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        add(digest, digest_mix(what, i), bytes[i]);
+}
+
+// What lies in the lanes of an operand that are not active is left open.
+static void add_values(struct digest *digest, const struct path *path,
+                       const struct path_instr *instr, const uint64_t *record, bool completed)
+{
+    const struct xtrace_op *op = instr->insn->op;
+
+    for (unsigned i = 0; i < instr->value_count; i++) {
+        const struct path_value *value = &path->values[instr->first_value + i];
+        uint64_t room, what = digest_mix(value->kind, value->which);
+        const uint8_t *bytes = path_value_bytes(value, record, &room);
+
+        if (value->kind != VALUE_REGISTER && op_is_masked(op)) {
+            for (uint64_t left = mask_accesses(op, record[instr->mask]); left; left &= left - 1)
+                add_bytes(digest, what,
+                          bytes + (size_t)__builtin_ctzll(left) * mask_access_size(op),
+                          mask_access_size(op));
+        } else if (value->kind != VALUE_REGISTER && op_has_lanes(op)
+                       ? record[instr->work] >> value->which & 1
+                       : completed && !value->string) {
+            add_bytes(digest, what, bytes, value->size);
+        }
+    }
+}
+
 static void add_instr(struct digest *digest, const struct path *path, unsigned index,
                       const uint64_t *record)
 {
@@ -71,6 +103,7 @@ static void add_instr(struct digest *digest, const struct path *path, unsigned i
     uint64_t work = instr->work ? record[instr->work] : 0;
 
     add_accesses(digest, path, index, record);
+    add_values(digest, path, instr, record, completed);
     if (digest->detail >= DETAIL_PATH) {
         digest->progress.instructions += completed;
         digest->progress.work += instr->insn->op->repeats ? work : __builtin_popcountl(work) + 0U;
@@ -114,8 +147,10 @@ static void on_records(void *user, const struct xtrace_thread *thread, const uin
 
 static void on_notice(void *user, const struct notice *notice)
 {
-    (void)user;
-    (void)notice;
+    const struct string_part *part = &notice->string;
+
+    for (size_t i = 0; notice->kind == NOTICE_STRING && i < part->size; i++)
+        ((struct digest *)user)->records += digest_mix(part->address + i, part->bytes[i]);
 }
 
 struct sink digest_begin(struct digest *digest, enum detail detail)

@@ -10,6 +10,11 @@ foreach name, detail : details
 endforeach
 test('settle_virtual_times', settle, args: ['1b', 'time_stamps'], suite: 'unit', timeout: 600)
 
+# Values make translations longer, so they get only the snippets that bear on them.
+foreach kind : ['values', 'rep', 'masked']
+  test('settle_with_values_' + kind, settle, args: ['3v', kind + '_*'], suite: 'unit', timeout: 600)
+endforeach
+
 unit_tests += {
   'encoder': files('test_encoder.c'),
   'translator': files('test_translator.c', 'canned_client.c'),

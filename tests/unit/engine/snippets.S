@@ -295,6 +295,19 @@ snippet scatter_into_code, WRITABLE, AVX512
 	vpscatterdd %zmm20, (%rdx, %zmm17, 4){%k5}
 1:	mov $1, %esi
 
+snippet values_in_memory
+	mov %ch, 1(%rbx)
+	xadd %ecx, (%rbx)
+	mov %rbx, %rdi
+	stosq
+	rol %cl, %r11
+	setc -1(%rdi)
+
+snippet values_in_other_registers
+	movups (%rbx), %xmm10
+	fldt (%rbx)
+	fstpt 16(%rbx)
+
 snippet masked_by_signs, NEAR, AVX2
 	vmovups mask(%rip), %ymm3
 	stc

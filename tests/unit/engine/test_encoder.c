@@ -69,9 +69,13 @@ static void instructions_read_as_intended(void **state)
     CHECK("jmp r9", x86_jump_to_register, R9);
     CHECK("jnz 0x1234", x86_jump, X86_NOT_EQUAL, 0x1234);
     CHECK("jrcxz 0x20", x86_jump_short, X86_JRCXZ, 0x20);
-    CHECK("vmovups ymmword ptr gs:[0x40], ymm9", x86_store_ymm, 0x40, 9);
-    CHECK("vmovups zmmword ptr gs:[0x40], zmm25", x86_store_zmm, 0x40, 25);
+    CHECK("vmovups ymmword ptr gs:[0x40], ymm9", x86_store_vector, 0x40, 9, 32, false);
+    CHECK("vmovups zmmword ptr gs:[0x40], zmm25", x86_store_vector, 0x40, 25, 64, false);
     CHECK("vmovmskpd r8d, ymm12", x86_sign_bits, R8, 12, 8);
+    CHECK("movups xmmword ptr gs:[0x40], xmm9", x86_store_vector, 0x40, 9, 16, true);
+    CHECK("vmovups xmmword ptr gs:[0x40], xmm9", x86_store_vector, 0x40, 9, 16, false);
+    CHECK("vmovups ymmword ptr gs:[0x40], ymm17", x86_store_vector, 0x40, 17, 32, false);
+    CHECK("rorx r9, rdx, 0xc", x86_rotate_right, R9, RDX, 12);
     CHECK("kmovw ecx, k3", x86_mask_bits, RCX, 3, 16);
     CHECK("kmovd r9d, k7", x86_mask_bits, R9, 7, 32);
     CHECK("kmovq rcx, k1", x86_mask_bits, RCX, 1, 64);

@@ -218,10 +218,12 @@ static void settles_everywhere(void **state)
 
 static void every_kind_of_state_was_met(void **state)
 {
+    const unsigned of_values = 1U << STATE_RAN;
     const unsigned of_models = 1U << STATE_MODELLING | 1U << STATE_CHECKING;
 
     (void)state;
-    assert_int_equal(subject.states_met, ((1U << STATE_KINDS) - 1) & ~of_models);
+    assert_int_equal(subject.states_met, ((1U << STATE_KINDS) - 1) & ~of_models & ~of_values);
+
     assert_true(hot_paths > 0);
     assert_true(overflowing_stubs > 0);
 }
@@ -258,6 +260,8 @@ int main(int argc, char **argv)
     with_models = argc > 1 && strchr(argv[1], 'm');
     if (argc > 2 || with_models)
         cmocka_set_test_filter(argc > 2 ? argv[2] : "models_*");
+    test_inventory.paths.has_values = argc > 1 && strchr(argv[1], 'v');
+
     for (const struct snippet *snippet = snippets; snippet->name; snippet++)
         ARRAY_PUSH(tests, (struct CMUnitTest){.name = snippet->name,
                                               .test_func = settles_everywhere,

@@ -42,7 +42,7 @@ static void begin(struct tape *tape)
     *tape = (struct tape){.descriptor = memfd_create("tape", 0), .report.engine = "step"};
     snprintf(tape->path, sizeof tape->path, "/proc/self/fd/%d", tape->descriptor);
     assert_true(output_stream_open(&tape->output_stream, tape->path));
-    chunk_writer_init(&tape->chunk_writer, &tape->output_stream);
+    chunk_writer_init(&tape->chunk_writer, &tape->output_stream, PLAIN_VERSION);
     put_start(&tape->chunk_writer.record, &tape->report, 0);
     chunk_writer_event(&tape->chunk_writer, RECORD_START);
     write_thread(&threads, &tape->chunk_writer, &thread);

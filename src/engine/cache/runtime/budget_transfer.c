@@ -43,6 +43,7 @@ static int64_t owed_to(const struct thread *thread, const struct state_entry *st
 
     switch (state->kind) {
     case STATE_BEFORE:
+    case STATE_RAN:
     case STATE_WORKING:
         return owed_inside(state, state->done);
     case STATE_WORKED:

@@ -15,6 +15,7 @@
 #include "engine/task/path_log.h"
 #include "engine/task/tally.h"
 #include "engine/task/task.h"
+#include "engine/task/value_log.h"
 #include "path/path.h"
 #include "target/memory.h"
 #include "target/tracee.h"
@@ -47,6 +48,7 @@ static void deliver(struct thread *thread, const struct path *path, unsigned don
     }
     words[path->clock] = thread->path_log.clock;
     words[0] = path->number;
+    value_log_strings(thread, path, words);
     path_log_records(thread, words, path->words, path->is_timed);
 }
 
@@ -83,6 +85,13 @@ static void leave_by(struct thread *thread, const struct exit *exit, uint64_t ta
     finish_exit(thread, exit->from, exit->done, exit->taken, committed);
 }
 
+static void take_results(struct thread *thread, const struct fragment *fragment, unsigned index)
+{
+    if (fragment->path && fragment->path->value_count)
+        value_log_after(thread, thread->regs, fragment->path, index,
+                        thread->context->memory->values);
+}
+
 static void stop_at_work(struct thread *thread, const struct fragment *fragment, unsigned index,
                          bool completed)
 {
@@ -102,6 +111,8 @@ static void stop_at_work(struct thread *thread, const struct fragment *fragment,
         words[0] = work;
         words[1] = work && (thread->regs.eflags & DIRECTION_FLAG);
     }
+    if (completed)
+        take_results(thread, fragment, index);
     count_reader_tally_part(thread, fragment, index + completed,
                             !completed && index && fragment->instrs[index - 1].taken);
     tally_cached(thread, code,
@@ -178,6 +189,10 @@ void settle_at(struct thread *thread, const struct state_entry *state)
             stop_past_mask(thread, state->fragment, state->done);
         else
             stop_at_work(thread, state->fragment, state->done, state->kind == STATE_WORKED);
+        break;
+    case STATE_RAN:
+        take_results(thread, state->fragment, state->done - 1);
+        stop_inside(thread, state->fragment, state->done);
         break;
     case STATE_ARRIVING:
         arrive_at(thread, state->fragment->key);

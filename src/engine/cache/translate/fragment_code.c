@@ -4,6 +4,7 @@
 #include "engine/cache/translate/counting.h"
 #include "engine/cache/translate/exit_stub.h"
 #include "engine/cache/translate/instrumentation.h"
+#include "engine/cache/translate/record_values.h"
 #include "engine/cache/translate/relocate.h"
 #include "engine/cache/translate/returns.h"
 #include "engine/cache/translate/variable_work.h"
@@ -169,6 +170,7 @@ static void emit_instr(struct emitter *emitter, struct fragment *fragment, unsig
     default:
         emit_branch(emitter, fragment, index, plan);
     }
+    record_results(emitter, fragment, index);
 }
 
 static void emit_ending(struct emitter *emitter, struct fragment *fragment,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/cache/translate/instrumentation.h"
+#include "engine/cache/translate/record_values.h"
 #include "engine/cache/translate/variable_work.h"
 #include "engine/code/decline.h"
 #include "engine/code/region_marks.h"
@@ -54,7 +55,8 @@ static void keep_instrs(struct translator *translator, struct fragment *fragment
         if (fate == FLAGS_UNTOUCHED)
             fate = fate_of_flags(&instrs[i]);
     }
-    fragment->flags_dead = fate == FLAGS_DEAD;
+    // As values, flags can be seen that no instruction reads.
+    fragment->flags_dead = fate == FLAGS_DEAD && !sink_takes_values(translator->sink);
 }
 
 static bool is_on_path(const struct fragment_instr *instrs, unsigned count, uint64_t address)
@@ -95,6 +97,9 @@ static bool declines(const struct translator *translator, const struct fragment_
     else if (sink_takes_addresses(translator->sink) &&
              path_needs_evaluation(code_record(instr->code)->op))
         *reason = DECLINE_ADDRESS;
+    else if (sink_takes_values(translator->sink) &&
+             !record_values_can(code_record(instr->code)->op))
+        *reason = DECLINE_VALUES;
     else
         return false;
     return true;
@@ -143,13 +148,16 @@ static enum exit_kind walk(struct translator *translator, struct fragment *fragm
     return EXIT_FINAL;
 }
 
-// Ends the path before the gather or scatter that has too many lanes for it, if there is one.
-static bool cut_at_lanes(struct fragment *fragment, const struct fragment_instr *instrs)
+// Ends the path before the instruction that has too many lanes or values for it, if there is one.
+static bool cut_to_fit(const struct sink *sink, struct fragment *fragment,
+                       const struct fragment_instr *instrs)
 {
-    for (unsigned i = 0, lanes = 0; i < fragment->instr_count; i++) {
+    for (unsigned i = 0, lanes = 0, words = 0; i < fragment->instr_count; i++) {
         if (code_shape(instrs[i].code)->kind == SHAPE_GATHER)
             lanes += code_record(instrs[i].code)->op->memory->lanes;
-        if (lanes > MOST_RECORDED_LANES) {
+        if (sink_takes_values(sink))
+            words += path_most_value_words(code_record(instrs[i].code)->op);
+        if (lanes > MOST_RECORDED_LANES || words > MOST_VALUE_WORDS) {
             fragment->instr_count = i;
             fragment->end = instrs[i].code->insn.address;
             return true;
@@ -163,12 +171,13 @@ struct fragment_plan plan_finish(struct translator *translator, struct fragment 
 {
     struct fragment_plan plan = {.ending = ending};
 
-    if (sink_takes_addresses(translator->sink) && cut_at_lanes(fragment, instrs))
+    if (sink_takes_addresses(translator->sink) && cut_to_fit(translator->sink, fragment, instrs))
         plan.ending = EXIT_FINAL;
     keep_instrs(translator, fragment, instrs);
     for (unsigned i = 0; i < fragment->instr_count; i++)
         plan.extra_bytes += instr_is_masked(&instrs[i]) ? MASKED_EXTRA_BYTES : 0;
     plan.flags_dead_at_end = plan.ending == EXIT_FINAL && !fragment->declined &&
+                             !sink_takes_values(translator->sink) &&
                              flags_dead_at(translator, fragment, fragment->end);
     instrument_plan(translator, fragment, &plan);
     return plan;

@@ -9,6 +9,7 @@
 #include "engine/cache/translate/fragment.h"
 #include "engine/cache/translate/fragment_plan.h"
 #include "engine/cache/translate/instrumentation.h"
+#include "engine/cache/translate/record_values.h"
 #include "engine/cache/translate/translator.h"
 #include "engine/cache/translate/x86.h"
 #include "engine/code/code.h"
@@ -86,10 +87,8 @@ static void put_lanes_aside(struct emitter *emitter, const struct xtrace_memory_
 {
     struct zone *out = emitter->out;
 
-    if (register_is_mask(operand->mask))
-        x86_store_zmm(out, slot, register_vector_number(operand->index));
-    else
-        x86_store_ymm(out, slot, register_vector_number(operand->index));
+    x86_store_vector(out, slot, register_vector_number(operand->index),
+                     register_is_mask(operand->mask) ? 64 : 32, false);
     load_origin(emitter, operand);
     for (uint32_t lane = operand->lanes; lane--;) {
         if (operand->index_size == sizeof(int32_t))
@@ -115,6 +114,10 @@ static void put_aside(struct emitter *emitter, const struct fragment *fragment, 
     case SOURCE_REGISTER:
         emit_restore(emitter, BIT(source->which));
         x86_store(emitter->out, slot, source->which);
+        break;
+    case SOURCE_LOADED:
+        if (source->lane == 0)
+            record_access_value(emitter, path, word);
         break;
     case SOURCE_FS_BASE:
         copy_slot(emitter, slot, SLOT(fs_base));

@@ -15,6 +15,8 @@ enum state_kind {
     STATE_WORKING,
     STATE_WORKED, // it has completed, but its rounds or lanes are not counted
 
+    STATE_RAN, // as STATE_BEFORE, but the values that the last one wrote are not put aside yet
+
     STATE_ARRIVING, // at the key of `fragment`
     // `exit` is taken, but only its `committed` instrumentation has run. An indirect exit has its
     // target in r11.

@@ -152,16 +152,22 @@ void variable_work_emit_gather(struct emitter *emitter, struct fragment *fragmen
     emit_state_in(emitter, STATE_BEFORE, fragment, index + 1);
 }
 
+void variable_work_note_mask(struct emitter *emitter, const struct xtrace_op *op,
+                             const struct path_instr *instr)
+{
+    emit_spill(emitter, BIT(RAX) | BIT(RCX));
+    note_active_lanes(emitter->out, op->mask.reg, op->mask.lanes,
+                      op->memory_count ? mask_access_size(op) : 0);
+    if (instr)
+        x86_store(emitter->out, VALUE_SLOT(instr->mask), RCX);
+}
+
 void variable_work_emit_masked(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
     const struct xtrace_op *op = code_record(fragment->instrs[index].code)->op;
 
     emit_state_in(emitter, STATE_BEFORE, fragment, index);
-    emit_spill(emitter, BIT(RAX) | BIT(RCX));
-    note_active_lanes(emitter->out, op->mask.reg, op->mask.lanes,
-                      op->memory_count ? mask_access_size(op) : 0);
-    if (recorded(fragment, index))
-        x86_store(emitter->out, VALUE_SLOT(recorded(fragment, index)->mask), RCX);
+    variable_work_note_mask(emitter, op, recorded(fragment, index));
     relocate_instr(emitter, fragment, index);
     if (translator_tallies(emitter->translator)) {
         emit_state_in(emitter, STATE_WORKED, fragment, index);

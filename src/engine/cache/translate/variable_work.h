@@ -10,6 +10,10 @@ void variable_work_emit_repeat(struct emitter *emitter, struct fragment *fragmen
 void variable_work_emit_gather(struct emitter *emitter, struct fragment *fragment, unsigned index);
 void variable_work_emit_masked(struct emitter *emitter, struct fragment *fragment, unsigned index);
 
+// The first part of that last: it puts the active lanes aside. `instr` may be NULL.
+void variable_work_note_mask(struct emitter *emitter, const struct xtrace_op *op,
+                             const struct path_instr *instr);
+
 // What the code of a masked instruction may take beyond that of any other.
 enum { MASKED_EXTRA_BYTES = 160 };
 

@@ -408,23 +408,10 @@ static unsigned inverted_bit(unsigned number, unsigned bit)
     return ~number >> bit & 1;
 }
 
-void x86_store_ymm(struct zone *out, uint32_t slot, unsigned vector)
-{
-    PUT(out, GS, VEX2, inverted_bit(vector, 3) << 7 | 0x7c, 0x11); // vmovups
-    slot_operand(out, vector, slot);
-}
-
 void x86_sign_bits(struct zone *out, enum general reg, unsigned vector, unsigned element_size)
 {
     PUT(out, VEX3, inverted_bit(reg, 3) << 7 | inverted_bit(vector, 3) << 5 | 0x41,
         element_size == 8 ? 0x7d : 0x7c, 0x50, modrm(3, reg, vector)); // vmovmskpd or vmovmskps
-}
-
-void x86_store_zmm(struct zone *out, uint32_t slot, unsigned vector)
-{
-    PUT(out, GS, EVEX, inverted_bit(vector, 3) << 7 | inverted_bit(vector, 4) << 4 | 0x61, 0x7c,
-        0x48, 0x11); // vmovups
-    slot_operand(out, vector, slot);
 }
 
 void x86_byte_signs(struct zone *out, enum general reg, unsigned vector)
@@ -438,6 +425,38 @@ void x86_mask_bits(struct zone *out, enum general reg, unsigned mask, unsigned c
     uint8_t width = count == 64 ? 0xfb : count == 32 ? 0x7b : 0x78; // kmovq, kmovd or kmovw
 
     PUT(out, VEX3, inverted_bit(reg, 3) << 7 | 0x61, width, 0x93, modrm(3, reg, mask));
+}
+
+void x86_store_vector(struct zone *out, uint32_t slot, unsigned vector, unsigned size,
+                      bool is_legacy)
+{
+    PUT(out, GS);
+    if (is_legacy)
+        PUT(out, REX | (vector >> 3) << 2, ESCAPE);
+    else if (vector < 16 && size < 64)
+        PUT(out, VEX2, inverted_bit(vector, 3) << 7 | 0x78 | size / 32 << 2);
+    else
+        PUT(out, EVEX, inverted_bit(vector, 3) << 7 | inverted_bit(vector, 4) << 4 | 0x61, 0x7c,
+            size / 32 << 5 | 0x08);
+    PUT(out, 0x11); // movups
+    slot_operand(out, vector, slot);
+}
+
+void x86_fxsave(struct zone *out, uint32_t slot)
+{
+    PUT(out, GS, ESCAPE, 0xae);
+    slot_operand(out, 0, slot);
+}
+
+void x86_low_flags(struct zone *out)
+{
+    PUT(out, 0x9f, ESCAPE, 0xb6, 0xc4); // lahf; movzx eax, ah
+}
+
+void x86_rotate_right(struct zone *out, enum general reg, enum general from, unsigned bits)
+{
+    PUT(out, VEX3, inverted_bit(reg, 3) << 7 | inverted_bit(from, 3) << 5 | 0x43, 0xfb, 0xf0,
+        modrm(3, reg, from), bits); // rorx
 }
 
 void x86_jump_short(struct zone *out, enum x86_short_jump jump, uint32_t place)

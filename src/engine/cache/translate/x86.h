@@ -135,21 +135,35 @@ void x86_read_time(struct zone *out);
 void x86_trap(struct zone *out);
 bool x86_follows_trap(const struct arena *arena, uint32_t place);
 
-// These two need AVX. The bits are the signs of the elements, of 4 or 8 bytes, of a ymm register.
-void x86_store_ymm(struct zone *out, uint32_t slot, unsigned vector);
+// This needs AVX.  The bits are the signs of the elements, of 4 or 8 bytes, of a ymm register.
+
 void x86_sign_bits(struct zone *out, enum general reg, unsigned vector, unsigned element_size);
 // The signs of the bytes of an xmm register.
 void x86_byte_signs(struct zone *out, enum general reg, unsigned vector);
 
-// These two need AVX512F. The bits are the low 16 of a mask register; or, with AVX512BW, the low 32
+// This needs AVX512F. The bits are the low 16 of a mask register; or, with AVX512BW, the low 32
 // or all 64, if that is the `count`.
-void x86_store_zmm(struct zone *out, uint32_t slot, unsigned vector);
+
 void x86_mask_bits(struct zone *out, enum general reg, unsigned mask, unsigned count);
+
+// Stores a vector register of `size` bytes, with SSE's instruction if `is_legacy`.
+void x86_store_vector(struct zone *out, uint32_t slot, unsigned vector, unsigned size,
+                      bool is_legacy);
+
+// Stores 512 bytes.
+void x86_fxsave(struct zone *out, uint32_t slot);
+
+// rax = the low byte of the flags
+void x86_low_flags(struct zone *out);
+
+// This needs BMI2.
+void x86_rotate_right(struct zone *out, enum general reg, enum general from, unsigned bits);
 
 // Short jumps. `loop` is the one jump that tests a register, not the flags, and falls through on a
 // single value.
 enum x86_short_jump {
     X86_JMP_SHORT = 0xeb,
+    X86_JNO = 0x71,
     X86_JRCXZ = 0xe3, // if rcx is 0
     X86_LOOP = 0xe2,  // unless rcx is 1; it takes 1 off rcx
 };

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/user.h>
 
+struct path;
 struct thread;
 
 struct step_observer {
@@ -14,4 +16,8 @@ struct step_observer {
     // A thread that is killed may never get here.
     void (*after)(void *user, const struct thread *thread, const struct user_regs_struct *now,
                   bool trapped);
+
+    // After that, if values are recorded and the instruction has completed: its path record.
+    void (*recorded)(void *user, const struct thread *thread, const struct path *path,
+                     const uint64_t *words);
 };
