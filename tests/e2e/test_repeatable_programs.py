@@ -54,8 +54,9 @@ def outcome(command, folder, number, on_one_cpu, under_load):
     def confine():
         os.sched_setaffinity(0, cpus)
 
+    is_busy_anyway = os.getloadavg()[0] > 2 * os.cpu_count()
     with ExitStack() as load:
-        for _ in cpus if under_load else []:
+        for _ in cpus if under_load and not is_busy_anyway else []:
             load.enter_context(start(["sh", "-c", "while :; do :; done"], preexec_fn=confine))
         result = trace(
             *["--repeatable", "--clear-env", "--env=PATH=/usr/bin:/bin", "--by=thread", *command],
@@ -76,3 +77,10 @@ def test_one_distinct_report_and_output(name, tmp_path):
     for other in others:
         assert other == first
     assert first["repeatable"]["unfixed"] == []
+
+
+@pytest.mark.parametrize("source", sorted(TESTDATA.glob("behaviour/*.c")), ids=lambda it: it.stem)
+def test_programs_that_check_themselves_are_content(source):
+    first, second = (trace("--repeatable", build(source)) for _ in range(2))
+    assert first.stdout == "ok\n" and first.report["complete"]
+    assert comparable(first.report) == comparable(second.report)
