@@ -158,6 +158,17 @@ void align_reports(struct saved_report *first, struct saved_report *second, stru
     }
 }
 
+static void warn_of_unfixed(const struct saved_report *saved)
+{
+    const struct conditions *conditions = &saved->report.conditions;
+
+    if (conditions->unfixed.count)
+        message_warning(
+            "--repeatable could not fix everything in %s (%s%s), so a difference may be chance",
+            saved->path, conditions->unfixed.items[0],
+            conditions->unfixed.count > 1 ? ", and more" : "");
+}
+
 void warn_of_aslr(const struct saved_report *old, const struct saved_report *new)
 {
     bool both = old->report.aslr && new->report.aslr;
@@ -166,4 +177,6 @@ void warn_of_aslr(const struct saved_report *old, const struct saved_report *new
         message_warning("address randomisation was on for %s%s%s, so a difference may be chance",
                         old->report.aslr ? old->path : new->path, both ? " and " : "",
                         both ? new->path : "");
+    warn_of_unfixed(old);
+    warn_of_unfixed(new);
 }

@@ -22,5 +22,6 @@ void align_reports(struct saved_report *first, struct saved_report *second, stru
 // Drops the call tree's columns of counters that the report does not have.
 void drop_stray_columns(struct report *report);
 
-// For two that are to be compared.
+// For two that are to be compared: warns of random addresses, and of what --repeatable left
+// unfixed.
 void warn_of_aslr(const struct saved_report *old, const struct saved_report *new);
