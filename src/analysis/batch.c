@@ -19,6 +19,19 @@ void batch_flush(struct batch *batch)
     batch->count = batch->sync_count = 0;
 }
 
+void batch_pass_edge(struct batch *batch, uint64_t position)
+{
+    for (size_t i = 0; i < batch->listener_count && !batch->failed; i++) {
+        const struct listener *listener = &batch->listeners[i];
+
+        batch->failed = listener->edge && !listener->edge(listener->user, position);
+    }
+    if (batch->line_filter) {
+        batch->line_filter->thread = NULL;
+        line_filter_turn_to(batch->line_filter, batch->thread);
+    }
+}
+
 // 1 if the piece's patterns begin with the instruction itself, or else 0.
 static size_t first_access(const struct piece *piece)
 {

@@ -31,6 +31,9 @@ struct batch {
 // Delivers the events so far. It must be called before `thread` changes.
 void batch_flush(struct batch *batch);
 
+// Tells the listeners of a window's edge. The batch must be empty.
+void batch_pass_edge(struct batch *batch, uint64_t position);
+
 static inline void batch_add(struct batch *batch, struct xtrace_event event)
 {
     if (batch->count == BATCH_EVENTS)

@@ -75,7 +75,7 @@ struct dispatcher *dispatcher_create(struct report *report,
             continue;
         ARRAY_PUSH(dispatcher->keys, key);
         dispatcher->by_name |= key == BY_FUNCTION || key == BY_LINE;
-        dispatcher->by_code |= key != BY_THREAD && key != BY_PROCESS;
+        dispatcher->by_code |= key < BY_THREAD;
     }
     ARRAY_FOR_EACH(counter, report->counters) {
         void *state;
@@ -246,6 +246,7 @@ void dispatcher_tally(struct dispatcher *dispatcher, const struct xtrace_tally *
     if (tally->insn->op->undecoded)
         dispatcher->account->undecoded += counted.executions;
     if (dispatcher->metered.count || dispatcher->wants_stacks ||
+        dispatcher->report->by[BY_WINDOW].present ||
         dispatcher->account != &dispatcher->whole) // these cannot wait
         note_if_early(dispatcher, tally);
     else if (dispatcher->by_name && unnamed_keep(&dispatcher->unnamed, &counted, stepped))
@@ -393,6 +394,12 @@ void dispatcher_events(struct dispatcher *dispatcher, const struct xtrace_thread
     }
 }
 
+void dispatcher_pass_edge(struct dispatcher *dispatcher, uint64_t position)
+{
+    dispatcher->finder.stretch = position;
+    dispatcher->memos.count = 0;
+}
+
 struct account *dispatcher_open_account(struct dispatcher *dispatcher)
 {
     return xmemdup(&(struct account){.number = ++dispatcher->accounts_opened},
@@ -488,9 +495,12 @@ void dispatcher_conclude(struct dispatcher *dispatcher)
     take_late_names(dispatcher);
 
     pay_out(dispatcher, &dispatcher->whole, NULL);
+    if (report->by[BY_WINDOW].present)
+        part_finder_add_windows(&dispatcher->finder, report, dispatcher->options.windows,
+                                dispatcher->keys.count == 1 ? &report->total : NULL);
     ARRAY_FOR_EACH(key, dispatcher->keys) {
         ARRAY_FOR_EACH(part, report->by[*key].parts) {
-            if (key == dispatcher->keys.items)
+            if (key == dispatcher->keys.items && *key != BY_WINDOW)
                 counts_add(&report->total, &(*part)->counts);
             finish_sheets(dispatcher, &(*part)->counts);
         }

@@ -4,6 +4,7 @@
 
 #include "analysis/code_filter.h"
 #include "analysis/places/places.h"
+#include "analysis/selection.h"
 #include "models/model_counters.h"
 #include "models/model_settings.h"
 #include "tables/report.h"
@@ -13,6 +14,7 @@ struct dispatcher_options {
     bool inlined;                 // inlined functions have rows of their own
     bool sites;                   // keep costs by instruction
     struct code_filter *filter;   // may be NULL
+    const window_list *windows;   // for --by=window
     struct model_settings models; // with a convention of Valgrind's, `rep_each` must be set
 };
 
@@ -70,6 +72,9 @@ void dispatcher_take_growth(struct dispatcher *dispatcher, uint64_t *costs);
 void dispatcher_site_call(void *user, const struct xtrace_insn *site, struct code_place callee,
                           const struct xtrace_insn *callee_insn, uint64_t calls,
                           const uint64_t *inclusive);
+
+// For --by=window: what comes next lies in the stretch that begins after `position` instructions.
+void dispatcher_pass_edge(struct dispatcher *dispatcher, uint64_t position);
 
 // An account keeps counts out of the report until it is known which row of --by=region they belong
 // to, if any. Tallies and events go to the one in use.

@@ -10,4 +10,7 @@ struct listener {
     // has said why. The program is then let go, and xtrace ends with its own failure status.
     bool (*events)(void *user, const struct xtrace_thread *thread,
                    const struct xtrace_event *events, size_t count);
+    // Unless NULL, it is told at each edge of a --window how many instructions lie before that. A
+    // record sink has had their records by then. Returns as `events` does.
+    bool (*edge)(void *user, uint64_t position);
 };

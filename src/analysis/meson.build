@@ -17,4 +17,5 @@ sources += files(
   'stream.c',
   'sync_calls.c',
   'value_events.c',
+  'window.c',
 )

@@ -108,6 +108,18 @@ static struct part *find_task(struct part_finder *finder, struct report *report,
     return part;
 }
 
+static struct part *find_stretch(struct part_finder *finder, const struct report *report)
+{
+    struct part *part = map_get(&finder->parts[BY_WINDOW], finder->stretch);
+
+    if (!part) {
+        part = xcalloc(1, sizeof *part);
+        counts_init(&part->counts, &report->counters);
+        map_put(&finder->parts[BY_WINDOW], finder->stretch, part);
+    }
+    return part;
+}
+
 struct part *part_finder_find(struct part_finder *finder, struct report *report, enum by_key key,
                               const struct xtrace_tally *tally)
 {
@@ -116,6 +128,8 @@ struct part *part_finder_find(struct part_finder *finder, struct report *report,
         return find_innermost(finder, report, tally);
     case BY_LINE:
         return find_line(finder, report, tally);
+    case BY_WINDOW:
+        return find_stretch(finder, report);
     case BY_MODULE:
         return find_module(finder, report, tally->insn->module);
     default:
@@ -139,8 +153,29 @@ void part_finder_name_programs(const struct part_finder *finder)
     }
 }
 
+void part_finder_add_windows(const struct part_finder *finder, struct report *report,
+                             const window_list *windows, struct counts *total)
+{
+    for (size_t i = 0; i < windows->count; i++) {
+        struct part *window = report_part(report, BY_WINDOW, intern_printf("%zu", i), "");
+
+        MAP_FOR_EACH(entry, &finder->parts[BY_WINDOW]) {
+            if (window_range_holds(windows->items[i], entry->key))
+                counts_add(&window->counts, &((struct part *)entry->value)->counts);
+        }
+    }
+    MAP_FOR_EACH(entry, &finder->parts[BY_WINDOW]) {
+        if (total)
+            counts_add(total, &((struct part *)entry->value)->counts);
+    }
+}
+
 void part_finder_finish(struct part_finder *finder)
 {
+    MAP_FOR_EACH(entry, &finder->parts[BY_WINDOW]) {
+        counts_finish(&((struct part *)entry->value)->counts);
+        free(entry->value);
+    }
     for (int key = 0; key < BY_KEY_COUNT; key++) {
         map_finish(&finder->parts[key]);
         ARRAY_FINISH(finder->threads[key]);

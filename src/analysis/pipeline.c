@@ -189,7 +189,8 @@ static void offer(struct pipeline *pipeline, struct thread_position *position, s
         else if (open)
             take(pipeline, position, part, record, ALL_FEATURES);
         simulate(pipeline, part, record, first, end, open);
-        window_advance(window, end - first, pipeline->selection);
+        if (window_advance(window, end - first, pipeline->selection) && pipeline->at_edge)
+            pipeline->at_edge(pipeline->user, position);
         first = end;
     } while (first < length);
 }

@@ -31,6 +31,7 @@ struct thread_position {
     struct stacks stacks;
     struct nesting nesting; // of named regions
     bool is_paused;         // by a client request
+    bool is_excluded;       // only the first thread counts, and this is another
 
     const struct xtrace_insn *resolver; // the entry of the IFUNC resolver that is running, if any
     uint64_t resolver_rsp;              // rsp at that entry
@@ -48,10 +49,10 @@ struct thread_position {
     struct core_model *core; // if there are models, from when it first runs
 };
 
-// Whether --marks lets the thread's instructions count.
+// Whether --marks and --simpoints let the thread's instructions count.
 static inline bool position_is_marked(const struct thread_position *position)
 {
-    return !position->process->unmarked && !position->is_paused;
+    return !position->process->unmarked && !position->is_paused && !position->is_excluded;
 }
 
 // The state that all threads share.
@@ -61,6 +62,9 @@ struct pipeline {
     bool marked;           // a start mark has been passed
     uint64_t instructions; // so far, whether counted or not
     struct window window;
+    // Unless NULL, it is called when a stretch has ended, before anything of the next is taken.
+    void (*at_edge)(void *user, struct thread_position *position);
+    void *user;
     struct role_finder role_finder;
     struct planner planner;
     struct piece_counts piece_counts;

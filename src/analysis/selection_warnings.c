@@ -36,6 +36,31 @@ static bool check_functions(const struct pipeline *pipeline)
     return !selection->functions.count || role_finder->entered;
 }
 
+// It is an error if no window has been reached.
+static bool check_windows(const struct pipeline *pipeline)
+{
+    const window_list *windows = &pipeline->selection->windows;
+    uint64_t end = window_position(&pipeline->window);
+    bool has_counted = false;
+
+    ARRAY_FOR_EACH(range, *windows)
+        has_counted |= range->skip < end;
+    if (!has_counted) {
+        message_error("no window was reached: %s ended after %" PRIu64
+                      " instructions that pass the filters",
+                      pipeline->selection->first_thread_only ? "the first thread" : "the run", end);
+        return false;
+    }
+    ARRAY_FOR_EACH(range, *windows) {
+        if (range->skip + range->length > end)
+            message_warning("window %td has only %" PRIu64 " of its %" PRIu64
+                            " instructions: there were %" PRIu64 " in all",
+                            range - windows->items, end > range->skip ? end - range->skip : 0,
+                            range->length, end);
+    }
+    return true;
+}
+
 static bool check_window(const struct pipeline *pipeline)
 {
     const struct selection *selection = pipeline->selection;
@@ -44,6 +69,8 @@ static bool check_window(const struct pipeline *pipeline)
 
     if (window->phase == WINDOW_PASSED)
         return true;
+    if (selection->windows.count)
+        return check_windows(pipeline);
     if (selection->skip && (window->phase == WINDOW_AHEAD || !done)) {
         message_error("--skip=%" PRIu64 " leaves nothing to count: the run ended after %" PRIu64
                       " instructions%s",

@@ -116,6 +116,8 @@ static void add_models(struct stream *stream, const struct model_settings *model
         stream->detail = least;
 }
 
+static void cross_edge(void *user, struct thread_position *position);
+
 struct stream *stream_create(const struct stream_options *options)
 {
     static const struct selection everything;
@@ -136,7 +138,9 @@ struct stream *stream_create(const struct stream_options *options)
 
     pipeline->selection = selection;
     pipeline->rep_each = counting->rep_each;
-    pipeline->window = window_at(WINDOW_AHEAD, selection);
+    pipeline->window = window_at(0, selection);
+    pipeline->at_edge = selection->windows.count ? cross_edge : NULL;
+    pipeline->user = stream;
     pipeline->role_finder = (struct role_finder){
         .selection = selection,
         .syncs = stream->wants & WANTS_SYNCS,
@@ -229,6 +233,7 @@ static struct thread_position *thread_position_of(struct stream *stream,
         return position;
     position = xcalloc(1, sizeof *position);
     position->counts.thread = thread;
+    position->is_excluded = stream->pipeline.selection->first_thread_only && thread->number;
     if (stream->pipeline.planner.step_maker) {
         position->walk = calls_walk(stream->calls, thread);
         position->walk->counts_late = true;
@@ -277,6 +282,27 @@ static void end_delivery(struct stream *stream)
         stream->wish = SINK_RELEASE;
     else if (pipeline->window.phase == WINDOW_PASSED)
         stream->wish = pipeline->selection->kill_at_limit ? SINK_KILL : SINK_RELEASE;
+}
+
+// All that has been counted so far belongs to the stretch that has ended.
+static void cross_edge(void *user, struct thread_position *position)
+{
+    struct stream *stream = user;
+    struct pipeline *pipeline = &stream->pipeline;
+
+    end_delivery(stream);
+    MAP_FOR_EACH(entry, &stream->threads) {
+        struct thread_position *each = entry->value;
+
+        piece_counts_tally(&pipeline->piece_counts, &each->counts);
+        if (pipeline->window.phase != WINDOW_OPEN) // their returns would go unseen
+            each->calls.count = 0;
+    }
+    if (stream->marking)
+        periods_tally(&stream->marking->periods);
+    dispatcher_pass_edge(stream->dispatcher, pipeline->window.start);
+    batch_pass_edge(&pipeline->batch, pipeline->window.start);
+    begin_delivery(stream, position, position->stepped);
 }
 
 // The counts that wait to be tallied are kept by node, so they go first.
@@ -371,9 +397,11 @@ static void announce_signal(struct stream *stream, struct thread_position *posit
 static void announce(struct stream *stream, const struct xtrace_thread *thread,
                      enum xtrace_event_kind kind)
 {
+    const struct thread_position *position = map_get(&stream->threads, thread->number);
+
     stream->pipeline.batch.thread = thread;
-    turn_to_stack(stream, map_get(&stream->threads, thread->number));
-    if (stream->wants & XTRACE_WANTS(kind))
+    turn_to_stack(stream, position);
+    if (stream->wants & XTRACE_WANTS(kind) && !position->is_excluded)
         batch_add(&stream->pipeline.batch, (struct xtrace_event){.kind = kind});
     end_delivery(stream);
 }
@@ -520,6 +548,38 @@ static void on_mispredictions(void *user, const struct xtrace_thread *thread, ui
     dispatcher_misses(((struct stream *)user)->dispatcher, thread, miss_entry_insn(miss), &misses);
 }
 
+// Whether every instruction counts towards the windows, and nothing has to see those in the gaps.
+static bool may_leave_gaps(const struct stream *stream)
+{
+    const struct pipeline *pipeline = &stream->pipeline;
+    const struct selection *selection = pipeline->selection;
+
+    return (selection->skip || selection->windows.count) && !selection_has_regions(selection) &&
+           !code_filter_is_set(pipeline->planner.filter) && !pipeline->rep_each &&
+           !pipeline->planner.models && !stream->calls;
+}
+
+static uint64_t gap_ahead(void *user)
+{
+    const struct window *window = &((struct stream *)user)->pipeline.window;
+
+    return window->phase == WINDOW_AHEAD ? window->left : 0;
+}
+
+static bool on_unrecorded(void *user, const struct xtrace_thread *thread, uint64_t instructions)
+{
+    struct stream *stream = user;
+    struct pipeline *pipeline = &stream->pipeline;
+
+    pipeline->instructions += instructions;
+    if (pipeline->selection->first_thread_only && thread->number)
+        return true;
+    if (instructions >= gap_ahead(stream))
+        return false;
+    pipeline->window.left -= instructions;
+    return true;
+}
+
 struct sink stream_sink(struct stream *stream)
 {
     struct inline_models *models = stream->inline_models.settings ? &stream->inline_models : NULL;
@@ -550,6 +610,8 @@ struct sink stream_sink(struct stream *stream)
                       ? on_request
                       : NULL,
         .obeys_requests = stream->pipeline.selection->requests,
+        .gap_ahead = may_leave_gaps(stream) ? gap_ahead : NULL,
+        .unrecorded = on_unrecorded,
         .wish = &stream->wish,
     };
 }

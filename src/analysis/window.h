@@ -1,34 +1,35 @@
-// The window: the range of instructions that --skip and --limit select, counted over all threads.
+// Where a run stands among the windows, which are counted over all threads. Their edges cut the run
+// into *stretches*: all of a stretch lies in the same windows, or in none, and is then a *gap*.
 #pragma once
 
 #include "analysis/selection.h"
 
+// The stretch in hand.
 struct window {
     enum {
         WINDOW_AHEAD,
         WINDOW_OPEN,
-        WINDOW_PASSED,
+        WINDOW_PASSED, // all of them
     } phase;
-    uint64_t length; // of the phase, in instructions
-    uint64_t left;   // instructions until the phase ends; never 0
+    uint64_t start, length; // in instructions
+    uint64_t left;          // instructions until it ends; never 0
 };
 
-static inline struct window window_at(unsigned phase, const struct selection *selection)
-{
-    if (phase == WINDOW_AHEAD && !selection->skip)
-        phase = WINDOW_OPEN;
+// The stretch that begins after `start` instructions.
+struct window window_at(uint64_t start, const struct selection *selection);
 
-    uint64_t length = phase == WINDOW_AHEAD                      ? selection->skip
-                      : phase == WINDOW_OPEN && selection->limit ? selection->limit
-                                                                 : UINT64_MAX;
-    return (struct window){phase, length, length};
+static inline uint64_t window_position(const struct window *window)
+{
+    return window->start + window->length - window->left;
 }
 
-// `instructions` must not exceed window->left.
-static inline void window_advance(struct window *window, uint64_t instructions,
+// `instructions` must not exceed window->left. Returns whether they have ended the stretch.
+static inline bool window_advance(struct window *window, uint64_t instructions,
                                   const struct selection *selection)
 {
     window->left -= instructions;
-    if (!window->left)
-        *window = window_at(window->phase == WINDOW_AHEAD ? WINDOW_OPEN : WINDOW_PASSED, selection);
+    if (window->left)
+        return false;
+    *window = window_at(window_position(window), selection);
+    return true;
 }

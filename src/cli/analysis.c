@@ -5,6 +5,7 @@
 #include "analysis/wants.h"
 #include "cli/progress.h"
 #include "counters/plugins/registry.h"
+#include "output/file_name.h"
 #include "tables/intern.h"
 #include "util/failure.h"
 #include "util/message.h"
@@ -60,6 +61,7 @@ bool analysis_start_counters(struct analysis *analysis)
         .inlined = options->selection.inlined,
         .sites = options->format == FORMAT_CALLGRIND,
         .filter = &options->filter,
+        .windows = &options->selection.windows,
         .models = options->models,
     };
 
@@ -81,9 +83,15 @@ void analysis_listen(struct analysis *analysis, const struct listener *listeners
         .progress = !options->quiet && progress_begin(&analysis->progress, analysis->job)
                         ? progress_show
                         : NULL,
-        .record_sink = analysis->recorder ? recorder_record_sink(analysis->recorder) : NULL,
+        .record_sink = analysis->record_sink,
         .record_sink_only = options->traces.count == 1 && !options_want_report(options),
     });
+}
+
+static bool any_trace_replaces(const struct analysis *analysis, const char *path)
+{
+    return traces_replace(&analysis->traces, path) ||
+           window_traces_replace(analysis->window_traces, path);
 }
 
 static bool traces_stand_apart(const struct analysis *analysis)
@@ -91,7 +99,7 @@ static bool traces_stand_apart(const struct analysis *analysis)
     const char *recording = analysis->options->recording;
 
     // By default, a new recording has the name of the one that is replayed.
-    if (recording && traces_replace(&analysis->traces, recording)) {
+    if (recording && any_trace_replaces(analysis, recording)) {
         message_error("a trace would replace %s, from which it is made; name another file, as in "
                       "--trace=xtr:part.xtr",
                       recording);
@@ -100,7 +108,7 @@ static bool traces_stand_apart(const struct analysis *analysis)
     ARRAY_FOR_EACH(file, analysis->destination.files) {
         const char *path = output_file(file->output);
 
-        if (path && traces_replace(&analysis->traces, path)) {
+        if (path && any_trace_replaces(analysis, path)) {
             message_error("the report would replace the trace in %s; -o names only the report",
                           path);
             return false;
@@ -128,20 +136,56 @@ static bool provide_values(struct analysis *analysis)
     return true;
 }
 
+static bool open_traces(struct analysis *analysis, pid_t pid, uint64_t start_time)
+{
+    const struct options *options = analysis->options;
+    const window_list *windows = &options->selection.windows;
+    trace_request_list joint = {0}, by_window = {0};
+
+    ARRAY_FOR_EACH(request, options->traces) {
+        trace_request_list *list =
+            windows->count && file_name_has_window(request->file) ? &by_window : &joint;
+
+        ARRAY_PUSH(*list, *request);
+        if (list == &joint && windows->count > 1)
+            message_note("the %s trace has all windows, one after another; %%w in its name gives "
+                         "each a file",
+                         request->format->name);
+    }
+
+    bool good = traces_open(&analysis->traces, &joint, pid, options->append_pid, start_time);
+    if (good && by_window.count) {
+        analysis->window_traces = window_traces_open(&(struct window_traces_options){
+            windows, &by_window, pid, options->append_pid, start_time, &analysis->traces});
+        good = analysis->window_traces;
+    }
+    ARRAY_FINISH(joint);
+    ARRAY_FINISH(by_window);
+    return good;
+}
+
 bool analysis_open(struct analysis *analysis, pid_t pid, uint64_t start_time)
 {
     struct options *options = analysis->options;
     struct traces *traces = &analysis->traces;
 
     if (!destination_open(&analysis->destination, options, &analysis->report.counters, pid) ||
-        !traces_open(traces, &options->traces, pid ? pid : getpid(), options->append_pid,
-                     start_time) ||
-        !traces_stand_apart(analysis) || !provide_values(analysis))
+        !open_traces(analysis, pid ? pid : getpid(), start_time) || !traces_stand_apart(analysis) ||
+        !provide_values(analysis))
         return false;
     if (traces->recording)
         analysis->recorder = recorder_create(traces->recording, &analysis->inventory->paths,
                                              &analysis->report, start_time);
-    analysis_listen(analysis, traces->listeners.items, traces->listeners.count);
+    if (analysis->recorder)
+        analysis->record_sink = recorder_record_sink(analysis->recorder);
+    else if (analysis->window_traces)
+        analysis->record_sink = window_traces_record(
+            analysis->window_traces, &analysis->inventory->paths, &analysis->report);
+    ARRAY_FOR_EACH(listener, traces->listeners)
+        ARRAY_PUSH(analysis->listeners, *listener);
+    if (analysis->window_traces)
+        ARRAY_PUSH(analysis->listeners, window_traces_listener(analysis->window_traces));
+    analysis_listen(analysis, analysis->listeners.items, analysis->listeners.count);
     return true;
 }
 
@@ -194,6 +238,7 @@ bool analysis_conclude(struct analysis *analysis)
 
     bool traced = !analysis->recorder || recorder_conclude(analysis->recorder, report, sound);
     traced &= traces_close(&analysis->traces, report->complete);
+    traced &= window_traces_conclude(analysis->window_traces, report, sound);
     bool written = sound && (!options_want_report(options) ||
                              destination_write(&analysis->destination, report));
     return written && traced && !stream_failed(analysis->stream);
@@ -208,6 +253,8 @@ void analysis_finish(struct analysis *analysis)
         stream_destroy(analysis->stream);
     recorder_destroy(analysis->recorder);
     traces_close(&analysis->traces, true);
+    window_traces_destroy(analysis->window_traces);
+    ARRAY_FINISH(analysis->listeners);
     destination_finish(&analysis->destination);
     dispatcher_destroy(analysis->dispatcher);
     report_finish(&analysis->report);

@@ -4,6 +4,7 @@
 
 #include "cli/destination.h"
 #include "cli/progress.h"
+#include "cli/window_traces.h"
 #include "recording/recorder.h"
 
 struct analysis {
@@ -16,8 +17,11 @@ struct analysis {
     struct dispatcher *dispatcher;
     struct destination destination;
     struct traces traces;
-    struct recorder *recorder; // or NULL
-    struct stream *stream;     // what the caller feeds
+    struct recorder *recorder;             // or NULL
+    struct window_traces *window_traces;   // or NULL
+    ARRAY(struct listener) listeners;      // of all traces
+    const struct record_sink *record_sink; // or NULL
+    struct stream *stream;                 // what the caller feeds
 };
 
 void analysis_init(struct analysis *analysis, struct options *options, struct inventory *inventory);

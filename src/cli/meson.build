@@ -19,6 +19,8 @@ command_line = static_library(
   'shield.c',
   'trace_option.c',
   'values.c',
+  'window_option.c',
+  'window_traces.c',
   'wrapper.c',
   c_args: version_argument,
   dependencies: internals,

@@ -44,11 +44,21 @@ static bool check_operands(const struct options *options)
     return false;
 }
 
-static bool check_limit(const struct selection *selection)
+static bool check_windows(const struct options *options)
 {
-    if (selection->kill_at_limit && !selection->limit)
-        message_error("--at-limit needs --limit");
-    return !selection->kill_at_limit || selection->limit;
+    const struct selection *selection = &options->selection;
+    bool counts = options->mode != MODE_MERGE && options->mode != MODE_DIFF;
+
+    if (selection->kill_at_limit && !selection->limit && !selection->windows.count)
+        message_error("--at-limit needs --limit, --window or --simpoints");
+    else if (selection->windows.count && (selection->skip || selection->limit))
+        message_error("%s cannot be used with --skip or --limit",
+                      selection->first_thread_only ? "--simpoints" : "--window");
+    else if (counts && options->by[BY_WINDOW] && !selection->windows.count)
+        message_error("--by=window needs --window or --simpoints");
+    else
+        return true;
+    return false;
 }
 
 static bool check_recordings_diff(const struct options *options)
@@ -142,6 +152,6 @@ bool options_go_together(const struct options *options, const spec_list *given)
         if (!suits_mode(options, *spec))
             return false;
     }
-    return check_operands(options) && check_limit(&options->selection) && check_format(options) &&
+    return check_operands(options) && check_windows(options) && check_format(options) &&
            check_inlined(options) && check_engine(options) && check_repeatable(options);
 }

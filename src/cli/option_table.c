@@ -6,6 +6,7 @@
 
 #include "cli/trace_option.h"
 #include "cli/values.h"
+#include "cli/window_option.h"
 #include "counters/built_in.h"
 #include "counters/plugins/load.h"
 #include "counters/plugins/registry.h"
@@ -138,6 +139,29 @@ static bool set_limit(struct options *options, const struct option_use *use)
 {
     return (parse_count(use->value, &options->selection.limit) && options->selection.limit) ||
            refuse(use, "a number of instructions above 0, such as 500 or 10M");
+}
+
+static bool refuse_both_kinds_of_window(void)
+{
+    message_error(
+        "--simpoints names all the windows, so it takes no --window and no second --simpoints");
+    return false;
+}
+
+static bool add_windows(struct options *options, const struct option_use *use)
+{
+    if (options->selection.first_thread_only)
+        return refuse_both_kinds_of_window();
+    return window_option_parse(use->value, &options->selection.windows);
+}
+
+static bool set_simpoints(struct options *options, const struct option_use *use)
+{
+    if (options->selection.windows.count)
+        return refuse_both_kinds_of_window();
+    options->selection.first_thread_only = true;
+    ARRAY_PUSH(options->filters, "--simpoints");
+    return simpoints_option_parse(use->value, &options->selection.windows);
 }
 
 static bool set_at_limit(struct options *options, const struct option_use *use)
@@ -354,6 +378,11 @@ const struct option_spec option_table[] = {
      .apply = set_skip, .needs = NEEDS_COURSE},
     {"limit", .value = "N", .help = "no more than N instructions",
      .apply = set_limit, .needs = NEEDS_COURSE},
+    {"window", .value = "SKIP:LENGTH", .help = "LENGTH instructions after the run's first SKIP;\n"
+             "repeatable; %w in a trace's name is its number",
+     .apply = add_windows, .repeatable = true, .needs = NEEDS_COURSE},
+    {"simpoints", .value = "FILE[,interval=N][,warmup=N]", .help = "the windows that SimPoint has chosen",
+     .apply = set_simpoints, .needs = NEEDS_COURSE},
     {"at-limit", .value = "ACTION", .help = "then let the program finish (default), or end it",
      .apply = set_at_limit, .choices = limit_actions, .needs = NEEDS_RUN},
     {"rep", .value = "HOW", .help = "count a rep instruction once, or once a round",

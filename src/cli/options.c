@@ -6,6 +6,7 @@
 
 #include "cli/option_checks.h"
 #include "cli/values.h"
+#include "cli/window_option.h"
 #include "counters/built_in.h"
 #include "recording/player.h"
 #include "tables/intern.h"
@@ -250,6 +251,8 @@ static void settle_filters(struct options *options)
         ARRAY_PUSH(options->filters, intern_printf("--skip=%lu", selection->skip));
     if (selection->limit)
         ARRAY_PUSH(options->filters, intern_printf("--limit=%lu", selection->limit));
+    if (selection->windows.count)
+        ARRAY_PUSH(options->filters, windows_describe(&selection->windows));
     if (options->rep_each)
         ARRAY_PUSH(options->filters, REP_EACH_FILTER);
     if (options->models.caches) {
@@ -295,6 +298,7 @@ void options_finish(struct options *options)
     ARRAY_FINISH(options->filters);
     ARRAY_FINISH(options->environment);
     ARRAY_FINISH(options->selection.functions);
+    ARRAY_FINISH(options->selection.windows);
     code_filter_finish(&options->filter);
 }
 

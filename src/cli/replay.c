@@ -37,7 +37,7 @@ static void drop_cache_shapes(string_list *filters, size_t given)
 static void warn_of_cold_models(const string_list *filters, size_t given)
 {
     for (size_t i = given; i < filters->count; i++) {
-        if (patterns_match("--only-* --marks* --skip=*", filters->items[i])) {
+        if (patterns_match("--only-* --marks* --skip=* --window=*", filters->items[i])) {
             message_warning("the recording lacks what %s left out, so the models have not seen it, "
                             "and miss more or less than they would in a run",
                             filters->items[i]);
@@ -49,7 +49,7 @@ static void warn_of_cold_models(const string_list *filters, size_t given)
 static void warn_of_gaps(const string_list *filters, size_t first_recorded)
 {
     for (size_t i = first_recorded; i < filters->count; i++) {
-        if (!patterns_match("--only-* --marks* --skip=*", filters->items[i]))
+        if (!patterns_match("--only-* --marks* --skip=* --window=*", filters->items[i]))
             continue;
         message_warning("the recording was made with %s, so it lacks some calls and returns, and "
                         "the call stacks may be wrong; record the whole run, and filter the replay",

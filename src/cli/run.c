@@ -47,7 +47,8 @@ static void note_stepping(const struct options *options)
 {
     const struct selection *selection = &options->selection;
 
-    if (options->engine == ENGINE_STEP && (selection_has_regions(selection) || selection->skip))
+    if (options->engine == ENGINE_STEP &&
+        (selection_has_regions(selection) || selection->skip || selection->windows.count))
         message_note("%s single-steps all of the program, also what is not counted",
                      options->verify ? "--verify" : "--engine=step");
 }

@@ -67,7 +67,7 @@ bool trace_option_parse(const char *text, struct trace_request *request)
 
     if (good)
         *request = (struct trace_request){format, format->key.preset,
-                                          *colon ? colon + 1 : format->default_file};
+                                          .file = *colon ? colon + 1 : format->default_file};
     for (bool again = false; good && rest; again = true)
         good = set_key(request, strsep(&rest, ","), again);
     free(head);

@@ -36,14 +36,23 @@ static bool expand(FILE *out, const char *pattern, const struct file_name_values
             fprintf(out, "%d", values->pid);
         } else if (*at == 't') {
             fprintf(out, "%u", values->thread);
+        } else if (*at == 'w') {
+            if (!values->has_window) {
+                message_error("in the file name '%s', %%w is only for traces, with --window or "
+                              "--simpoints; a report has --by=window",
+                              pattern);
+                return false;
+            }
+            fprintf(out, "%u", values->window);
         } else if (*at == 'q') {
             at = expand_variable(out, pattern, at);
             if (!at)
                 return false;
         } else {
-            message_error("unknown pattern '%%%.1s' in the file name '%s'; use %%p, %%t, %%q{VAR} "
-                          "or %%%%",
-                          at, pattern);
+            message_error(
+                "unknown pattern '%%%.1s' in the file name '%s'; use %%p, %%t, %%w, %%q{VAR} "
+                "or %%%%",
+                at, pattern);
             return false;
         }
     }
@@ -64,4 +73,13 @@ char *file_name_expand(const char *pattern, const struct file_name_values *value
         return must_have(name);
     free(name);
     return NULL;
+}
+
+bool file_name_has_window(const char *pattern)
+{
+    for (const char *at = pattern; at && (at = strchr(at, '%')) && at[1]; at += 2) {
+        if (at[1] == 'w')
+            return true;
+    }
+    return false;
 }

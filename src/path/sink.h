@@ -59,6 +59,12 @@ struct sink {
     void (*records)(void *user, const struct xtrace_thread *thread, const uint64_t *words,
                     size_t count, bool stepped);
     void (*notice)(void *user, const struct notice *notice);
+    // Unless NULL, it says how many of the run's next instructions, over all threads, need only be
+    // counted. An engine may then give `unrecorded` a number in place of their path records. That
+    // returns false if they do not end within the gap.
+    uint64_t (*gap_ahead)(void *user);
+    bool (*unrecorded)(void *user, const struct xtrace_thread *thread, uint64_t instructions);
+
     bool wants_regions; // a NOTICE_MARK for each XTRACE_BEGIN and XTRACE_END
     // Unless NULL, it may answer each client request, before the request's instructions are
     // delivered. Those that are marks then have a notice too.

@@ -147,8 +147,9 @@ static bool fetch_and_compare(struct divergence *divergence, uint64_t number, ru
     for (unsigned run = 0; run < 2; run++) {
         blocks[run] =
             (struct record_block){divergence->thread, .events_before = number * BLOCK_EVENTS};
-        good = good && feed(user, run, true,
-                            &(struct listener){&blocks[run], COMPARED_KINDS, add_to_block});
+        good =
+            good && feed(user, run, true,
+                         &(struct listener){&blocks[run], COMPARED_KINDS, .events = add_to_block});
     }
     good = good && compare_blocks(divergence, blocks);
     for (unsigned run = 0; run < 2; run++)
@@ -164,7 +165,7 @@ bool divergence_find(struct divergence *divergence, run_feeder *feed, void *user
     *divergence = (struct divergence){0};
     for (unsigned run = 0; good && run < 2; run++)
         good = feed(user, run, false,
-                    &(struct listener){&digests[run], COMPARED_KINDS, add_to_digest});
+                    &(struct listener){&digests[run], COMPARED_KINDS, .events = add_to_digest});
 
     size_t block = compare_digests(divergence, digests);
     for (unsigned run = 0; run < 2; run++) {

@@ -129,7 +129,7 @@ void text_add_part(struct columns *columns, enum by_key key, const struct part *
 {
     if (key == BY_MODULE) {
         columns_left(columns, INK_PLAIN, "%s", part->module);
-    } else if (key == BY_REGION) {
+    } else if (key == BY_REGION || key == BY_WINDOW) {
         columns_left(columns, INK_PLAIN, "%s", part->name);
     } else if (part->arguments.count) {
         char *words = string_list_join(&part->arguments);

@@ -9,6 +9,7 @@
 const char *const by_key_names[BY_KEY_COUNT + 1] = {
     [BY_FUNCTION] = "function", [BY_LINE] = "line",       [BY_MODULE] = "module",
     [BY_THREAD] = "thread",     [BY_PROCESS] = "process", [BY_REGION] = "region",
+    [BY_WINDOW] = "window",
 };
 
 void report_init(struct report *report, const counter_list *counters)

@@ -17,6 +17,7 @@ enum by_key {
     BY_THREAD,
     BY_PROCESS,
     BY_REGION,
+    BY_WINDOW,
     BY_KEY_COUNT,
 };
 

@@ -34,7 +34,10 @@ struct trace {
 static char *expand(const struct trace *trace, uint32_t thread)
 {
     return file_name_expand(trace->request.file,
-                            &(struct file_name_values){.pid = trace->pid, .thread = thread});
+                            &(struct file_name_values){.pid = trace->pid,
+                                                       .thread = thread,
+                                                       .has_window = trace->request.has_window,
+                                                       .window = trace->request.window});
 }
 
 // Frees `name`.
@@ -220,6 +223,21 @@ bool traces_replace(const struct traces *traces, const char *path)
     return false;
 }
 
+bool traces_stand_clear(const struct traces *traces, const struct traces *others)
+{
+    ARRAY_FOR_EACH(listener, traces->listeners) {
+        const struct output_stream *output_stream =
+            &((const struct trace *)listener->user)->output_stream;
+
+        if (output_stream->kind == OUTPUT_STREAM_FILE &&
+            traces_replace(others, output_stream->name)) {
+            message_error("two traces cannot both be written to %s", output_stream->name);
+            return false;
+        }
+    }
+    return true;
+}
+
 bool traces_open(struct traces *traces, const trace_request_list *requests, pid_t pid,
                  bool append_pid, uint64_t start_time)
 {
@@ -242,7 +260,8 @@ bool traces_open(struct traces *traces, const trace_request_list *requests, pid_
         bool is_taken = trace->output_stream.kind == OUTPUT_STREAM_FILE &&
                         traces_replace(traces, trace->output_stream.name);
         ARRAY_PUSH(traces->listeners,
-                   (struct listener){trace, trace_request_wants(request) | lifetimes, take_events});
+                   (struct listener){trace, trace_request_wants(request) | lifetimes,
+                                     .events = take_events});
         if (is_taken) {
             message_error("two traces cannot both be written to %s", trace->output_stream.name);
             return false;

@@ -12,6 +12,8 @@ struct trace_request {
     const struct trace_format *format;
     uint64_t setting;
     const char *file; // a pattern, "-" for stdout, or NULL for stderr
+    bool has_window;
+    uint32_t window; // for %w
 };
 
 static inline bool trace_request_has_values(const struct trace_request *request)
@@ -41,6 +43,9 @@ bool traces_open(struct traces *traces, const trace_request_list *requests, pid_
 
 // Whether some trace's first file is the one at `path`, whose contents it will replace.
 bool traces_replace(const struct traces *traces, const char *path);
+
+// Whether the two sets have no first file in common. If they have, prints so.
+bool traces_stand_clear(const struct traces *traces, const struct traces *others);
 
 // Ends the traces, and leaves `traces` empty. Returns false, having said why, if any could not be
 // written. No format can say that its run was incomplete, so that brings a warning.

@@ -77,7 +77,7 @@ def test_rep_each_counts_rounds():
         ("-o", "-o needs a value"),
         ("--format=xml true", "callgrind, folded, pprof or html, not 'xml'"),
         ("--engine=fast true", "auto, step or cache"),
-        ("--by=file true", "function, line, module, thread, process or region"),
+        ("--by=file true", "function, line, module, thread, process, region or window"),
         ("--top=-1 true", "number of rows"),
         ("--top=99999999999999999999 true", "number of rows"),
         ("--env=NAME true", "NAME=VALUE"),

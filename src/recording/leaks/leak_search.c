@@ -55,7 +55,7 @@ static bool survey_events(void *user, const struct xtrace_thread *thread,
 
 static bool survey_run(struct run_survey *survey, const struct run_supply *supply, size_t number)
 {
-    struct listener listener = {survey, VISIT_EVENTS, survey_events};
+    struct listener listener = {survey, VISIT_EVENTS, .events = survey_events};
 
     ARRAY_FOR_EACH(thread, survey->threads)
         thread->hash = thread->visits = 0;

@@ -264,7 +264,8 @@ bool gate_passes(const struct gate *gate, const struct report *old, const struct
 static bool has_limit(const struct report *report)
 {
     ARRAY_FOR_EACH(filter, report->filters) {
-        if (strncmp(*filter, "--limit=", strlen("--limit=")) == 0)
+        if (strncmp(*filter, "--limit=", strlen("--limit=")) == 0 ||
+            strncmp(*filter, "--window=", strlen("--window=")) == 0)
             return true;
     }
     return false;

@@ -114,7 +114,7 @@ void scene_open(struct scene *scene)
         call_tree_init(&scene->report.calls, &(call_column_list){0});
     scene->dispatcher = dispatcher_create(
         &scene->report, &(struct dispatcher_options){.rep_each = scene->rep_each});
-    scene->listener = (struct listener){scene, scene->wants, log_events};
+    scene->listener = (struct listener){scene, scene->wants, .events = log_events};
     scene->record_sink = (struct record_sink){
         .user = scene, .records = log_records, .part = log_part, .notice = ignore_notice};
     scene->stream = stream_create(&(struct stream_options){

@@ -46,7 +46,7 @@ static struct output written(const struct trace_format *format, uint64_t setting
 {
     int descriptor = memfd_create("trace", 0);
     char *path = xasprintf("/proc/self/fd/%d", descriptor);
-    struct trace_request request = {format, setting, path};
+    struct trace_request request = {format, setting, .file = path};
     trace_request_list requests = {&request, 1, 1};
     struct traces traces = {0};
     struct output output = {0};

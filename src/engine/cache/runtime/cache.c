@@ -206,7 +206,11 @@ bool cache_prepare(struct thread *thread)
     // A copied call leaves another return address on the stack than on the shadow stack.
     if (thread->has_shadow_stack)
         return decline(thread, DECLINE_SHADOW_STACK);
-    if (!provide_context(thread) || !make_room(thread->context->cache, thread))
+    if (!provide_context(thread))
+        return false;
+    if (!gaps_admit(thread))
+        return decline(thread, DECLINE_FLUSH);
+    if (!make_room(thread->context->cache, thread))
         return false;
 
     struct thread_context *context = thread->context;
@@ -225,6 +229,7 @@ bool cache_prepare(struct thread *thread)
     budget_lend(thread);
     cpu_share_end(&thread->process->run->cpu_share);
     signals_set_mask(thread, MASK_FOR_CODE);
+    gaps_grant(context);
     serve_add(context);
 
     // Nothing can fail from here on, so a settled thread never has these registers.
@@ -265,8 +270,10 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
     serve_remove(context);
     thread->regs.gs_base = context->gs_base;
     thread->regs_changed = true;
-    if (!has_run)
+    if (!has_run) {
+        gaps_take_account(context);
         return false;
+    }
 
     struct state_entry state = model_state_finish(thread, *found);
     bool trapped = stopped_at_our_trap(thread, signal);
@@ -276,6 +283,7 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
                    (thread->regs.eflags & RESUME_FLAG);
     budget_take_back(thread, &state);
     settle_at(thread, &state);
+    gaps_take_account(context);
     if (trapped && state.kind == STATE_REQUESTING && !thread->process->leaving)
         serve_late(context);
     if (signal && signal->si_signo == SIGSYS && signal_is_synchronous(signal)) {
@@ -303,6 +311,7 @@ void cache_retire(struct thread *thread)
     if (!context)
         return;
     serve_remove(context);
+    gaps_take_account(context);
     count_reader_tally_all(context);
     model_state_move_out(context);
     context_pool_give_back(&context->cache->contexts, context);

@@ -3,6 +3,7 @@ sources += files(
   'budget_transfer.c',
   'cache.c',
   'count_reader.c',
+  'gaps.c',
   'listing.c',
   'model_state.c',
   'pages.c',

@@ -72,7 +72,7 @@ uint64_t serve_request(struct thread_context *context)
     struct cache *cache = context->cache;
     struct exit *exit = translator_requested_exit(&cache->translator, context->memory->request);
 
-    if (!link_has_room(&cache->translator))
+    if (!link_has_room(&cache->translator) || gaps_need_stop(context))
         return 0;
 
     enum phase before = stats_switch(&cache->run->stats, PHASE_TRANSLATING);

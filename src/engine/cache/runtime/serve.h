@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "engine/cache/runtime/gaps.h"
 #include "engine/cache/runtime/polling.h"
 #include "engine/cache/runtime/thread_context.h"
 #include "util/array.h"
@@ -17,6 +18,7 @@ struct server {
     size_t polled;                          // how many of `running` we poll
     bool is_polling;                        // as the threads have been told
     struct polling polling;
+    struct gaps gaps;
 };
 
 void server_finish(struct server *server);

@@ -13,11 +13,13 @@ struct thread_context {
     struct cache *cache;
     struct thread *thread; // NULL while it is free
     uint64_t gs_base;      // the program's value, while gs points at this context
-    uint64_t charged; // the virtual time in its count slots that the thread has been charged for
-    bool has_table;   // the lookup tables are mapped at its end
-    size_t place;     // its index in the server's `running`
-    unsigned block;   // which block of the ring the thread is filling
-    uint32_t taken;   // the slot up to which path records have been delivered
+    uint64_t charged;  // the virtual time in its count slots that the thread has been charged for
+    bool has_table;    // the lookup tables are mapped at its end
+    size_t place;      // its index in the server's `running`
+    unsigned block;    // which block of the ring the thread is filling
+    uint32_t taken;    // the slot up to which path records have been delivered
+    uint32_t grant;    // see gaps.h
+    bool owes_account; // of that
 };
 
 static inline bool context_is_in_translated_code(const struct thread_context *context)

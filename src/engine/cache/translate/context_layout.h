@@ -18,6 +18,9 @@ enum { CONTEXT_RETURN_STUBS = 256 };
 // As many as fill the room up to the first block.
 enum { CONTEXT_VALUES = (RING_BLOCK_BYTES - 512) / 8 - 2 * CONTEXT_RETURN_STUBS - 7 };
 
+// Code that coasts makes a request once the clock has reached this.
+#define CLOCK_LIMIT (UINT64_C(1) << 32)
+
 enum { REQUEST_LOOKUP = 0 }; // any other request is the number of an exit
 enum { ANSWER_AWAITED = 1 }; // any other nonzero answer is the address to go on at
 

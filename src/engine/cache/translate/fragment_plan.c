@@ -84,7 +84,7 @@ static bool declines(const struct translator *translator, const struct fragment_
 
     if (shape->pinned || (shape->kind == SHAPE_SYSCALL && instr->changeable))
         *reason = shape->uses_gs ? DECLINE_GS : DECLINE_INSTRUCTION;
-    else if (instr->code->is_mark && !code_region_mark(instr->code))
+    else if (instr->code->is_mark && (!code_region_mark(instr->code) || translator->coasts))
         *reason = instr->code->is_mark_once ? DECLINE_FIRST_REQUEST : DECLINE_MARK;
     else if (code_is_answered(instr->code) ||
              (translator->is_repeatable && !translator->has_budget &&

@@ -23,7 +23,7 @@ const struct path *recorded_path(const struct translator *translator,
     struct path_instr instrs[FRAGMENT_MOST_INSTRS];
     bool wanted = sink_takes_every_path(translator->sink);
 
-    if (!sink_takes_records(translator->sink))
+    if (!sink_takes_records(translator->sink) || translator->coasts)
         return NULL;
     for (unsigned i = 0; i < done && !wanted; i++)
         wanted = code_probes(fragment->instrs[i].code, translator->sink);
@@ -209,21 +209,24 @@ static void copy_into_ring(struct emitter *emitter, struct exit *exit, struct on
     x86_store(out, SLOT(head), RCX);
 }
 
-// The tracer empties a full ring at any request, so this asks for the exit's target as if its
-// lookup had failed.
-void record_ask_if_ring_is_full(struct emitter *emitter, struct exit *exit)
+void record_ask_unless_zero(struct emitter *emitter, const struct exit *exit)
 {
     struct zone *out = emitter->out;
+    uint32_t is_zero = x86_skip(out, X86_JRCXZ);
 
-    emit_restore(emitter, ~LOOKUP_REGISTERS);
-    x86_load_u8(out, RCX, SLOT(head) + 2);
-    x86_load_at(out, RCX, x86_at_slot(RCX, SLOT(is_past_block)), 1);
-
-    uint32_t has_room = x86_skip(out, X86_JRCXZ);
     if (exit->kind != EXIT_INDIRECT)
         x86_set(out, R11, exit->target);
     x86_jump(out, X86_ALWAYS, emitter->translator->routines.lookup_failed);
-    x86_land(out, has_room);
+    x86_land(out, is_zero);
+}
+
+// The tracer empties a full ring at any request.
+void record_ask_if_ring_is_full(struct emitter *emitter, struct exit *exit)
+{
+    emit_restore(emitter, ~LOOKUP_REGISTERS);
+    x86_load_u8(emitter->out, RCX, SLOT(head) + 2);
+    x86_load_at(emitter->out, RCX, x86_at_slot(RCX, SLOT(is_past_block)), 1);
+    record_ask_unless_zero(emitter, exit);
 }
 
 const struct instrumentation record_instrumentation = {

@@ -24,3 +24,7 @@ void record_time(struct emitter *emitter, const struct fragment *fragment, unsig
 
 // An `after_exit` hook for code that has added to the ring. LOOKUP_REGISTERS must be spilled.
 void record_ask_if_ring_is_full(struct emitter *emitter, struct exit *exit);
+
+// After an exit, with just LOOKUP_REGISTERS spilled: unless rcx is 0, asks the tracer for the
+// exit's target as if its lookup had failed.
+void record_ask_unless_zero(struct emitter *emitter, const struct exit *exit);

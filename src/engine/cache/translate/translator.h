@@ -51,6 +51,9 @@ struct translator {
 
     struct routines routines;
     unsigned spill_turn; // see emit_spill_any
+    // Its code records nothing, and only keeps the clock. The client may change this right after a
+    // flush.
+    bool coasts;
 
     // A flush empties all the rest.
     bool flushing; // all links are cut, and the client waits for the threads to come out
