@@ -50,6 +50,18 @@ void text_title_write(FILE *out, const struct text_style *style, const char *tit
     fputc('\n', out);
 }
 
+static void write_conditions(FILE *out, const struct conditions *conditions,
+                             const struct text_style *style)
+{
+    if (!conditions->level)
+        return;
+    fputs("  run with --isa=", out);
+    text_put(out, style, INK_PLAIN, conditions->level);
+    if (conditions->repeatable)
+        fprintf(out, " --repeatable=%lu", conditions->seed);
+    fputc('\n', out);
+}
+
 static void write_heading(FILE *out, const struct report *report, const struct text_style *style)
 {
     char *command = string_list_join(&report->command);
@@ -70,6 +82,7 @@ static void write_heading(FILE *out, const struct report *report, const struct t
     fputs(*filters ? " engine\n  counted with " : " engine", out);
     text_put(out, style, INK_PLAIN, filters);
     fputc('\n', out);
+    write_conditions(out, &report->conditions, style);
     free(filters);
     free(command);
 }

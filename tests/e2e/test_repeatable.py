@@ -104,13 +104,16 @@ def test_input_from_a_pipe_is_read_alike_however_it_is_written(tmp_path):
     assert slow == quick and slow.stdout == "a\nb\n"
 
 
-def test_what_is_not_fixed_is_named():
+def test_what_is_not_fixed_is_named(tmp_path):
     ours, theirs = socket.socketpair()
     with ours, theirs:
         ours.shutdown(socket.SHUT_WR)
         result = repeat(tool("cat"), "/proc/self/status", "/proc/cpuinfo", "-", stdin=theirs)
     assert result.report["repeatable"]["unfixed"] == ["/proc/self/status", "a socket"]
     assert "could not be fixed: /proc/self/status, a socket" in result.stderr
+
+    (tmp_path / "a").write_text(json.dumps(result.report))
+    assert "in a (/proc/self/status, and more)" in xtrace("--diff", "a", "a", cwd=tmp_path).stderr
 
 
 @pytest.mark.parametrize(
@@ -137,6 +140,7 @@ def test_a_recording_has_the_level_the_seed_and_the_order(tmp_path):
     replayed = trace("--count", "--replay", files[2]).report
     assert comparable(replayed) == comparable(live)
     assert replayed["repeatable"]["seed"] == 6
+    assert "run with --isa=x86-64-v3 --repeatable=6" in xtrace("--replay", files[2]).stdout
 
     window = "--by=thread", "--skip=100k", "--limit=300k", "--replay"
     one, two = (comparable(trace(*window, file).report) for file in files[:2])
