@@ -23,6 +23,11 @@ struct xtrace_reader;
 #define XTRACE_READ_PREFETCHES XTRACE_WANTS(XTRACE_EVENT_PREFETCH)
 #define XTRACE_READ_THREADS \
     (XTRACE_WANTS(XTRACE_EVENT_THREAD_START) | XTRACE_WANTS(XTRACE_EVENT_THREAD_END))
+#define XTRACE_READ_BRANCHES XTRACE_WANTS(XTRACE_EVENT_BRANCH)
+#define XTRACE_READ_SIGNALS \
+    (XTRACE_WANTS(XTRACE_EVENT_SIGNAL_ENTER) | XTRACE_WANTS(XTRACE_EVENT_SIGNAL_RETURN))
+// An error, unless the recording was made with values=1.
+#define XTRACE_READ_VALUES (XTRACE_WANTS(XTRACE_EVENT_DATA) | XTRACE_WANTS(XTRACE_EVENT_REGISTER))
 
 // The file may be a pipe. If it cannot be read, the reader has an error and no events.
 // NULL only if there is no memory, which the next four functions take for such a reader.
@@ -48,14 +53,19 @@ const struct xtrace_batch *xtrace_reader_next(struct xtrace_reader *reader);
 
 // A field of the events, and what an array of it holds.
 enum xtrace_field {
-    XTRACE_FIELD_ADDRESS, // uint64_t
+    XTRACE_FIELD_ADDRESS, // uint64_t: 0 for a value; the signal's number, at a handler's entry
     XTRACE_FIELD_SIZE,    // uint32_t
     XTRACE_FIELD_KIND,    // uint8_t
     XTRACE_FIELD_TAKEN,   // bool
     XTRACE_FIELD_IP,      // uint64_t: the instruction's address, or 0 if there is none
     XTRACE_FIELD_INSN,    // uint32_t: its number, or UINT32_MAX
     XTRACE_FIELD_THREAD,  // uint32_t: the thread's number
+    XTRACE_FIELD_OPERAND, // uint8_t
+    XTRACE_FIELD_BYTES,   // uint8_t[XTRACE_ROW_BYTES]: a value's first bytes, and then zeros
 };
+
+// Only the areas of xsave and its like are longer.
+#define XTRACE_ROW_BYTES 64
 
 // Takes the next events, of any threads, as an array for each field. `arrays` is indexed by
 // enum xtrace_field; a field is left out if its array is NULL or lies past `array_count`.

@@ -6,11 +6,12 @@
 // The events of a stretch of a path. The accesses of an instruction with rounds, lanes or a mask
 // end one.
 struct passage {
-    const struct passage *next; // in the path, or NULL
-    uint16_t words;             // of the path's records
-    uint16_t work;              // the word with the rounds, the lanes or the mask; or 0
-    bool repeats;               // it has rounds
-    uint16_t fixed, count;      // the moulds from `fixed` on depend on the work
+    const struct path *path;
+    struct passage *next;  // in the path, or NULL
+    uint16_t words;        // of the path's records
+    uint16_t work;         // the word with the rounds, the lanes or the mask; or 0
+    bool repeats;          // it has rounds
+    uint16_t fixed, count; // the moulds from `fixed` on depend on the work
     struct mould moulds[];
 };
 
@@ -22,16 +23,53 @@ static void add_mould(struct event_source *source, struct mould mould)
         ARRAY_PUSH(source->draft, mould);
 }
 
-static void add_instruction(struct event_source *source, const struct path_instr *instr)
+static void add_instruction(struct event_source *source, const struct path_instr *instr,
+                            enum xtrace_event_kind kind)
 {
     const struct xtrace_insn *insn = instr->insn;
-    struct mould mould = {.event = {insn, .kind = XTRACE_EVENT_INSTRUCTION, .taken = instr->taken}};
+    struct mould mould = {.event = {insn, .kind = kind, .taken = instr->taken}};
 
     if (instr->target)
         mould.address = (struct formula){.word = {instr->target}, .scale = {1}};
     else if (op_is_direct_branch(insn->op))
         mould.address.offset = insn->address + insn->op->length + insn->op->branch_displacement;
     add_mould(source, mould);
+}
+
+// The bytes of an access. If they are in a string, the mould has their address.
+static void add_data(struct event_source *source, const struct path *path,
+                     const struct path_instr *instr, struct mould mould)
+{
+    enum path_value_kind kind = mould.event.kind == XTRACE_EVENT_READ ? VALUE_READ : VALUE_WRITTEN;
+
+    mould.event.kind = XTRACE_EVENT_DATA;
+    for (unsigned i = 0; i < instr->value_count; i++) {
+        const struct path_value *value = &path->values[instr->first_value + i];
+
+        if (value->kind != kind || value->which != mould.event.operand + mould.lane)
+            continue;
+        mould.value = value - path->values;
+        if (value->string)
+            mould.address = path->accesses[instr->first_access + value->string - 1].address;
+        add_mould(source, mould);
+        return;
+    }
+}
+
+// The events that follow an instruction's accesses.
+static void add_results(struct event_source *source, const struct path *path,
+                        const struct path_instr *instr)
+{
+    if (op_transfers_control(instr->insn->op))
+        add_instruction(source, instr, XTRACE_EVENT_BRANCH);
+    for (unsigned i = 0; i < instr->value_count; i++) {
+        const struct path_value *value = &path->values[instr->first_value + i];
+        struct xtrace_event event = {instr->insn, .size = value->size, XTRACE_EVENT_REGISTER,
+                                     value->which};
+
+        if (value->kind == VALUE_REGISTER)
+            add_mould(source, (struct mould){event, .value = value - path->values});
+    }
 }
 
 static void add_accesses(struct event_source *source, const struct path *path, unsigned index)
@@ -49,58 +87,65 @@ static void add_accesses(struct event_source *source, const struct path *path, u
         };
 
         for (unsigned kind = XTRACE_EVENT_READ; kind < COUNT_OF(happens); kind++) {
-            struct xtrace_event event = {instr->insn, .size = memory->size, kind, access->operand};
+            uint32_t size = instr->mask ? mask_access_size(instr->insn->op) : memory->size;
+            struct mould mould = {{instr->insn, .size = size, kind, access->operand},
+                                  access->address,
+                                  .lane = access->lane};
 
-            if (instr->mask)
-                event.size = mask_access_size(instr->insn->op);
             if (happens[kind])
-                add_mould(source, (struct mould){event, access->address, .lane = access->lane});
+                add_mould(source, mould);
+            if (happens[kind] && kind != XTRACE_EVENT_PREFETCH)
+                add_data(source, path, instr, mould);
         }
     }
 }
 
-// Takes the instructions from *index on, up to the first that has rounds, lanes or a mask.
+// Takes the draft. If `instr` is not NULL, the moulds from `fixed` on are its accesses.
 static struct passage *make_passage(struct event_source *source, const struct path *path,
-                                    unsigned *index)
+                                    const struct path_instr *instr, size_t fixed)
 {
-    const struct path_instr *instr;
-    size_t fixed;
-
-    source->draft.count = 0;
-    do {
-        instr = &path->instrs[*index];
-        if (!path->unfinished || *index + 1 < path->instr_count)
-            add_instruction(source, instr);
-        fixed = source->draft.count;
-        add_accesses(source, path, *index);
-    } while (++*index < path->instr_count && !instr->work && !instr->mask);
-
     size_t count = source->draft.count;
     struct passage *passage =
         pool_take(&source->pool, sizeof *passage + count * sizeof(struct mould));
 
+    passage->path = path;
     passage->words = path->words;
-    passage->work = fixed == count ? 0 : instr->mask ? instr->mask : instr->work;
-    passage->repeats = instr->insn->op->repeats;
-    passage->fixed = passage->work ? fixed : count;
+    passage->fixed = fixed;
     passage->count = count;
+    if (fixed < count) {
+        passage->work = instr->mask ? instr->mask : instr->work;
+        passage->repeats = instr->insn->op->repeats;
+    }
     if (count)
         memcpy(passage->moulds, source->draft.items, count * sizeof(struct mould));
+    source->draft.count = 0;
     return passage;
 }
 
 static const struct passage *make_passages(struct event_source *source, uint64_t number)
 {
     const struct path *path = source->paths->items[number];
-    unsigned index = 0;
-    struct passage *first = make_passage(source, path, &index), *last = first;
+    struct passage *first, **next = &first;
 
-    while (index < path->instr_count) {
-        struct passage *next = make_passage(source, path, &index);
+    for (unsigned i = 0; i < path->instr_count; i++) {
+        const struct path_instr *instr = &path->instrs[i];
+        bool is_finished = !path->unfinished || i + 1 < path->instr_count;
 
-        last->next = next;
-        last = next;
+        if (is_finished)
+            add_instruction(source, instr, XTRACE_EVENT_INSTRUCTION);
+
+        size_t before = source->draft.count;
+        add_accesses(source, path, i);
+
+        size_t fixed = instr->work || instr->mask ? before : source->draft.count;
+        if (fixed < source->draft.count || fixed >= SOURCE_BATCH) {
+            *next = make_passage(source, path, instr, fixed);
+            next = &(*next)->next;
+        }
+        if (is_finished)
+            add_results(source, path, instr);
     }
+    *next = make_passage(source, path, NULL, source->draft.count);
     while (source->passages.count <= number)
         ARRAY_PUSH(source->passages, NULL);
     return source->passages.items[number] = first;
@@ -113,43 +158,93 @@ static inline const struct passage *first_passage(struct event_source *source, u
     return make_passages(source, number);
 }
 
-static inline void cast(struct cast *event, const struct mould *mould, const uint64_t *record)
+// The path record that is being turned into events.
+struct casting {
+    const struct passage *passage;
+    const uint64_t *record;
+    const struct strings *strings;
+};
+
+// The functions from here on put their events at `event`, and return the end of them.
+// `offset` is that of a masked lane in its operand, or of a round from the first.
+static struct cast *cast_value(struct cast *event, const struct casting *casting,
+                               const struct mould *mould, uint64_t offset)
 {
-    *event = (struct cast){mould, formula_value(&mould->address, record)};
+    const struct path_value *value = &casting->passage->path->values[mould->value];
+    size_t size = mould->event.size;
+    const uint8_t *bytes = NULL;
+    uint64_t room;
+
+    if (!value->string && casting->passage->repeats) // all rounds have the same
+        offset = 0;
+    if (value->string)
+        bytes = strings_find(casting->strings, value->string - 1,
+                             formula_value(&mould->address, casting->record) + offset, size);
+    else if (offset + size <= value->size)
+        bytes = path_value_bytes(value, casting->record, &room) + offset;
+    if (!bytes)
+        return event;
+    *event = (struct cast){mould, .address = 0};
+    if (size > sizeof event->address)
+        event->bytes = bytes;
+    else
+        memcpy(&event->address, bytes, size);
+    return event + 1;
 }
 
-// These two return the end of the events that they have made.
-static struct cast *cast_lanes(const struct passage *passage, const uint64_t *record,
-                               struct cast *event)
+static inline struct cast *cast_any(struct cast *event, const struct casting *casting,
+                                    const struct mould *mould, uint64_t offset)
 {
-    for (size_t i = passage->fixed; i < passage->count; i++) {
-        const struct mould *mould = &passage->moulds[i];
-        const struct xtrace_op *op = mould->event.insn->op;
-        uint64_t active = record[passage->work];
-        uint64_t left = op_is_masked(op) ? mask_accesses(op, active) : active >> mould->lane & 1;
+    if (mould_is_value(mould))
+        return cast_value(event, casting, mould, offset);
+    *event =
+        (struct cast){mould, .address = formula_value(&mould->address, casting->record) + offset};
+    return event + 1;
+}
 
-        for (; left; left &= left - 1, event++) {
-            cast(event, mould, record);
-            event->address += (uint64_t)__builtin_ctzll(left) * mould->event.size;
+static struct cast *cast_lanes(struct cast *event, const struct casting *casting)
+{
+    const struct passage *passage = casting->passage;
+    const struct mould *mould = passage->moulds + passage->fixed,
+                       *end = passage->moulds + passage->count;
+    const struct xtrace_op *op = mould->event.insn->op;
+    uint64_t active = casting->record[passage->work];
+
+    while (mould < end) {
+        // Each lane of an access is followed by its data.
+        size_t count = 1 + (mould + 1 < end && !mould_is_value(mould) &&
+                            mould_is_value(mould + 1) && mould[1].lane == mould->lane);
+
+        for (uint64_t left = op_is_masked(op) ? mask_accesses(op, active)
+                                              : active >> mould->lane & 1;
+             left; left &= left - 1) {
+            for (size_t i = 0; i < count; i++)
+                event = cast_any(event, casting, mould + i,
+                                 (uint64_t)__builtin_ctzll(left) * mould->event.size);
         }
+        mould += count;
     }
     return event;
 }
 
 // Makes one round at least, if any is left. Leaves *round at 0 after the last.
-static struct cast *cast_rounds(const struct passage *passage, const uint64_t *record,
-                                uint64_t *round, struct cast *event, const struct cast *full)
+static struct cast *cast_rounds(struct cast *event, const struct casting *casting, uint64_t *round,
+                                const struct cast *full)
 {
-    bool downward = record[passage->work + 1];
+    const struct passage *passage = casting->passage;
+    const uint64_t *work = &casting->record[passage->work];
 
-    while (*round < record[passage->work]) {
+    for (; *round < work[0]; ++*round) {
+        const struct cast *before = event;
+
         if (*round && event >= full)
             return event;
-        for (size_t i = passage->fixed; i < passage->count; i++, event++) {
-            cast(event, &passage->moulds[i], record);
-            event->address += (downward ? -*round : *round) * event->mould->event.size;
-        }
-        ++*round;
+        for (const struct mould *mould = passage->moulds + passage->fixed;
+             mould < passage->moulds + passage->count; mould++)
+            event =
+                cast_any(event, casting, mould, (work[1] ? -*round : *round) * mould->event.size);
+        if (event == before) // only data is wanted, and a faulty file has too little
+            break;
     }
     *round = 0;
     return event;
@@ -165,11 +260,14 @@ size_t event_source_take(struct event_source *source, struct cast events[SOURCE_
     while (record != end && event < full) {
         if (!passage)
             passage = first_passage(source, *record);
+
+        struct casting casting = {passage, record, &source->strings};
+
         for (size_t i = 0, count = round ? 0 : passage->fixed; i < count; i++)
-            cast(event++, &passage->moulds[i], record);
+            event = cast_any(event, &casting, &passage->moulds[i], 0);
         if (passage->work) {
-            event = passage->repeats ? cast_rounds(passage, record, &round, event, full)
-                                     : cast_lanes(passage, record, event);
+            event = passage->repeats ? cast_rounds(event, &casting, &round, full)
+                                     : cast_lanes(event, &casting);
             if (round)
                 break;
         }
@@ -187,5 +285,6 @@ void event_source_finish(struct event_source *source)
 {
     ARRAY_FINISH(source->passages);
     ARRAY_FINISH(source->draft);
+    strings_finish(&source->strings);
     pool_finish(&source->pool);
 }

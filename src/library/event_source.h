@@ -10,8 +10,8 @@
 
 enum {
     SOURCE_BATCH = 512, // a call stops once it has made this many events
-    // An access may be a read, a write and a prefetch, if the file says so.
-    SOURCE_ROOM = SOURCE_BATCH + MOST_INSTRS * (1 + 3 * MOST_ACCESSES) + 3 * MOST_MASK_LANES,
+    // An instruction has far fewer events than this, for one round.
+    SOURCE_ROOM = 8 * SOURCE_BATCH,
 };
 
 // An event that is prepared in advance. Only its address depends on the path record.
@@ -21,14 +21,29 @@ struct mould {
     // Copies of the instruction's, whose own record is seldom in the CPU's cache.
     uint64_t ip;
     uint32_t number;
+    uint16_t value; // of a value: its index in the path
     uint8_t lane;
 };
 
 // An event, in the form from which either kind of batch is quick to make.
 struct cast {
     const struct mould *mould;
-    uint64_t address;
+    union {
+        uint64_t address;     // or a value that fits
+        const uint8_t *bytes; // of a longer one; they last as long as its path record
+    };
 };
+
+static inline bool mould_is_value(const struct mould *mould)
+{
+    return mould->event.kind == XTRACE_EVENT_DATA || mould->event.kind == XTRACE_EVENT_REGISTER;
+}
+
+static inline const uint8_t *cast_bytes(const struct cast *cast)
+{
+    return cast->mould->event.size > sizeof cast->address ? cast->bytes
+                                                          : (const uint8_t *)&cast->address;
+}
 
 // Zeroed but for the first two, it has no path records.
 struct event_source {
@@ -36,6 +51,7 @@ struct event_source {
     uint32_t wants;
 
     const uint64_t *record, *end;  // the path records that are left, which the caller supplies
+    struct strings strings;        // the caller supplies these too
     const struct passage *passage; // where the last call stopped within `record`, or NULL
     uint64_t round;                // and how many of its rounds are done
 

@@ -12,8 +12,9 @@
 #include "symbols/generated/generated_names.h"
 #include "util/failure.h"
 
-#define READABLE \
-    (XTRACE_READ_INSTRUCTIONS | XTRACE_READ_ACCESSES | XTRACE_READ_PREFETCHES | XTRACE_READ_THREADS)
+#define READABLE                                                                \
+    (XTRACE_READ_INSTRUCTIONS | XTRACE_READ_ACCESSES | XTRACE_READ_PREFETCHES | \
+     XTRACE_READ_THREADS | XTRACE_READ_BRANCHES | XTRACE_READ_SIGNALS | XTRACE_READ_VALUES)
 
 static const char out_of_memory[] = "out of memory";
 
@@ -60,19 +61,30 @@ static void on_records(void *user, const struct xtrace_thread *thread, const uin
     reader->source.end = words + count;
 }
 
+// NULL if the notice makes no event.
+static const struct mould *mould_of(const struct notice *notice)
+{
+    static const struct mould moulds[] = {
+        [NOTICE_THREAD_START] = {.event.kind = XTRACE_EVENT_THREAD_START, .number = UINT32_MAX},
+        [NOTICE_THREAD_END] = {.event.kind = XTRACE_EVENT_THREAD_END, .number = UINT32_MAX},
+        [NOTICE_HANDLER] = {.event.kind = XTRACE_EVENT_SIGNAL_ENTER, .number = UINT32_MAX},
+        [NOTICE_HANDLER_RETURN] = {.event.kind = XTRACE_EVENT_SIGNAL_RETURN, .number = UINT32_MAX},
+    };
+
+    return notice->kind < COUNT_OF(moulds) && moulds[notice->kind].number ? &moulds[notice->kind]
+                                                                          : NULL;
+}
+
 static void on_notice(void *user, const struct notice *notice)
 {
-    static const struct mould start = {.event.kind = XTRACE_EVENT_THREAD_START,
-                                       .number = UINT32_MAX};
-    static const struct mould end = {.event.kind = XTRACE_EVENT_THREAD_END, .number = UINT32_MAX};
     struct xtrace_reader *reader = user;
-    const struct mould *mould = notice->kind == NOTICE_THREAD_START ? &start
-                                : notice->kind == NOTICE_THREAD_END ? &end
-                                                                    : NULL;
+    const struct mould *mould = mould_of(notice);
 
     turn_to(reader, notice->thread);
     if (mould && reader->source.wants & XTRACE_WANTS(mould->event.kind))
-        reader->casts[reader->count++] = (struct cast){mould, 0};
+        reader->casts[reader->count++] = (struct cast){mould, .address = notice->signal};
+    if (notice->kind == NOTICE_STRING && reader->source.wants & XTRACE_WANTS(XTRACE_EVENT_DATA))
+        strings_add(&reader->source.strings, &notice->string);
 }
 
 static const char *const *ended_by_null(string_list *list)
@@ -96,6 +108,8 @@ static void begin(void *user)
     reader->run.command = ended_by_null(&reader->report.command);
     reader->run.filters = ended_by_null(&reader->report.filters);
     reader->run.start_time = player_start_time(reader->player);
+    if (reader->source.wants & XTRACE_READ_VALUES && !reader->inventory.paths.has_values)
+        reader->error = "the recording has no values; --trace=xtr,values=1 makes one that has";
 }
 
 static bool attempt(struct xtrace_reader *reader, void (*work)(void *user))
@@ -192,6 +206,8 @@ const struct xtrace_batch *xtrace_reader_next(struct xtrace_reader *reader)
 
         reader->events[i] = cast->mould->event;
         reader->events[i].address = cast->address;
+        if (mould_is_value(cast->mould))
+            reader->events[i].bytes = cast_bytes(cast);
     }
     reader->taken += count;
     reader->batch = (struct xtrace_batch){reader->thread, reader->events, count};

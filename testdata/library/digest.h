@@ -3,8 +3,12 @@
 #include <stdio.h>
 #include <xtrace/reader.h>
 
-#define ALL_KINDS \
-    (XTRACE_READ_INSTRUCTIONS | XTRACE_READ_ACCESSES | XTRACE_READ_PREFETCHES | XTRACE_READ_THREADS)
+#ifndef MORE_KINDS
+#define MORE_KINDS 0
+#endif
+#define ALL_KINDS                                                               \
+    (XTRACE_READ_INSTRUCTIONS | XTRACE_READ_ACCESSES | XTRACE_READ_PREFETCHES | \
+     XTRACE_READ_THREADS | (MORE_KINDS))
 
 enum { THREADS = 16 };
 
@@ -26,6 +30,11 @@ static void digest_add(struct digest *digest, const struct xtrace_thread *thread
                             event->operand,
                             event->taken};
 
+        if (event->kind == XTRACE_EVENT_DATA || event->kind == XTRACE_EVENT_REGISTER) {
+            words[1] = 0;
+            for (size_t i = 0; i < event->size; i++)
+                words[1] = words[1] * 257 + event->bytes[i];
+        }
         for (size_t i = 0; i < sizeof words / sizeof *words; i++)
             *hash = (*hash ^ *hash >> 31 ^ words[i]) * 0x100000001b3;
     }

@@ -10,13 +10,14 @@ from harness import ROOT, TESTDATA, XTRACE, build, cpu_has, run, tool, trace, xt
 FOLDER = XTRACE.parent / "src/library"
 LIBRARY = FOLDER / "libxtrace.so"
 EXAMPLES = ROOT / "docs/examples"
+EVERYTHING = ["-DMORE_KINDS=XTRACE_READ_VALUES|XTRACE_READ_BRANCHES|XTRACE_READ_SIGNALS"]
 SANITIZED = b"__asan_init" in XTRACE.read_bytes()
 
 
-def with_library(source):
+def with_library(source, *more):
     """Under the sanitizers, the program checks that a reader leaves nothing behind."""
     flags = f"-I{ROOT}/include", f"-L{FOLDER}", f"-Wl,-rpath,{FOLDER}", "-lxtrace"
-    return build(source, *flags, *["-fsanitize=address,undefined"] * SANITIZED)
+    return build(source, *more, *flags, *["-fsanitize=address,undefined"] * SANITIZED)
 
 
 def output_of(*command, **options):
@@ -25,8 +26,8 @@ def output_of(*command, **options):
     return result.stdout
 
 
-def digests(*files):
-    return output_of(with_library("library/digest_reader.c"), *files)
+def digests(*files, flags=()):
+    return output_of(with_library("library/digest_reader.c", *flags), *files)
 
 
 def python(*arguments):
@@ -44,10 +45,13 @@ def check_in_python(script, *files):
     return python("-c", preamble + textwrap.dedent(script), *files)
 
 
-def record(file, *arguments, **options):
+def record(file, *arguments, flags=(), **options):
     """Returns the digest that a plugin has made of the live run."""
-    plugin = build("library/digest_plugin.c", f"-I{ROOT}/include")
-    result = trace(f"--trace=xtr:{file}", f"--plugin={plugin}", *arguments, status=None, **options)
+    plugin = build("library/digest_plugin.c", f"-I{ROOT}/include", *flags)
+    format = "xtr,values=1" if flags else "xtr"
+    result = trace(
+        f"--trace={format}:{file}", f"--plugin={plugin}", *arguments, status=None, **options
+    )
     return "".join(re.findall(r"^thread \d+: .*\n", result.stdout, re.M))
 
 
@@ -83,8 +87,30 @@ def test_readers_in_several_threads_give_what_a_plugin_saw(copies, threaded):
 def test_only_active_lanes_are_read(tmp_path, engine, source, feature):
     if not cpu_has(feature):
         pytest.skip(f"the CPU lacks {feature}")
-    live = record(tmp_path / "run.xtr", build(*source.split()), engine=engine)
-    assert live and digests(tmp_path / "run.xtr") == live
+    for flags in [], EVERYTHING:
+        live = record(tmp_path / "run.xtr", build(*source.split()), flags=flags, engine=engine)
+        assert live and digests(tmp_path / "run.xtr", flags=flags) == live
+
+
+def test_values_and_signals_of_a_real_program(tmp_path, copies):
+    live = record(tmp_path / "run.xtr", "sh", "-c", "trap : USR1; kill -USR1 $$", flags=EVERYTHING)
+    assert live and digests(tmp_path / "run.xtr", flags=EVERYTHING) == live
+    assert "error: the recording has no values" in digests(copies[0], flags=EVERYTHING)
+
+    record(tmp_path / "copies.xtr", build("library/copies.s"), flags=EVERYTHING)
+    script = """
+        (batch,) = Reader(sys.argv[1], [Kind.SIGNAL_ENTER, Kind.SIGNAL_RETURN])
+        print(batch.kind.tolist(), batch.address[0])
+
+        (batch,) = Reader(sys.argv[2], xtrace.ACCESSES + xtrace.VALUES)
+        data, registers = batch.kind == Kind.DATA, batch.kind == Kind.REGISTER
+        source = batch.address[batch.kind == Kind.READ][0]
+        assert batch.value[data].tolist() == [0] * 6005 + [int(source) + 3000]
+        assert not batch.bytes[:, 8:].any() and batch.value[registers][0] == source
+        print(xtrace.register_name(batch.operand[registers][-1]), batch.value[registers][-1])
+    """
+    lines = check_in_python(script, tmp_path / "run.xtr", tmp_path / "copies.xtr").splitlines()
+    assert lines[0] == "[9, 10] 10" and lines[1] in ("edi 3", "rdi 3")
 
 
 def test_a_recording_of_format_1_is_read_whole():
@@ -178,7 +204,7 @@ def test_python_gives_arrays_and_descriptions(copies):
         assert (run.exit_code, run.exit_signal, run.complete) == (3, None, True)
         assert run.command == (copy.module,) == (thread.executable,)
 
-        reader = Reader(sys.argv[1], set(Kind) - set(xtrace.ACCESSES))
+        reader = Reader(sys.argv[1], set(Kind) - {*xtrace.ACCESSES, *xtrace.VALUES})
         (batch,) = reader
         assert batch.kind.tolist() == [4, *[0] * 11, 3, 0, 0, 0, 5]
         assert reader.instruction(batch.instruction[-2]).branch == xtrace.Branch.SYSCALL
@@ -195,7 +221,7 @@ def test_python_raises_errors_and_reads_in_threads(tmp_path, threaded):
         from concurrent.futures import ThreadPoolExecutor
 
         def count(path):
-            threads = np.concatenate([batch.thread for batch in Reader(path, Kind)])
+            threads = np.concatenate([batch.thread for batch in Reader(path, range(6))])
             return np.bincount(threads).tolist()
 
         print(*ThreadPoolExecutor().map(count, [sys.argv[1]] * 2))

@@ -72,7 +72,7 @@ static void check_records(void *user, const struct xtrace_thread *thread, const 
 static void check_notice(void *user, const struct notice *notice)
 {
     (void)user;
-    assert(notice->thread->process->path && notice->kind <= NOTICE_AREA);
+    assert(notice->thread->process->path && notice->kind <= NOTICE_STRING);
     assert(notice->parent || !notice->shares_memory);
     assert(notice->area.start <= notice->area.end && notice->area.kind < AREA_KINDS);
 }
@@ -97,11 +97,19 @@ static void play(const char *file)
     player_release_inventory(&inventory);
 }
 
-static void pull(const char *file)
+static void check_event(const struct xtrace_reader *reader, const struct xtrace_event *event)
 {
-    struct xtrace_reader *reader =
-        xtrace_reader_open(file, XTRACE_READ_INSTRUCTIONS | XTRACE_READ_ACCESSES |
-                                     XTRACE_READ_PREFETCHES | XTRACE_READ_THREADS);
+    if (event->insn)
+        assert(xtrace_reader_insn(reader, event->insn->number) == event->insn);
+    else
+        assert(XTRACE_WANTS(event->kind) & (XTRACE_READ_THREADS | XTRACE_READ_SIGNALS));
+    if (XTRACE_WANTS(event->kind) & XTRACE_READ_VALUES)
+        free(xmemdup(event->bytes, event->size)); // for a sanitizer to check
+}
+
+static void pull(const char *file, uint32_t wants)
+{
+    struct xtrace_reader *reader = xtrace_reader_open(file, wants);
     const struct xtrace_batch *batch;
     const struct xtrace_insn *insn;
 
@@ -111,8 +119,7 @@ static void pull(const char *file)
                xtrace_reader_thread(reader, batch->thread->number) == batch->thread);
         for (const struct xtrace_event *event = batch->events; event < batch->events + batch->count;
              event++)
-            assert(event->insn ? xtrace_reader_insn(reader, event->insn->number) == event->insn
-                               : event->kind >= XTRACE_EVENT_THREAD_START);
+            check_event(reader, event);
     }
     for (uint32_t number = 0; (insn = xtrace_reader_insn(reader, number)); number++)
         assert(xtrace_reader_describe(reader, insn)->function);
@@ -126,6 +133,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *file = input_fill(&input, data, size);
 
     play(file);
-    pull(file);
+    pull(file, XTRACE_READ_INSTRUCTIONS | XTRACE_READ_ACCESSES | XTRACE_READ_PREFETCHES |
+                   XTRACE_READ_THREADS | XTRACE_READ_BRANCHES | XTRACE_READ_SIGNALS);
+    pull(file, XTRACE_READ_VALUES | (size % 2 ? XTRACE_READ_ACCESSES : 0));
     return 0;
 }

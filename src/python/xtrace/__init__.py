@@ -26,6 +26,7 @@ from . import _library
 __all__ = [
     "ACCESSES",
     "INSTRUCTIONS",
+    "VALUES",
     "Batch",
     "Branch",
     "Instruction",
@@ -34,6 +35,7 @@ __all__ = [
     "RecordingError",
     "Run",
     "Thread",
+    "register_name",
 ]
 
 
@@ -50,10 +52,16 @@ class Kind(enum.IntEnum):
     PREFETCH = 3
     THREAD_START = 4
     THREAD_END = 5
+    BRANCH = 8  # a jump, call or return, for readers that want no other instructions
+    SIGNAL_ENTER = 9  # `address` is the signal's number
+    SIGNAL_RETURN = 10
+    DATA = 11  # the bytes of the access before it
+    REGISTER = 12  # one that the instruction has written
 
 
 INSTRUCTIONS = (Kind.INSTRUCTION,)
 ACCESSES = (Kind.READ, Kind.WRITE)
+VALUES = (Kind.DATA, Kind.REGISTER)  # for a recording made with values=1
 
 
 class Branch(enum.IntEnum):
@@ -73,19 +81,30 @@ class Batch:
     """Events, as arrays of one length that are yours to keep. Each thread's are in its order."""
 
     address: NDArray[np.uint64]  # of an access; or where a branch leads, even if it is not taken
-    size: NDArray[np.uint32]  # of an access, in bytes
+    size: NDArray[np.uint32]  # of an access or a value, in bytes
     kind: NDArray[np.uint8]  # a Kind
     taken: NDArray[np.bool_]  # of a branch
     ip: NDArray[np.uint64]  # the instruction's address
     instruction: NDArray[np.uint32]  # its number, for Reader.instruction
     thread: NDArray[np.uint32]  # a number, for Reader.thread
+    operand: NDArray[np.uint8]  # which of the memory operands; or a number for register_name
+    # A row of 64 for each event: a value's first bytes, then zeros. Empty unless values are read.
+    bytes: NDArray[np.uint8]
+
+    @property
+    def value(self) -> NDArray[np.uint64]:
+        """The first eight of each event's `bytes`, as a number."""
+        if not self.bytes.size:
+            raise ValueError("the reader was not asked for values")
+        return self.bytes.view(np.uint64)[:, 0]
 
     def __len__(self) -> int:
         return len(self.kind)
 
 
-# Of Batch's fields, which are in the order of enum xtrace_field.
-_TYPES = (np.uint64, np.uint32, np.uint8, np.bool_, np.uint64, np.uint32, np.uint32)
+# Of Batch's fields before `bytes`, which are in the order of enum xtrace_field.
+_TYPES = (np.uint64, np.uint32, np.uint8, np.bool_, np.uint64, np.uint32, np.uint32, np.uint8)
+_ROW_BYTES = 64
 
 
 @dataclass(frozen=True)
@@ -124,6 +143,13 @@ class Run:
     lacks_masks: bool  # the file is too old to hold masks, so masked operands were given whole
 
 
+def register_name(number: int | np.integer[Any]) -> str:
+    """Of a register event's `operand`, such as "rax". Raises IndexError if it names none."""
+    if not 0 <= int(number) < 256 or not (found := _library.register(int(number))):
+        raise IndexError(f"there is no register {number}")
+    return str(found[0].decode())
+
+
 def _texts(array: Any) -> tuple[str, ...]:
     items = (array[index] for index in itertools.count())
     return tuple(map(os.fsdecode, itertools.takewhile(lambda item: item is not None, items)))
@@ -148,9 +174,11 @@ class Reader:
             raise ValueError("the path has a null byte")
         if batch_size < 1:
             raise ValueError("batch_size must be 1 or more")
+        wanted = {Kind(kind) for kind in kinds}
+        self._has_values = not wanted.isdisjoint(VALUES)
         self._batch_size = batch_size
         self._lock = threading.Lock()
-        self._handle = _library.open(name, sum({1 << Kind(kind) for kind in kinds}))
+        self._handle = _library.open(name, sum(1 << kind for kind in wanted))
         self._close = weakref.finalize(self, _library.close, self._handle)
         self._close.atexit = False  # a daemon thread may still be reading then
         try:
@@ -174,7 +202,9 @@ class Reader:
 
     def __next__(self) -> Batch:
         arrays: list[NDArray[Any]] = [np.empty(self._batch_size, type) for type in _TYPES]
-        pointers = (ctypes.c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
+        arrays.append(np.empty((self._batch_size, _ROW_BYTES * self._has_values), np.uint8))
+        places = (array.ctypes.data if array.size else None for array in arrays)
+        pointers = (ctypes.c_void_p * len(arrays))(*places)
         with self._in_use():
             count = _library.fill(self._handle, pointers, len(arrays), self._batch_size)
             if not count:

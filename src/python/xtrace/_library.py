@@ -100,3 +100,6 @@ run = _declare("run", POINTER(Run), c_void_p)
 insn = _declare("insn", POINTER(Insn), c_void_p, c_uint32)
 thread = _declare("thread", POINTER(Thread), c_void_p, c_uint32)
 describe = _declare("describe", POINTER(Description), c_void_p, POINTER(Insn))
+
+register = _library.xtrace_register
+register.restype, register.argtypes = POINTER(c_char_p), [c_uint8]  # its name comes first
