@@ -181,7 +181,7 @@ def test_tejas_can_read_a_real_program(tmp_path):
     jumpmix, memaccess = report["jumpmix"], report["memaccess"]
     jumps = jumpmix["total"]["seen"] - jumpmix["syscall"]["seen"]
     assert codes[27] == packets[-1].target == report["instructions"]
-    assert (codes[2], codes[3]) == (memaccess["reads"], memaccess["writes"])
+    assert (codes[2], codes[3]) == (memaccess["active_reads"], memaccess["active_writes"])
     assert (codes[4], codes[4] + codes[5]) == (jumpmix["total"]["taken"], jumps)
 
     timers = [index for index, packet in enumerate(packets) if packet.code == 8]
