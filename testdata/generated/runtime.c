@@ -91,7 +91,8 @@ static void carry_out(const char *command, const char *first, const char *second
         unsigned char *old = slots + SLOT_SIZE * atoi(second);
 
         memcpy(code, old, SLOT_SIZE);
-        add_to_dump(1, (uint64_t[]){address, (uintptr_t)old, address, SLOT_SIZE, atoi(second)}, 5, NULL);
+        add_to_dump(1, (uint64_t[]){address, (uintptr_t)old, address, SLOT_SIZE, atoi(second)}, 5,
+                    NULL);
     } else if (!strcmp(first, "map")) {
         add_to_map(second);
     } else {
@@ -102,7 +103,8 @@ static void carry_out(const char *command, const char *first, const char *second
 int main(int argc, char **argv)
 {
     (void)argc;
-    slots = mmap(NULL, SLOTS * SLOT_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    slots = mmap(NULL, SLOTS * SLOT_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+                 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     dprintf(1, "%d\n", getpid());
     while (*++argv && strcmp(*argv, "exit") != 0) {
         if (!strcmp(*argv, "run")) {

@@ -5,13 +5,15 @@
 
 enum { PAGE_SHIFT = 12, LARGE = 1 << 20 };
 
-const struct announcement *announcements_add(struct announcements *all, struct announcement added, size_t name_length)
+const struct announcement *announcements_add(struct announcements *all, struct announcement added,
+                                             size_t name_length)
 {
     struct announcement *kept = pool_take(&all->pool, sizeof *kept + name_length + 1);
 
     if (added.time > all->latest_time)
         all->latest_time = added.time;
-    *kept = (struct announcement){added.start, added.size, all->latest_time, memcpy(kept + 1, added.name, name_length)};
+    *kept = (struct announcement){added.start, added.size, all->latest_time,
+                                  memcpy(kept + 1, added.name, name_length)};
     if (kept->size >= LARGE) {
         ARRAY_PUSH(all->large, kept);
         return kept;
@@ -46,7 +48,8 @@ static size_t count_up_to(const announcement_list *list, uint64_t time)
 }
 
 // Goes from a time on, forwards or backwards. `list` may be NULL.
-static const struct announcement *search(const announcement_list *list, uint64_t address, uint64_t time, int step)
+static const struct announcement *search(const announcement_list *list, uint64_t address,
+                                         uint64_t time, int step)
 {
     if (!list)
         return NULL;
@@ -57,9 +60,11 @@ static const struct announcement *search(const announcement_list *list, uint64_t
     return NULL;
 }
 
-static const struct announcement *nearest(const struct announcements *all, uint64_t address, uint64_t time, int step)
+static const struct announcement *nearest(const struct announcements *all, uint64_t address,
+                                          uint64_t time, int step)
 {
-    const struct announcement *small = search(map_get(&all->by_page, address >> PAGE_SHIFT), address, time, step);
+    const struct announcement *small =
+        search(map_get(&all->by_page, address >> PAGE_SHIFT), address, time, step);
     const struct announcement *large = search(&all->large, address, time, step);
 
     if (!small || !large)
@@ -67,12 +72,14 @@ static const struct announcement *nearest(const struct announcements *all, uint6
     return (step < 0 ? large->time > small->time : large->time < small->time) ? large : small;
 }
 
-const struct announcement *announcements_before(const struct announcements *all, uint64_t address, uint64_t time)
+const struct announcement *announcements_before(const struct announcements *all, uint64_t address,
+                                                uint64_t time)
 {
     return nearest(all, address, time, -1);
 }
 
-const struct announcement *announcements_after(const struct announcements *all, uint64_t address, uint64_t time)
+const struct announcement *announcements_after(const struct announcements *all, uint64_t address,
+                                               uint64_t time)
 {
     return nearest(all, address, time, 1);
 }

@@ -1,5 +1,5 @@
-// What a runtime has said of the code that it generates, in one file: names for ranges of addresses.
-// An address may get several names in turn.
+// What a runtime has said of the code that it generates, in one file: names for ranges of
+// addresses. An address may get several names in turn.
 #pragma once
 
 #include <stdint.h>
@@ -26,8 +26,11 @@ struct announcements {
 
 // Keeps a copy, with the first `name_length` bytes of the name, and returns it. Its time is moved
 // up to the latest so far.
-const struct announcement *announcements_add(struct announcements *all, struct announcement added, size_t name_length);
+const struct announcement *announcements_add(struct announcements *all, struct announcement added,
+                                             size_t name_length);
 
 // The last one for an address up to a time, and the first one after it. NULL if there is none.
-const struct announcement *announcements_before(const struct announcements *all, uint64_t address, uint64_t time);
-const struct announcement *announcements_after(const struct announcements *all, uint64_t address, uint64_t time);
+const struct announcement *announcements_before(const struct announcements *all, uint64_t address,
+                                                uint64_t time);
+const struct announcement *announcements_after(const struct announcements *all, uint64_t address,
+                                               uint64_t time);

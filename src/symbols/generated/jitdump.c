@@ -40,7 +40,8 @@ static void read_header(struct jitdump *dump, int fd)
 }
 
 // `size` bytes of the record are at hand. False if that is too few.
-static bool read_record(struct jitdump *dump, const struct dump_record *record, size_t size, uint64_t time)
+static bool read_record(struct jitdump *dump, const struct dump_record *record, size_t size,
+                        uint64_t time)
 {
     if (dump->has_our_clock && record->time && record->time < time)
         time = record->time;
@@ -48,17 +49,22 @@ static bool read_record(struct jitdump *dump, const struct dump_record *record, 
         if (size <= SIZE_UP_TO(load.name))
             return false;
 
-        struct announcement load = {record->load.address, record->load.size, time, record->load.name};
+        struct announcement load = {record->load.address, record->load.size, time,
+                                    record->load.name};
         size_t length = strnlen(load.name, size - SIZE_UP_TO(load.name));
         if (length)
-            map_put(&dump->by_index, record->load.index, (void *)announcements_add(&dump->names, load, length));
+            map_put(&dump->by_index, record->load.index,
+                    (void *)announcements_add(&dump->names, load, length));
     } else if (record->kind == CODE_MOVE) {
         if (size < SIZE_UP_TO(move) + sizeof record->move)
             return false;
 
         const struct announcement *old = map_get(&dump->by_index, record->move.index);
         if (old)
-            announcements_add(&dump->names, (struct announcement){record->move.address, record->move.size, time, old->name}, strlen(old->name));
+            announcements_add(
+                &dump->names,
+                (struct announcement){record->move.address, record->move.size, time, old->name},
+                strlen(old->name));
     }
     return true;
 }
@@ -74,7 +80,8 @@ void jitdump_read(struct jitdump *dump, int fd, off_t size, uint64_t time)
 
         if (got < (ssize_t)SIZE_UP_TO(pid) || record.size > size - dump->offset)
             return;
-        dump->is_damaged = record.size < SIZE_UP_TO(pid) || !read_record(dump, &record, record.size < got ? record.size : got, time);
+        dump->is_damaged = record.size < SIZE_UP_TO(pid) ||
+                           !read_record(dump, &record, record.size < got ? record.size : got, time);
         dump->offset += record.size;
     }
 }

@@ -33,7 +33,8 @@ static void read_line(struct perf_map *map, char *line, char *end, uint64_t time
     *end = '\0';
     if (line == end)
         return;
-    if (take_hex(&line, &found.start) && take_hex(&line, &found.size) && *line && found.start + found.size >= found.start) {
+    if (take_hex(&line, &found.start) && take_hex(&line, &found.size) && *line &&
+        found.start + found.size >= found.start) {
         found.name = line;
         announcements_add(&map->names, found, strlen(line));
     } else {
@@ -78,11 +79,13 @@ void perf_map_read(struct perf_map *map, int fd, uint64_t time, bool is_last)
     ssize_t got;
     size_t used = 1;
 
-    if (read_tail(map, fd, text) != map->tail_size || memcmp(text, map->tail, map->tail_size) != 0) {
+    if (read_tail(map, fd, text) != map->tail_size ||
+        memcmp(text, map->tail, map->tail_size) != 0) {
         map->offset = 0;
         map->is_in_fault = false;
     }
-    while (used && map->faults < MOST_FAULTS && (got = pread(fd, text, LONGEST_LINE, map->offset)) > 0) {
+    while (used && map->faults < MOST_FAULTS &&
+           (got = pread(fd, text, LONGEST_LINE, map->offset)) > 0) {
         used = read_lines(map, text, got, time, is_last);
         map->offset += (off_t)used;
     }

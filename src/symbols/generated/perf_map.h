@@ -12,9 +12,9 @@ struct perf_map {
     struct announcements names;
     unsigned faults; // lines that made no sense
 
-    off_t offset;      // of the first byte that is yet to be read
-    bool is_in_fault;  // that byte is in a line that is too long
-    char tail[64];     // the bytes before it, by which a file that is written anew is told
+    off_t offset;     // of the first byte that is yet to be read
+    bool is_in_fault; // that byte is in a line that is too long
+    char tail[64];    // the bytes before it, by which a file that is written anew is told
     size_t tail_size;
 };
 

@@ -12,7 +12,8 @@
 enum { WIDEST_ACCESS = 64, PAGE_BITS = 12, OVERFLOW_FLAG = 1 << 11 };
 
 // The end of the room for a path record is free, since none is nearly that long.
-#define FXSAVE_SLOT (uint32_t)((SLOT(values) + sizeof((struct context_memory *)NULL)->values - 512) & -16)
+#define FXSAVE_SLOT \
+    (uint32_t)((SLOT(values) + sizeof((struct context_memory *)NULL)->values - 512) & -16)
 
 bool record_values_can(const struct xtrace_op *op)
 {
