@@ -92,8 +92,8 @@ static inline void batch_add_branches(struct batch *batch, const struct piece *p
 }
 
 // As batch_add_piece, for a batch with a line filter: adds only the accesses that pass it.
-static inline void batch_sift_piece(struct batch *batch, const struct piece *piece,
-                                    const uint64_t *record)
+static inline void batch_add_new_lines(struct batch *batch, const struct piece *piece,
+                                       const uint64_t *record)
 {
     const struct pattern *pattern = piece->patterns;
     struct line_filter *line_filter = batch->line_filter;

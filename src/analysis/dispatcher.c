@@ -264,7 +264,7 @@ bool dispatcher_takes_sums(const struct dispatcher *dispatcher)
            !(dispatcher->options.filter && code_filter_is_set(dispatcher->options.filter));
 }
 
-bool dispatcher_keeps_records(const struct dispatcher *dispatcher)
+bool dispatcher_keeps_insns(const struct dispatcher *dispatcher)
 {
     ARRAY_FOR_EACH(counter, dispatcher->report->counters) {
         if (counter_plugin_name(*counter))

@@ -41,11 +41,11 @@ void dispatcher_misses(struct dispatcher *dispatcher, const struct xtrace_thread
                        const struct xtrace_insn *insn, const struct misses *misses);
 // Whether the dispatcher or a plugin may keep a pointer to an xtrace_insn, or read its displacement
 // or immediate.
-bool dispatcher_keeps_records(const struct dispatcher *dispatcher);
+bool dispatcher_keeps_insns(const struct dispatcher *dispatcher);
 // Whether its rows or sites are named after functions.
 bool dispatcher_names_code(const struct dispatcher *dispatcher);
 
-// Forgets an instruction, whose number will be reused. Only if dispatcher_keeps_records is false.
+// Forgets an instruction, whose number will be reused. Only if dispatcher_keeps_insns is false.
 void dispatcher_retire(struct dispatcher *dispatcher, const struct xtrace_insn *insn);
 
 const struct dispatcher_options *dispatcher_options(const struct dispatcher *dispatcher);
@@ -86,7 +86,7 @@ void dispatcher_close_account(struct dispatcher *dispatcher, struct account *acc
 
 struct report *dispatcher_report(const struct dispatcher *dispatcher);
 
-// After the last tally: sums and finishes the report's counts.
+// After the last tally: sums the report's counts, and calls each counter's `finish`.
 void dispatcher_conclude(struct dispatcher *dispatcher);
 
 // Accepts NULL.

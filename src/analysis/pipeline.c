@@ -53,7 +53,7 @@ HOT void take(struct pipeline *pipeline, struct thread_position *position, struc
     if (features & FEATURE_SYNCS && piece->roles & ROLE_SYNC_ENTRY)
         sync_calls_enter(&position->calls, &pipeline->role_finder, batch, piece, record);
     if (features & FEATURE_LINE_FILTER && batch->line_filter)
-        batch_sift_piece(batch, piece, record);
+        batch_add_new_lines(batch, piece, record);
     else if (features == FEATURE_BRANCHES)
         batch_add_branches(batch, piece, record);
     else if (features == ALL_FEATURES && batch->values)

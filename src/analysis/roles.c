@@ -236,7 +236,7 @@ unsigned role_finder_probes(struct role_finder *role_finder, const struct xtrace
     if (survey->routines.count && insn->op->branch == XTRACE_RETURN)
         probes |= PROBE_RESULT | time;
     if (survey->routines.count && idiom_is_syscall(insn->op))
-        probes |= PROBE_CALL;
+        probes |= PROBE_SYSCALL;
     if (survey->has_resolvers && insn->op->branch == XTRACE_RETURN)
         probes |= PROBE_RESULT;
     if ((role_finder->selection->marks || role_finder->for_any) && idiom_is_mark(insn->op))
@@ -325,7 +325,7 @@ static unsigned sync_roles(const struct role_point *role_point, const struct pat
 {
     return (role_point->routine && instr->probes & PROBE_ENTRY ? ROLE_SYNC_ENTRY : 0) |
            (instr->target && instr->probes & PROBE_RESULT ? ROLE_SYNC_RETURN : 0) |
-           (instr->probes & PROBE_CALL ? ROLE_FUTEX : 0);
+           (instr->probes & PROBE_SYSCALL ? ROLE_FUTEX : 0);
 }
 
 unsigned role_finder_roles(struct role_finder *role_finder, const struct path_instr *instr)

@@ -592,7 +592,7 @@ struct sink stream_sink(struct stream *stream)
         .inventory = stream->inventory,
         .tally = on_tally,
         .sum = dispatcher_takes_sums(stream->dispatcher) ? on_sum : NULL,
-        .retire = stream->detail == DETAIL_TALLIES && !dispatcher_keeps_records(stream->dispatcher)
+        .retire = stream->detail == DETAIL_TALLIES && !dispatcher_keeps_insns(stream->dispatcher)
                       ? on_retire
                       : NULL,
         .progress = stream->progress ? on_progress : NULL,

@@ -135,7 +135,7 @@ static bool is_wait(uint64_t number, uint64_t operation)
 void sync_calls_note_wait(struct sync_calls *calls, const struct piece *piece,
                           const uint64_t *record)
 {
-    const uint64_t *values = probe_values(piece->last, PROBE_CALL, record);
+    const uint64_t *values = probe_values(piece->last, PROBE_SYSCALL, record);
     struct open_call *call = &calls->open[calls->count - 1];
 
     if (is_wait(values[0], values[1])) {

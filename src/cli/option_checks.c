@@ -8,7 +8,7 @@ static bool suits_mode(const struct options *options, const struct option_spec *
     bool runs = options->mode == MODE_RUN || options->mode == MODE_ATTACH;
     bool replays = options->mode == MODE_REPLAY || options->mode == MODE_DIFF_RECORDINGS;
     bool needs_run = spec->needs == NEEDS_RUN || spec->needs == NEEDS_LAUNCH ||
-                     (spec->needs == NEEDS_COURSE && !replays);
+                     (spec->needs == NEEDS_PATH && !replays);
 
     if (spec->needs == NEEDS_DIFF && options->mode != MODE_DIFF)
         message_error("%s works only with --diff%s", OPTION_NAME(spec),

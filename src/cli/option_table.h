@@ -20,7 +20,7 @@ struct option_spec {
     const char *const *choices; // a NULL-terminated list of the only values that it takes, or NULL
     enum {
         NEEDS_NOTHING,
-        NEEDS_COURSE, // a run, or a recording of one
+        NEEDS_PATH,   // a run, or a recording of one
         NEEDS_RUN,    // a program that is started or attached to
         NEEDS_LAUNCH, // a program that is started
         NEEDS_DIFF,

@@ -16,19 +16,19 @@
 
 // A probe asks for extra values to be recorded at an instruction. They come in this order.
 enum probe {
-    PROBE_ENTRY = 1 << 0,  // rdi, rdx, and the word at rsp: a function's arguments and its caller
-    PROBE_RESULT = 1 << 1, // rax
-    PROBE_TIME = 1 << 2,   // nanoseconds of CLOCK_REALTIME
-    PROBE_CALL = 1 << 3,   // of `syscall`: its number, rsi, and the times before and after it
-    PROBE_FENCE = 1 << 4,  // no value; all threads' earlier records are delivered before this one
-    PROBE_CLOCK = 1 << 5,  // no value of its own; the path record has the clock: see `clock` below
+    PROBE_ENTRY = 1 << 0,   // rdi, rdx, and the word at rsp: a function's arguments and its caller
+    PROBE_RESULT = 1 << 1,  // rax
+    PROBE_TIME = 1 << 2,    // nanoseconds of CLOCK_REALTIME
+    PROBE_SYSCALL = 1 << 3, // of `syscall`: its number, rsi, and the times before and after it
+    PROBE_FENCE = 1 << 4,   // no value; all threads' earlier records are delivered before this one
+    PROBE_CLOCK = 1 << 5,   // no value of its own; the path record has the clock: see `clock` below
 };
 
 // How many words of a path record a set of probes takes.
 static inline unsigned probe_words(unsigned probes)
 {
     return (probes & PROBE_ENTRY ? 3 : 0) + (probes & PROBE_RESULT ? 1 : 0) +
-           (probes & PROBE_TIME ? 1 : 0) + (probes & PROBE_CALL ? 4 : 0);
+           (probes & PROBE_TIME ? 1 : 0) + (probes & PROBE_SYSCALL ? 4 : 0);
 }
 
 enum source_kind {
@@ -38,8 +38,8 @@ enum source_kind {
     SOURCE_ADDRESS, // of memory operand `which` in lane `lane`, for what no formula expresses
     SOURCE_CALLER,  // the word at rsp
     SOURCE_TIME,
-    SOURCE_CALL_NUMBER,
-    SOURCE_CALL_TIME,
+    SOURCE_SYSCALL_NUMBER,
+    SOURCE_SYSCALL_TIME,
     SOURCE_LANES, // a bit for each active lane of a gather, a scatter or a masked instruction
     // Values from after it has run.
     SOURCE_RETURN_TIME,
@@ -57,7 +57,7 @@ enum source_kind {
 
 static inline bool source_is_time(enum source_kind kind)
 {
-    return kind == SOURCE_TIME || kind == SOURCE_CALL_TIME || kind == SOURCE_RETURN_TIME;
+    return kind == SOURCE_TIME || kind == SOURCE_SYSCALL_TIME || kind == SOURCE_RETURN_TIME;
 }
 
 // Where one value of a path record comes from.

@@ -82,10 +82,10 @@ static void add_probes(struct builder *builder, unsigned probes)
         add_word(builder, SOURCE_REGISTER, RAX, 0);
     if (probes & PROBE_TIME)
         add_word(builder, SOURCE_TIME, 0, 0);
-    if (probes & PROBE_CALL) {
-        add_word(builder, SOURCE_CALL_NUMBER, 0, 0);
+    if (probes & PROBE_SYSCALL) {
+        add_word(builder, SOURCE_SYSCALL_NUMBER, 0, 0);
         add_word(builder, SOURCE_REGISTER, RSI, 0);
-        add_word(builder, SOURCE_CALL_TIME, 0, 0);
+        add_word(builder, SOURCE_SYSCALL_TIME, 0, 0);
         add_word(builder, SOURCE_RETURN_TIME, 0, 0);
     }
 }

@@ -16,7 +16,7 @@ static bool reach_call_stop(struct injection *injection)
             stop.kind == STOP_EXEC)
             return false;
         stop_take(injection->tid);
-        if (stop.kind == STOP_CALL)
+        if (stop.kind == STOP_SYSCALL)
             return true;
         // SIGSTOP cannot be blocked. Any other signal is a fault of our own call.
         if (stop.kind == STOP_SIGNAL && stop.signal != SIGSTOP)

@@ -23,7 +23,7 @@ static enum stop_kind kind_of(int wait_status)
     case PTRACE_EVENT_STOP:
         return WSTOPSIG(wait_status) == SIGTRAP ? STOP_PAUSE : STOP_JOB_CONTROL;
     default:
-        return WSTOPSIG(wait_status) == (SIGTRAP | 0x80) ? STOP_CALL : STOP_SIGNAL;
+        return WSTOPSIG(wait_status) == (SIGTRAP | 0x80) ? STOP_SYSCALL : STOP_SIGNAL;
     }
 }
 

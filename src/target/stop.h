@@ -6,7 +6,7 @@
 
 enum stop_kind {
     STOP_SIGNAL,      // `signal` is about to be delivered
-    STOP_CALL,        // at the entry or the exit of a system call
+    STOP_SYSCALL,     // at the entry or the exit of a system call
     STOP_CLONE,       // inside a call that has made a thread or a process
     STOP_EXEC,        // inside a call that has replaced the image
     STOP_PAUSE,       // on request, at birth, or when a job control stop is over

@@ -72,7 +72,7 @@ static void look_at_memory(struct execution *execution, const struct thread *thr
 static void before_step(void *user, const struct thread *thread)
 {
     struct verifier *verifier = user;
-    const struct xtrace_op *op = thread->stepping ? code_record(thread->stepping)->op : NULL;
+    const struct xtrace_op *op = thread->stepping ? code_insn(thread->stepping)->op : NULL;
     const struct xtrace_op *reference = op ? find_reference(verifier, op) : NULL;
 
     if (!reference)
@@ -121,7 +121,7 @@ static void show(const struct xtrace_insn *insn, const struct mismatch *mismatch
 
 static void take_mismatches(struct verifier *verifier, const struct thread *thread)
 {
-    const struct xtrace_insn *insn = code_record(thread->stepping);
+    const struct xtrace_insn *insn = code_insn(thread->stepping);
     bool is_news = !map_get(&verifier->faulty, insn->number) && verifier->faulty.count < MOST_SHOWN;
 
     ARRAY_FOR_EACH(mismatch, verifier->findings.mismatches) {

@@ -110,7 +110,7 @@ struct code *code_intern(struct code_table *table, const struct xtrace_module *m
     return code;
 }
 
-const struct xtrace_insn *code_record(struct code *code)
+const struct xtrace_insn *code_insn(struct code *code)
 {
     if (code->insn.op)
         return &code->insn;
@@ -127,7 +127,7 @@ const struct xtrace_insn *code_record(struct code *code)
 unsigned code_probes(struct code *code, const struct sink *sink)
 {
     if (!code->probes_known && sink_takes_records(sink) && sink->probes)
-        code->probes = sink->probes(sink->user, code_record(code));
+        code->probes = sink->probes(sink->user, code_insn(code));
     code->probes_known = true;
     return code->probes;
 }
@@ -187,7 +187,7 @@ void code_collect(struct code_table *table,
             find_displaced(table, code, &key);
             map_put(&table->displaced, key, code);
         } else {
-            code_record(code);
+            code_insn(code);
             retire(user, &code->insn);
             code->next_in_line = table->unused;
             table->unused = code;

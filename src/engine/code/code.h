@@ -9,7 +9,7 @@
 #include "util/pool.h"
 
 struct code {
-    struct xtrace_insn insn; // only its address may be used directly: see code_record
+    struct xtrace_insn insn; // only its address may be used directly: see code_insn
     struct insn_template *template;
     struct code *next_in_line;
     uint8_t bytes[XTRACE_MAX_LENGTH];
@@ -54,7 +54,7 @@ struct code *code_intern(struct code_table *table, const struct xtrace_module *m
 
 // The instruction's complete xtrace_insn. Decoding waits until this is called, since much of what
 // is translated never runs.
-const struct xtrace_insn *code_record(struct code *code);
+const struct xtrace_insn *code_insn(struct code *code);
 
 // Which probes (enum probe) the sink wants at it. The sink is asked only once.
 unsigned code_probes(struct code *code, const struct sink *sink);

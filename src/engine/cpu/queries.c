@@ -26,7 +26,7 @@ static void answer_cpuid(struct user_regs_struct *regs, enum isa_level level)
 // The CPU saves all that eax asks for and the host has, which may not fit the model's area.
 static void cut_components(struct thread *thread, struct code *code, enum isa_level level)
 {
-    const struct xtrace_memory_operand *area = code_record(code)->op->memory;
+    const struct xtrace_memory_operand *area = code_insn(code)->op->memory;
 
     if (area->base == REGISTER_RAX || area->index == REGISTER_RAX)
         return;
@@ -84,7 +84,7 @@ bool queries_answer(struct thread *thread, struct code *code)
     if (!level)
         return false;
     if (code_is_newly_beyond(code)) {
-        ARRAY_PUSH(run->beyond, *code_record(code));
+        ARRAY_PUSH(run->beyond, *code_insn(code));
         code->is_listed_beyond = true;
     }
 

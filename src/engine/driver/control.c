@@ -24,7 +24,7 @@
 // The kernel may have moved rip back to restart a call, or away to a handler.
 static void settle_outside_call(struct thread *thread, const struct user_regs_struct *now)
 {
-    if (thread->activity == THREAD_ENTERING_CALL && !thread->call.code &&
+    if (thread->activity == THREAD_ENTERING_SYSCALL && !thread->call.code &&
         now->rip != thread->regs.rip) {
         thread->regs_changed = true; // back to before the restart, which counts nothing
         return;
@@ -78,7 +78,7 @@ enum settling thread_settle(struct thread *thread, siginfo_t *signal)
     return ours ? SETTLED_WITHOUT_SIGNAL : SETTLED;
 }
 
-static bool is_call(const struct code *code)
+static bool is_syscall(const struct code *code)
 {
     return code &&
            (code_shape(code)->kind == SHAPE_SYSCALL || code_shape(code)->kind == SHAPE_SYSCALL_32);
@@ -112,7 +112,7 @@ static bool run_next(struct thread *thread)
         serve_drain(run->server);
     if (code && code->is_mark && marks_pass(thread, code))
         return false;
-    if (is_call(code)) {
+    if (is_syscall(code)) {
         syscall_read(thread, code);
         if (!other_tracers_make_way(thread) || rseq_holds_up_call(thread) ||
             !vacate_for_call(thread)) {
@@ -123,7 +123,7 @@ static bool run_next(struct thread *thread)
     if (code && reads_time_stamp(code))
         cache_update_time(thread);
     path_log_begin(thread, code);
-    if (is_call(code)) {
+    if (is_syscall(code)) {
         cpu_share_end(&run->cpu_share);
         return syscall_start(thread, code);
     }

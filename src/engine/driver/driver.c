@@ -132,7 +132,7 @@ static void report_progress(struct driver *driver)
         const struct thread *thread = entry->value;
 
         if (thread->activity == THREAD_STEPPING && thread->stepping)
-            where = code_record(thread->stepping);
+            where = code_insn(thread->stepping);
     }
 
     uint64_t untallied = serve_estimate(&driver->server, &where);

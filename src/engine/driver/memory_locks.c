@@ -17,7 +17,7 @@ static void make_cache_meanwhile(struct thread *thread, uint64_t flags)
         process->space->users > 1 || !thread_may_inject(thread, SYS_mlockall, future) ||
         thread_inject(thread, SYS_mlockall, current) != 0)
         return;
-    cache_provide_roomy(thread);
+    cache_grow_early(thread);
     thread_inject(thread, SYS_mlockall, future);
 }
 

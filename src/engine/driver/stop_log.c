@@ -15,9 +15,9 @@ static enum stop_cause cause_of_signal(int signal, const struct thread *thread)
 static enum stop_cause cause_of(const struct stop *stop, const struct thread *thread)
 {
     static const enum stop_cause causes[] = {
-        [STOP_CALL] = CAUSE_SYSTEM_CALL,  [STOP_CLONE] = CAUSE_CLONE,
-        [STOP_EXEC] = CAUSE_EXEC,         [STOP_PAUSE] = CAUSE_PAUSE,
-        [STOP_JOB_CONTROL] = CAUSE_PAUSE, [STOP_EXITING] = CAUSE_EXIT,
+        [STOP_SYSCALL] = CAUSE_SYSTEM_CALL, [STOP_CLONE] = CAUSE_CLONE,
+        [STOP_EXEC] = CAUSE_EXEC,           [STOP_PAUSE] = CAUSE_PAUSE,
+        [STOP_JOB_CONTROL] = CAUSE_PAUSE,   [STOP_EXITING] = CAUSE_EXIT,
         [STOP_ENDED] = CAUSE_EXIT,
     };
 
@@ -31,7 +31,7 @@ static void print(const struct stop *stop, enum stop_cause cause, const struct t
 
     if (stop->kind != STOP_ENDED && tracee_get_registers(stop->tid, &regs)) {
         snprintf(place, sizeof place, " at %#llx", regs.rip);
-        if (cause == CAUSE_SYSTEM_CALL && thread && thread->activity == THREAD_ENTERING_CALL)
+        if (cause == CAUSE_SYSTEM_CALL && thread && thread->activity == THREAD_ENTERING_SYSCALL)
             snprintf(detail, sizeof detail, ", enters %lld", (long long)regs.orig_rax);
         else if (cause == CAUSE_SYSTEM_CALL)
             snprintf(detail, sizeof detail, ", returns %lld", (long long)regs.rax);

@@ -48,7 +48,7 @@ static void on_call(struct thread *thread)
 {
     if (!thread_fetch_registers(thread))
         return;
-    if (thread->activity == THREAD_ENTERING_CALL) {
+    if (thread->activity == THREAD_ENTERING_SYSCALL) {
         syscall_entered(thread);
     } else {
         if (thread->call.number == SYS_rt_sigreturn)
@@ -158,16 +158,16 @@ static void on_clone(struct stops *stops, struct thread *parent)
 {
     pid_t tid = tracee_event_tid(parent->tid);
 
-    if (parent->activity != THREAD_IN_CALL && thread_fetch_registers(parent))
+    if (parent->activity != THREAD_IN_SYSCALL && thread_fetch_registers(parent))
         syscall_adopt(parent);
     adopt_child(stops, parent, tid);
-    thread_set_activity(parent, THREAD_IN_CALL);
+    thread_set_activity(parent, THREAD_IN_SYSCALL);
     thread_go_on(parent, PTRACE_SYSCALL, 0);
 }
 
 static bool is_in_call(const struct thread *thread, long number)
 {
-    return thread->activity == THREAD_IN_CALL && thread->call.number == number;
+    return thread->activity == THREAD_IN_SYSCALL && thread->call.number == number;
 }
 
 // Whether it may have made a child that we have not been told of.
@@ -224,7 +224,7 @@ static void on_exec(struct run *run, pid_t pid)
     thread->greeted = !thread->is_unexamined;
     thread->path_log.has_new_image = true;
     thread->is_at_entry = true;
-    thread_run(thread, THREAD_IN_CALL, PTRACE_SYSCALL, 0);
+    thread_run(thread, THREAD_IN_SYSCALL, PTRACE_SYSCALL, 0);
     release_if_unreadable(process);
     if (process->space && !is_first_image && procfs_lost_privileges(pid))
         message_warning("%s is setuid or setgid, but runs without those privileges while traced",
@@ -285,7 +285,7 @@ static void dispatch(struct stops *stops, const struct stop *stop)
         ARRAY_PUSH(stops->unclaimed, *stop);
     else if (stop->kind == STOP_SIGNAL)
         on_signal(stops, thread);
-    else if (stop->kind == STOP_CALL)
+    else if (stop->kind == STOP_SYSCALL)
         on_call(thread);
     else if (stop->kind == STOP_CLONE)
         on_clone(stops, thread);

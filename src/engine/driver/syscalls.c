@@ -83,8 +83,8 @@ static void read_arguments(struct thread *thread, int number, bool legacy)
 
 static void run_to_entry(struct thread *thread)
 {
-    signals_set_mask(thread, thread->call.exposed ? MASK_EXPOSED : MASK_FOR_CALL);
-    thread_run(thread, THREAD_ENTERING_CALL, PTRACE_SYSCALL, 0);
+    signals_set_mask(thread, thread->call.exposed ? MASK_EXPOSED : MASK_FOR_SYSCALL);
+    thread_run(thread, THREAD_ENTERING_SYSCALL, PTRACE_SYSCALL, 0);
 }
 
 static void count(struct thread *thread, struct code *code)
@@ -187,8 +187,8 @@ void syscall_entered(struct thread *thread)
     if (thread->process->leaving)
         thread_interrupt(thread);
     else if (!thread->call.exposed)
-        signals_set_mask(thread, MASK_FOR_CALL);
-    thread_run(thread, THREAD_IN_CALL, PTRACE_SYSCALL, 0);
+        signals_set_mask(thread, MASK_FOR_SYSCALL);
+    thread_run(thread, THREAD_IN_SYSCALL, PTRACE_SYSCALL, 0);
 }
 
 static void follow_sigaction(struct thread *thread)

@@ -64,7 +64,7 @@ static bool has_blocked(struct repeat *repeat, struct thread *thread)
 {
     struct wait *wait = &thread->repeat->wait;
 
-    if (thread->activity != THREAD_IN_CALL)
+    if (thread->activity != THREAD_IN_SYSCALL)
         return false;
     if (wait->waker != WAKER_NONE)
         return is_asleep(repeat, thread);

@@ -80,7 +80,7 @@ static bool may_be_doomed(const struct thread *thread)
     long call = thread->call.number;
 
     return thread->activity != THREAD_IN_CACHE && thread->activity != THREAD_STEPPING &&
-           !(thread->activity == THREAD_IN_CALL && (call == SYS_execve || call == SYS_execveat));
+           !(thread->activity == THREAD_IN_SYSCALL && (call == SYS_execve || call == SYS_execveat));
 }
 
 static void doom_process(struct schedule *schedule, const struct process *process)
@@ -94,7 +94,7 @@ static void doom_process(struct schedule *schedule, const struct process *proces
 void schedule_note_exit(struct thread *thread)
 {
     struct schedule *schedule = schedule_of(thread);
-    bool ends_alone = thread->activity == THREAD_IN_CALL && thread->call.number == SYS_exit;
+    bool ends_alone = thread->activity == THREAD_IN_SYSCALL && thread->call.number == SYS_exit;
 
     if (!ends_alone && thread->repeat->turn.state != TURN_DOOMED)
         doom_process(schedule, thread->process);

@@ -17,7 +17,7 @@ static bool has_own_trap_flag(const struct thread *thread)
 // Loading the value that is there already, as programs do, changes nothing else.
 static bool skip_load_of_ss(struct thread *thread, struct code *code)
 {
-    const struct xtrace_op *op = code_record(code)->op;
+    const struct xtrace_op *op = code_insn(code)->op;
     struct cpu_state cpu = registers_to_cpu_state(&thread->regs);
     uint16_t selector = cpu.general[shape_rm_register(code_shape(code), code->bytes)];
 
@@ -40,7 +40,7 @@ bool step_start(struct thread *thread, struct code *code)
 
     if (kind == SHAPE_LOAD_SS && skip_load_of_ss(thread, code))
         return false;
-    if (kind == SHAPE_GATHER || (code && op_is_masked(code_record(code)->op)))
+    if (kind == SHAPE_GATHER || (code && op_is_masked(code_insn(code)->op)))
         thread->lanes_before = thread_active_lanes(thread, code);
     thread->stepping = code;
     if (observer)
@@ -92,7 +92,7 @@ static void count_hidden(struct thread *thread, uint64_t address,
 static struct outcome find_outcome(struct thread *thread, struct user_regs_struct now, bool trapped)
 {
     struct code *code = thread->stepping;
-    const struct xtrace_op *op = code_record(code)->op;
+    const struct xtrace_op *op = code_insn(code)->op;
     struct cpu_state before = registers_to_cpu_state(&thread->regs);
     struct outcome outcome = {.completed = now.rip != before.rip, .next = now.rip};
 

@@ -78,7 +78,7 @@ static const struct path *path_of_one(const struct thread *thread, bool taken, b
     const struct run *run = thread->process->run;
     struct code *code = thread->path_log.code;
     struct path_instr instr = {
-        .insn = code_record(code), .probes = code_probes(code, run->sink), .taken = taken};
+        .insn = code_insn(code), .probes = code_probes(code, run->sink), .taken = taken};
 
     instr.probes |= run->sink->wants_clock ? PROBE_CLOCK : 0;
     return sink_path(run->sink, &instr, 1, unfinished);
@@ -97,9 +97,9 @@ static uint64_t value_before(const struct thread *thread, const struct source *s
     case SOURCE_CALLER:
         return memory_word(&thread->process->space->memory, cpu->general[RSP]);
     case SOURCE_TIME:
-    case SOURCE_CALL_TIME:
+    case SOURCE_SYSCALL_TIME:
         return time_stamp(thread);
-    case SOURCE_CALL_NUMBER:
+    case SOURCE_SYSCALL_NUMBER:
         return cpu->general[RAX];
     case SOURCE_CLOCK:
         return thread->path_log.clock;
@@ -197,7 +197,7 @@ void path_log_end(struct thread *thread, const struct outcome *outcome)
     if (sink_takes_values(thread->process->run->sink) && (outcome->completed || outcome->lanes))
         take_results(thread, outcome);
     // A system call counts at its entry, but the time of its return is still to come.
-    if (outcome->completed && !(path_log->code->probes & PROBE_CALL))
+    if (outcome->completed && !(path_log->code->probes & PROBE_SYSCALL))
         path_log_flush(thread);
 }
 
@@ -211,9 +211,9 @@ void path_log_syscall(struct thread *thread, struct code *code, uint64_t number,
 
     const struct path *path = path_of_one(thread, false, false);
     for (unsigned word = 1; word < path->words; word++) {
-        if (path->sources[word].kind == SOURCE_CALL_NUMBER)
+        if (path->sources[word].kind == SOURCE_SYSCALL_NUMBER)
             path_log->words[word] = number;
-        else if (path->sources[word].kind == SOURCE_CALL_TIME)
+        else if (path->sources[word].kind == SOURCE_SYSCALL_TIME)
             path_log->words[word] = began;
     }
     path_log->stepped = false;

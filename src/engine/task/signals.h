@@ -12,7 +12,7 @@
 
 enum mask_use {
     MASK_FOR_CODE,
-    MASK_FOR_CALL,
+    MASK_FOR_SYSCALL,
     MASK_EXPOSED, // the program's own
 };
 

@@ -43,7 +43,7 @@ void stats_note_step(struct run_stats *stats, enum decline reason, struct code *
 
     struct stepped_insn *stepped = map_get(&stats->stepped[reason], code->insn.address);
     if (!stepped) {
-        stepped = xmemdup(&(struct stepped_insn){*code_record(code), 0}, sizeof *stepped);
+        stepped = xmemdup(&(struct stepped_insn){*code_insn(code), 0}, sizeof *stepped);
         map_put(&stats->stepped[reason], code->insn.address, stepped);
     }
     stepped->steps++;

@@ -34,7 +34,7 @@ static void deliver(struct thread *thread, struct code *code, struct xtrace_tall
     if (run->sink->detail < DETAIL_PATH && run->sink->sum &&
         template_sums_add(&run->sums, code, tally))
         return;
-    tally->insn = code_record(code);
+    tally->insn = code_insn(code);
     tally->thread = thread->record;
     if (tally->insn->op->undecoded)
         warn_of_undecoded(run, tally->insn);
@@ -48,12 +48,12 @@ void tally_step(struct thread *thread, struct code *code, const struct outcome *
         .executions = outcome->completed,
         .taken = outcome->taken,
         .rounds = outcome->rounds,
-        .idle = code_record(code)->op->repeats && outcome->completed && !outcome->rounds,
+        .idle = code_insn(code)->op->repeats && outcome->completed && !outcome->rounds,
     };
 
     if (outcome->completed)
         thread->budget.left -= virtual_cost(code);
-    if (!op_is_masked(code_record(code)->op))
+    if (!op_is_masked(code_insn(code)->op))
         tally.lanes = __builtin_popcountll(outcome->lanes);
     else if (outcome->completed)
         mask_count(outcome->lanes, &tally.active_lanes, &tally.empty_masks);

@@ -197,7 +197,7 @@ uint64_t thread_active_lanes(const struct thread *thread, struct code *code)
 
     if (!tracee_get_vectors(thread->tid, &vectors))
         return 0;
-    return evaluate_active_lanes(code_record(code)->op, &(struct cpu_state){.vectors = &vectors});
+    return evaluate_active_lanes(code_insn(code)->op, &(struct cpu_state){.vectors = &vectors});
 }
 
 bool thread_restart_is_pending(const struct thread *thread)

@@ -93,8 +93,8 @@ enum activity {
     THREAD_PAUSING, // it will stop before it runs an instruction
     THREAD_STEPPING,
     THREAD_IN_CACHE,
-    THREAD_ENTERING_CALL,
-    THREAD_IN_CALL,
+    THREAD_ENTERING_SYSCALL,
+    THREAD_IN_SYSCALL,
     THREAD_PARKED, // settled, and waiting for the rest of its process to be let go with it
     THREAD_DETACHED,
     THREAD_DYING, // it was killed just before we could detach, and its last stop is to come
@@ -190,7 +190,7 @@ struct thread {
     uint32_t cut_components; // the bits that we have taken out of eax for that step, of an xsave
     bool is_at_entry;        // of a new image, whose first stack is still as the kernel made it
     bool cache_refused;      // it could not be given a context
-    bool step_next;          // the cache has declined the next instruction
+    bool step_next;          // step the next instruction without offering it to the cache
     enum decline declined_for;
 
     struct system_call call;

@@ -12,7 +12,7 @@ bool template_sums_add(struct template_sums *sums, struct code *code,
 
     struct xtrace_tally *sum = &sums->by_template.items[number];
     if (!sum->insn) {
-        const struct xtrace_insn *insn = code_record(code);
+        const struct xtrace_insn *insn = code_insn(code);
 
         if (insn->op->undecoded)
             return false;

@@ -35,7 +35,7 @@ static unsigned choose_probes(void *user, const struct xtrace_insn *insn)
         return 0;
     if (!strcmp(mnemonic, "nop") || !strcmp(mnemonic, "ret"))
         return PROBE_ENTRY | PROBE_RESULT | PROBE_TIME | PROBE_CLOCK;
-    return strcmp(mnemonic, "syscall") ? 0 : PROBE_CALL | PROBE_CLOCK;
+    return strcmp(mnemonic, "syscall") ? 0 : PROBE_SYSCALL | PROBE_CLOCK;
 }
 
 static void add(struct digest *digest, uint64_t what, uint64_t value)

@@ -185,10 +185,10 @@ void subject_resume(struct subject *subject, bool use_cache)
     thread_resume(thread);
 
     enum stop_kind kind = await_stop().kind;
-    if (kind == STOP_CALL) {
+    if (kind == STOP_SYSCALL) {
         assert_true(thread_fetch_registers(thread));
         syscall_entered(thread);
-        assert_int_equal(await_stop().kind, STOP_CALL);
+        assert_int_equal(await_stop().kind, STOP_SYSCALL);
         assert_true(thread_fetch_registers(thread));
         syscall_returned(thread);
     } else {
@@ -267,7 +267,7 @@ static bool step_translated(const struct thread *thread, uint64_t rip, siginfo_t
         !memcmp(bytes, "\x0f\x05", sizeof bytes)) {
         for (int end = 0; end < 2; end++) {
             tracee_resume(thread->tid, PTRACE_SYSCALL, 0);
-            assert_int_equal(await_stop().kind, STOP_CALL);
+            assert_int_equal(await_stop().kind, STOP_SYSCALL);
         }
         return true;
     }

@@ -255,8 +255,8 @@ static void two_translators_share_nothing(void **state)
     LOAD(&other, DETAIL_PATH, calls);
 
     struct fragment *first = translate(&one, 0), *second = translate(&other, 0);
-    assert_string_equal(code_record(first->instrs->code)->op->mnemonic, "mov");
-    assert_string_equal(code_record(second->instrs->code)->op->mnemonic, "call");
+    assert_string_equal(code_insn(first->instrs->code)->op->mnemonic, "mov");
+    assert_string_equal(code_insn(second->instrs->code)->op->mnemonic, "call");
     assert_ptr_equal(one.inventory.paths.items[first->path->number], first->path);
     assert_int_equal(second->path->number, 0);
     assert_ptr_equal(other.inventory.paths.items[0], second->path);

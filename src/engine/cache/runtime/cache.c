@@ -127,7 +127,7 @@ static bool provide_context(struct thread *thread)
     return thread->context || decline(thread, DECLINE_NO_MEMORY);
 }
 
-void cache_provide_roomy(struct thread *thread)
+void cache_grow_early(struct thread *thread)
 {
     if (!provide_context(thread))
         return;

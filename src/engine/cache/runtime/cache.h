@@ -36,7 +36,7 @@ bool cache_overlaps(const struct cache *cache, uint64_t address, uint64_t size);
 
 // Gives a settled thread its context, and grows the cache at once to a size that suits most
 // programs.
-void cache_provide_roomy(struct thread *thread);
+void cache_grow_early(struct thread *thread);
 
 // Call after a change of seccomp filters. If they look at the address of a system call, every call
 // is made from the program's own instruction from now on.

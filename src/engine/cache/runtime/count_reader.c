@@ -134,7 +134,7 @@ uint64_t count_reader_estimate(const struct thread_context *context,
 
         total += count * instrs;
         if (instrs && count > most) {
-            *where = code_record(fragment->instrs[0].code);
+            *where = code_insn(fragment->instrs[0].code);
             most = count;
         }
     }

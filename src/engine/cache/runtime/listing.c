@@ -17,7 +17,7 @@ struct listing_writer {
 
 static void write_heading(FILE *out, const struct fragment *fragment)
 {
-    char *place = fragment->instr_count ? symbols_describe(code_record(fragment->instrs->code))
+    char *place = fragment->instr_count ? symbols_describe(code_insn(fragment->instrs->code))
                                         : xstrdup("to be stepped");
     char *safe = escape_controls(place);
 
@@ -30,7 +30,7 @@ static void write_heading(FILE *out, const struct fragment *fragment)
 // Writes the program's next instruction in the left column, and returns the columns that it took.
 static int write_next_instr(struct listing_writer *writer)
 {
-    const struct xtrace_insn *insn = code_record(writer->fragment->instrs[writer->shown].code);
+    const struct xtrace_insn *insn = code_insn(writer->fragment->instrs[writer->shown].code);
     const struct code *code = writer->fragment->instrs[writer->shown++].code;
     char text[DECODE_TEXT_SIZE];
 

@@ -112,7 +112,7 @@ static void emit_indirect(struct emitter *emitter, struct fragment *fragment, un
         x86_pop(out, R11);
     }
     emit_state_at(emitter, STATE_LEAVING, exit);
-    instrument_call(emitter, fragment, index);
+    instrument_transfer(emitter, fragment, index);
     if (index + 1 == fragment->instr_count && plan->ending == EXIT_INDIRECT) {
         inline_count_assign(emitter, exit, plan->ending_is_counted_inline);
         exit_stub_emit_indirect(emitter, exit);
@@ -140,7 +140,7 @@ static void emit_branch(struct emitter *emitter, struct fragment *fragment, unsi
     case SHAPE_CALL:
         emit_call(emitter, fragment, index, NULL);
         emit_state_in(emitter, STATE_BEFORE, fragment, index + 1);
-        instrument_call(emitter, fragment, index);
+        instrument_transfer(emitter, fragment, index);
         break;
     case SHAPE_JUMP: // the path simply goes on at its target
         break;

@@ -95,10 +95,9 @@ static bool declines(const struct translator *translator, const struct fragment_
     else if (code_probes(instr->code, translator->sink) & PROBE_FENCE)
         *reason = DECLINE_FENCE;
     else if (sink_takes_addresses(translator->sink) &&
-             path_needs_evaluation(code_record(instr->code)->op))
+             path_needs_evaluation(code_insn(instr->code)->op))
         *reason = DECLINE_ADDRESS;
-    else if (sink_takes_values(translator->sink) &&
-             !record_values_can(code_record(instr->code)->op))
+    else if (sink_takes_values(translator->sink) && !record_values_can(code_insn(instr->code)->op))
         *reason = DECLINE_VALUES;
     else
         return false;
@@ -154,9 +153,9 @@ static bool cut_to_fit(const struct sink *sink, struct fragment *fragment,
 {
     for (unsigned i = 0, lanes = 0, words = 0; i < fragment->instr_count; i++) {
         if (code_shape(instrs[i].code)->kind == SHAPE_GATHER)
-            lanes += code_record(instrs[i].code)->op->memory->lanes;
+            lanes += code_insn(instrs[i].code)->op->memory->lanes;
         if (sink_takes_values(sink))
-            words += path_most_value_words(code_record(instrs[i].code)->op);
+            words += path_most_value_words(code_insn(instrs[i].code)->op);
         if (lanes > MOST_RECORDED_LANES || words > MOST_VALUE_WORDS) {
             fragment->instr_count = i;
             fragment->end = instrs[i].code->insn.address;

@@ -44,13 +44,13 @@ void instrument_instr(struct emitter *emitter, struct fragment *fragment, unsign
     }
 }
 
-void instrument_call(struct emitter *emitter, struct fragment *fragment, unsigned index)
+void instrument_transfer(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
     emitter->reserved =
         shape_is_indirect(code_shape(fragment->instrs[index].code)->kind) ? BIT(R11) : 0;
     for (unsigned id = 0; id < INSTRUMENTATIONS; id++) {
-        if (all[id]->at_call)
-            all[id]->at_call(emitter, fragment, index);
+        if (all[id]->after_transfer)
+            all[id]->after_transfer(emitter, fragment, index);
     }
     emitter->reserved = 0;
 }

@@ -37,7 +37,7 @@ struct instrumentation {
 
     // A call, a return or an indirect jump has completed. Unless it is a direct call, its target is
     // in r11, which must stay so.
-    void (*at_call)(struct emitter *emitter, struct fragment *fragment, unsigned index);
+    void (*after_transfer)(struct emitter *emitter, struct fragment *fragment, unsigned index);
 
     // Returns the most bytes that the two hooks below will write for the exit, or 0 if they are not
     // to be called. It may be asked more than once.
@@ -60,7 +60,7 @@ void instrument_plan(struct translator *translator, struct fragment *fragment,
 // How many exits `before_instr` may add.
 unsigned instrument_exit_count(const struct fragment_instr *instr);
 void instrument_instr(struct emitter *emitter, struct fragment *fragment, unsigned index);
-void instrument_call(struct emitter *emitter, struct fragment *fragment, unsigned index);
+void instrument_transfer(struct emitter *emitter, struct fragment *fragment, unsigned index);
 // The most bytes that instrument_exit will write.
 uint32_t instrument_plan_exit(struct translator *translator, struct exit *exit);
 // For an exit in STATE_LEAVING. Afterwards it is in STATE_LEFT, or STATE_LOOKING_UP if indirect.

@@ -32,7 +32,7 @@ const struct path *recorded_path(const struct translator *translator,
     for (unsigned i = 0; i < done; i++) {
         const struct fragment_instr *instr = &fragment->instrs[i];
 
-        instrs[i] = (struct path_instr){.insn = code_record(instr->code),
+        instrs[i] = (struct path_instr){.insn = code_insn(instr->code),
                                         .probes = code_probes(instr->code, translator->sink),
                                         .taken = i + 1 < done ? instr->taken : taken};
     }
@@ -122,10 +122,10 @@ static void put_aside(struct emitter *emitter, const struct fragment *fragment, 
     case SOURCE_FS_BASE:
         copy_slot(emitter, slot, SLOT(fs_base));
         break;
-    case SOURCE_CALL_NUMBER:
+    case SOURCE_SYSCALL_NUMBER:
         copy_slot(emitter, slot, SLOT(syscall_number));
         break;
-    case SOURCE_CALL_TIME:
+    case SOURCE_SYSCALL_TIME:
         copy_slot(emitter, slot, SLOT(syscall_time));
         break;
     case SOURCE_CALLER:
@@ -232,7 +232,7 @@ void record_ask_if_ring_is_full(struct emitter *emitter, struct exit *exit)
 const struct instrumentation record_instrumentation = {
     .plan = plan_record,
     .before_instr = put_values_aside,
-    .at_call = put_target_aside,
+    .after_transfer = put_target_aside,
     .plan_exit = plan_exit_record,
     .at_exit = copy_into_ring,
     .after_exit = record_ask_if_ring_is_full,

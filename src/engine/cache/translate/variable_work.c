@@ -136,7 +136,7 @@ void variable_work_emit_gather(struct emitter *emitter, struct fragment *fragmen
 {
     struct zone *out = emitter->out;
     struct fragment_instr *instr = &fragment->instrs[index];
-    const struct xtrace_memory_operand *operand = &code_record(instr->code)->op->memory[0];
+    const struct xtrace_memory_operand *operand = &code_insn(instr->code)->op->memory[0];
 
     emit_state_in(emitter, STATE_BEFORE, fragment, index);
     emit_spill(emitter, BIT(RAX) | BIT(RCX));
@@ -164,7 +164,7 @@ void variable_work_note_mask(struct emitter *emitter, const struct xtrace_op *op
 
 void variable_work_emit_masked(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
-    const struct xtrace_op *op = code_record(fragment->instrs[index].code)->op;
+    const struct xtrace_op *op = code_insn(fragment->instrs[index].code)->op;
 
     emit_state_in(emitter, STATE_BEFORE, fragment, index);
     variable_work_note_mask(emitter, op, recorded(fragment, index));

@@ -19,5 +19,5 @@ enum { MASKED_EXTRA_BYTES = 160 };
 
 static inline bool instr_is_masked(const struct fragment_instr *instr)
 {
-    return code_shape(instr->code)->may_be_masked && op_is_masked(code_record(instr->code)->op);
+    return code_shape(instr->code)->may_be_masked && op_is_masked(code_insn(instr->code)->op);
 }
