@@ -42,7 +42,7 @@ static void replace(const char *way, int version)
             mprotect(code, PAGE, RW | RX);
         write_version(code, version);
     } else if (!strcmp(way, "alias")) {
-        if (version == 1) {
+        if (!alias) {
             int file = memfd_create("code", 0);
 
             if (ftruncate(file, PAGE) != 0)

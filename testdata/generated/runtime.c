@@ -46,7 +46,7 @@ static FILE *open_dump(void)
         return dump;
     sprintf(path, "jit-%d.dump", getpid());
     dump = fopen(path, "w+");
-    mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0);
+    (void)mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0);
     fwrite(header, sizeof header, 1, dump);
     return dump;
 }

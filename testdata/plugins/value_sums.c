@@ -3,6 +3,10 @@
 
 #include <xtrace/counter.h>
 
+#ifndef SIZE
+#define SIZE 8
+#endif
+
 enum { READ, WRITTEN };
 
 static void take(void *user, struct xtrace_sheet *sheet, const struct xtrace_thread *thread,

@@ -4,6 +4,10 @@
 
 #include <xtrace/counter.h>
 
+#ifndef WANTS
+#define WANTS 0
+#endif
+
 static void print_stack(FILE *out, const struct xtrace_frame *frame)
 {
     if (frame->caller)

@@ -64,12 +64,11 @@ bool registry_has_arguments(const struct xtrace_counter *counter, const argument
 
 const char *registry_start(const struct xtrace_counter *counter, void **state)
 {
-    struct plugin *plugin = plugin_of(counter);
-
     *state = NULL;
-    if (!plugin)
+    if (!counter_plugin_name(counter))
         return counter->create ? counter->create(state, NULL, 0) : NULL;
 
+    struct plugin *plugin = plugin_of(counter);
     struct containment *containment = *state = &plugin->containment;
     if (!containment->declared.create)
         return NULL;

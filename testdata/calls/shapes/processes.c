@@ -16,7 +16,7 @@
 
 #include "shape.h"
 
-static char *command[] = {NULL, "again", NULL};
+static char *command[] = {"", "again", NULL};
 
 FUNCTION void child(void)
 {

@@ -2,6 +2,7 @@
 
 #include "../unit.h"
 #include "digest.h"
+#include <assert.h>
 
 // So small that the few accesses of a snippet throw each other out.
 #define SHAPES "I1=64:2:16,D1=128:2:32,LL=256:2:32"
@@ -105,6 +106,7 @@ static uint64_t hash_first_level(const struct core_model *core, enum cache_level
     const struct cache_way *ways = core->front->ways + cache->first_way;
     uint64_t hash = 0;
 
+    assert(cache->way_count);
     for (unsigned way = 0; way < (cache->set_mask + 1) * cache->way_count; way++) {
         unsigned first = way - way % cache->way_count, older = 0;
 

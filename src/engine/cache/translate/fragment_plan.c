@@ -187,6 +187,7 @@ struct fragment_plan plan_path(struct translator *translator, struct fragment *f
     struct fragment_instr instrs[FRAGMENT_MOST_INSTRS];
 
     translator->client.begin(translator->client.user);
+    fragment->instr_count = 0;
     fragment->end = key_address(fragment->key);
     return plan_finish(translator, fragment, instrs, walk(translator, fragment, instrs));
 }
