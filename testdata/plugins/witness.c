@@ -5,7 +5,7 @@
 #include <xtrace/counter.h>
 
 #ifndef WANTS
-#define WANTS 0
+#define WANTS XTRACE_WANTS(XTRACE_EVENT_BRANCH)
 #endif
 
 static void print_stack(FILE *out, const struct xtrace_frame *frame)

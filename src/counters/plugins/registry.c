@@ -68,7 +68,7 @@ const char *registry_start(const struct xtrace_counter *counter, void **state)
     if (!counter_plugin_name(counter))
         return counter->create ? counter->create(state, NULL, 0) : NULL;
 
-    struct plugin *plugin = plugin_of(counter);
+    struct plugin *plugin = CONTAINER_OF(counter, struct plugin, counter);
     struct containment *containment = *state = &plugin->containment;
     if (!containment->declared.create)
         return NULL;

@@ -51,9 +51,9 @@ static void keep_instrs(struct translator *translator, struct fragment *fragment
 
     fragment->instrs = memcpy(pool_take(&translator->pool, size), instrs, size);
     for (unsigned i = 0; i < fragment->instr_count; i++) {
-        fragment->used |= code_shape(instrs[i].code)->used;
+        fragment->used |= code_shape(fragment->instrs[i].code)->used;
         if (fate == FLAGS_UNTOUCHED)
-            fate = fate_of_flags(&instrs[i]);
+            fate = fate_of_flags(&fragment->instrs[i]);
     }
     // As values, flags can be seen that no instruction reads.
     fragment->flags_dead = fate == FLAGS_DEAD && !sink_takes_values(translator->sink);
@@ -152,6 +152,7 @@ static bool cut_to_fit(const struct sink *sink, struct fragment *fragment,
                        const struct fragment_instr *instrs)
 {
     for (unsigned i = 0, lanes = 0, words = 0; i < fragment->instr_count; i++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): `fetch` leaves instr_count alone
         if (code_shape(instrs[i].code)->kind == SHAPE_GATHER)
             lanes += code_insn(instrs[i].code)->op->memory->lanes;
         if (sink_takes_values(sink))
@@ -187,7 +188,6 @@ struct fragment_plan plan_path(struct translator *translator, struct fragment *f
     struct fragment_instr instrs[FRAGMENT_MOST_INSTRS];
 
     translator->client.begin(translator->client.user);
-    fragment->instr_count = 0;
     fragment->end = key_address(fragment->key);
     return plan_finish(translator, fragment, instrs, walk(translator, fragment, instrs));
 }
