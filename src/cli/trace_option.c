@@ -41,7 +41,8 @@ static bool set_key(struct trace_request *request, char *pair, bool again)
         message_error("--trace=%s has no key '%s'; a file's name goes after a colon", format->name,
                       key);
     else if (strcmp(key, format->key.name) != 0)
-        message_error("--trace=%s has no key '%s', only %s", format->name, key, format->key.name);
+        message_error("--trace=%s has no key '%s', only %s; a file's name goes after a colon",
+                      format->name, key, format->key.name);
     else if (format->key.asks_for_values &&
              (!value || !parse_count(value, &request->setting) || request->setting > 1))
         message_error("--trace=%s,%s takes 0 or 1, not '%s'", format->name, key,

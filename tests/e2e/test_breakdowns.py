@@ -153,6 +153,10 @@ def test_a_matrix_multiply_makes_2n3_flops(engine, flags, needs, width, per_inst
     report = trace("--flops", "--mem", program, engine=engine).report
     flops, total = report["flops"], 2 * 8**3
     assert flops["total"] == flops["by_precision"]["double"]["flops"] == total
-    assert flops["by_width"][width] == {"flops": total, "instructions": total // per_instruction}
+    assert flops["by_width"][width] == {
+        "flops": total,
+        "active": total,
+        "instructions": total // per_instruction,
+    }
     moved = report["memaccess"]["bytes_read"] + report["memaccess"]["bytes_written"]
     assert flops["per_byte"] == pytest.approx(total / moved, rel=1e-5)

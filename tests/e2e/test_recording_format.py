@@ -143,7 +143,7 @@ def test_an_interrupted_replay_reports_what_it_has(long_run):
         (lambda data: data[:10], "is truncated at offset 10"),
         (lambda data: b'{"format": "xtrace"}', "is not a recording"),
         (lambda data: data.replace(b"\r\n", b"\n"), "is not a recording"),
-        (lambda data: data[:8] + b"\2" + data[9:], "is a recording of version 2"),
+        (lambda data: data[:8] + b"\3" + data[9:], "is a recording of version 3"),
         (
             lambda data: data[:12] + struct.pack("<ii", 2**30, ~(2**30)),
             "is damaged at offset 12",

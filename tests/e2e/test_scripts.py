@@ -97,8 +97,7 @@ def test_many_long_failures_take_a_screenful(tmp_path):
 def test_a_missing_pytest_fails(tmp_path):
     shutil.copy(ROOT / "tests/missing", tmp_path)
     suites = (ROOT / "tests/e2e/meson.build").read_text().replace("'pytest-3', 'pytest'", "'none'")
-    status, lines = run_tests(
-        tmp_path, f"missing = find_program('missing')\nxtrace = missing\n{suites}"
-    )
+    programs = "".join(f"{name} = missing\n" for name in ("xtrace", "xtrace_valgrind", "libxtrace"))
+    status, lines = run_tests(tmp_path, f"missing = find_program('missing')\n{programs}{suites}")
     assert status and "pytest is missing" in lines[1]
     assert lines[-1] == "0 passed, 2 failed, 0 skipped"

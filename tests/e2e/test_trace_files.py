@@ -62,7 +62,7 @@ def test_a_report_can_be_asked_for_too(loop):
     "option, complaint",
     [
         ("pin", "takes text, regcount, leave, sync, tejas, champsim, pinatrace, lackey"),
-        ("text,out.txt", "no key 'out.txt'; a file's name goes after a colon"),
+        ("text,out.txt", "no key 'out.txt', only values; a file's name goes after a colon"),
         ("bbv,timer=1", "no key 'timer', only interval"),
         ("bbv,interval=0", "a count above 0"),
         ("bbv,interval=99999999999G", "not '99999999999G'"),

@@ -169,9 +169,9 @@ void thread_set_activity(struct thread *thread, enum activity activity)
 bool thread_run(struct thread *thread, enum activity activity, enum __ptrace_request how,
                 int signal)
 {
-    // This fails if it has just been killed.
-    if (thread->regs_changed && tracee_set_registers(thread->tid, &thread->regs))
-        thread->regs_changed = false;
+    thread->regs_refused =
+        thread->regs_changed && !tracee_set_registers(thread->tid, &thread->regs);
+    thread->regs_changed = false;
 
     bool is_alive = tracee_resume(thread->tid, how, signal);
     thread_set_activity(thread, activity);

@@ -167,6 +167,7 @@ struct thread {
     struct user_regs_struct regs;
     bool greeted;         // it has had its first stop
     bool regs_changed;    // since the kernel last had them
+    bool regs_refused;    // it was killed just before we could set them
     bool was_running;     // it existed before we attached
     bool is_unexamined;   // the state that it set up before we attached is yet to be read
     bool is_stopped;      // we have taken a stop, and not resumed it yet

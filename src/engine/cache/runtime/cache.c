@@ -265,7 +265,7 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
         arena_find_state(&context->cache->translator.arena, thread->regs.rip);
 
     // If it was killed before it took our registers, it still stands where it was last settled.
-    bool has_run = found && !thread->regs_changed;
+    bool has_run = found && !thread->regs_refused;
 
     serve_remove(context);
     thread->regs.gs_base = context->gs_base;
