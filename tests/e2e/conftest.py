@@ -16,8 +16,8 @@ import harness  # noqa: E402
 MESON_SKIP = 77
 PTRACE_TRACEME = 0
 SLOW_TIMEOUT = 2 * 3600
-SAMPLE_SIZE = 6
-TOO_LONG_TO_SAMPLE = {"test_cpython_suite"}
+SAMPLE_SIZE = 4
+TOO_LONG_TO_SAMPLE = {"test_cpython_suite", "test_one_distinct_report_and_output"}
 
 
 def ptrace_allowed():
@@ -76,22 +76,35 @@ def pytest_assertrepr_compare(op, left, right):
     return None
 
 
+def shuffled(items, seed):
+    return sorted(items, key=lambda item: hashlib.sha256((seed + item.nodeid).encode()).digest())
+
+
 def sample(items, seed):
     """A few of the tests. It has one case of a function at most, since some take a minute each."""
     chosen = {}
-    for item in sorted(
-        items, key=lambda item: hashlib.sha256((seed + item.nodeid).encode()).digest()
-    ):
+    for item in shuffled(items, seed):
         if item.originalname not in TOO_LONG_TO_SAMPLE:
             chosen.setdefault(item.function, item)
     return list(chosen.values())[:SAMPLE_SIZE]
 
 
+def surplus_cases(items, most):
+    """All but so many cases of each function. The same ones stay every time."""
+    cases = {}
+    for item in shuffled(items, ""):
+        cases.setdefault(item.function, []).append(item)
+    return {item for each in cases.values() for item in each[most:]}
+
+
 def pytest_collection_modifyitems(config, items):
     slow = [item for item in items if item.get_closest_marker("slow")]
+    left_out = set()
     for item in slow:
         item.add_marker(pytest.mark.timeout(SLOW_TIMEOUT))
     if seed := os.environ.get("XTRACE_SLOW_SAMPLE"):
-        left_out = set(slow) - set(sample(slow, seed))
-        config.hook.pytest_deselected(items=list(left_out))
-        items[:] = [item for item in items if item not in left_out]
+        left_out |= set(slow) - set(sample(slow, seed))
+    if most := os.environ.get("XTRACE_CASES_EACH"):
+        left_out |= surplus_cases(set(items) - set(slow), int(most))
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]

@@ -6,7 +6,9 @@ settle = executable(
 details = {'tallies': '0', 'probes': '1', 'path': '2', 'addresses': '3', 'models': '1m'}
 details += {'budget': '0b', 'endless_budget': '0e'}
 foreach name, detail : details
-  test('settle_' + name, settle, args: detail, suite: 'unit', timeout: 600)
+  # CI leaves the lengthy ones out of its second run, which has sanitizers.
+  suites = name in ['probes', 'models'] ? ['unit'] : ['unit', 'lengthy']
+  test('settle_' + name, settle, args: detail, suite: suites, timeout: 600)
 endforeach
 test('settle_virtual_times', settle, args: ['1b', 'time_stamps'], suite: 'unit', timeout: 600)
 
