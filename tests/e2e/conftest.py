@@ -6,6 +6,7 @@ import os
 import shutil
 import signal
 import tempfile
+from collections import Counter
 
 import pytest
 
@@ -90,11 +91,21 @@ def sample(items, seed):
 
 
 def surplus_cases(items, most):
-    """All but so many cases of each function. The same ones stay every time."""
+    """All but so many cases of each function. The same ones stay, and stepping goes first."""
     cases = {}
-    for item in shuffled(items, ""):
+    for item in sorted(shuffled(items, ""), key=lambda item: "step" in item.name):
         cases.setdefault(item.function, []).append(item)
     return {item for each in cases.values() for item in each[most:]}
+
+
+def unsampled_cases(items, seed):
+    """The cases of tests that are marked `sampled(N)`, but for N of each."""
+    seen, left_out = Counter(), set()
+    for item in shuffled(items, seed):
+        seen[item.function] += 1
+        if (mark := item.get_closest_marker("sampled")) and seen[item.function] > mark.args[0]:
+            left_out.add(item)
+    return left_out
 
 
 def pytest_collection_modifyitems(config, items):
@@ -104,6 +115,7 @@ def pytest_collection_modifyitems(config, items):
         item.add_marker(pytest.mark.timeout(SLOW_TIMEOUT))
     if seed := os.environ.get("XTRACE_SLOW_SAMPLE"):
         left_out |= set(slow) - set(sample(slow, seed))
+        left_out |= unsampled_cases([item for item in items if item not in slow], seed)
     if most := os.environ.get("XTRACE_CASES_EACH"):
         left_out |= surplus_cases(set(items) - set(slow), int(most))
     config.hook.pytest_deselected(items=list(left_out))

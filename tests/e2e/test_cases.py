@@ -37,6 +37,7 @@ def test_engines_agree(source):
     assert counts(cached) == counts(stepped)
 
 
+@pytest.mark.sampled(8)
 @each(BEHAVIOUR)
 def test_behaviour_and_counts_are_the_same_on_every_engine(source):
     assert run([build(source)]).stdout == "ok\n", "the case fails even untraced"

@@ -141,6 +141,7 @@ def test_limits_of_the_program(limit):
     assert is_whole_family(trace(*command, engine="cache"))
 
 
+@pytest.mark.sampled(1)
 def test_addresses_repeat_unless_aslr_is_kept(engine):
     def address(*options):
         result = trace(*options, *scene("stack_address"), engine=engine)

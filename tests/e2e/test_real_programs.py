@@ -33,6 +33,7 @@ STOCK = [
 
 
 @pytest.mark.parametrize("name, arguments", STOCK, ids=["gzip", "ls", "lua", "sqlite3"])
+@pytest.mark.sampled(1)
 def test_engines_agree(name, arguments):
     command = [tool(name), *arguments]
     # xtrace gets the library too, and a sanitized one would object to its coming first.

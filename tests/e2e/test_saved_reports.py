@@ -46,6 +46,7 @@ def test_a_one_line_regression_fails_with_its_function_first(engine, save):
     assert xtrace("--diff", "--fail-above=1", new, old).returncode == 0
 
 
+@pytest.mark.sampled(1)
 def test_twenty_runs_give_one_count(engine):
     program = build("reports/stages.c")
     runs = [trace("--count", program, engine=engine).report for _ in range(20)]

@@ -64,6 +64,7 @@ def test_behaviour_cases(source):
     assert_same_traces(build(source))
 
 
+@pytest.mark.slow
 def test_ls():
     clock = build("real/fixed_clock.c")
     assert_same_traces(f"--env=LD_PRELOAD={clock}", tool("ls"), TESTDATA / "counts")
