@@ -6,9 +6,7 @@
 #include "decode/idioms.h"
 #include "decode/masks.h"
 #include "models/conventions.h"
-
-#define RARELY(condition) __builtin_expect(!!(condition), false)
-#define HOT static inline __attribute__((always_inline))
+#include "util/hot.h"
 
 // What may have to be done with a piece, besides counting it.
 enum feature {

@@ -19,7 +19,6 @@ enum convention { CONVENTION_XTRACE, CONVENTION_CACHEGRIND, CONVENTION_CALLGRIND
 // Zeroed, it has neither model.
 struct model_settings {
     bool caches, branches;
-    bool per_process; // as in Valgrind, a process's threads share one set, and a fork copies it
     enum convention convention;
     struct cache_shape shapes[CACHE_LEVELS]; // if `caches`
 };

@@ -1,8 +1,7 @@
 #include "models/simulator.h"
 
 #include "models/conventions.h"
-
-#define RARELY(condition) __builtin_expect(!!(condition), false)
+#include "util/hot.h"
 
 static void note(struct simulator *simulator, uintptr_t entry, bool counted)
 {

@@ -1,10 +1,9 @@
 #include "valgrind/charging.h"
 
 #include "tables/intern.h"
+#include "util/hot.h"
 #include "valgrind/activations.h"
 #include "valgrind/dump.h"
-
-#define RARELY(condition) __builtin_expect(!!(condition), false)
 
 _Static_assert(COST_EVENTS - I1MR == MISS_KINDS && BCM - I1MR == MISS_DIRECTION,
                "misses are in the same order");

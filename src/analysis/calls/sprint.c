@@ -1,10 +1,8 @@
 #include "analysis/calls/sprint.h"
+#include "util/hot.h"
 
 #include <assert.h>
 #include <string.h>
-
-#define RARELY(condition) __builtin_expect(!!(condition), false)
-#define HOT static inline __attribute__((always_inline))
 
 enum move_kind { MOVE_ENTER, MOVE_CALL, MOVE_CALL_INDIRECT, MOVE_RETURN, MOVE_STOP };
 
