@@ -1,0 +1,60 @@
+// What the files of the stream share. Others use stream.h.
+#pragma once
+
+#include "analysis/calls/calls.h"
+#include "analysis/marking.h"
+#include "analysis/pipeline.h"
+#include "analysis/stream.h"
+#include "models/inline_models.h"
+
+struct stream {
+    struct inventory *inventory;
+    struct dispatcher *dispatcher;
+    uint32_t wants;
+    enum detail detail;
+    enum sink_wish wish;
+    void *progress_user;
+    void (*progress)(void *user, uint64_t instructions, const struct xtrace_insn *where);
+    const struct path *latest;       // one that was passed lately, or NULL
+    struct map threads, processes;   // their positions, by number
+    struct record_joiner unfiltered; // feeds the record sink directly when there is no filter
+    bool record_sink_only;
+    bool warned_of_signals;
+    struct calls *calls;                // or NULL
+    struct marking *marking;            // or NULL
+    struct inline_models inline_models; // its settings are NULL unless the models run inline
+    struct pipeline pipeline;
+};
+
+// stream_threads.c
+
+// Makes it if it is new. A new process then takes after `parent`, unless that is NULL.
+struct thread_position *stream_position_of(struct stream *stream,
+                                           const struct xtrace_thread *thread,
+                                           const struct thread_position *parent);
+void thread_position_destroy(struct thread_position *position);
+void stream_take_notice(void *user, const struct notice *given);
+
+// stream_delivery.c
+
+// The first points all of the pipeline at a thread, and the second flushes it.
+void stream_begin_delivery(struct stream *stream, struct thread_position *position, bool stepped);
+void stream_end_delivery(struct stream *stream);
+// Delivers all that the thread has done so far.
+void stream_settle(struct stream *stream, struct thread_position *position);
+// All that has been counted so far belongs to the stretch that has ended.
+void stream_cross_edge(void *user, struct thread_position *position);
+void stream_take_records(void *user, const struct xtrace_thread *thread, const uint64_t *words,
+                         size_t count, bool stepped);
+
+// stream_gaps.c
+
+// Lets the engines run the gaps before and between windows with no path records, if that is exact.
+void stream_offer_gaps(const struct stream *stream, struct sink *sink);
+
+// stream_models.c
+
+// The models run inline if nothing else needs path records, and otherwise ask for all of those.
+void stream_add_models(struct stream *stream, const struct model_settings *models);
+// Hands the models to the engines, if they run inline.
+void stream_offer_models(struct stream *stream, struct sink *sink);
