@@ -3,4 +3,5 @@ sources += files(
   'file_name.c',
   'output.c',
   'output_stream.c',
+  'spool.c',
 )

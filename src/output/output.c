@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "output/spool.h"
 #include "util/alloc.h"
 #include "util/message.h"
 
@@ -21,9 +21,7 @@ struct output {
     char *path;
     int descriptor; // -1 for REPLACE
     mode_t mode;    // for REPLACE
-    FILE *stream;
-    char *text;
-    size_t size;
+    struct spool *text;
 };
 
 static struct output *create(const char *path, int descriptor)
@@ -32,7 +30,7 @@ static struct output *create(const char *path, int descriptor)
 
     output->path = xstrdup(path);
     output->descriptor = descriptor;
-    output->stream = must_have(open_memstream(&output->text, &output->size));
+    output->text = spool_create();
     return output;
 }
 
@@ -151,22 +149,7 @@ int output_terminal(const struct output *output)
 
 FILE *output_stream(struct output *output)
 {
-    return output->stream;
-}
-
-static bool write_text(const struct output *output, int descriptor)
-{
-    for (size_t done = 0; done < output->size;) {
-        ssize_t written = write(descriptor, output->text + done, output->size - done);
-
-        if (written >= 0)
-            done += written;
-        else if (errno == EAGAIN) // the program made a stream that it shares with us non-blocking
-            poll(&(struct pollfd){.fd = descriptor, .events = POLLOUT}, 1, -1);
-        else if (errno != EINTR)
-            return false;
-    }
-    return true;
+    return spool_stream(output->text);
 }
 
 static bool replace(const struct output *output)
@@ -177,7 +160,7 @@ static bool replace(const struct output *output)
 
     if (descriptor >= 0) {
         fchmod(descriptor, output->mode); // not every file system has modes
-        done = write_text(output, descriptor);
+        done = spool_write_to(output->text, descriptor);
         done = !close(descriptor) && done && !rename(name, output->path);
     }
     if (!done) {
@@ -191,7 +174,7 @@ static bool replace(const struct output *output)
 // Takes the space first, so that a full disk leaves the old contents as they were.
 static bool overwrite(const struct output *output)
 {
-    off_t old_size = lseek(output->descriptor, 0, SEEK_END), size = (off_t)output->size;
+    off_t old_size = lseek(output->descriptor, 0, SEEK_END), size = (off_t)spool_size(output->text);
     int error = posix_fallocate(output->descriptor, 0, size);
 
     if (error) {
@@ -199,19 +182,18 @@ static bool overwrite(const struct output *output)
             errno = error;
         return false;
     }
-    return !lseek(output->descriptor, 0, SEEK_SET) && write_text(output, output->descriptor) &&
-           !ftruncate(output->descriptor, size);
+    return !lseek(output->descriptor, 0, SEEK_SET) &&
+           spool_write_to(output->text, output->descriptor) && !ftruncate(output->descriptor, size);
 }
 
 bool output_commit(struct output *output)
 {
-    if (fflush(output->stream) || ferror(output->stream))
-        must_have(NULL);
+
     if (output->method == REPLACE)
         return replace(output);
 
-    bool done =
-        output->method == OVERWRITE ? overwrite(output) : write_text(output, output->descriptor);
+    bool done = output->method == OVERWRITE ? overwrite(output)
+                                            : spool_write_to(output->text, output->descriptor);
     if (done && output->descriptor > STDERR_FILENO) {
         done = !close(output->descriptor);
         output->descriptor = -1;
@@ -227,8 +209,7 @@ void output_destroy(struct output *output)
         return;
     if (output->descriptor > STDERR_FILENO)
         close(output->descriptor);
-    fclose(output->stream);
-    free(output->text);
+    spool_destroy(output->text);
     free(output->path);
     free(output);
 }

@@ -23,7 +23,7 @@ const char *output_file(const struct output *output);
 // The descriptor if it is a terminal, or -1.
 int output_terminal(const struct output *output);
 
-// Gathers the report in memory, until output_commit.
+// Gathers the report until output_commit.
 FILE *output_stream(struct output *output);
 
 // Delivers what was gathered. On failure, prints why and returns false.

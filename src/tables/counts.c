@@ -87,6 +87,26 @@ cell_list counts_cells(const struct counts *counts)
     return cells;
 }
 
+bool counts_are_identical(const struct counts *one, const struct counts *other)
+{
+    if (one->instructions != other->instructions || one->entries != other->entries)
+        return false;
+
+    cell_list ones = counts_cells(one), others = counts_cells(other);
+    bool same = ones.count == others.count;
+
+    for (size_t i = 0; same && i < ones.count; i++) {
+        const struct cell *left = &ones.items[i], *right = &others.items[i];
+
+        same = left->counter == right->counter && left->table == right->table &&
+               left->row == right->row && left->column == right->column &&
+               left->value == right->value;
+    }
+    ARRAY_FINISH(ones);
+    ARRAY_FINISH(others);
+    return same;
+}
+
 char *cell_path(const struct cell *cell)
 {
     return xasprintf("%s.%s%s%s%s%s", cell->counter, cell->table ? cell->table : "",

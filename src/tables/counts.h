@@ -49,6 +49,9 @@ void counts_add(struct counts *sum, const struct counts *counts);
 // Every reported cell, in the order of the JSON. The caller finishes the array.
 cell_list counts_cells(const struct counts *counts);
 
+// Whether they have the same cells, in the same order and with the same values.
+bool counts_are_identical(const struct counts *one, const struct counts *other);
+
 // Such as "regcount.registers.rax.reads". The caller frees it.
 char *cell_path(const struct cell *cell);
 

@@ -34,13 +34,17 @@ void report_keep_counters(struct report *report, const counter_list *counters)
         report->counters.items[i] = report->total.sheets[i]->counter;
 }
 
+static void part_destroy(struct part *part)
+{
+    ARRAY_FINISH(part->arguments);
+    counts_finish(&part->counts);
+    free(part);
+}
+
 void report_drop_breakdown(struct report *report, enum by_key key)
 {
-    ARRAY_FOR_EACH(part, report->by[key].parts) {
-        ARRAY_FINISH((*part)->arguments);
-        counts_finish(&(*part)->counts);
-        free(*part);
-    }
+    ARRAY_FOR_EACH(part, report->by[key].parts)
+        part_destroy(*part);
     ARRAY_FINISH(report->by[key].parts);
     map_finish(&report->by[key].by_name);
     report->by[key].present = false;
@@ -83,8 +87,7 @@ void report_drop_empty_parts(struct report *report, enum by_key key)
         breakdown->parts.items[i] = breakdown->parts.items[--breakdown->parts.count];
         map_remove(&breakdown->by_name,
                    part_key(xtrace_name(part->name), xtrace_name(part->module)));
-        counts_finish(&part->counts);
-        free(part);
+        part_destroy(part);
     }
 }
 
@@ -111,6 +114,28 @@ struct part *report_part(struct report *report, enum by_key key, const char *nam
         ARRAY_PUSH(breakdown->parts, part);
     }
     return part;
+}
+
+void report_reindex_parts(struct report *report, enum by_key key)
+{
+    struct breakdown *breakdown = &report->by[key];
+    size_t kept = 0;
+
+    map_finish(&breakdown->by_name);
+    for (size_t i = 0; i < breakdown->parts.count; i++) {
+        struct part *part = breakdown->parts.items[i];
+        uint64_t both = part_key(xtrace_name(part->name), xtrace_name(part->module));
+        struct part *namesake = map_get(&breakdown->by_name, both);
+
+        if (namesake) {
+            counts_add(&namesake->counts, &part->counts);
+            part_destroy(part);
+        } else {
+            map_put(&breakdown->by_name, both, part);
+            breakdown->parts.items[kept++] = part;
+        }
+    }
+    breakdown->parts.count = kept;
 }
 
 const char *part_file(enum by_key key, const struct part *part)

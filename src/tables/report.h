@@ -122,6 +122,9 @@ struct part *report_part(struct report *report, enum by_key key, const char *nam
 struct part *report_find_part(const struct report *report, enum by_key key, const char *name,
                               const char *module);
 
+// For after parts have been renamed in place. Those that now have one name and module are summed.
+void report_reindex_parts(struct report *report, enum by_key key);
+
 // The source file with which a line's name begins, from intern(). NULL for any other part.
 const char *part_file(enum by_key key, const struct part *part);
 

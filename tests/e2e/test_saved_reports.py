@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import TESTDATA, XTRACE, build, run, trace, xtrace
+from harness import TESTDATA, XTRACE, build, run, tool, trace, xtrace
 
 SAMPLE = TESTDATA / "reports/version1.json"  # of counts/register_loop.s
 
@@ -170,6 +170,8 @@ def test_other_layouts_and_unknown_keys_make_no_difference(save, tmp_path):
         ({"complete": "yes"}, "complete should be true or false"),
         ({"jumpmix": {"call": {"seen": "1"}}}, "jumpmix.call.seen should be a whole number"),
         ({"by": {"line": [{"instructions": 1}]}}, "by.line.0.name should be present"),
+        ({"by": {"line": [row("a", 1), 7]}}, "by.line should be an array of objects"),
+        (SAMPLE.read_text().rstrip()[:-1] + ', "by": {"line": [{"name"}]}}', "':' expected"),
     ],
 )
 def test_a_bad_file_is_named(save, tmp_path, content, complaint):
@@ -188,6 +190,32 @@ def test_unreadable_and_oversized_files_are_named(tmp_path):
     for name, complaint in (("huge", "over 4 GiB"), ("absent", "No such"), (".", "directory")):
         result = xtrace("--diff", name, SAMPLE, cwd=tmp_path)
         assert result.returncode == 125 and name in result.stderr and complaint in result.stderr
+
+
+@pytest.mark.skipif(b"libasan" in XTRACE.read_bytes(), reason="a sanitizer holds freed memory back")
+@pytest.mark.parametrize("mode", ["--diff", "--merge"])
+def test_two_reports_take_under_5_kb_a_function(save, mode):
+    sample, functions = json.loads(SAMPLE.read_text()), 5000
+    tables = {key: sample[key] for key in ("regcount", "jumpmix", "memaccess")}
+    old = save("old", by={"function": [row(f"f{i}", 1) | tables for i in range(functions)]})
+    new = save("new", by={"function": [row(f"f{i}", 2) for i in range(functions)]})
+
+    def peak_kb(*files):
+        command = tool("time"), "--format=%M", XTRACE, mode, "--format=json", "-o/dev/null"
+        return int(run([*command, *files]).stderr)
+
+    assert peak_kb(old, new) - peak_kb(SAMPLE, SAMPLE) < 5 * functions
+
+
+@pytest.mark.parametrize("spare", ["room", "no folder", "too little room"])
+def test_a_long_report_is_whole_wherever_it_was_gathered(save, tmp_path, spare):
+    rows = [row(f"{i:04}" * 2500, 1) for i in range(1000)]
+    limit = ["prlimit", f"--fsize={5 << 20}"] if spare == "too little room" else []
+    folder = tmp_path / "absent" if spare == "no folder" else tmp_path
+    command = XTRACE, "--merge", "--format=json", save("long", by={"function": rows})
+    result = run([*limit, *command], env={"TMPDIR": str(folder)})
+    names = [part["name"] for part in json.loads(result.stdout)["by"]["function"]]
+    assert sorted(names) == [part["name"] for part in rows]
 
 
 def test_a_sum_may_replace_a_report_but_a_diff_may_not(save):

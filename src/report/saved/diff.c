@@ -93,45 +93,73 @@ static struct change find_change(const struct counts *old, const struct counts *
     return change;
 }
 
-// Copies the parts. `other` gets an empty one for each, so that the two stay in step.
-static void copy_parts(struct report *copy, struct report *other, const struct report *report,
-                       enum by_key key)
+static change_list list_call_changes(const struct call_tree *tree, const struct call_function *old,
+                                     const struct call_function *new)
 {
-    ARRAY_FOR_EACH(part, report->by[key].parts) {
-        const char *name = (*part)->name, *module = (*part)->module;
+    change_list changes = {0};
 
-        counts_add(&report_part(copy, key, name, module)->counts, &(*part)->counts);
-        report_part(other, key, name, module);
+    for (size_t figure = 0; figure < call_figure_count(tree); figure++) {
+        struct change change = {NULL, call_figure_name(tree, figure), call_figure(old, figure),
+                                call_figure(new, figure)};
+
+        if (change.old != change.new)
+            ARRAY_PUSH(changes, change);
     }
+    ARRAY_SORT(changes, compare_changes);
+    return changes;
+}
+
+change_list diff_changes_of(const struct diff *diff, const struct changed_part *part)
+{
+    if (part->functions[NEW])
+        return list_call_changes(&diff->calls.trees[NEW], part->functions[OLD],
+                                 part->functions[NEW]);
+    return list_changes(part->counts[OLD], part->counts[NEW]);
+}
+
+static void add_if_changed(const struct diff *diff, changed_part_list *parts,
+                           const struct changed_part *part)
+{
+    change_list changes = change_size(&part->lead) ? (change_list){0} : diff_changes_of(diff, part);
+
+    if (change_size(&part->lead) || changes.count)
+        ARRAY_PUSH(*parts, *part);
+    ARRAY_FINISH(changes);
+}
+
+// One of `old` and `new` may be NULL.
+static void compare_rows(struct diff *diff, const struct labels *labels, enum by_key key,
+                         const struct part *old, const struct part *new)
+{
+    static const struct counts absent;
+    struct part label = labels_shorten(labels, key, new ? new : old);
+    struct changed_part part = {
+        .label = {.name = label.name, .module = label.module},
+        .counts = {old ? &old->counts : &absent, new ? &new->counts : &absent},
+    };
+
+    if (counts_are_identical(part.counts[OLD], part.counts[NEW]))
+        return;
+    part.lead = find_change(part.counts[OLD], part.counts[NEW], diff->lead_metric);
+    add_if_changed(diff, &diff->by[key].parts, &part);
 }
 
 static void compare_breakdowns(struct diff *diff, const struct report *old,
                                const struct report *new, enum by_key key)
 {
-    struct report before, after;
     struct labels labels = {0};
 
-    report_init(&before, &diff->counters);
-    report_init(&after, &diff->counters);
-    copy_parts(&before, &after, old, key);
-    copy_parts(&after, &before, new, key);
-    labels_add(&labels, &after, key);
-    for (size_t i = 0; i < before.by[key].parts.count; i++) {
-        const struct part *was = before.by[key].parts.items[i], *is = after.by[key].parts.items[i];
-        struct changed_part part = {
-            .label = labels_shorten(&labels, key, is),
-            .changes = list_changes(&was->counts, &is->counts),
-        };
-
-        if (part.changes.count) {
-            part.lead = find_change(&was->counts, &is->counts, diff->lead_metric);
-            ARRAY_PUSH(diff->by[key].parts, part);
-        }
+    labels_add(&labels, old, key);
+    labels_add(&labels, new, key);
+    ARRAY_FOR_EACH(part, old->by[key].parts)
+        compare_rows(diff, &labels, key, *part,
+                     report_find_part(new, key, (*part)->name, (*part)->module));
+    ARRAY_FOR_EACH(part, new->by[key].parts) {
+        if (!report_find_part(old, key, (*part)->name, (*part)->module))
+            compare_rows(diff, &labels, key, NULL, *part);
     }
     ARRAY_SORT(diff->by[key].parts, compare_parts);
     labels_finish(&labels);
-    report_finish(&before);
-    report_finish(&after);
 }
 
 static void compare_called(struct diff *diff)
@@ -142,20 +170,14 @@ static void compare_called(struct diff *diff)
     labels_add_calls(&labels, new);
     for (size_t i = 0; i < new->functions.count; i++) {
         const struct call_function *was = &old->functions.items[i], *is = &new->functions.items[i];
-        struct changed_part part = {.label = labels_shorten_call(&labels, is)};
+        struct changed_part part = {
+            .label = labels_shorten_call(&labels, is),
+            .lead = {NULL, call_figure_name(new, FIGURE_INCLUSIVE), was->inclusive[0],
+                     is->inclusive[0]},
+            .functions = {was, is},
+        };
 
-        for (size_t figure = 0; figure < call_figure_count(new); figure++) {
-            struct change change = {NULL, call_figure_name(new, figure), call_figure(was, figure),
-                                    call_figure(is, figure)};
-
-            if (figure == FIGURE_INCLUSIVE)
-                part.lead = change;
-            if (change.old != change.new)
-                ARRAY_PUSH(part.changes, change);
-        }
-        ARRAY_SORT(part.changes, compare_changes);
-        if (part.changes.count)
-            ARRAY_PUSH(diff->called, part);
+        add_if_changed(diff, &diff->called, &part);
     }
     ARRAY_SORT(diff->called, compare_parts);
     labels_finish(&labels);
@@ -183,18 +205,11 @@ void diff_init(struct diff *diff, const struct report *old, const struct report 
     compare_called(diff);
 }
 
-static void finish_parts(changed_part_list *parts)
-{
-    ARRAY_FOR_EACH(part, *parts)
-        ARRAY_FINISH(part->changes);
-    ARRAY_FINISH(*parts);
-}
-
 void diff_finish(struct diff *diff)
 {
     for (int key = 0; key < BY_KEY_COUNT; key++)
-        finish_parts(&diff->by[key].parts);
-    finish_parts(&diff->called);
+        ARRAY_FINISH(diff->by[key].parts);
+    ARRAY_FINISH(diff->called);
     call_diff_finish(&diff->calls);
     ARRAY_FINISH(diff->changes);
     ARRAY_FINISH(diff->counters);

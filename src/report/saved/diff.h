@@ -15,7 +15,9 @@ typedef ARRAY(struct change) change_list;
 struct changed_part {
     struct part label;  // with no counts
     struct change lead; // what the parts are ranked by, changed or not
-    change_list changes;
+    // What is compared. Changes are listed only on demand: kept, they would outweigh the reports.
+    const struct counts *counts[SIDES];           // of a --by row; empty where it is absent
+    const struct call_function *functions[SIDES]; // of a function of the call trees
 };
 
 typedef ARRAY(struct changed_part) changed_part_list;
@@ -35,10 +37,13 @@ struct diff {
     changed_part_list called; // the functions of `calls`, led by their inclusive instructions
 };
 
-// The reports must be aligned and paired. Parts are ranked by `lead_metric` if that is a count that
-// they have, or else by instructions.
+// The reports must be aligned and paired, and outlive the diff. Parts are ranked by `lead_metric`
+// if that is a count that they have, or else by instructions.
 void diff_init(struct diff *diff, const struct report *old, const struct report *new,
                const char *lead_metric);
 void diff_finish(struct diff *diff);
+
+// The largest change comes first. The caller finishes the array.
+change_list diff_changes_of(const struct diff *diff, const struct changed_part *part);
 
 uint64_t change_size(const struct change *change);

@@ -1,6 +1,7 @@
 #include "report/saved/diff_formats.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "report/csv.h"
 #include "report/json.h"
@@ -179,18 +180,6 @@ static json_t *describe_changes(const change_list *changes)
     return array;
 }
 
-static json_t *describe_parts(const changed_part_list *parts)
-{
-    json_t *array = must_have(json_array());
-
-    ARRAY_FOR_EACH(part, *parts)
-        json_array_append_new(array,
-                              must_have(json_pack("{so so so}", "name", json_text(part->label.name),
-                                                  "module", json_text(part->label.module),
-                                                  "changes", describe_changes(&part->changes))));
-    return array;
-}
-
 // The caller finishes the array.
 static change_list changes_of_path(const struct call_diff *calls, uint32_t stack)
 {
@@ -225,34 +214,93 @@ static json_t *describe_paths(const struct call_diff *calls, const struct change
     return array;
 }
 
-static json_t *describe_calls(const struct diff *diff)
+struct indented_output {
+    FILE *out;
+    int indent;
+};
+
+static int write_indented(const char *json, size_t size, void *user)
+{
+    const struct indented_output *output = user;
+    const char *end = json + size, *newline;
+
+    for (; (newline = memchr(json, '\n', end - json)); json = newline + 1) {
+        fwrite(json, 1, newline - json, output->out);
+        fprintf(output->out, "\n%*s", output->indent, "");
+    }
+    fwrite(json, 1, end - json, output->out);
+    return 0;
+}
+
+// Takes over `value`.
+static void write_value(FILE *out, json_t *value, int indent)
+{
+    if (json_dump_callback(must_have(value), write_indented, &(struct indented_output){out, indent},
+                           JSON_INDENT(2) | JSON_ENCODE_ANY))
+        must_have(NULL);
+    json_decref(value);
+}
+
+// Takes over `value`. Another member must follow.
+static void write_member(FILE *out, const char *key, json_t *value, int indent)
+{
+    fprintf(out, "%*s\"%s\": ", indent, "", key);
+    write_value(out, value, indent);
+    fputs(",\n", out);
+}
+
+// A part at a time: as one tree, a large program's would take gigabytes.
+static void write_json_parts(FILE *out, const struct diff *diff, const char *key,
+                             const changed_part_list *parts)
+{
+    fprintf(out, "    \"%s\": [", key);
+    ARRAY_FOR_EACH(part, *parts) {
+        change_list changes = diff_changes_of(diff, part);
+
+        fputs(part == parts->items ? "\n      " : ",\n      ", out);
+        write_value(out,
+                    json_pack("{so so so}", "name", json_text(part->label.name), "module",
+                              json_text(part->label.module), "changes", describe_changes(&changes)),
+                    6);
+        ARRAY_FINISH(changes);
+    }
+    fputs(parts->count ? "\n    ]" : "]", out);
+}
+
+static void write_json_calls(FILE *out, const struct diff *diff)
 {
     const struct call_diff *calls = &diff->calls;
 
-    return must_have(json_pack("{sb so so so}", "folded", calls->trees[NEW].is_folded, "grew",
-                               describe_paths(calls, &calls->grew), "shrank",
-                               describe_paths(calls, &calls->shrank), "functions",
-                               describe_parts(&diff->called)));
+    fputs(",\n  \"calls\": {\n", out);
+    write_member(out, "folded", json_boolean(calls->trees[NEW].is_folded), 4);
+    write_member(out, "grew", describe_paths(calls, &calls->grew), 4);
+    write_member(out, "shrank", describe_paths(calls, &calls->shrank), 4);
+    write_json_parts(out, diff, "functions", &diff->called);
+    fputs("\n  }", out);
 }
 
 void diff_write_json(FILE *out, const struct diff *diff)
 {
-    json_t *by = must_have(json_object());
+    bool any = false;
 
+    fputs("{\n", out);
+    write_member(out, "format", json_string("xtrace-diff"), 2);
+    write_member(out, "version", json_integer(1), 2);
+    write_member(out, "old", json_text(diff->old_path), 2);
+    write_member(out, "new", json_text(diff->new_path), 2);
+    write_member(out, "changes", describe_changes(&diff->changes), 2);
+    fputs("  \"by\": {", out);
     for (int key = 0; key < BY_KEY_COUNT; key++) {
-        if (diff->by[key].present)
-            json_object_set_new(by, by_key_names[key], describe_parts(&diff->by[key].parts));
+        if (!diff->by[key].present)
+            continue;
+        fputs(any ? ",\n" : "\n", out);
+        write_json_parts(out, diff, by_key_names[key], &diff->by[key].parts);
+        any = true;
     }
-
-    json_t *document =
-        must_have(json_pack("{ss si so so so so}", "format", "xtrace-diff", "version", 1, "old",
-                            json_text(diff->old_path), "new", json_text(diff->new_path), "changes",
-                            describe_changes(&diff->changes), "by", by));
+    fputs(any ? "\n  }" : "}", out);
     if (diff->calls.present)
-        json_object_set_new(document, "calls", describe_calls(diff));
-    json_dumpf(document, out, JSON_INDENT(2));
-    fputc('\n', out);
-    json_decref(document);
+        write_json_calls(out, diff);
+    fputs("\n}\n", out);
 }
 
 static void write_csv_lines(FILE *out, const char *by, const struct part *part,
@@ -263,6 +311,17 @@ static void write_csv_lines(FILE *out, const char *by, const struct part *part,
         csv_text_write(out, change->metric);
         fprintf(out, ",%" PRIu64 ",%" PRIu64 ",%" PRId64 "\n", change->old, change->new,
                 signed_size(change));
+    }
+}
+
+static void write_csv_parts(FILE *out, const struct diff *diff, const char *by,
+                            const changed_part_list *parts)
+{
+    ARRAY_FOR_EACH(part, *parts) {
+        change_list changes = diff_changes_of(diff, part);
+
+        write_csv_lines(out, by, &part->label, &changes);
+        ARRAY_FINISH(changes);
     }
 }
 
@@ -285,12 +344,9 @@ void diff_write_csv(FILE *out, const struct diff *diff)
 {
     fputs("by,name,module,metric,old,new,change\n", out);
     write_csv_lines(out, NULL, NULL, &diff->changes);
-    for (int key = 0; key < BY_KEY_COUNT; key++) {
-        ARRAY_FOR_EACH(part, diff->by[key].parts)
-            write_csv_lines(out, by_key_names[key], &part->label, &part->changes);
-    }
-    ARRAY_FOR_EACH(part, diff->called)
-        write_csv_lines(out, CSV_BY_CALLS, &part->label, &part->changes);
+    for (int key = 0; key < BY_KEY_COUNT; key++)
+        write_csv_parts(out, diff, by_key_names[key], &diff->by[key].parts);
+    write_csv_parts(out, diff, CSV_BY_CALLS, &diff->called);
     write_csv_paths(out, &diff->calls, &diff->calls.grew);
     write_csv_paths(out, &diff->calls, &diff->calls.shrank);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "report/saved/row_scan.h"
 #include "util/array.h"
 #include "util/message.h"
 
@@ -12,81 +13,44 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define PLACEHOLDER "null"
 
-// The keys of the objects around the stacks.
-static const char *const way_to_stacks[] = {"calls", "stacks"};
-
-enum { STACK_DEPTH = COUNT_OF(way_to_stacks) + 2 }; // within their array, and their own braces
-
-// Knows just enough of JSON to see where a stack begins and ends. All checking is the parser's.
-struct json_scan {
-    size_t depth;
-    size_t keys_passed; // of way_to_stacks
-    bool in_string, escaped, in_array;
-    char string[8]; // how the last one began
-    size_t string_length;
-};
-
 struct report_source {
     FILE *file;
+    struct document *document;
     stack_taker *take_stack;
     void *user;
-    struct json_scan scan;
-    ARRAY(char) stack; // the text so far, while within one
+    struct row_scan scan;
+    ARRAY(char) row; // the text so far, while within one
     size_t taken, kept;
-    int line, stack_line;
+    int line, row_line;
     int error;
     bool has_bad_stack;
     json_error_t stack_error;
 };
 
-static void scan_string(struct json_scan *scan, char byte)
+static json_t *parse_row(const struct row_text *row, json_error_t *error)
 {
-    scan->in_string = scan->escaped || byte != '"';
-    scan->escaped = !scan->escaped && byte == '\\';
-    if (scan->in_string && scan->string_length < sizeof scan->string)
-        scan->string[scan->string_length++] = byte;
+    json_t *object = json_loadb(row->text, row->size, JSON_REJECT_DUPLICATES, error);
+
+    error->line += row->lines_before;
+    return object;
 }
 
-static bool is_next_key(const struct json_scan *scan)
+static void end_row(struct report_source *source)
 {
-    if (scan->keys_passed == COUNT_OF(way_to_stacks) || scan->depth != scan->keys_passed + 1)
-        return false;
+    struct row_text row = {source->row.items, source->row.count, source->row_line};
 
-    const char *key = way_to_stacks[scan->keys_passed];
-    return scan->string_length == strlen(key) && memcmp(scan->string, key, strlen(key)) == 0;
-}
-
-// Returns whether the byte opens a stack.
-static bool scan_byte(struct json_scan *scan, char byte)
-{
-    if (scan->in_string) {
-        scan_string(scan, byte);
-    } else if (byte == '"') {
-        scan->in_string = true;
-        scan->string_length = 0;
-    } else if (byte == '{' || byte == '[') {
-        scan->keys_passed += is_next_key(scan);
-        if (++scan->depth == STACK_DEPTH - 1)
-            scan->in_array = byte == '[';
-        return byte == '{' && scan->depth == STACK_DEPTH && scan->in_array &&
-               scan->keys_passed == COUNT_OF(way_to_stacks);
-    } else if ((byte == '}' || byte == ']') && scan->depth) {
-        scan->depth--;
-        scan->keys_passed -= scan->keys_passed && scan->keys_passed == scan->depth;
+    source->row.count = 0;
+    if (source->scan.list != LIST_OF_STACKS) {
+        row.text = xmemdup(row.text, row.size);
+        ARRAY_PUSH(source->document->parts[source->scan.list], row);
+        return;
     }
-    return false;
-}
 
-static void end_stack(struct report_source *source)
-{
-    json_t *stack = json_loadb(source->stack.items, source->stack.count, JSON_REJECT_DUPLICATES,
-                               &source->stack_error);
+    json_t *stack = parse_row(&row, &source->stack_error);
 
     source->has_bad_stack = !stack;
-    source->stack_error.line += source->stack_line;
     if (stack && !source->take_stack(source->user, stack))
-        source->kept -= source->stack.count;
-    source->stack.count = 0;
+        source->kept -= row.size;
     json_decref(stack);
 }
 
@@ -94,20 +58,21 @@ static void end_stack(struct report_source *source)
 // its line numbers are the file's.
 static char *pass_byte(struct report_source *source, char byte, char *out)
 {
-    bool opens_stack = scan_byte(&source->scan, byte);
+    bool was_in_row = source->scan.in_row;
 
+    row_scan_byte(&source->scan, byte);
     source->kept++;
     source->line += byte == '\n';
-    if (opens_stack) {
-        source->stack_line = source->line;
+    if (!was_in_row && source->scan.in_row) {
+        source->row_line = source->line;
         out = mempcpy(out, PLACEHOLDER, strlen(PLACEHOLDER));
-    } else if (!source->stack.count || byte == '\n') {
+    } else if (!was_in_row || byte == '\n') {
         *out++ = byte;
     }
-    if (opens_stack || source->stack.count)
-        ARRAY_PUSH(source->stack, byte);
-    if (source->stack.count && source->scan.depth < STACK_DEPTH)
-        end_stack(source);
+    if (was_in_row || source->scan.in_row)
+        ARRAY_PUSH(source->row, byte);
+    if (was_in_row && !source->scan.in_row)
+        end_row(source);
     return out;
 }
 
@@ -135,6 +100,15 @@ static size_t feed(void *buffer, size_t size, void *user)
     return must_stop(source) ? (size_t)-1 : got;
 }
 
+static void explain_syntax(const char *path, const json_error_t *error)
+{
+    if (json_error_code(error) == json_error_premature_end_of_input)
+        message_error("%s is truncated at line %d", path, error->line);
+    else
+        message_error("%s is not a report saved with --format=json, in UTF-8: line %d: %s", path,
+                      error->line, error->text);
+}
+
 static void explain(const char *path, const struct report_source *source, const json_error_t *error)
 {
     if (source->error)
@@ -147,34 +121,53 @@ static void explain(const char *path, const struct report_source *source, const 
                       path, SAVED_REPORT_LIMIT_MIB);
     else if (!source->taken)
         message_error("%s is empty", path);
-    else if (json_error_code(error) == json_error_premature_end_of_input)
-        message_error("%s is truncated at line %d", path, error->line);
     else
-        message_error("%s is not a report saved with --format=json, in UTF-8: line %d: %s", path,
-                      error->line, error->text);
+        explain_syntax(path, error);
 }
 
-json_t *document_load(const char *path, stack_taker *take_stack, void *user)
+bool document_load(struct document *document, const char *path, stack_taker *take_stack, void *user)
 {
     struct report_source source = {
-        .file = fopen(path, "re"), .take_stack = take_stack, .user = user};
-    json_t *document = NULL;
+        .file = fopen(path, "re"), .document = document, .take_stack = take_stack, .user = user};
     json_error_t error = {0};
     struct stat file;
 
+    *document = (struct document){.path = path};
     if (!source.file || fstat(fileno(source.file), &file))
         source.error = errno;
     else if ((size_t)file.st_size > FILE_LIMIT)
         source.taken = file.st_size;
     else
-        document = json_load_callback(feed, &source, JSON_REJECT_DUPLICATES, &error);
+        document->root = json_load_callback(feed, &source, JSON_REJECT_DUPLICATES, &error);
     if (source.file)
         fclose(source.file);
-    ARRAY_FINISH(source.stack);
+    ARRAY_FINISH(source.row);
 
-    if (document && !source.error && !must_stop(&source))
-        return document;
+    if (document->root && !source.error && !must_stop(&source))
+        return true;
     explain(path, &source, source.has_bad_stack ? &source.stack_error : &error);
-    json_decref(document);
-    return NULL;
+    return false;
+}
+
+void document_finish(struct document *document)
+{
+    for (int key = 0; key < BY_KEY_COUNT; key++) {
+        ARRAY_FOR_EACH(row, document->parts[key])
+            free(row->text);
+        ARRAY_FINISH(document->parts[key]);
+    }
+    json_decref(document->root);
+}
+
+json_t *document_take_part(struct document *document, enum by_key key, size_t index)
+{
+    struct row_text *row = &document->parts[key].items[index];
+    json_error_t error;
+    json_t *part = parse_row(row, &error);
+
+    if (!part)
+        explain_syntax(document->path, &error);
+    free(row->text);
+    row->text = NULL;
+    return part;
 }

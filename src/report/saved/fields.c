@@ -2,6 +2,12 @@
 
 #include "tables/intern.h"
 
+const char *spell_index(char text[24], size_t index)
+{
+    snprintf(text, 24, "%zu", index);
+    return text;
+}
+
 void reader_fail(struct reader *reader, const struct trail *at, const char *wanted)
 {
     if (reader->fault)

@@ -11,6 +11,11 @@ struct trail {
     const struct trail *outer;
 };
 
+// The trail to an array's item, valid until the end of the calling block.
+#define AT_INDEX(array, index) (&(struct trail){spell_index((char[24]){0}, index), array})
+
+const char *spell_index(char text[24], size_t index);
+
 // Reading goes on after a fault, with empty values, but only the first is kept.
 struct reader {
     char *fault; // NULL, or a sentence that the reader's owner frees

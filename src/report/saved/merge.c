@@ -47,13 +47,14 @@ static bool fits(const struct report *report)
 }
 
 // A process keeps its arguments if they are the same in every run that has it.
-static void merge_part(struct report *sum, enum by_key key, const struct part *part)
+static void merge_part(struct report *sum, enum by_key key, struct part *part)
 {
     bool is_new = !report_find_part(sum, key, part->name, part->module);
     struct part *merged = report_part(sum, key, part->name, part->module);
     string_list *kept = &merged->arguments;
 
     counts_add(&merged->counts, &part->counts);
+    counts_finish(&part->counts);
     if (is_new)
         ARRAY_SPLICE(*kept, 0, 0, part->arguments.items, part->arguments.count);
     if (kept->count != part->arguments.count)
@@ -64,7 +65,7 @@ static void merge_part(struct report *sum, enum by_key key, const struct part *p
     }
 }
 
-bool merge_reports(struct report *sum, const struct report *report)
+bool merge_reports(struct report *sum, struct report *report)
 {
     if (sum->exit.how == EXITED && !sum->exit.number)
         sum->exit = report->exit;

@@ -14,4 +14,5 @@ sources += files(
   'plain_names.c',
   'read.c',
   'read_calls.c',
+  'row_scan.c',
 )

@@ -57,37 +57,21 @@ static void pair_modules(struct pairing *pairing)
     }
 }
 
-// Rows that get the same name and module are summed.
-static void rename_parts(const struct pairing *pairing, enum side side, enum by_key key,
-                         void (*rename)(const struct pairing *, enum by_key, const struct part *,
-                                        struct part *renamed))
+static void renew_paths(const struct pairing *pairing, enum by_key key)
 {
-    struct report *report = pairing->reports[side], scratch;
-    struct breakdown former = report->by[key];
+    ARRAY_FOR_EACH(listed, pairing->reports[OLD]->by[key].parts) {
+        struct part *part = *listed;
+        const char *file = part_file(key, part),
+                   *module = path_pairs_renew(&pairing->modules, part->module);
 
-    report->by[key] = (struct breakdown){.present = former.present};
-    ARRAY_FOR_EACH(part, former.parts) {
-        struct part renamed = {.name = (*part)->name, .module = (*part)->module};
-
-        rename(pairing, key, *part, &renamed);
-        counts_add(&report_part(report, key, renamed.name, renamed.module)->counts,
-                   &(*part)->counts);
+        if (file)
+            part->name = intern_printf("%s%s", path_pairs_renew(&pairing->files, file),
+                                       part->name + strlen(file));
+        else if (key == BY_MODULE && module != part->module)
+            part->name = intern(basename(module));
+        part->module = module;
     }
-    scratch = (struct report){.by[0] = former};
-    report_finish(&scratch);
-}
-
-static void renew_paths(const struct pairing *pairing, enum by_key key, const struct part *part,
-                        struct part *renamed)
-{
-    const char *file = part_file(key, part);
-
-    renamed->module = path_pairs_renew(&pairing->modules, part->module);
-    if (file)
-        renamed->name = intern_printf("%s%s", path_pairs_renew(&pairing->files, file),
-                                      part->name + strlen(file));
-    else if (key == BY_MODULE && renamed->module != part->module)
-        renamed->name = basename(renamed->module);
+    report_reindex_parts(pairing->reports[OLD], key);
 }
 
 // As f [1 of 3] and f [2 of 3] are.
@@ -118,14 +102,13 @@ static void add_to_kin(struct pairing *pairing, enum side side, enum by_key key,
     map_put(&pairing->kin_by_part, (uintptr_t)part, kin);
 }
 
-static void join_kin(const struct pairing *pairing, enum by_key key, const struct part *part,
-                     struct part *renamed)
+// The plain name, if the row is to be taken together with its kin; otherwise its own.
+static const char *paired_name(const struct pairing *pairing, const struct part *part)
 {
     const struct kin *kin = map_get(&pairing->kin_by_part, (uintptr_t)part);
+    bool joins = kin && kin->is_in[OLD] && kin->is_in[NEW] && kin->has_single && kin->has_clones;
 
-    (void)key;
-    if (kin && kin->is_in[OLD] && kin->is_in[NEW] && kin->has_single && kin->has_clones)
-        renamed->name = kin->plain;
+    return joins ? kin->plain : part->name;
 }
 
 static void find_kin(struct pairing *pairing, enum by_key key)
@@ -147,8 +130,11 @@ static void forget_kin(struct pairing *pairing)
 static void pair_functions(struct pairing *pairing, enum by_key key)
 {
     find_kin(pairing, key);
-    for (enum side side = OLD; side < SIDES; side++)
-        rename_parts(pairing, side, key, join_kin);
+    for (enum side side = OLD; side < SIDES; side++) {
+        ARRAY_FOR_EACH(part, pairing->reports[side]->by[key].parts)
+            (*part)->name = paired_name(pairing, *part);
+        report_reindex_parts(pairing->reports[side], key);
+    }
     forget_kin(pairing);
 }
 
@@ -178,10 +164,8 @@ static void pair_calls(const struct pairing *pairing)
 
         for (size_t i = 0; i < tree->functions.count; i++) {
             const struct part *row = row_of(pairing, side, &rows[side], &tree->functions.items[i]);
-            struct part renamed = {.name = row->name};
 
-            join_kin(&of_rows, BY_FUNCTION, row, &renamed);
-            names[i] = (struct function_name){renamed.name, row->module};
+            names[i] = (struct function_name){paired_name(&of_rows, row), row->module};
         }
         is_exact &= calls_rename(tree, names);
         free(names);
@@ -215,7 +199,7 @@ void pair_reports(struct report *old, struct report *new)
     path_pairs_find(&pairing.files);
     pair_modules(&pairing);
     for (int key = 0; key < BY_KEY_COUNT; key++)
-        rename_parts(&pairing, OLD, key, renew_paths);
+        renew_paths(&pairing, key);
     pair_functions(&pairing, BY_FUNCTION);
     pair_functions(&pairing, BY_LINE);
     if (old->calls.present)

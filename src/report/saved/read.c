@@ -114,24 +114,29 @@ static void read_part(struct reader *reader, json_t *object, const struct trail 
     counts_finish(&counts);
 }
 
-static void read_breakdowns(struct reader *reader, json_t *document, struct report *report)
+// False, after saying why, if a part is not JSON.
+static bool read_breakdowns(struct reader *reader, struct document *document, struct report *report)
 {
     struct trail outer = {"by", NULL};
-    json_t *by = reader_get(reader, document, &outer, JSON_OBJECT);
+    json_t *by = reader_get(reader, document->root, &outer, JSON_OBJECT);
 
     for (int key = 0; key < BY_KEY_COUNT; key++) {
         struct trail at = {by_key_names[key], &outer};
-        json_t *parts = reader_get(reader, by, &at, JSON_ARRAY), *part;
-        size_t index;
+        json_t *parts = reader_get(reader, by, &at, JSON_ARRAY);
 
         report->by[key].present = parts;
-        json_array_foreach(parts, index, part) {
-            char number[24];
+        if (json_array_size(parts) != document->parts[key].count)
+            reader_fail(reader, &at, "an array of objects");
+        for (size_t i = 0; i < document->parts[key].count && !reader->fault; i++) {
+            json_t *part = document_take_part(document, key, i);
 
-            snprintf(number, sizeof number, "%zu", index);
-            read_part(reader, part, &(struct trail){number, &at}, report, key);
+            if (!part)
+                return false;
+            read_part(reader, part, AT_INDEX(&at, i), report, key);
+            json_decref(part);
         }
     }
+    return true;
 }
 
 static struct program_exit read_exit(struct reader *reader, json_t *document)
@@ -220,23 +225,24 @@ bool saved_report_read(struct report *report, const char *path,
 {
     struct reader reader = {0};
     struct stack_rows rows = {.reader = &reader};
-    json_t *document = document_load(path, stack_rows_take, &rows);
-    bool readable = document && is_ours(path, document);
+    struct document document;
+    bool readable =
+        document_load(&document, path, stack_rows_take, &rows) && is_ours(path, document.root);
     counter_list counters = {0};
 
     for (; *known; known++) {
-        if (json_object_get(document, (*known)->name))
+        if (json_object_get(document.root, (*known)->name))
             ARRAY_PUSH(counters, *known);
     }
     if (readable)
-        list_plugins(&reader, document, registry, &counters);
+        list_plugins(&reader, document.root, registry, &counters);
     report_init(report, &counters);
     ARRAY_FINISH(counters);
     if (readable && !reader.fault) {
-        read_run(&reader, document, report);
-        read_counts(&reader, document, NULL, &report->total);
-        read_breakdowns(&reader, document, report);
-        read_calls(&rows, document, report);
+        read_run(&reader, document.root, report);
+        read_counts(&reader, document.root, NULL, &report->total);
+        readable = read_breakdowns(&reader, &document, report);
+        read_calls(&rows, document.root, report);
     }
     if (readable && reader.fault)
         message_error("%s is damaged: %s", path, reader.fault);
@@ -245,6 +251,6 @@ bool saved_report_read(struct report *report, const char *path,
         message_note("%s has no figures for active lanes, so all its lanes count as active", path);
     free(reader.fault);
     stack_rows_finish(&rows);
-    json_decref(document);
+    document_finish(&document);
     return readable;
 }

@@ -10,15 +10,6 @@ static const struct trail at_calls = {"calls", NULL}, at_columns = {"columns", &
                           at_functions = {"functions", &at_calls},
                           at_stacks = {"stacks", &at_calls};
 
-// The trail to an array's item, valid until the end of the calling block.
-#define AT_INDEX(array, index) (&(struct trail){spell_index((char[24]){0}, index), array})
-
-static const char *spell_index(char text[24], size_t index)
-{
-    snprintf(text, 24, "%zu", index);
-    return text;
-}
-
 static void add_count(struct reader *reader, const struct trail *at, uint64_t *sum, uint64_t count)
 {
     if (count > INT64_MAX - *sum)
