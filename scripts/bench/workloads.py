@@ -13,7 +13,7 @@ GROUPS = {
     "syscalls": ["find", "dd"],
     "threads": ["1-thread", "2-threads"],
     "jit": ["node", "java", "luajit"],
-    "processes": ["shell-loop"],
+    "processes": ["shell-loop", "make"],
     "hooks": ["locks", "calls"],
 }
 
@@ -79,6 +79,12 @@ public class Steps {
 
 SHELL_LOOP = "i=0; while [ $i -lt 200 ]; do /bin/echo $i; i=$((i + 1)); done"
 
+MAKEFILE = """
+all: $(patsubst %.c,%.o,$(wildcard *.c))
+%.o: %.c
+\tgcc -O2 -c $< -o $@
+"""
+
 
 def _text(rng: random.Random) -> str:
     words = ["".join(rng.choices("etaoinshrdlucmfw", k=rng.randint(2, 9))) for _ in range(20000)]
@@ -87,7 +93,7 @@ def _text(rng: random.Random) -> str:
     return "".join(" ".join(stream[i : i + 5]) + "\n" for i in range(0, len(stream), 5))
 
 
-def _c_source(rng: random.Random) -> str:
+def _c_source(rng: random.Random, functions: int) -> str:
     body = (
         "int f{n}(int *v, int n) {{ int s = {a}; for (int i = 0; i < n; i++) {{"
         " switch (v[i] % {b}) {{ case 0: s += v[i] * {a}; break; case 1: s ^= i << {c}; break;"
@@ -95,7 +101,7 @@ def _c_source(rng: random.Random) -> str:
     )
     return "".join(
         body.format(n=n, a=rng.randint(2, 999), b=rng.randint(3, 17), c=rng.randint(1, 9))
-        for n in range(200)
+        for n in range(functions)
     )
 
 
@@ -123,13 +129,24 @@ def _cc1(unit: str) -> list[str]:
     return [cc1, "-quiet", "-O2", "-fpreprocessed", unit, "-o", "/dev/null"]
 
 
+def _make(folder: Path) -> list[str]:
+    """Twenty files of one function each, compiled one after another."""
+    rng = random.Random(2)
+    project = folder / "project"
+    project.mkdir(exist_ok=True)
+    for n in range(20):
+        _write(project / f"part{n}.c", "#include <stdio.h>\n" + _c_source(rng, 1))
+    _write(project / "Makefile", MAKEFILE)
+    return ["make", "--silent", "--always-make", "-C", str(project)]
+
+
 def commands(names: list[str], folder: Path) -> dict[str, list[str]]:
     """Writes the inputs to the folder. Raises FileNotFoundError if a program is missing."""
     rng = random.Random(1)
     text = _text(rng)
     words = _write(folder / "words.txt", text)
     short = _write(folder / "short.txt", text[:1500000])
-    unit = _write(folder / "unit.c", _c_source(rng))
+    unit = _write(folder / "unit.c", _c_source(rng, 200))
     recipes: dict[str, Callable[[], list[str]]] = {
         "gzip": lambda: ["gzip", "-6", "-c", words],
         "bzip2": lambda: ["bzip2", "-c", words],
@@ -149,6 +166,7 @@ def commands(names: list[str], folder: Path) -> dict[str, list[str]]:
         "java": lambda: _java(folder),
         "luajit": lambda: ["luajit", "-e", LUAJIT],
         "shell-loop": lambda: ["sh", "-c", SHELL_LOOP],
+        "make": lambda: _make(folder),
         "locks": lambda: [compiled("kernels", folder), "locks"],
         "calls": lambda: [compiled("kernels", folder), "calls"],
     }
