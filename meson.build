@@ -1,7 +1,7 @@
 project(
   'xtrace',
   'c',
-  version: '0.1.0',
+  version: '1.0.0',
   license: 'MIT',
   meson_version: '>= 0.61',
   default_options: ['c_std=gnu17', 'buildtype=debugoptimized', 'warning_level=2'],
@@ -43,6 +43,9 @@ xtrace_valgrind = executable(
   dependencies: internals,
   install: true,
 )
+
+# What `meson install --no-rebuild` needs, without the tests.
+alias_target('product', xtrace, xtrace_valgrind, libxtrace, completions)
 
 subdir('tests')
 

@@ -55,16 +55,7 @@ def test_an_installation_counts_and_builds_a_plugin_and_a_reader(tmp_path):
     source = unpacked_archive(sources)
     options = f"--prefix={prefix}", "--libdir=lib", "--buildtype=plain"
     succeed("meson", "setup", "build", *options, cwd=source)
-    # Only what is installed, to spare the time of building the tests.
-    succeed(
-        "ninja",
-        "xtrace",
-        "xtrace-valgrind",
-        "src/library/libxtrace.so.1.0.0",
-        "src/cli/completion/xtrace",
-        "src/cli/completion/_xtrace",
-        cwd=source / "build",
-    )
+    succeed("ninja", "product", cwd=source / "build")
     succeed("meson", "install", "-C", "build", "--no-rebuild", cwd=source)
     shutil.copy(source / "docs/examples/lengths.c", tmp_path)
     shutil.copy(source / "docs/examples/taken.c", tmp_path)

@@ -9,11 +9,12 @@ write_completion = executable(
   dependencies: internals,
 )
 
+completions = []
 foreach shell, place : {
   'bash': ['xtrace', 'bash-completion/completions'],
   'zsh': ['_xtrace', 'zsh/site-functions'],
 }
-  custom_target(
+  completions += custom_target(
     shell + '-completion',
     command: [write_completion, shell],
     output: place[0],

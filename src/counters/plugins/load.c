@@ -1,7 +1,9 @@
 #include "counters/plugins/load.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "counters/plugins/registry.h"
 #include "counters/plugins/second_copy.h"
@@ -39,9 +41,25 @@ static char *copy_counter(const struct xtrace_counter *declared, struct xtrace_c
     return NULL;
 }
 
+// Then a plugin would bring a second C library with it, and could call no function of ours.
+static bool is_linked_statically(void)
+{
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
+
+    for (size_t i = 0; i < getauxval(AT_PHNUM); i++) {
+        if (segments[i].p_type == PT_INTERP)
+            return false;
+    }
+    return true;
+}
+
 // A name with no slash is in the current directory, like any other file's.
 static char *open_counter(const char *file, struct xtrace_counter *counter)
 {
+    if (is_linked_statically())
+        return xstrdup("this xtrace is linked statically, and cannot load plugins; use the Debian "
+                       "package, or build it from source");
+
     char *path = xasprintf("%s%s", strchr(file, '/') ? "" : "./", file);
     char *fault = NULL;
     void *library = second_copy_open(path, &fault);
