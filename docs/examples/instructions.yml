@@ -1,5 +1,6 @@
 # Fails a pull request that makes ./bench execute over 0.1% more instructions.
 # Save it as .github/workflows/instructions.yml. docs/gating.md explains it.
+# Set the repository variable XTRACE_URL to the git URL that you have xtrace from.
 name: instructions
 on: pull_request
 
@@ -11,9 +12,11 @@ jobs:
         with: { path: head }
       - uses: actions/checkout@v4
         with: { path: base, ref: "${{ github.event.pull_request.base.sha }}" }
-
-      # Add a step here that puts xtrace on PATH, as its README describes.
-
+      - name: Install xtrace
+        env: { XTRACE_URL: "${{ vars.XTRACE_URL }}" }
+        run: |
+          git clone --depth=1 "${XTRACE_URL:?set this repository variable}" "$RUNNER_TEMP/xtrace"
+          "$RUNNER_TEMP/xtrace/scripts/build" >>"$GITHUB_PATH"
       - name: Build
         run: |
           make -C base bench

@@ -1,4 +1,4 @@
-"""Runs every command of docs/recipes.md. Each test is named after its section."""
+"""Runs every command of three guides. Each test is named after its section."""
 
 import csv
 import json
@@ -12,7 +12,8 @@ from harness import ENVIRONMENT, ROOT, XTRACE, build, run, tool
 
 SECTIONS = {
     "test_" + "_".join(section.splitlines()[0].lower().split()): section
-    for section in (ROOT / "docs/recipes.md").read_text().split("\n## ")[1:]
+    for guide in ("recipes", "regressions", "simulators")
+    for section in (ROOT / f"docs/{guide}.md").read_text().split("\n## ")[1:]
 }
 
 
@@ -48,16 +49,37 @@ def test_every_section_has_a_test():
     assert SECTIONS and set(SECTIONS) <= set(globals())
 
 
-def test_gate_ci_on_instruction_counts(follow):
-    follow(two_builds())
-    assert "the limit is 0.5%" in follow(two_builds("-DSLIP"), last_status=1)[-1].stderr
+def test_compare_two_builds(follow, tmp_path):
+    diff = follow(two_builds("-DSLIP"))[2].stdout
+    assert re.search(r"main > sum\n", diff)
+    assert re.search(r"\ninstructions by function\n\n.*\n.* sum \(app\)\n", diff)
+    assert re.search(r"by line\n\n.*\n.* stages.c:24 \(app\)\n", diff)
+    assert "</html>" in (tmp_path / "diff.html").read_text()
 
 
-def test_find_the_function_that_regressed(follow):
-    *_, diff, opcodes = follow(two_builds("-DSLIP"))
-    assert re.search(r"by function\n\n.*\n.* sum \(app\)\n", diff.stdout)
-    assert re.search(r"by line\n\n.*\n.* stages.c:24 \(app\)\n", diff.stdout)
+def test_look_inside_the_function(follow):
+    opcodes, text = follow(two_builds("-DSLIP"))
     assert re.search(r"^  ret +1 ", opcodes.stderr, re.M)
+    assert len(re.findall(r" sum\S* \(app\)", text.stderr)) == 20
+
+
+def test_tell_a_change_from_noise(follow):
+    assert re.search(r"^ +([\d,]+) +\1 +0 +instructions$", follow(two_builds())[-1].stdout, re.M)
+
+
+def champsim_records(file):
+    return len(lzma.decompress(file.read_bytes())) / 64
+
+
+def test_trace_a_part_of_a_run(follow, tmp_path):
+    follow({"app": build("reports/stages.c")})
+    assert champsim_records(tmp_path / "part.champsim.xz") == 2000
+    assert (tmp_path / "sum.out").read_text().count(" L ") == 300 + 1  # the data, and the return
+
+
+def test_record_once_and_cut_later(follow, tmp_path):
+    follow({"app": build("reports/stages.c")})
+    assert [champsim_records(tmp_path / f"app.{n}.champsim.xz") for n in (0, 1)] == [2000, 2000]
 
 
 def test_flops_and_bytes_of_a_kernel_under_mpi(follow, tmp_path):
@@ -98,5 +120,5 @@ def test_move_from_a_pin_tool(follow, tmp_path):
     results = follow({"app": build("reports/stages.c", "-O0")})
     files = re.findall(r"#.*: (\S+)$", SECTIONS["test_move_from_a_pin_tool"], re.M)
     assert {path.name for path in tmp_path.iterdir() if path.stat().st_size} == {"app", *files}
-    assert len(lzma.decompress((tmp_path / "champsim.trace.xz").read_bytes())) == 2000 * 64
+    assert champsim_records(tmp_path / "champsim.trace.xz") == 2000
     assert results[-1].stderr.endswith("mismatches: 0\n")
