@@ -90,6 +90,13 @@ bool syscall_always_repeats(long number)
     }
 }
 
+bool syscall_repeats_if_plain(long number)
+{
+    return number == SYS_read || number == SYS_write || number == SYS_pread64 ||
+           number == SYS_pwrite64 || number == SYS_readv || number == SYS_writev ||
+           number == SYS_preadv || number == SYS_pwritev;
+}
+
 long syscall_from_legacy(long number)
 {
     static const struct {

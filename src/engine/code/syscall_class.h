@@ -25,5 +25,10 @@ enum syscall_class syscall_class_of(long number);
 // Whether a repeatable run may leave the call to the kernel: it neither waits nor wakes, and its
 // result is the same every time.
 bool syscall_always_repeats(long number);
+
+// The same for a call whose first argument is the descriptor of a plain file. The cache can tell
+// that of the first LOW_DESCRIPTORS.
+bool syscall_repeats_if_plain(long number);
+enum { LOW_DESCRIPTORS = 256 };
 // The x86-64 number of a call made with int 0x80, for those whose effects we follow; else -1.
 long syscall_from_legacy(long number);

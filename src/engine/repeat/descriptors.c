@@ -1,120 +1,35 @@
 #include "engine/repeat/descriptors.h"
 
-#include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
 #include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "engine/code/syscall_class.h"
 #include "engine/repeat/call_access.h"
 #include "engine/repeat/machine.h"
+#include "engine/repeat/outside_pipes.h"
+#include "engine/repeat/polls.h"
 #include "engine/repeat/repeat_state.h"
-#include "target/procfs.h"
-#include "util/own_signals.h"
 
-enum descriptor_kind {
-    DESCRIPTOR_FILE, // or a device like /dev/null, or none at all
-    DESCRIPTOR_RANDOM,
-    DESCRIPTOR_OWN,   // a pipe or a socket pair within the program
-    DESCRIPTOR_EVENT, // an eventfd, a signalfd and the like
-    DESCRIPTOR_PIPE,  // this and the rest lead out of the program
-    DESCRIPTOR_SOCKET,
-    DESCRIPTOR_TERMINAL,
-};
-
-static const char *const kind_names[] = {
-    [DESCRIPTOR_OWN] = "a pipe or a socket pair",     [DESCRIPTOR_EVENT] = "an event",
-    [DESCRIPTOR_PIPE] = "a pipe from outside",        [DESCRIPTOR_SOCKET] = "a socket",
-    [DESCRIPTOR_TERMINAL] = "a terminal or a device",
-};
-
-// A pipe that nobody reads can always come to hold this much.
-enum { PIPE_PORTION = 16384 };
-#define INPUT_PATIENCE (2 * SECOND)
-
-static enum descriptor_kind kind_of(const struct thread *thread, int descriptor)
+static void note_outside(const struct thread *thread, enum descriptor_kind kind)
 {
-    enum { MEMORY_DEVICES = 1, RANDOM = 8, URANDOM = 9 };
-    struct stat status;
-
-    if (!files_examine(thread, descriptor, &status))
-        return DESCRIPTOR_FILE;
-
-    const struct file_record *record = files_find(&repeat_of(thread)->files, &status);
-
-    switch (status.st_mode & S_IFMT) {
-    case 0:
-        return DESCRIPTOR_EVENT;
-    case S_IFIFO:
-        return record && record->is_own ? DESCRIPTOR_OWN : DESCRIPTOR_PIPE;
-    case S_IFSOCK:
-        return record && record->is_own ? DESCRIPTOR_OWN : DESCRIPTOR_SOCKET;
-    case S_IFCHR:
-        if (major(status.st_rdev) != MEMORY_DEVICES)
-            return DESCRIPTOR_TERMINAL;
-        return minor(status.st_rdev) == RANDOM || minor(status.st_rdev) == URANDOM
-                   ? DESCRIPTOR_RANDOM
-                   : DESCRIPTOR_FILE;
-    default:
-        return DESCRIPTOR_FILE;
-    }
-}
-
-// Waits until a read from an outside pipe gives the same however its writer is timed: until the
-// bytes are there, or never will be. False if the writer takes too long, as one that awaits a reply
-// does.
-static bool await_input(const struct thread *thread, int descriptor, size_t wanted)
-{
-    char name[32];
-
-    snprintf(name, sizeof name, "fd/%d", descriptor);
-
-    struct pollfd pipe = {.fd = procfs_open(thread->tid, name, O_RDONLY | O_NONBLOCK)};
-    uint64_t until = clock_now() + INPUT_PATIENCE;
-    bool is_there = false;
-
-    for (int held = 0, before = 0;
-         pipe.fd >= 0 && clock_now() < until && !own_signals_interrupted(); before = held) {
-        is_there = (ioctl(pipe.fd, FIONREAD, &held) == 0 && (size_t)held >= wanted) ||
-                   poll(&pipe, 1, 1) == 1;
-        if (is_there)
-            break;
-        if (held > before)
-            until = clock_now() + INPUT_PATIENCE;
-    }
-    if (pipe.fd >= 0)
-        close(pipe.fd);
-    return is_there;
-}
-
-static bool fix_pipe_read(struct thread *thread)
-{
-    struct file_table *files = &repeat_of(thread)->files;
-    const uint64_t *arguments = thread->call.arguments;
-    size_t wanted = arguments[2] < PIPE_PORTION ? arguments[2] : PIPE_PORTION;
-
-    if (thread->call.number != SYS_read || files->has_given_up_on_input)
-        return false;
-    call_replace_argument(thread, 2, wanted);
-    files->has_given_up_on_input = !await_input(thread, (int)arguments[0], wanted);
-    return !files->has_given_up_on_input;
+    repeat_note_unfixed(repeat_of(thread), "%s", descriptor_kind_name(kind));
 }
 
 static void expect_wait(struct thread *thread, int descriptor, enum descriptor_kind kind)
 {
     struct wait *wait = &thread->repeat->wait;
 
-    if (kind >= DESCRIPTOR_PIPE)
-        repeat_note_unfixed(repeat_of(thread), "%s", kind_names[kind]);
-    if (kind >= DESCRIPTOR_OWN && wait->waker != WAKER_OUTSIDE) {
-        wait->waker = kind >= DESCRIPTOR_PIPE ? WAKER_OUTSIDE : WAKER_PROGRAM;
-        wait->what = kind_names[kind];
+    if (descriptor_leads_outside(kind))
+        note_outside(thread, kind);
+    if (descriptor_may_block(kind) && wait->waker != WAKER_OUTSIDE) {
+        wait->waker = descriptor_leads_outside(kind) ? WAKER_OUTSIDE : WAKER_PROGRAM;
+        wait->what = descriptor_kind_name(kind);
         wait->descriptor = descriptor;
     }
 }
@@ -122,17 +37,35 @@ static void expect_wait(struct thread *thread, int descriptor, enum descriptor_k
 // Output to the outside holds up all threads, so that its timing changes nothing.
 static void enter_transfer(struct thread *thread, unsigned argument, bool is_output)
 {
-    int descriptor = (int)thread->call.arguments[argument];
-    enum descriptor_kind kind = kind_of(thread, descriptor);
+    int number = (int)thread->call.arguments[argument];
+    struct descriptor descriptor = descriptor_describe(thread, number);
+    enum descriptor_kind kind = descriptor.kind;
     struct wait *wait = &thread->repeat->wait;
 
     wait->reads_random = kind == DESCRIPTOR_RANDOM && !is_output;
-    wait->reads_event = kind == DESCRIPTOR_EVENT && !is_output;
+    wait->writes_outside = kind == DESCRIPTOR_PIPE && is_output;
+    if (descriptor_may_block(kind) && !descriptor_leads_outside(kind)) {
+        wait->transfer = descriptor;
+        wait->is_output = is_output;
+    }
     if (kind == DESCRIPTOR_TERMINAL && is_output)
-        repeat_note_unfixed(repeat_of(thread), "%s", kind_names[kind]);
-    else if (kind != DESCRIPTOR_PIPE || !(is_output || fix_pipe_read(thread)))
-        expect_wait(thread, descriptor, kind);
+        note_outside(thread, kind);
+    else if (kind != DESCRIPTOR_PIPE || !(is_output || outside_pipes_await_input(thread)))
+        expect_wait(thread, number, kind);
     wait->is_quiet = wait->waker == WAKER_NONE;
+}
+
+bool descriptors_call_is_plain(struct thread *thread)
+{
+    long number = thread->call.number;
+
+    if (!syscall_repeats_if_plain(number))
+        return false;
+
+    enum descriptor_kind kind = descriptor_describe(thread, (int)thread->call.arguments[0]).kind;
+
+    return kind == DESCRIPTOR_PLAIN ||
+           (kind == DESCRIPTOR_PIPE && (number == SYS_write || number == SYS_writev));
 }
 
 static void enter_copy(struct thread *thread, unsigned from, unsigned to)
@@ -143,42 +76,20 @@ static void enter_copy(struct thread *thread, unsigned from, unsigned to)
     enter_transfer(thread, to, true);
 }
 
-// A pipe to the outside is ready for output, unless its reader is slow.
-static void watch(struct thread *thread, int descriptor, bool for_input)
-{
-    enum descriptor_kind kind = kind_of(thread, descriptor);
-
-    if (kind > DESCRIPTOR_PIPE || (kind == DESCRIPTOR_PIPE && for_input))
-        expect_wait(thread, descriptor, kind);
-}
-
+// Notes the polled descriptors that lead outside.
 static void enter_poll(struct thread *thread)
 {
-    const uint64_t *arguments = thread->call.arguments;
-    struct pollfd entry;
+    poll_list polled = polls_list(thread);
 
-    for (uint32_t i = 0; i < (uint32_t)arguments[1] &&
-                         call_read(thread, arguments[0] + i * sizeof entry, &entry, sizeof entry);
-         i++) {
-        if (entry.events)
-            watch(thread, entry.fd, entry.events & POLLIN);
+    ARRAY_FOR_EACH(entry, polled) {
+        enum descriptor_kind kind = descriptor_describe(thread, entry->fd).kind;
+        bool is_fixed = kind == DESCRIPTOR_PIPE && !(entry->events & POLLIN) &&
+                        (!(entry->events & POLLOUT) || outside_pipes_await_room(thread, entry->fd));
+
+        if (entry->events && descriptor_leads_outside(kind) && !is_fixed)
+            expect_wait(thread, entry->fd, kind);
     }
-}
-
-static void enter_select(struct thread *thread)
-{
-    const uint64_t *arguments = thread->call.arguments;
-    int count = (int)arguments[0] < FD_SETSIZE ? (int)arguments[0] : FD_SETSIZE;
-
-    for (unsigned set = 1; set <= 3 && count > 0; set++) {
-        fd_set members = {0};
-
-        call_read(thread, arguments[set], &members, (count + CHAR_BIT - 1) / CHAR_BIT);
-        for (int descriptor = 0; descriptor < count; descriptor++) {
-            if (FD_ISSET(descriptor, &members))
-                watch(thread, descriptor, set == 1);
-        }
-    }
+    ARRAY_FINISH(polled);
 }
 
 // With no descriptors, it is a sleep, or waits for a signal.
@@ -238,7 +149,7 @@ void descriptors_entered(struct thread *thread)
     case SYS_select:
     case SYS_pselect6:
         expect_poll(thread, arguments[0] ? WAKER_PROGRAM : WAKER_ANYONE);
-        enter_select(thread);
+        enter_poll(thread);
         break;
     case SYS_epoll_wait:
     case SYS_epoll_pwait:
@@ -317,22 +228,49 @@ static void adopt_pair(struct thread *thread, uint64_t address)
 
 static void follow_epoll_addition(struct thread *thread)
 {
-    enum descriptor_kind kind = kind_of(thread, (int)thread->call.arguments[2]);
+    enum descriptor_kind kind = descriptor_describe(thread, (int)thread->call.arguments[2]).kind;
 
-    if (kind >= DESCRIPTOR_PIPE) {
-        repeat_note_unfixed(repeat_of(thread), "%s", kind_names[kind]);
+    if (descriptor_leads_outside(kind)) {
+        note_outside(thread, kind);
         repeat_of(thread)->files.polls_outside = true;
     }
+}
+
+// Three requests only set a flag of the descriptor's own.
+static void follow_ioctl(struct thread *thread)
+{
+    uint32_t request = thread->call.arguments[1];
+
+    if (request == FIONBIO || request == FIOCLEX || request == FIONCLEX)
+        return;
+
+    enum descriptor_kind kind = descriptor_describe(thread, (int)thread->call.arguments[0]).kind;
+
+    if (descriptor_leads_outside(kind))
+        note_outside(thread, kind);
+}
+
+// The kernel keeps these timeouts in real time, and puts real ids in credentials.
+static void follow_socket_option(const struct thread *thread)
+{
+    int level = (int)thread->call.arguments[1], option = (int)thread->call.arguments[2];
+
+    if (level == SOL_SOCKET && (option == SO_RCVTIMEO || option == SO_SNDTIMEO))
+        repeat_note_unfixed(repeat_of(thread), "the timeout of a socket");
+    else if (level == SOL_SOCKET &&
+             (option == SO_PASSCRED || option == SO_TIMESTAMP || option == SO_TIMESTAMPNS))
+        repeat_note_unfixed(repeat_of(thread), "the sender or the time of a socket's messages");
 }
 
 void descriptors_succeeded(struct thread *thread)
 {
     const uint64_t *arguments = thread->call.arguments;
+    const struct wait *wait = &thread->repeat->wait;
     long number = thread->call.number;
 
-    if (thread->repeat->wait.reads_random)
+    if (wait->reads_random)
         replace_random_bytes(thread);
-    else if (thread->repeat->wait.reads_event)
+    else if (wait->transfer.kind == DESCRIPTOR_EVENT && !wait->is_output)
         fix_signals_read(thread);
     else if (number == SYS_pipe || number == SYS_pipe2)
         adopt_pair(thread, arguments[0]);
@@ -340,8 +278,10 @@ void descriptors_succeeded(struct thread *thread)
         adopt_pair(thread, arguments[3]);
     else if (number == SYS_epoll_ctl && arguments[1] == EPOLL_CTL_ADD)
         follow_epoll_addition(thread);
-    else if (number == SYS_connect)
-        repeat_note_unfixed(repeat_of(thread), "%s", kind_names[DESCRIPTOR_SOCKET]);
-    else if (number == SYS_ioctl && kind_of(thread, (int)arguments[0]) == DESCRIPTOR_TERMINAL)
-        repeat_note_unfixed(repeat_of(thread), "%s", kind_names[DESCRIPTOR_TERMINAL]);
+    else if (number == SYS_connect || number == SYS_bind || number == SYS_listen)
+        note_outside(thread, DESCRIPTOR_SOCKET);
+    else if (number == SYS_setsockopt)
+        follow_socket_option(thread);
+    else if (number == SYS_ioctl)
+        follow_ioctl(thread);
 }

@@ -364,6 +364,10 @@ void files_succeeded(struct thread *thread)
         break;
     case SYS_getdents64:
         sort_listing(thread, call_result(thread));
+        // Which names come in which batch is up to the file system.
+        if (call_result(thread) &&
+            call_result(thread) + sizeof(struct dirent64) > (uint32_t)arguments[2])
+            repeat_note_unfixed(repeat_of(thread), "the order of a long directory");
         break;
     case SYS_mkdir:
     case SYS_mkdirat:

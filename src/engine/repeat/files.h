@@ -16,11 +16,12 @@ struct file_record {
 struct file_table {
     struct map records; // by a hash of device and inode
     uint64_t numbers_given;
-    uint64_t start;             // the real date at which the run began
-    uint64_t directories_date;  // the virtual one at which it last changed any directory
-    bool has_fifos;             // the program has made one, so `open` may block
-    bool polls_outside;         // some epoll set has a descriptor that leads out of the program
-    bool has_given_up_on_input; // see descriptors.c
+    uint64_t start;              // the real date at which the run began
+    uint64_t directories_date;   // the virtual one at which it last changed any directory
+    bool has_fifos;              // the program has made one, so `open` may block
+    bool polls_outside;          // some epoll set has a descriptor that leads out of the program
+    bool has_given_up_on_pipes;  // see outside_pipes.h
+    bool has_shared_descriptors; // two of its processes have had one table of them
 };
 
 void files_init(struct file_table *files);
@@ -32,6 +33,12 @@ bool files_examine(const struct thread *thread, int descriptor, struct stat *sta
 const struct file_record *files_find(const struct file_table *files, const struct stat *status);
 // A record with a new number, since the file is new even if its inode is not.
 struct file_record *files_renew(struct file_table *files, const struct stat *status);
+
+// Whether two records' numbers, both of sockets of the program's, may be those of one pair.
+static inline bool files_are_a_pair(uint32_t one, uint32_t other)
+{
+    return one + 1 == other || other + 1 == one;
+}
 
 // Which argument of a system call is a path, or -1.
 int files_path_argument(long number);

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <linux/sched.h>
+#include <stddef.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -155,9 +157,22 @@ static unsigned id_arguments(const struct system_call *call)
     }
 }
 
+// Whether such a process exists is none of the run's doing.
+static bool asks_after_outsider(const struct system_call *call)
+{
+    pid_t id = (pid_t)call->arguments[0];
+
+    return (call->number == SYS_kill || call->number == SYS_tgkill ||
+            call->number == SYS_pidfd_open) &&
+           id > 0 && id < FIRST_VIRTUAL_ID;
+}
+
 void ids_entered(struct thread *thread)
 {
     const struct system_call *call = &thread->call;
+
+    if (asks_after_outsider(call))
+        repeat_note_unfixed(repeat_of(thread), "a process outside the program");
 
     for (unsigned left = id_arguments(call); left; left &= left - 1) {
         unsigned index = __builtin_ctz(left);
@@ -229,13 +244,26 @@ static void fix_taken_signal(struct thread *thread, uint64_t address, bool is_fr
     call_write(thread, address, &info, sizeof info);
 }
 
-static void fix_foreground_group(struct thread *thread, uint64_t address)
+static void fix_id_at(struct thread *thread, uint64_t address, pid_t outsider)
 {
-    pid_t group = 0;
+    pid_t id;
 
-    call_read(thread, address, &group, sizeof group);
-    group = virtual_as(ids_of(thread), group, GROUP_ID);
-    call_write(thread, address, &group, sizeof group);
+    if (call_read(thread, address, &id, sizeof id) && id > 0) {
+        id = virtual_as(ids_of(thread), id, outsider);
+        call_write(thread, address, &id, sizeof id);
+    }
+}
+
+static void fix_owner(struct thread *thread)
+{
+    const uint64_t *arguments = thread->call.arguments;
+
+    if ((int)arguments[1] == F_GETOWN)
+        return_id(thread, TRACER_ID);
+    else if ((int)arguments[1] == F_GETOWN_EX)
+        fix_id_at(thread, arguments[2] + offsetof(struct f_owner_ex, pid), TRACER_ID);
+    else if ((int)arguments[1] == F_GETLK || (int)arguments[1] == F_OFD_GETLK)
+        fix_id_at(thread, arguments[2] + offsetof(struct flock, l_pid), TRACER_ID);
 }
 
 void ids_succeeded(struct thread *thread)
@@ -267,7 +295,14 @@ void ids_succeeded(struct thread *thread)
         break;
     case SYS_ioctl:
         if ((uint32_t)arguments[1] == TIOCGPGRP)
-            fix_foreground_group(thread, arguments[2]);
+            fix_id_at(thread, arguments[2], GROUP_ID);
+        break;
+    case SYS_fcntl:
+        fix_owner(thread);
+        break;
+    case SYS_getsockopt:
+        if ((int)arguments[1] == SOL_SOCKET && (int)arguments[2] == SO_PEERCRED)
+            fix_id_at(thread, arguments[3] + offsetof(struct ucred, pid), TRACER_ID);
         break;
     case SYS_waitid:
         fix_taken_signal(thread, arguments[2], true);

@@ -10,6 +10,9 @@
 #include "engine/repeat/repeat_state.h"
 #include "util/random.h"
 
+// These are newer than some kernel headers.
+enum { GET_AUXILIARY_VECTOR = 0x41555856, CACHESTAT = 451 };
+
 // A hard limit is only ever lowered.
 static void fix_limit(pid_t pid, int resource, rlim_t soft, rlim_t hard)
 {
@@ -106,6 +109,9 @@ bool machine_answer(struct thread *thread, long *result)
     case SYS_uname:
         *result = call_give(thread, arguments[0], &names, sizeof names);
         return true;
+    case SYS_prctl: // the kernel's copy of the auxiliary vector would lead to its own vDSO
+        *result = -EINVAL;
+        return (uint32_t)arguments[0] == GET_AUXILIARY_VECTOR;
     case SYS_io_uring_setup: // whose work goes on behind our back; programs do without it
         *result = -ENOSYS;
         return true;
@@ -125,7 +131,9 @@ void machine_succeeded(struct thread *thread)
         {SYS_io_setup, "asynchronous I/O"}, {SYS_mincore, "mincore"},
         {SYS_msgget, "System V IPC"},       {SYS_semget, "System V IPC"},
         {SYS_shmget, "System V IPC"},       {SYS_perf_event_open, "perf_event_open"},
-        {SYS_userfaultfd, "userfaultfd"},
+        {SYS_userfaultfd, "userfaultfd"},   {SYS_getdents, "the old getdents"},
+        {SYS_syslog, "the kernel's log"},   {SYS_name_to_handle_at, "file handles"},
+        {CACHESTAT, "cachestat"},
     };
 
     for (size_t i = 0; i < COUNT_OF(unfixable); i++) {

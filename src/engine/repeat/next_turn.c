@@ -17,8 +17,6 @@
 #define LONGEST_HOLD_UP (2 * SECOND)
 #define LONGEST_SPIN (50 * MICROSECOND)
 
-enum { MOST_OPEN_PROBES = 100 }; // each takes two descriptors
-
 static uint64_t earlier(uint64_t one, uint64_t other)
 {
     return one < other ? one : other;
@@ -47,15 +45,11 @@ static bool look_again(struct repeat *repeat)
 
 static bool is_asleep(struct repeat *repeat, struct thread *thread)
 {
-    struct repeat_thread *own = thread->repeat;
     enum sleep_state state;
 
     do
-        state =
-            sleep_probe_ask(&own->turn.probe, thread->tid, own->wait.waker == WAKER_VFORK_CHILD);
+        state = schedule_probe(&repeat->schedule, thread);
     while (state == SLEEP_AWAKE && look_again(repeat));
-    if (repeat->schedule.threads.count > MOST_OPEN_PROBES)
-        sleep_probe_finish(&own->turn.probe);
     return state == SLEEP_ASLEEP;
 }
 
@@ -207,6 +201,7 @@ static struct thread *grant(struct repeat *repeat, struct thread *thread)
     thread->repeat->turn.is_urgent = false;
     schedule->running = thread;
     schedule->must_decide = false;
+    schedule->closing = CLOSED_NONE;
     schedule->waiting_since = schedule->idle_since = 0;
     return thread;
 }
@@ -285,6 +280,7 @@ struct thread *repeat_next(struct repeat *repeat)
         if (!schedule->running->repeat->wait.is_quiet)
             waits_suspect_sleepers(schedule);
         schedule->running->repeat->turn.may_have_woken = false;
+        races_fell_asleep(schedule->running);
         schedule_stop_running(schedule, TURN_ASLEEP);
         schedule->waiting_since = 0;
     }

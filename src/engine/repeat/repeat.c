@@ -11,6 +11,7 @@
 #include "engine/repeat/descriptors.h"
 #include "engine/repeat/futexes.h"
 #include "engine/repeat/machine.h"
+#include "engine/repeat/outside_pipes.h"
 #include "engine/repeat/placement.h"
 #include "engine/repeat/repeat_state.h"
 #include "engine/repeat/system_files.h"
@@ -127,6 +128,7 @@ void repeat_thread_exiting(struct thread *thread)
     if (!is_managed(thread))
         return;
     futexes_hand_over_robust(thread);
+    races_thread_exiting(thread);
     schedule_note_exit(thread);
 }
 
@@ -168,7 +170,6 @@ static bool is_timeless(long number)
     switch (number) {
     case SYS_read:
     case SYS_write:
-    case SYS_pread64:
     case SYS_close:
     case SYS_mmap:
     case SYS_munmap:
@@ -187,8 +188,10 @@ bool repeat_answer_call(struct thread *thread, long *result)
 {
     if (thread->repeat && thread->call.legacy)
         repeat_note_unfixed(repeat_of(thread), "system calls made with int 0x80");
-    if (!needs_attention(thread))
+    if (!needs_attention(thread) || descriptors_call_is_plain(thread))
         return false;
+    if (is_managed(thread))
+        races_before_call(thread);
     if (!is_timeless(thread->call.number))
         schedule_update_time(thread);
     return clocks_answer(thread, result) || timers_answer(thread, result) ||
@@ -201,14 +204,22 @@ void repeat_call_entered(struct thread *thread)
     if (!thread->repeat)
         return;
     waits_begin(thread);
+    descriptor_kinds_entered(thread);
+    thread->repeat->is_in_plain_call = false;
     if (!needs_attention(thread) || !is_managed(thread))
         return;
+    if (descriptors_call_is_plain(thread)) {
+        thread->repeat->is_in_plain_call = true;
+        descriptors_entered(thread);
+        return;
+    }
     schedule_charge(thread, CALL_COST);
     ids_entered(thread);
     files_entered(thread);
     system_files_entered(thread);
     placement_entered(thread);
     descriptors_entered(thread);
+    races_entered(thread);
     futexes_entered(thread);
     waits_entered(thread);
 }
@@ -223,6 +234,11 @@ void repeat_call_returned(struct thread *thread)
     waits_returned(thread);
     if (!is_managed(thread))
         return;
+    if (thread->repeat->wait.writes_outside)
+        outside_pipes_check_output(thread);
+    if (thread->repeat->is_in_plain_call)
+        return;
+    races_returned(thread);
     futexes_returned(thread);
     if (call_result(thread) >= 0) {
         ids_succeeded(thread);

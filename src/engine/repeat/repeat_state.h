@@ -26,10 +26,12 @@ struct repeat {
 struct repeat_thread {
     struct turn turn;
     struct wait wait;
-    bool has_own_arguments; // the kernel was given others than the program's, for the current call
+    struct descriptor descriptors[LOW_DESCRIPTORS];
 
-    bool creates_file;   // that call opens one that was not there
-    uint64_t id_address; // where the kernel has put its real id at birth, until we replace that
+    bool is_in_plain_call;  // see descriptors_call_is_plain
+    bool has_own_arguments; // the kernel was given others than the program's, for the current call
+    bool creates_file;      // that call opens one that was not there
+    uint64_t id_address;    // where the kernel has put its real id at birth, until we replace that
 };
 
 static inline struct repeat *repeat_of(const struct thread *thread)

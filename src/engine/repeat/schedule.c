@@ -57,6 +57,18 @@ void schedule_stop_running(struct schedule *schedule, enum turn_state state)
     schedule->running = NULL;
 }
 
+enum sleep_state schedule_probe(const struct schedule *schedule, struct thread *thread)
+{
+    enum { MOST_OPEN_PROBES = 100 }; // each takes two descriptors
+    struct repeat_thread *own = thread->repeat;
+    enum sleep_state state =
+        sleep_probe_ask(&own->turn.probe, thread->tid, own->wait.waker == WAKER_VFORK_CHILD);
+
+    if (schedule->threads.count > MOST_OPEN_PROBES)
+        sleep_probe_finish(&own->turn.probe);
+    return state;
+}
+
 static void suspect_all(struct schedule *schedule)
 {
     ARRAY_FOR_EACH(thread, schedule->threads)

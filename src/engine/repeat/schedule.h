@@ -6,6 +6,7 @@
 // still.
 #pragma once
 
+#include "engine/repeat/races.h"
 #include "engine/repeat/sleep_probe.h"
 #include "engine/task/task.h"
 
@@ -44,6 +45,7 @@ struct schedule {
     struct thread *untallied; // the one that ran last, if it is still there
     uint64_t turn_end;        // NEVER while no other thread is ready
     bool must_decide;         // before the running thread's next instruction
+    enum closing closing;
 
     // In real time.
     uint64_t waiting_since; // for the kernel to finish something; or 0
@@ -64,6 +66,9 @@ void schedule_remove(struct thread *thread);
 bool schedule_admit(struct thread *thread);
 // After a system call, whose effects the other files have followed.
 void schedule_note_return(struct thread *thread);
+
+// Asks the kernel how a thread that is in a system call stands.
+enum sleep_state schedule_probe(const struct schedule *schedule, struct thread *thread);
 
 // Takes the running thread off the CPU.
 void schedule_stop_running(struct schedule *schedule, enum turn_state state);

@@ -169,13 +169,28 @@ void system_files_entered(struct thread *thread)
     free(path);
 }
 
+// Such a link may hold a real id or the number of an inode, as in "pipe:[4711]".
+static void check_link(struct thread *thread)
+{
+    uint64_t address = thread->call.arguments[files_path_argument(thread->call.number) + 1];
+    size_t length = call_result(thread) < LONGEST_PATH ? call_result(thread) : LONGEST_PATH - 1;
+    char given[LONGEST_PATH], target[LONGEST_PATH] = "";
+
+    if (!read_system_path(thread, given) || !call_read(thread, address, target, length) ||
+        (target[0] == '/' && !is_system_path(target)))
+        return;
+
+    char *path = respell(thread, given, true);
+
+    repeat_note_unfixed(repeat_of(thread), "%s", path);
+    free(path);
+}
+
 // The descriptor tells which file it is, by whatever way the program has reached that.
-void system_files_succeeded(struct thread *thread)
+static void check_opened(struct thread *thread)
 {
     char way[48], opened[LONGEST_PATH] = "";
 
-    if (files_open_flags(thread) < 0)
-        return;
     snprintf(way, sizeof way, "/proc/%d/fd/%ld", thread->tid, call_result(thread));
     if (readlink(way, opened, sizeof opened - 1) < 0)
         repeat_note_unfixed(repeat_of(thread), "the files of %s, which we may not inspect",
@@ -190,4 +205,12 @@ void system_files_succeeded(struct thread *thread)
     if (!matches_any(harmless, path))
         repeat_note_unfixed(repeat_of(thread), "%s", path);
     free(path);
+}
+
+void system_files_succeeded(struct thread *thread)
+{
+    if (files_open_flags(thread) >= 0)
+        check_opened(thread);
+    else if (thread->call.number == SYS_readlink || thread->call.number == SYS_readlinkat)
+        check_link(thread);
 }

@@ -2,6 +2,8 @@
 // virtual deadline comes, we interrupt the call and make it look timed out.
 #pragma once
 
+#include "engine/repeat/descriptor_kinds.h"
+#include "engine/repeat/races.h"
 #include "engine/repeat/schedule.h"
 
 // What could end a wait, besides its deadline and a signal.
@@ -18,12 +20,19 @@ enum waker {
 // A thread's current call.
 struct wait {
     enum waker waker;
-    const char *what;               // it waits for, to be read by the user
-    int descriptor;                 // on which it waits, or -1
-    bool is_quiet;                  // it wakes no thread, unless through a futex
-    bool reads_random, reads_event; // from a descriptor of that kind
+    const char *what; // it waits for, to be read by the user
+    int descriptor;   // on which it waits, or -1
+    bool is_quiet;    // it wakes no thread, unless through a futex
+
     uint64_t deadline;
     bool has_timed_out;
+
+    // Of a call that moves bytes.
+    struct descriptor transfer; // zeroed, unless the program can wait for itself on it
+    bool is_output;             // to that
+    bool reads_random, writes_outside;
+    struct rivalry rivalry;
+
     uint64_t futex;   // the address at which a private wake finds it; 0 if any wake may
     long lock_result; // of an operation on a mutex with priority inheritance, which we carry out
 };

@@ -8,6 +8,7 @@
 #include "engine/code/code.h"
 #include "engine/code/decline.h"
 #include "engine/code/region_marks.h"
+#include "engine/code/syscall_class.h"
 #include "engine/task/cpu_share.h"
 #include "engine/task/stats.h"
 #include "engine/task/template_sums.h"
@@ -198,8 +199,9 @@ struct thread {
     struct path_log path_log;
     struct rseq_area rseq;
     struct budget budget;
-    struct repeat_thread *repeat;   // NULL unless the run is repeatable
-    struct thread_context *context; // its part of the cache
+    bool plain_descriptors[LOW_DESCRIPTORS]; // as far as a repeatable run has found out
+    struct repeat_thread *repeat;            // NULL unless the run is repeatable
+    struct thread_context *context;          // its part of the cache
 };
 
 // Before the first process is created.

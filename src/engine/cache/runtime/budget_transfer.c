@@ -23,8 +23,13 @@ bool budget_must_be_paid(const struct cache *cache, const struct thread *thread)
 
 void budget_lend(struct thread *thread)
 {
-    thread->context->memory->budget = thread->budget.left - BUDGET_MARGIN;
-    thread->context->memory->budget_end = thread->budget.end - BUDGET_MARGIN;
+    struct context_memory *memory = thread->context->memory;
+
+    if (!thread->repeat)
+        return;
+    memory->budget = thread->budget.left - BUDGET_MARGIN;
+    memory->budget_end = thread->budget.end - BUDGET_MARGIN;
+    memcpy(memory->plain_descriptors, thread->plain_descriptors, sizeof memory->plain_descriptors);
 }
 
 static int64_t owed_inside(const struct state_entry *state, unsigned done)

@@ -19,7 +19,7 @@ bool budget_is_low(const struct thread *thread);
 // Whether the code that a settled thread is about to run in its cache has to pay.
 bool budget_must_be_paid(const struct cache *cache, const struct thread *thread);
 
-// For a thread that is about to enter the cache.
+// For a thread that is about to enter the cache. Also tells it which calls cost nothing.
 void budget_lend(struct thread *thread);
 // For one that has stopped where `state` holds, before it is settled.
 void budget_take_back(struct thread *thread, const struct state_entry *state);

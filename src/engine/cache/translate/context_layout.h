@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "decode/shape.h"
+#include "engine/code/syscall_class.h"
 
 // The third byte of a ring's head tells which block it is in, or that it has run past one.
 enum { CONTEXT_BYTES = 9 << 19, RING_BLOCK_BYTES = 1 << 16 };
@@ -16,7 +17,9 @@ enum { CONTEXT_BYTES = 9 << 19, RING_BLOCK_BYTES = 1 << 16 };
 enum { RING_PREFETCH_BYTES = 1024 };
 enum { CONTEXT_RETURN_STUBS = 256 };
 // As many as fill the room up to the first block.
-enum { CONTEXT_VALUES = (RING_BLOCK_BYTES - 512) / 8 - 2 * CONTEXT_RETURN_STUBS - 7 };
+enum {
+    CONTEXT_VALUES = (RING_BLOCK_BYTES - 512 - LOW_DESCRIPTORS) / 8 - 2 * CONTEXT_RETURN_STUBS - 7
+};
 
 // Code that coasts makes a request once the clock has reached this.
 #define CLOCK_LIMIT (UINT64_C(1) << 32)
@@ -34,7 +37,7 @@ struct context_memory {
     uint64_t zero, one;
     uint64_t spilled[GENERAL_COUNT];
     uint64_t target;          // of the lookup that the thread asks about
-    uint64_t before;          // rcx before a string instruction, or a gather's active lanes
+    uint64_t before;          // rcx before a string instruction, a gather's lanes, or scratch
     uint64_t syscall_address; // of the system call that is being made
     uint32_t in_syscall;      // set while the thread holds no pointer into translated code
 
@@ -54,7 +57,9 @@ struct context_memory {
     uint32_t request;
     uint32_t patience; // nonzero if an answer is worth spinning for; 0 makes the thread trap
 
-    alignas(256) uint64_t return_stubs[CONTEXT_RETURN_STUBS]; // by the low byte of a return address
+    alignas(256) bool plain_descriptors[LOW_DESCRIPTORS]; // for a repeatable run
+
+    uint64_t return_stubs[CONTEXT_RETURN_STUBS];          // by the low byte of a return address
     uint64_t return_stub_addresses[CONTEXT_RETURN_STUBS]; // where the program finds each of those
 
     // For the inline models: see model_code.h.

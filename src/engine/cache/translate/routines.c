@@ -57,12 +57,26 @@ static void write_request(struct emitter *emitter)
     x86_jump_through(out, SLOT(answer));
 }
 
+// Leaves 0 in the slot `before` if edi is a descriptor that is known to be plain.
+static void write_descriptor_check(struct zone *out)
+{
+    x86_store(out, SLOT(before), RDI);
+    x86_load_u32(out, R11, SLOT(before) + 1);
+    x86_load_u8(out, RCX, SLOT(before));
+    x86_load_at(out, RCX, x86_at_slot(RCX, SLOT(plain_descriptors)), sizeof(bool));
+    x86_scaled_sum(out, RCX, RCX, R11, 2); // which is 1 only if the higher bytes are 0
+    x86_offset(out, RCX, RCX, -1);
+    x86_store(out, SLOT(before), RCX);
+}
+
 // The table gives a slot for each system call. The call is made here if that slot holds 0.
 static void write_syscall_check(struct emitter *emitter)
 {
     struct zone *out = emitter->out;
 
     emit_spill(emitter, BIT(RCX) | BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11));
+    if (emitter->translator->is_repeatable)
+        write_descriptor_check(out);
     x86_store(out, SLOT(syscall_offset), R10);
     x86_move(out, RCX, RAX, sizeof(uint16_t));
     x86_address_of(out, R11, ARENA_SYSCALL_TABLE);
@@ -133,6 +147,13 @@ static uint8_t slot_for_syscall(enum syscall_class class)
     }
 }
 
+static uint8_t slot_for_repeatable_syscall(long number)
+{
+    if (syscall_repeats_if_plain(number))
+        return SLOT(before);
+    return syscall_always_repeats(number) ? SLOT(zero) : SLOT(one);
+}
+
 void routines_write(struct translator *translator)
 {
     uint8_t *bytes = translator->arena.bytes;
@@ -149,10 +170,9 @@ void routines_write(struct translator *translator)
             bytes[ROUTINES_LOW_BITS(bits) + byte] = byte % (1U << bits);
     }
     for (long number = 0; number < SYSCALL_NUMBERS; number++)
-        bytes[ARENA_SYSCALL_TABLE + number] =
-            slot_for_syscall(translator->is_repeatable && !syscall_always_repeats(number)
-                                 ? SYSCALL_WATCHED
-                                 : syscall_class_of(number));
+        bytes[ARENA_SYSCALL_TABLE + number] = translator->is_repeatable
+                                                  ? slot_for_repeatable_syscall(number)
+                                                  : slot_for_syscall(syscall_class_of(number));
 }
 
 void routines_stop_at_every_syscall(struct translator *translator)
