@@ -82,12 +82,12 @@ json_t *debug_stats_describe(const struct run_stats *stats)
 
     getrusage(RUSAGE_SELF, &usage);
     return must_have(json_pack(
-        "{so so s{sI sI sI sI} so so so s{sI sI sI}}", "translated",
+        "{so so s{sI sI sI sI sI} so so so s{sI sI sI}}", "translated",
         describe_translations(&stats->translated), "promoted",
         describe_translations(&stats->promoted), "cache", "made", (json_int_t)stats->caches,
-        "flushed", (json_int_t)stats->flushes, "requests", (json_int_t)stats->requests,
-        "dropped_instructions", (json_int_t)stats->dropped_instructions, "stepped",
-        describe_steps(stats), "stops",
+        "reused", (json_int_t)stats->reused_caches, "flushed", (json_int_t)stats->flushes,
+        "requests", (json_int_t)stats->requests, "dropped_instructions",
+        (json_int_t)stats->dropped_instructions, "stepped", describe_steps(stats), "stops",
         describe_numbers(stop_cause_names, stats->stops, CAUSE_COUNT, 1), "microseconds",
         describe_numbers(phase_names, stats->nanoseconds, PHASE_COUNT, MICROSECOND), "kilobytes",
         "tracer_peak", (json_int_t)usage.ru_maxrss, "tracer_heap",

@@ -417,6 +417,7 @@ int driver_run(struct driver *driver, const struct sink *sink, struct run_result
         handle_next(driver);
 
     stats_switch(&run->stats, PHASE_WAITING);
+    spares_finish(&driver->server.spares); // which completes the statistics
     tally_explain_steps(run);
     *result = (struct run_result){
         .engine = run->use_cache ? "cache" : "step",

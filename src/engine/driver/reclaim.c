@@ -1,6 +1,7 @@
 #include "engine/driver/reclaim.h"
 
 #include "engine/cache/runtime/cache.h"
+#include "engine/cache/runtime/serve.h"
 
 static void mark(struct code *code)
 {
@@ -24,5 +25,7 @@ void reclaim_if_due(const struct run *run)
             cache_mark_code(space->cache);
     }
     map_finish(&caches);
+    ARRAY_FOR_EACH(spare, run->server->spares)
+        cache_mark_code(*spare);
     code_collect(run->codes, run->sink->retire, run->sink->user);
 }

@@ -54,7 +54,7 @@ void release_space(struct thread *thread, struct space *next)
     vacate_end(thread);
     cache_retire(thread);
     if (space && space->users == 1) {
-        cache_destroy(space->cache);
+        cache_release(space->cache);
         space->cache = NULL;
     }
     process_set_space(thread->process, next);
@@ -64,8 +64,10 @@ void release_check_space(const struct thread *thread)
 {
     const struct process *process = thread->process;
 
-    if (process->space && process->space->users == 1 && process->threads.count == 1)
+    if (process->space && process->space->users == 1 && process->threads.count == 1) {
         cache_check_code(process->space->cache);
+        cache_approve(process->space->cache, thread);
+    }
 }
 
 static void destroy(struct thread *thread)

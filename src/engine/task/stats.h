@@ -48,7 +48,7 @@ struct run_stats {
     unsigned topics; // enum debug_topic
     struct translation_counts translated, promoted;
     uint64_t dropped_instructions; // translated, and then unmapped or changed
-    uint64_t caches, flushes, requests;
+    uint64_t caches, reused_caches, flushes, requests;
     uint64_t largest_cache;        // in bytes
     uint64_t steps[DECLINE_COUNT]; // that the cache engine left to the step engine
     uint64_t stops[CAUSE_COUNT];

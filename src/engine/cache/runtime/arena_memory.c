@@ -5,7 +5,8 @@
 #include <sys/shm.h>
 
 // The arena starts small, because it counts against the program's RLIMIT_AS.
-enum { FIRST_BYTES = 4 << 20 };
+enum { FIRST_BYTES = 4 << 20, MOST_SEGMENTS = 6 };
+_Static_assert(FIRST_BYTES << (MOST_SEGMENTS - 1) == ARENA_MOST_BYTES, "each segment doubles it");
 
 // Linux puts position-independent executables in this range, and nothing in the terabytes below
 // one. Just under it, we move none of the program's mappings, and can reach its data from rip.
@@ -49,8 +50,20 @@ bool arena_memory_init(struct cache *cache, struct thread *thread)
     return arena_memory_grow(cache, thread);
 }
 
+bool arena_memory_attach_again(struct cache *cache, struct thread *thread)
+{
+    struct segment all[MOST_SEGMENTS + 1] = {cache->contexts.segments.items[0]};
+    size_t count = 1;
+
+    ARRAY_FOR_EACH(segment, cache->arena_segments)
+        all[count++] = *segment;
+    return choose_address(&cache->space->memory.maps) == cache->translator.arena.address &&
+           segments_attach_again(all, count, thread);
+}
+
 void arena_memory_finish(struct cache *cache)
 {
+    ARRAY_FINISH(cache->arena_segments);
     if (cache->reserved_bytes)
         munmap(cache->translator.arena.bytes, cache->reserved_bytes);
 }
@@ -71,6 +84,7 @@ bool arena_memory_grow(struct cache *cache, struct thread *thread)
         return false;
     }
     arena->size += segment.size;
+    ARRAY_PUSH(cache->arena_segments, segment);
     return true;
 }
 

@@ -8,6 +8,10 @@
 // after a failure, arena_memory_finish must be called.
 bool arena_memory_init(struct cache *cache, struct thread *thread);
 void arena_memory_finish(struct cache *cache);
+
+// Puts a spare's arena and its one context into the thread's address space. False if they do not
+// belong at the same address there, or cannot be attached.
+bool arena_memory_attach_again(struct cache *cache, struct thread *thread);
 // Doubles the arena, with system calls that a settled thread makes. False if it cannot grow.
 bool arena_memory_grow(struct cache *cache, struct thread *thread);
 // Asks the kernel to back what is in use with huge pages, for the sake of the threads' TLBs.

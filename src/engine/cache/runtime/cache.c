@@ -51,11 +51,12 @@ static void on_translated(void *user, const struct fragment *fragment, uint32_t 
         listing_write(stderr, &cache->translator.arena, fragment, end);
 }
 
-static void create(struct thread *thread)
+static void create(struct thread *thread, struct cache_owner owner)
 {
     struct cache *cache = xcalloc(1, sizeof *cache);
 
     cache->run = thread->process->run;
+    cache->owner = owner;
     cache->space = cache->pages.space = thread->process->space;
     cache->translator.client =
         (struct translator_client){cache, on_begin, on_fetch, on_depend, on_translated};
@@ -73,6 +74,23 @@ static void create(struct thread *thread)
     cache_follow_filters(thread->process);
 }
 
+// Spares take address space and shared memory, which a new cache may need.
+static void provide_cache(struct thread *thread)
+{
+    struct space *space = thread->process->space;
+    spare_caches *spares = &space->run->server->spares;
+    struct cache_owner owner = spares_owner_of(thread);
+
+    space->cache = spares_take(spares, owner, thread);
+    space->run->stats.reused_caches += space->cache != NULL;
+    if (!space->cache)
+        create(thread, owner);
+    if (!space->cache && spares->count) {
+        spares_finish(spares);
+        create(thread, owner);
+    }
+}
+
 // Notes in the statistics how large the cache has grown, and then empties it.
 static void forget_fragments(struct cache *cache)
 {
@@ -81,6 +99,7 @@ static void forget_fragments(struct cache *cache)
     stats->dropped_instructions += cache->translator.dead_instrs;
     if (cache->translator.arena.used > stats->largest_cache)
         stats->largest_cache = cache->translator.arena.used;
+    dormant_finish(cache);
     pages_finish(&cache->pages);
     profile_finish(&cache->profile);
     ARRAY_FINISH(cache->slot_costs.by_slot);
@@ -95,6 +114,18 @@ void cache_destroy(struct cache *cache)
     context_pool_finish(&cache->contexts);
     arena_memory_finish(cache);
     free(cache);
+}
+
+void cache_approve(struct cache *cache, const struct thread *thread)
+{
+    if (cache)
+        spares_approve(cache, thread);
+}
+
+void cache_release(struct cache *cache)
+{
+    if (cache)
+        spares_add(&cache->run->server->spares, cache);
 }
 
 static void reset_returns(struct thread_context *context)
@@ -114,7 +145,7 @@ static bool provide_context(struct thread *thread)
 
     if (!thread->context && !thread->cache_refused) {
         if (!space->cache)
-            create(thread);
+            provide_cache(thread);
         thread->context = space->cache ? context_pool_take(&space->cache->contexts, thread) : NULL;
         thread->cache_refused = !thread->context;
         if (thread->context) {
@@ -255,12 +286,24 @@ static bool stopped_at_our_trap(const struct thread *thread, const siginfo_t *si
     const struct arena *arena = &thread->context->cache->translator.arena;
 
     return signal && signal->si_signo == SIGTRAP && signal->si_code == SI_KERNEL &&
+           thread->regs.rip - arena->address - 1 < arena->used &&
            x86_follows_trap(arena, thread->regs.rip - arena->address);
+}
+
+static bool asks_for_step(const struct state_entry *trap)
+{
+    return trap->kind == STATE_SYSCALL_STOP ||
+           (trap->kind == STATE_BEFORE && !trap->fragment->suspensions);
 }
 
 bool cache_settle(struct thread *thread, siginfo_t *signal)
 {
     struct thread_context *context = thread->context;
+    bool trapped = stopped_at_our_trap(thread, signal);
+
+    // The trap of a suspended fragment stands in place of its first instruction.
+    thread->regs.rip -= trapped;
+
     const struct state_entry *found =
         arena_find_state(&context->cache->translator.arena, thread->regs.rip);
 
@@ -276,7 +319,7 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
     }
 
     struct state_entry state = model_state_finish(thread, *found);
-    bool trapped = stopped_at_our_trap(thread, signal);
+
     // Only the CPU's faults set the resume flag. Other signals can look like faults, but would not
     // recur if the instruction were stepped.
     bool faulted = signal && signal_is_synchronous(signal) && signal->si_signo != SIGTRAP &&
@@ -291,8 +334,7 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
         tracee_set_signal(thread->tid, signal);
         return false;
     }
-    thread->step_next =
-        faulted || (trapped && (state.kind == STATE_SYSCALL_STOP || state.kind == STATE_BEFORE));
+    thread->step_next = faulted || (trapped && asks_for_step(&state));
     thread->declined_for = DECLINE_INSTRUCTION;
     return trapped || faulted;
 }
@@ -338,8 +380,11 @@ bool cache_overlaps(const struct cache *cache, uint64_t address, uint64_t size)
 
 void cache_forget(struct cache *cache, uint64_t start, uint64_t end)
 {
-    if (cache && pages_forget(&cache->pages, start, end, &cache->translator))
+    if (!cache)
+        return;
+    if (pages_forget(&cache->pages, start, end, &cache->translator))
         cache_refetch(cache);
+    dormant_review(cache, start, end);
 }
 
 // A thread that is running leaves its fragment within moments. One that has lost its CPU there

@@ -56,5 +56,11 @@ void cache_refetch(struct cache *cache);
 // For a cache that is about to be destroyed. Warns if code that was taken to be constant has
 // changed.
 void cache_check_code(struct cache *cache);
+// For the last thread of an address space, as it is about to leave: lets the cache be kept for
+// another process (spares.h).
+void cache_approve(struct cache *cache, const struct thread *thread);
+// Keeps the cache if it has been approved, and destroys it otherwise. All its threads must be
+// retired, and its address space be gone.
+void cache_release(struct cache *cache);
 // All its threads must be retired.
 void cache_destroy(struct cache *cache);

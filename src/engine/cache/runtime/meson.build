@@ -3,6 +3,7 @@ sources += files(
   'budget_transfer.c',
   'cache.c',
   'count_reader.c',
+  'dormant.c',
   'gaps.c',
   'listing.c',
   'model_state.c',
@@ -13,5 +14,6 @@ sources += files(
   'segment.c',
   'serve.c',
   'settle.c',
+  'spares.c',
   'thread_context.c',
 )

@@ -4,15 +4,6 @@
 
 #include "engine/cache/translate/link.h"
 
-struct page {
-    uint64_t address;
-    struct mapping mapping;
-    bool fetchable;
-    uint64_t read_for; // which translation
-    ARRAY(struct fragment *) fragments;
-    uint8_t bytes[PAGE_BYTES];
-};
-
 void pages_begin(struct pages *pages)
 {
     pages->translation++;
@@ -30,11 +21,8 @@ static void read_page(struct memory *memory, struct page *page)
         page->mapping = *mapping;
 }
 
-static struct page *depend_on(struct pages *pages, struct fragment *fragment, uint64_t address)
+struct page *pages_get(struct pages *pages, uint64_t address)
 {
-    if (pages->latest && pages->latest->address / PAGE_BYTES == address / PAGE_BYTES)
-        return pages->latest;
-
     struct page *page = map_get(&pages->by_number, address / PAGE_BYTES);
 
     if (!page) {
@@ -47,6 +35,15 @@ static struct page *depend_on(struct pages *pages, struct fragment *fragment, ui
         page->read_for = pages->translation;
         read_page(&pages->space->memory, page);
     }
+    return page;
+}
+
+static struct page *depend_on(struct pages *pages, struct fragment *fragment, uint64_t address)
+{
+    if (pages->latest && pages->latest->address / PAGE_BYTES == address / PAGE_BYTES)
+        return pages->latest;
+
+    struct page *page = pages_get(pages, address);
     if (!page->fragments.count || page->fragments.items[page->fragments.count - 1] != fragment)
         ARRAY_PUSH(page->fragments, fragment);
     return pages->latest = page;
@@ -123,6 +120,16 @@ uint64_t pages_find_changed(struct pages *pages)
     return 0;
 }
 
+void page_discard(struct page *page, struct translator *translator)
+{
+    ARRAY_FOR_EACH(fragment, page->fragments) {
+        if (translator)
+            link_drop(translator, *fragment);
+    }
+    ARRAY_FINISH(page->fragments);
+    free(page);
+}
+
 bool pages_forget(struct pages *pages, uint64_t start, uint64_t end, struct translator *translator)
 {
     ARRAY(struct page *) found = {0};
@@ -142,13 +149,9 @@ bool pages_forget(struct pages *pages, uint64_t start, uint64_t end, struct tran
         }
     }
     ARRAY_FOR_EACH(page, found) {
-        ARRAY_FOR_EACH(fragment, (*page)->fragments) {
-            if (translator)
-                link_drop(translator, *fragment);
-        }
+
         map_remove(&pages->by_number, (*page)->address / PAGE_BYTES);
-        ARRAY_FINISH((*page)->fragments);
-        free(*page);
+        page_discard(*page, translator);
     }
 
     bool any = found.count;

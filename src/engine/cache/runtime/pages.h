@@ -4,6 +4,15 @@
 #include "engine/cache/translate/translator.h"
 #include "engine/task/task.h"
 
+struct page {
+    uint64_t address;
+    struct mapping mapping;
+    bool fetchable;
+    uint64_t read_for; // which translation
+    ARRAY(struct fragment *) fragments;
+    uint8_t bytes[PAGE_BYTES];
+};
+
 // Zeroed but for `space`, it has none.
 struct pages {
     struct space *space;
@@ -16,6 +25,11 @@ struct pages {
 void pages_begin(struct pages *pages);
 struct fragment_instr pages_fetch(struct pages *pages, struct fragment *fragment, uint64_t address);
 void pages_depend(struct pages *pages, struct fragment *fragment, const struct code *code);
+
+// The page at an address, read if it is new or can change.
+struct page *pages_get(struct pages *pages, uint64_t address);
+// Frees a page that is in no map, and has the translator, unless it is NULL, drop its fragments.
+void page_discard(struct page *page, struct translator *translator);
 
 // The address of a page that was taken to be constant and is no longer as it was read, or 0.
 uint64_t pages_find_changed(struct pages *pages);

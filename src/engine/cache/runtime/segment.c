@@ -61,24 +61,33 @@ static bool succeeds(struct thread *thread, const char *call, long number,
     return (uint64_t)result == wanted || segment_give_up(thread, call, result);
 }
 
-static bool attach_theirs(const struct segment *segment, struct thread *thread, int id, int flags)
+static bool attach_theirs(const struct segment *segment, struct thread *thread)
 {
-    const uint64_t arguments[6] = {id, segment->theirs, flags};
-    const uint64_t range[6] = {segment->theirs, segment->size};
-    const uint64_t advice[6] = {segment->theirs, segment->size, MADV_DONTFORK};
+    const uint64_t arguments[6] = {segment->id, segment->theirs, segment->flags};
     long result = thread_inject(thread, SYS_shmat, arguments);
 
-    if (result == -EACCES && hand_over(id, thread->tid))
+    if (result == -EACCES && hand_over(segment->id, thread->tid))
         result = thread_inject(thread, SYS_shmat, arguments);
-    if ((uint64_t)result != segment->theirs)
-        return segment_give_up(thread, "shmat", result);
+    return (uint64_t)result == segment->theirs || segment_give_up(thread, "shmat", result);
+}
+
+// Keeps what has just been attached from being locked or inherited.
+static bool seclude(struct thread *thread, uint64_t address, uint64_t size)
+{
     if (thread->process->space->locks_new_memory)
-        thread_inject(thread, SYS_munlock, range);
+        thread_inject(thread, SYS_munlock, (uint64_t[6]){address, size});
+    return succeeds(thread, "madvise", SYS_madvise, (uint64_t[6]){address, size, MADV_DONTFORK}, 0);
+}
+
+static bool attach_new(const struct segment *segment, struct thread *thread)
+{
+    if (!attach_theirs(segment, thread))
+        return false;
     if ((is_shared(segment, thread) ||
          segment_give_up(thread, "shmat in another IPC namespace", -EINVAL)) &&
-        succeeds(thread, "madvise", SYS_madvise, advice, 0))
+        seclude(thread, segment->theirs, segment->size))
         return true;
-    thread_inject(thread, SYS_munmap, range);
+    thread_inject(thread, SYS_munmap, (uint64_t[6]){segment->theirs, segment->size});
     return false;
 }
 
@@ -95,7 +104,9 @@ static bool attach_both(struct segment *segment, struct thread *thread, int flag
     shmctl(id, IPC_RMID, NULL);
     if (segment->ours == MAP_FAILED)
         return segment_give_up(thread, "shmat in xtrace", -error);
-    if (attach_theirs(segment, thread, id, flags))
+    segment->id = id;
+    segment->flags = flags;
+    if (attach_new(segment, thread))
         return true;
     segment_finish(segment);
     return false;
@@ -108,6 +119,20 @@ bool segment_attach(struct segment *segment, struct thread *thread, int flags)
 
     procfs_return_to_ipc_namespace(home);
     return attached;
+}
+
+bool segments_attach_again(const struct segment *segments, size_t count, struct thread *thread)
+{
+    uint64_t size = 0;
+    size_t attached = 0;
+
+    while (attached < count && attach_theirs(&segments[attached], thread))
+        size += segments[attached++].size;
+    if (attached == count && seclude(thread, segments->theirs, size))
+        return true;
+    if (size)
+        thread_inject(thread, SYS_munmap, (uint64_t[6]){segments->theirs, size});
+    return false;
 }
 
 // A shared mapping that is moved from a size of 0 stays where it is too.

@@ -3,17 +3,25 @@
 #pragma once
 
 #include "engine/task/task.h"
+#include "util/array.h"
 
 struct segment {
     void *ours;      // its address in the tracer
     uint64_t theirs; // its address in the program
     size_t size;
+    int id, flags; // shmget's result, and shmat's flags in the program
 };
+
+typedef ARRAY(struct segment) segment_list;
 
 // Makes a segment of that size and attaches it at `theirs`, through a settled thread; `flags` are
 // shmat's. We get it writable at `ours`, or anywhere if that is NULL. On failure, the run's
 // `why_no_memory` has the cause.
 bool segment_attach(struct segment *segment, struct thread *thread, int flags);
+
+// Attaches segments that lie side by side, lowest first, in another address space and at the same
+// addresses. It must be in our IPC namespace. After a failure, none is left there.
+bool segments_attach_again(const struct segment *segments, size_t count, struct thread *thread);
 
 // Maps the segment at one more address in the program, in place of what is there.
 bool segment_repeat(const struct segment *segment, struct thread *thread, uint64_t address);

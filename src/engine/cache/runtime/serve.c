@@ -190,4 +190,5 @@ void serve_remove(struct thread_context *context)
 void server_finish(struct server *server)
 {
     ARRAY_FINISH(server->running);
+    spares_finish(&server->spares);
 }

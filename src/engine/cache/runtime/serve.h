@@ -9,6 +9,7 @@
 
 #include "engine/cache/runtime/gaps.h"
 #include "engine/cache/runtime/polling.h"
+#include "engine/cache/runtime/spares.h"
 #include "engine/cache/runtime/thread_context.h"
 #include "util/array.h"
 
@@ -19,6 +20,7 @@ struct server {
     bool is_polling;                        // as the threads have been told
     struct polling polling;
     struct gaps gaps;
+    spare_caches spares;
 };
 
 void server_finish(struct server *server);

@@ -35,7 +35,7 @@ static bool add_table(struct context_pool *contexts, struct thread_context *cont
 
     if (!contexts->table.size)
         contexts->table = (struct segment){(char *)context->memory + CONTEXT_TABLE_SLOT, address,
-                                           CONTEXT_TABLE_BYTES};
+                                           .size = CONTEXT_TABLE_BYTES};
     context->has_table =
         address == contexts->table.theirs || segment_repeat(&contexts->table, thread, address);
     return context->has_table;
@@ -59,6 +59,17 @@ void context_pool_give_back(struct context_pool *contexts, struct thread_context
 {
     context->thread = NULL;
     ARRAY_PUSH(contexts->free, context);
+}
+
+void context_pool_shrink(struct context_pool *contexts)
+{
+    while (contexts->segments.count > 1)
+        segment_finish(&contexts->segments.items[--contexts->segments.count]);
+    while (contexts->all.count > 1)
+        free(contexts->all.items[--contexts->all.count]);
+    contexts->free.items[0] = contexts->all.items[0];
+    contexts->free.count = 1;
+    contexts->lowest = contexts->segments.items[0].theirs;
 }
 
 void context_pool_finish(struct context_pool *contexts)

@@ -32,7 +32,7 @@ static inline bool context_is_in_translated_code(const struct thread_context *co
 struct context_pool {
     uint64_t lowest;      // the lowest address in use; new contexts go below it
     struct segment table; // the lookup tables, which all contexts share
-    ARRAY(struct segment) segments;
+    segment_list segments;
     ARRAY(struct thread_context *) all;
     ARRAY(struct thread_context *) free;
 };
@@ -41,4 +41,6 @@ struct context_pool {
 struct thread_context *context_pool_take(struct context_pool *contexts, struct thread *thread);
 void context_pool_give_back(struct context_pool *contexts, struct thread_context *context);
 
+// Frees all but the first context, which has the tables. None may be in use.
+void context_pool_shrink(struct context_pool *contexts);
 void context_pool_finish(struct context_pool *contexts);

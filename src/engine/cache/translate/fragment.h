@@ -145,7 +145,8 @@ struct fragment {
     uint16_t used;          // the general registers of its instructions
     uint16_t exit_count;
     uint8_t instr_count;
-    uint8_t declined_for; // enum decline
+    uint8_t declined_for;            // enum decline
+    uint8_t suspensions, first_byte; // see link_suspend; the byte that its trap has replaced
     bool declined : 1;    // it has no instructions, and stops for its instruction to be stepped
     bool flags_dead : 1;  // it replaces the flags before anything can see them
     bool is_promoted : 1; // it has had its chance of a second translation

@@ -164,7 +164,8 @@ static enum exit_kind walk(struct translator *translator, struct hot_path *path)
         double chance;
         const struct exit *exit = likeliest_exit(source, &chance);
 
-        if (!exit || fragment->instr_count + exit->done > plan_most_instrs(translator) ||
+        if (!exit || source->suspensions ||
+            fragment->instr_count + exit->done > plan_most_instrs(translator) ||
             (fragment->instr_count && path->chance * chance < LEAST_CHANCE))
             break;
         if (fragment->instr_count && source->instr_count &&

@@ -127,7 +127,9 @@ struct fragment *link_fragment(struct translator *translator, uint64_t key)
     struct fragment *fragment = map_get(&translator->fragments, key);
     struct fragment_plan plan;
 
-    if (!fragment) {
+    if (fragment && fragment->suspensions)
+        link_drop(translator, fragment);
+    if (!fragment || fragment->suspensions) {
         fragment = prepare(translator, key, LOOKUP_REGISTERS, 0, &plan);
         complete(translator, fragment, &plan);
     }
@@ -262,6 +264,19 @@ void link_drop(struct translator *translator, struct fragment *fragment)
     lookup_remove(translator, fragment);
     for (struct exit *exit = fragment->incoming; exit; exit = exit->next_incoming)
         cut(translator, exit);
+}
+
+// One whose plan came to nothing has no entry.
+void link_suspend(struct translator *translator, struct fragment *fragment)
+{
+    if (fragment->entry && !fragment->dead && !fragment->suspensions++)
+        fragment->first_byte = x86_plant_trap(&translator->arena, fragment->entry);
+}
+
+void link_resume(struct translator *translator, struct fragment *fragment)
+{
+    if (fragment->entry && !fragment->dead && !--fragment->suspensions)
+        translator->arena.bytes[fragment->entry] = fragment->first_byte;
 }
 
 void link_cut_all(struct translator *translator)

@@ -23,5 +23,11 @@ void link_promote(struct translator *translator, struct fragment *origin);
 // No thread enters the fragment after this. Those inside it run on to one of its exits.
 void link_drop(struct translator *translator, struct fragment *fragment);
 
+// Makes a thread that enters the fragment trap, until link_resume has been called as often.
+// link_fragment replaces a suspended fragment, and no new path leads through one. No thread may be
+// in translated code.
+void link_suspend(struct translator *translator, struct fragment *fragment);
+void link_resume(struct translator *translator, struct fragment *fragment);
+
 // Cuts every link, so that each thread leaves translated code at its next exit.
 void link_cut_all(struct translator *translator);

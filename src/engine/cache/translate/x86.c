@@ -397,6 +397,14 @@ void x86_trap(struct zone *out)
     PUT(out, INT3, INT3);
 }
 
+uint8_t x86_plant_trap(struct arena *arena, uint32_t place)
+{
+    uint8_t byte = arena->bytes[place];
+
+    arena->bytes[place] = INT3;
+    return byte;
+}
+
 bool x86_follows_trap(const struct arena *arena, uint32_t place)
 {
     return arena->bytes[place - 1] == INT3;

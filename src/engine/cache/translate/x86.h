@@ -133,6 +133,8 @@ void x86_syscall(struct zone *out);
 void x86_read_time(struct zone *out);
 // `int3`, and a spare byte, so that a thread which has stopped past it is under the same state.
 void x86_trap(struct zone *out);
+// Makes the instruction at a place trap. Returns the byte that it had.
+uint8_t x86_plant_trap(struct arena *arena, uint32_t place);
 bool x86_follows_trap(const struct arena *arena, uint32_t place);
 
 // This needs AVX.  The bits are the signs of the elements, of 4 or 8 bytes, of a ymm register.
