@@ -264,6 +264,14 @@ bool dispatcher_takes_sums(const struct dispatcher *dispatcher)
            !(dispatcher->options.filter && code_filter_is_set(dispatcher->options.filter));
 }
 
+// The names of generated code belong to a process.
+bool dispatcher_ignores_threads(const struct dispatcher *dispatcher)
+{
+    return !dispatcher->report->by[BY_THREAD].present &&
+           !dispatcher->report->by[BY_PROCESS].present && !dispatcher_keeps_insns(dispatcher) &&
+           dispatcher_takes_sums(dispatcher);
+}
+
 bool dispatcher_keeps_insns(const struct dispatcher *dispatcher)
 {
     ARRAY_FOR_EACH(counter, dispatcher->report->counters) {

@@ -31,6 +31,8 @@ void dispatcher_tally(struct dispatcher *dispatcher, const struct xtrace_tally *
 
 // Whether nothing depends on where an instruction lies, so that dispatcher_sum may be used.
 bool dispatcher_takes_sums(const struct dispatcher *dispatcher);
+// Whether the result is the same whichever thread a tally names.
+bool dispatcher_ignores_threads(const struct dispatcher *dispatcher);
 
 // Counts a sum of the tallies of several instructions, with its `firsts` filled in. String
 // instructions and undecoded ones need dispatcher_tally.

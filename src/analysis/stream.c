@@ -156,6 +156,8 @@ struct sink stream_sink(struct stream *stream)
         .inventory = stream->inventory,
         .tally = on_tally,
         .sum = dispatcher_takes_sums(stream->dispatcher) ? on_sum : NULL,
+        .ignores_threads =
+            stream->detail == DETAIL_TALLIES && dispatcher_ignores_threads(stream->dispatcher),
         .retire = stream->detail == DETAIL_TALLIES && !dispatcher_keeps_insns(stream->dispatcher)
                       ? on_retire
                       : NULL,

@@ -38,6 +38,8 @@ struct sink {
     // Unless NULL, the sink holds on to no instruction and reads no displacement or immediate. The
     // engines then free those that the program has replaced, and use their numbers again.
     void (*retire)(void *user, const struct xtrace_insn *insn);
+    // At DETAIL_TALLIES: a tally may name any thread, so one may hold the work of several.
+    bool ignores_threads;
     // Called a few times a second, unless NULL. `instructions` is approximate; `where` is an
     // instruction that ran lately, or NULL.
     void (*progress)(void *user, uint64_t instructions, const struct xtrace_insn *where);

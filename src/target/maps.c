@@ -169,6 +169,16 @@ void maps_forget(struct maps *maps, uint64_t start, uint64_t end)
     replace(maps, start, end, NULL, 0);
 }
 
+bool maps_have_code(const struct maps *maps, uint64_t start, uint64_t end)
+{
+    for (size_t at = first_after(maps, start);
+         at < maps->known.count && maps->known.items[at].start < end; at++) {
+        if (maps->known.items[at].executable)
+            return true;
+    }
+    return false;
+}
+
 bool maps_is_anonymous(const struct maps *maps, uint64_t start, uint64_t end)
 {
     for (const struct mapping *mapping; start < end; start = mapping->end) {

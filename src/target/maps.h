@@ -50,6 +50,8 @@ const struct mapping *maps_find_code(struct maps *maps, uint64_t address);
 
 // Ranges are of whole pages, and not empty.
 void maps_forget(struct maps *maps, uint64_t start, uint64_t end);
+// Whether any of a range is known to be executable.
+bool maps_have_code(const struct maps *maps, uint64_t start, uint64_t end);
 // Whether all of a range is known to be private memory with no file behind it.
 bool maps_is_anonymous(const struct maps *maps, uint64_t start, uint64_t end);
 // The range has become such memory, with those PROT_ bits. This spares us reading the layout.

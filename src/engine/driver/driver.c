@@ -49,7 +49,8 @@ struct driver {
     bool holds_signals, has_begun, aslr;
     bool vigilant; // the last wait ended with a stop, so more may follow soon
     uint64_t next_tick, next_sweep;
-    int start_status; // xtrace's exit status, if the program could not be run
+    uint64_t progress; // in instructions, as last reported
+    int start_status;  // xtrace's exit status, if the program could not be run
 };
 
 struct driver *driver_create(const struct run_options *options)
@@ -136,7 +137,10 @@ static void report_progress(struct driver *driver)
     }
 
     uint64_t untallied = serve_estimate(&driver->server, &where);
-    sink->progress(sink->user, driver->run.instructions + untallied, where);
+    // Counts that a thread has left in its context are in neither figure.
+    if (driver->progress < driver->run.instructions + untallied)
+        driver->progress = driver->run.instructions + untallied;
+    sink->progress(sink->user, driver->progress, where);
 }
 
 static void tick(struct driver *driver)
@@ -360,6 +364,7 @@ static void let_all_go(void *user)
         }
     }
     stops_finish(&driver->stops);
+    spares_finish(&driver->server.spares); // which tallies what is left in them
 }
 
 static void follow_program(void *user)
@@ -417,7 +422,7 @@ int driver_run(struct driver *driver, const struct sink *sink, struct run_result
         handle_next(driver);
 
     stats_switch(&run->stats, PHASE_WAITING);
-    spares_finish(&driver->server.spares); // which completes the statistics
+
     tally_explain_steps(run);
     *result = (struct run_result){
         .engine = run->use_cache ? "cache" : "step",

@@ -5,6 +5,7 @@
 #include "engine/cache/runtime/arena_memory.h"
 #include "engine/cache/runtime/budget_transfer.h"
 #include "engine/cache/runtime/cache_state.h"
+#include "engine/cache/runtime/clearance.h"
 #include "engine/cache/runtime/count_reader.h"
 #include "engine/cache/runtime/listing.h"
 #include "engine/cache/runtime/model_state.h"
@@ -109,6 +110,8 @@ void cache_destroy(struct cache *cache)
 {
     if (!cache)
         return;
+    ARRAY_FOR_EACH(context, cache->contexts.all)
+        count_reader_tally_left(*context);
     forget_fragments(cache);
     translator_finish(&cache->translator);
     context_pool_finish(&cache->contexts);
@@ -178,6 +181,7 @@ bool cache_flush(struct cache *cache)
             return false;
     }
     ARRAY_FOR_EACH(context, cache->contexts.all) {
+        count_reader_tally_left(*context);
         if ((*context)->thread) {
             count_reader_tally_all(*context);
             reset_returns(*context);
@@ -222,8 +226,33 @@ static struct fragment *translate_entry(struct cache *cache, uint64_t address)
     return fragment;
 }
 
+// False if the cache declines the thread's next instruction.
+static bool find_entry(struct thread *thread, uint32_t *place)
+{
+    struct cache *cache = thread->context->cache;
+    struct fragment *fragment = translate_entry(cache, thread->regs.rip);
+
+    *place = fragment->entry;
+    if (fragment->declined && decline_holds_once(fragment->declined_for))
+        link_drop(&cache->translator, fragment);
+    return !fragment->declined || decline(thread, fragment->declined_for);
+}
+
+// A clearance holds only for the stop at which it was given.
+static bool take_clearance(const struct thread *thread)
+{
+    struct thread_context *context = thread->context;
+    bool is_cleared = context && context->cleared_call && context->cleared_call == thread->regs.rip;
+
+    if (context)
+        context->cleared_call = 0;
+    return is_cleared;
+}
+
 bool cache_prepare(struct thread *thread)
 {
+    bool is_cleared = take_clearance(thread);
+
     if (thread->regs.eflags & TRAP_FLAG)
         return decline(thread, DECLINE_TRAP_FLAG);
     if (thread->path_log.owes_record)
@@ -245,12 +274,10 @@ bool cache_prepare(struct thread *thread)
         return false;
 
     struct thread_context *context = thread->context;
-    struct fragment *fragment = translate_entry(context->cache, thread->regs.rip);
+    uint32_t place = context->cache->translator.routines.call_cleared;
 
-    if (fragment->declined && decline_holds_once(fragment->declined_for))
-        link_drop(&context->cache->translator, fragment);
-    if (fragment->declined)
-        return decline(thread, fragment->declined_for);
+    if (!is_cleared && !find_entry(thread, &place))
+        return false;
 
     context->gs_base = thread->regs.gs_base;
     path_log_flush(thread);
@@ -265,7 +292,7 @@ bool cache_prepare(struct thread *thread)
 
     // Nothing can fail from here on, so a settled thread never has these registers.
     thread->regs.gs_base = context->address;
-    thread->regs.rip = context->cache->translator.arena.address + fragment->entry;
+    thread->regs.rip = context->cache->translator.arena.address + place;
     thread->regs.orig_rax = -1;
     thread->regs.eflags &= ~RESUME_FLAG;
     thread->regs_changed = true;
@@ -277,7 +304,9 @@ static void serve_late(struct thread_context *context)
 {
     if (context->memory->patience && !sink_takes_records(context->cache->run->sink))
         polling_note_timeout(&context->cache->run->server->polling);
-    if (context->memory->answer == ANSWER_AWAITED)
+    if (context->memory->request == REQUEST_SYSCALL)
+        context->cleared_call = clearance_give(context) ? context->memory->syscall_address : 0;
+    else if (context->memory->answer == ANSWER_AWAITED)
         serve_request(context);
 }
 
@@ -327,14 +356,17 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
     budget_take_back(thread, &state);
     settle_at(thread, &state);
     gaps_take_account(context);
-    if (trapped && state.kind == STATE_REQUESTING && !thread->process->leaving)
+    bool is_asking = trapped && state.kind == STATE_REQUESTING;
+    bool is_at_call = is_asking && context->memory->request == REQUEST_SYSCALL;
+    if (is_asking && !thread->process->leaving)
         serve_late(context);
     if (signal && signal->si_signo == SIGSYS && signal_is_synchronous(signal)) {
         signal->si_call_addr = (void *)thread->regs.rip;
         tracee_set_signal(thread->tid, signal);
         return false;
     }
-    thread->step_next = faulted || (trapped && asks_for_step(&state));
+    thread->step_next =
+        faulted || (is_at_call && !context->cleared_call) || (trapped && asks_for_step(&state));
     thread->declined_for = DECLINE_INSTRUCTION;
     return trapped || faulted;
 }
@@ -354,7 +386,7 @@ void cache_retire(struct thread *thread)
         return;
     serve_remove(context);
     gaps_take_account(context);
-    count_reader_tally_all(context);
+    count_reader_leave(context);
     model_state_move_out(context);
     context_pool_give_back(&context->cache->contexts, context);
     thread->context = NULL;

@@ -21,7 +21,8 @@ bool cache_settle(struct thread *thread, siginfo_t *signal);
 void cache_update_time(struct thread *thread);
 // Tallies all that a thread which is not in the cache has counted so far.
 void cache_tally(struct thread *thread);
-// Tallies all that a thread has counted, and gives its context back to the pool.
+// Gives a thread's context back to the pool. Its counts are tallied by the time that the cache is
+// destroyed.
 void cache_retire(struct thread *thread);
 
 // Empties a cache once all its threads have left translated code. The first call makes them leave.

@@ -86,6 +86,31 @@ void count_reader_tally_all(struct thread_context *context)
     stats_switch(&cache->run->stats, before);
 }
 
+void count_reader_leave(struct thread_context *context)
+{
+    const struct run *run = context->cache->run;
+
+    if (run->sink->ignores_threads && !run->repeat)
+        context->left_by = context->thread->record;
+    else
+        count_reader_tally_all(context);
+}
+
+void count_reader_tally_left(struct thread_context *context)
+{
+    if (!context->left_by)
+        return;
+
+    // Tallying needs no more of a thread than this.
+    struct process process = {.run = context->cache->run};
+    struct thread gone = {.process = &process, .record = context->left_by, .context = context};
+
+    context->left_by = NULL;
+    context->thread = &gone;
+    count_reader_tally_all(context);
+    context->thread = NULL;
+}
+
 void count_reader_undo_inline(struct thread_context *context, const struct fragment_instr *instr)
 {
     if (instr_has(instr, INSTRUMENT_COUNT))

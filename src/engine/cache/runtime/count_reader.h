@@ -11,6 +11,12 @@
 // Tallies a context's count slots and sets them to 0. Its thread must not be in translated code.
 void count_reader_tally_all(struct thread_context *context);
 
+// For a thread that gives its context up. If the sink does not care whose the counts are, they stay
+// for the next thread to add to, which saves going through all fragments for each short-lived one.
+void count_reader_leave(struct thread_context *context);
+// Tallies the counts that have stayed in a free context, if any have.
+void count_reader_tally_left(struct thread_context *context);
+
 // Takes 1 off an instruction's inline count, if it has one, for a run of the fragment that will
 // reach no exit.
 void count_reader_undo_inline(struct thread_context *context, const struct fragment_instr *instr);

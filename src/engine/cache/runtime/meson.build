@@ -2,6 +2,7 @@ sources += files(
   'arena_memory.c',
   'budget_transfer.c',
   'cache.c',
+  'clearance.c',
   'count_reader.c',
   'dormant.c',
   'gaps.c',

@@ -1,6 +1,7 @@
 #include "engine/cache/runtime/serve.h"
 
 #include "engine/cache/runtime/cache_state.h"
+#include "engine/cache/runtime/clearance.h"
 #include "engine/cache/runtime/count_reader.h"
 #include "engine/cache/runtime/polling.h"
 #include "engine/cache/runtime/profile.h"
@@ -72,6 +73,10 @@ uint64_t serve_request(struct thread_context *context)
     struct cache *cache = context->cache;
     struct exit *exit = translator_requested_exit(&cache->translator, context->memory->request);
 
+    if (context->memory->request == REQUEST_SYSCALL)
+        return cache->translator.arena.address + (clearance_give(context)
+                                                      ? cache->translator.routines.call_cleared
+                                                      : cache->translator.routines.call_refused);
     if (!link_has_room(&cache->translator) || gaps_need_stop(context))
         return 0;
 

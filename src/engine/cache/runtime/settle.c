@@ -142,7 +142,9 @@ static void stop_requesting(struct thread *thread)
     const struct exit *exit =
         translator_requested_exit(&context->cache->translator, context->memory->request);
 
-    if (!exit)
+    if (context->memory->request == REQUEST_SYSCALL)
+        arrive_at(thread, context->memory->syscall_address);
+    else if (!exit)
         arrive_at(thread, context->memory->target);
     else if (exit_has_left(exit))
         arrive_at(thread, exit->target);

@@ -5,6 +5,7 @@
 #include "engine/cache/runtime/arena_memory.h"
 #include "engine/cache/runtime/cache.h"
 #include "engine/cache/runtime/cache_state.h"
+#include "engine/cache/runtime/count_reader.h"
 #include "target/procfs.h"
 
 // An instruction takes about 100 bytes, so these are enough for a few compilers.
@@ -60,6 +61,8 @@ void spares_add(spare_caches *spares, struct cache *cache)
     cache->may_be_kept = false;
     cache->space = cache->pages.space = NULL;
     dormant_finish(cache);
+    for (size_t i = 1; i < cache->contexts.all.count; i++)
+        count_reader_tally_left(cache->contexts.all.items[i]);
     context_pool_shrink(&cache->contexts);
     ARRAY_PUSH(*spares, cache);
     while (are_too_many(spares))

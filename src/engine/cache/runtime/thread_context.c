@@ -51,6 +51,7 @@ struct thread_context *context_pool_take(struct context_pool *contexts, struct t
         return NULL;
     contexts->free.count--;
     context->thread = thread;
+    context->left_by = NULL;
     context->memory->one = 1;
     return context;
 }

@@ -13,7 +13,10 @@ struct thread_context {
     struct cache *cache;
     struct thread *thread; // NULL while it is free
     uint64_t gs_base;      // the program's value, while gs points at this context
-    uint64_t charged;  // the virtual time in its count slots that the thread has been charged for
+    uint64_t charged; // the virtual time in its count slots that the thread has been charged for
+    uint64_t cleared_call; // the address of the system call that its stopped thread may make, or 0
+    // Unless NULL, the free context still has counts, of this thread and earlier ones.
+    struct xtrace_thread *left_by;
     bool has_table;    // the lookup tables are mapped at its end
     size_t place;      // its index in the server's `running`
     unsigned block;    // which block of the ring the thread is filling
@@ -37,7 +40,8 @@ struct context_pool {
     ARRAY(struct thread_context *) free;
 };
 
-// A context whose count slots are all 0, for a settled thread; NULL if there is no memory for one.
+// A context for a settled thread; NULL if there is no memory for one. The thread inherits any
+// counts that were left in it.
 struct thread_context *context_pool_take(struct context_pool *contexts, struct thread *thread);
 void context_pool_give_back(struct context_pool *contexts, struct thread_context *context);
 

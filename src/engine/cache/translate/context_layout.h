@@ -24,7 +24,9 @@ enum {
 // Code that coasts makes a request once the clock has reached this.
 #define CLOCK_LIMIT (UINT64_C(1) << 32)
 
-enum { REQUEST_LOOKUP = 0 }; // any other request is the number of an exit
+// Any other request is the number of an exit. For a system call, its number and its arguments are
+// in `spilled`.
+enum { REQUEST_LOOKUP = 0, REQUEST_SYSCALL = INT32_MAX };
 enum { ANSWER_AWAITED = 1 }; // any other nonzero answer is the address to go on at
 
 // The program could overwrite this, so nothing in it is trusted as an index.

@@ -69,12 +69,33 @@ static void write_descriptor_check(struct zone *out)
     x86_store(out, SLOT(before), RCX);
 }
 
-// The table gives a slot for each system call. The call is made here if that slot holds 0.
-static void write_syscall_check(struct emitter *emitter)
+#define SYSCALL_REGISTERS (BIT(RCX) | BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11))
+
+static void write_syscall_request(struct emitter *emitter)
+{
+    struct zone *out = emitter->out;
+    struct routines *routines = &emitter->translator->routines;
+
+    emitter->state.spilled = SYSCALL_REGISTERS;
+    emitter->mirrored = 0;
+    emit_state(emitter, STATE_AT_SYSCALL);
+    emit_spill(emitter, BIT(RAX) | BIT(RDX) | BIT(RSI) | BIT(RDI));
+    emit_restore(emitter, ALL_REGISTERS);
+    x86_store_u32(out, SLOT(request), REQUEST_SYSCALL);
+    x86_jump(out, X86_ALWAYS, routines->request);
+
+    routines->call_refused = out->at;
+    emit_state(emitter, STATE_SYSCALL_STOP);
+    x86_trap(out);
+}
+
+// The table gives a slot for each system call. If that slot holds 0, the call is made with no
+// question to the tracer.
+static void write_syscall_check(struct emitter *emitter, uint32_t request)
 {
     struct zone *out = emitter->out;
 
-    emit_spill(emitter, BIT(RCX) | BIT(R8) | BIT(R9) | BIT(R10) | BIT(R11));
+    emit_spill(emitter, SYSCALL_REGISTERS);
     if (emitter->translator->is_repeatable)
         write_descriptor_check(out);
     x86_store(out, SLOT(syscall_offset), R10);
@@ -84,16 +105,16 @@ static void write_syscall_check(struct emitter *emitter)
     x86_load_at(out, RCX, x86_at_slot(RCX, 0), sizeof(uint64_t));
 
     uint32_t ordinary = x86_skip(out, X86_JRCXZ);
-    emit_state(emitter, STATE_SYSCALL_STOP);
-    x86_trap(out);
+    x86_jump(out, X86_ALWAYS, request);
     x86_land(out, ordinary);
-    emit_state(emitter, STATE_AT_SYSCALL);
 }
 
 static void write_syscall(struct emitter *emitter)
 {
     struct zone *out = emitter->out;
+    uint32_t request = out->at;
 
+    write_syscall_request(emitter);
     emitter->translator->routines.syscall = out->at;
     emitter->state.spilled = BIT(RCX);
     emitter->mirrored = 0;
@@ -104,7 +125,12 @@ static void write_syscall(struct emitter *emitter)
         record_time(emitter, NULL, 0, SLOT(syscall_time));
         emit_restore(emitter, ALL_REGISTERS);
     }
-    write_syscall_check(emitter);
+    write_syscall_check(emitter, request);
+    emit_restore(emitter, BIT(RCX) | BIT(R11));
+    emitter->state.spilled = 0; // the rest were only copied
+    emit_state(emitter, STATE_AT_SYSCALL);
+
+    emitter->translator->routines.call_cleared = out->at;
     x86_store_u32(out, SLOT(in_syscall), 1);
     x86_syscall(out);
 

@@ -33,8 +33,9 @@ struct routines {
     uint32_t overflow, lookup_failed;   // where chains of lookup stubs end: see lookup.h
     uint32_t return_stub;               // of a return whose call is not in the table: see returns.h
     uint32_t lookup;                    // of the key in r11, with LOOKUP_REGISTERS spilled
-    uint32_t syscall;  // makes the system call whose address is in the context; rcx is spilled
-    uint32_t check[2]; // see model_routines.h
+    uint32_t syscall; // makes the system call whose address is in the context; rcx is spilled
+    uint32_t call_cleared, call_refused; // the answers to REQUEST_SYSCALL; nothing is spilled
+    uint32_t check[2];                   // see model_routines.h
 };
 
 struct translator {

@@ -1,0 +1,62 @@
+#include "engine/cache/runtime/clearance.h"
+
+#include <asm/prctl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#include "engine/cache/runtime/cache.h"
+#include "engine/cache/runtime/cache_state.h"
+
+// Forgets a range that is about to change, unless it has code or the cache. Another thread could
+// make us look at it again before the change.
+static bool clear_range(const struct thread_context *context, uint64_t start, uint64_t size)
+{
+    const struct process *process = context->thread->process;
+    struct maps *maps = &process->space->memory.maps;
+    uint64_t end = (start + size + PAGE_BYTES - 1) & -(uint64_t)PAGE_BYTES;
+
+    if (process->threads.count > 1 || process->space->users > 1 || start % PAGE_BYTES ||
+        end <= start || cache_overlaps(context->cache, start, size) ||
+        maps_have_code(maps, start, end))
+        return false;
+    maps_forget(maps, start, end);
+    return true;
+}
+
+// Under a limit, the driver has to see the call fail: the cache may be to blame.
+static bool has_unlimited_addresses(const struct thread *thread)
+{
+    struct rlimit limit;
+
+    return prlimit(thread->tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
+bool clearance_give(const struct thread_context *context)
+{
+    const struct thread *thread = context->thread;
+    const struct run *run = thread->process->run;
+    const uint64_t *regs = context->memory->spilled;
+
+    if (sink_takes_records(run->sink) || run->repeat ||
+        filters_read_addresses(&thread->process->filters))
+        return false;
+    switch ((int)regs[RAX]) {
+    case SYS_mmap:
+        return !(regs[RDX] & PROT_EXEC) && !(regs[R10] & MAP_HUGETLB) &&
+               has_unlimited_addresses(thread) &&
+               (regs[RDI] ? clear_range(context, regs[RDI], regs[RSI]) : !(regs[R10] & MAP_FIXED));
+    case SYS_mprotect:
+        return !(regs[RDX] & ~(PROT_READ | PROT_WRITE)) &&
+               clear_range(context, regs[RDI], regs[RSI]);
+    case SYS_munmap:
+    case SYS_madvise:
+        return clear_range(context, regs[RDI], regs[RSI]);
+    case SYS_arch_prctl:
+        return (int)regs[RDI] == ARCH_SET_FS;
+    case SYS_rt_sigaction: // one that only asks
+        return !regs[RSI] && (int)regs[RDI] != SIGTRAP;
+    default:
+        return false;
+    }
+}

@@ -1,0 +1,48 @@
+"""What makes short processes fast: caches that are passed on, and system calls with no stop."""
+
+import signal
+
+import pytest
+from harness import build, counts, run, trace, trace_with_stats
+
+RESULTS = {"a": 1, "b": 2, "p": 9, "n": -signal.SIGSEGV, "d": -signal.SIGSEGV}
+LETTERS = "aabanadapab"
+
+
+@pytest.fixture(name="files")
+def two_functions(tmp_path):
+    """Each is `mov eax, N; ret`."""
+    for name in "ab":
+        (tmp_path / name).write_bytes(bytes([0xB8, RESULTS[name], 0, 0, 0, 0xC3]))
+    return [tmp_path / "a", tmp_path / "b"]
+
+
+@pytest.mark.parametrize("way", ["fork", "exec"])
+def test_a_process_runs_its_own_code_in_a_cache_that_was_passed_on(files, way):
+    command = [build("engine/siblings.c"), way, *files, LETTERS]
+    result, stats = trace_with_stats(*command)
+    assert [int(line) for line in result.stdout.split()] == [RESULTS[c] for c in LETTERS]
+    assert stats["cache"]["made"] <= 3 and stats["cache"]["reused"] >= len(LETTERS) - 1
+    assert counts(result.report) == counts(trace(*command, engine="step").report)
+
+
+def test_each_process_keeps_its_own_counts(files):
+    result = trace(
+        "--by=process", "--only-module=a", build("engine/siblings.c"), "fork", *files, "abaa"
+    )
+    assert [row["instructions"] for row in result.report["by"]["process"]] == [2, 2, 2]
+
+
+def test_later_processes_translate_next_to_nothing():
+    def fragments(count):
+        _, stats = trace_with_stats("sh", "-c", "/bin/true;" * count + ":")
+        return stats["translated"]["fragments"]
+
+    assert fragments(10) < 1.1 * fragments(2)
+
+
+def test_mapping_data_takes_no_system_call_stops():
+    program = build("engine/data_mappings.c")
+    result, stats = trace_with_stats(program)
+    assert result.stdout == run([program]).stdout == "1 2\n"
+    assert stats["stops"]["system_call"] < 100
