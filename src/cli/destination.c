@@ -125,7 +125,7 @@ bool destination_open(struct destination *destination, const struct options *opt
 static void write_file(const struct destination_file *file, const struct options *options,
                        const struct report *report)
 {
-    FILE *out = output_stream(file->output);
+    FILE *out = output_text(file->output);
 
     switch (options->format) {
     case FORMAT_TEXT: {
@@ -177,15 +177,15 @@ bool destination_write_diff(const struct destination *destination, const struct 
     struct output *output = destination->files.items[0].output;
 
     if (options->format == FORMAT_JSON) {
-        diff_write_json(output_stream(output), diff);
+        diff_write_json(output_text(output), diff);
     } else if (options->format == FORMAT_HTML) {
-        html_diff_write(output_stream(output), diff);
+        html_diff_write(output_text(output), diff);
     } else if (options->format == FORMAT_CSV) {
-        diff_write_csv(output_stream(output), diff);
+        diff_write_csv(output_text(output), diff);
     } else {
         struct text_style style = text_style_for(output_terminal(output), options->top);
 
-        diff_write_text(output_stream(output), diff, &style);
+        diff_write_text(output_text(output), diff, &style);
     }
     return output_commit(output);
 }

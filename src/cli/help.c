@@ -54,6 +54,7 @@ void help_write(FILE *out)
           "       xtrace [OPTION...] --merge FILE.json...\n"
           "       xtrace [OPTION...] --diff OLD.json NEW.json\n"
           "       xtrace [OPTION...] --diff OLD.xtr NEW.xtr\n"
+          "       xtrace [OPTION...] --diff --all A.xtr B.xtr...\n"
           "\n"
           "Count exactly what an x86-64 Linux program does, and report it on stderr.\n",
           out);

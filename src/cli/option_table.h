@@ -25,7 +25,7 @@ struct option_spec {
         NEEDS_LAUNCH, // a program that is started
         NEEDS_DIFF,
     } needs;
-    bool repeatable; // each use adds to the others; otherwise all must say the same
+    bool accumulates; // each use adds to the others; otherwise all must say the same
 
     // Prints why and returns false if the value is wrong. If `apply` is NULL, the option sets
     // `flag`.

@@ -128,7 +128,7 @@ static bool obey(struct options *options, const struct option_spec *spec, const 
     value = value ? value : spec->implied;
     if (*first)
         return apply_again(options, spec, *first, value);
-    if (!spec->repeatable)
+    if (!spec->accumulates)
         *first = value;
     return apply(options, spec, value);
 }

@@ -154,9 +154,9 @@ static int find_first(struct recording_set *set, struct output *output,
         return EXIT_OWN_FAILURE;
     warn_of_conditions(set);
     if (set->options->format == FORMAT_JSON)
-        divergence_write_json(output_stream(output), &divergence, paths);
+        divergence_write_json(output_text(output), &divergence, paths);
     else
-        divergence_write_text(output_stream(output), &divergence, paths, style);
+        divergence_write_text(output_text(output), &divergence, paths, style);
     return commit(output, divergence.found);
 }
 
@@ -171,9 +171,9 @@ static int find_all(struct recording_set *set, struct output *output,
     if (leak_search(&leaks, &supply)) {
         warn_of_conditions(set);
         if (set->options->format == FORMAT_JSON)
-            leaks_write_json(output_stream(output), &leaks, paths);
+            leaks_write_json(output_text(output), &leaks, paths);
         else
-            leaks_write_text(output_stream(output), &leaks, paths, style);
+            leaks_write_text(output_text(output), &leaks, paths, style);
         status = commit(output, leaks.sites.count);
     }
     leaks_finish(&leaks);

@@ -11,75 +11,80 @@
 #include "tables/intern.h"
 #include "util/message.h"
 
-// A run that was recorded with --inlined is replayed with it, if the format has room for that. The
-// recording's filters begin at `given`.
-static void keep_inlined(struct options *options, string_list *filters, size_t given)
+// The filters of a replay's report: first those that were given to it, then the recording's.
+struct joint_filters {
+    string_list *all;
+    size_t given;
+};
+
+// The first of the recording's filters that matches one of these globs, or NULL.
+static const char **find_recorded(struct joint_filters filters, const char *patterns)
 {
-    for (size_t i = given; i < filters->count; i++) {
-        if (strcmp(filters->items[i], "--inlined") != 0)
-            continue;
-        if (options->selection.inlined)
-            filters->items[i] = filters->items[--filters->count];
-        options->selection.inlined = options->format != FORMAT_CALLGRIND;
-        return;
+    for (size_t i = filters.given; i < filters.all->count; i++) {
+        if (patterns_match(patterns, filters.all->items[i]))
+            return &filters.all->items[i];
     }
+    return NULL;
+}
+
+static void drop_recorded(struct joint_filters filters, const char **filter)
+{
+    *filter = filters.all->items[--filters.all->count];
+}
+
+// Returns whether each round of a `rep` instruction counts, as it did in the run unless --rep is
+// given.
+static bool keep_rep(const struct options *options, struct joint_filters filters)
+{
+    const char **recorded = find_recorded(filters, REP_EACH_FILTER);
+
+    if (recorded && options->rep_given)
+        drop_recorded(filters, recorded);
+    return options->rep_given ? options->rep_each : recorded != NULL;
+}
+
+// A run that was recorded with --inlined is replayed with it, if the format has room for that.
+static void keep_inlined(struct options *options, struct joint_filters filters)
+{
+    const char **recorded = find_recorded(filters, "--inlined");
+
+    if (!recorded)
+        return;
+    if (options->selection.inlined)
+        drop_recorded(filters, recorded);
+    options->selection.inlined = options->format != FORMAT_CALLGRIND;
 }
 
 // The shapes of the recorded run's caches say nothing about the recording.
-static void drop_cache_shapes(string_list *filters, size_t given)
+static void drop_cache_shapes(struct joint_filters filters)
 {
-    for (size_t i = filters->count; i-- > given;) {
-        if (strncmp(filters->items[i], CACHE_SHAPES_FILTER, strlen(CACHE_SHAPES_FILTER)) == 0)
-            filters->items[i] = filters->items[--filters->count];
-    }
-}
-
-static void warn_of_cold_models(const string_list *filters, size_t given)
-{
-    for (size_t i = given; i < filters->count; i++) {
-        if (patterns_match("--only-* --marks* --skip=* --window=*", filters->items[i])) {
-            message_warning("the recording lacks what %s left out, so the models have not seen it, "
-                            "and miss more or less than they would in a run",
-                            filters->items[i]);
-            return;
-        }
-    }
-}
-
-static void warn_of_gaps(const string_list *filters, size_t first_recorded)
-{
-    for (size_t i = first_recorded; i < filters->count; i++) {
-        if (!patterns_match("--only-* --marks* --skip=* --window=*", filters->items[i]))
-            continue;
-        message_warning("the recording was made with %s, so it lacks some calls and returns, and "
-                        "the call stacks may be wrong; record the whole run, and filter the replay",
-                        filters->items[i]);
-        return;
-    }
+    for (const char **recorded; (recorded = find_recorded(filters, CACHE_SHAPES_FILTER "*"));)
+        drop_recorded(filters, recorded);
 }
 
 // A run's dumps and zeroings are obeyed again, since its recording has what was zeroed too.
-static bool keep_requests(struct selection *selection, string_list *filters, size_t given,
+static bool keep_requests(struct selection *selection, struct joint_filters filters,
                           const char *path)
 {
-    for (enum requests recorded = REQUESTS_ON; recorded < REQUESTS_COUNT; recorded++) {
-        const char *filter = intern_printf("--marks=%s", request_modes[recorded]);
+    for (enum requests requests = REQUESTS_ON; requests < REQUESTS_COUNT; requests++) {
+        const char **recorded =
+            find_recorded(filters, intern_printf("--marks=%s", request_modes[requests]));
 
-        for (size_t i = given; i < filters->count; i++) {
-            if (strcmp(filters->items[i], filter) != 0)
-                continue;
-            if (selection->marks || (selection->requests && selection->requests != recorded)) {
-                message_error("%s was recorded with %s, so no other --marks can be given", path,
-                              filter);
-                return false;
-            }
-            for (size_t own = 0; own < given; own++) {
-                if (strcmp(filters->items[own], filter) == 0)
-                    filters->items[i] = filters->items[--filters->count];
-            }
-            selection->requests = recorded;
-            return true;
+        if (!recorded)
+            continue;
+        if (selection->marks || (selection->requests && selection->requests != requests)) {
+            message_error("%s was recorded with %s, so no other --marks can be given", path,
+                          *recorded);
+            return false;
         }
+        for (size_t i = 0; i < filters.given; i++) {
+            if (strcmp(filters.all->items[i], *recorded) == 0) {
+                drop_recorded(filters, recorded);
+                break;
+            }
+        }
+        selection->requests = requests;
+        break;
     }
     return true;
 }
@@ -93,32 +98,38 @@ static bool follows_calls(const struct options *options)
     return options->calls;
 }
 
+// Call stacks and the models depend on what a filter has left out of the recording, too.
+static void warn_of_omissions(const struct options *options, struct joint_filters filters)
+{
+    const char **filter = find_recorded(filters, "--only-* --marks* --skip=* --window=*");
+
+    if (filter && follows_calls(options))
+        message_warning("the recording was made with %s, so it lacks some calls and returns, and "
+                        "the call stacks may be wrong; record the whole run, and filter the replay",
+                        *filter);
+    if (filter && has_models(&options->models))
+        message_warning("the recording lacks what %s left out, so the models have not seen it, "
+                        "and miss more or less than they would in a run",
+                        *filter);
+}
+
 struct player *replay_begin(struct analysis *analysis, struct options *options,
                             struct inventory *inventory, const char *path)
 {
-    string_list *filters = &analysis->report.filters;
-
     analysis_init(analysis, options, inventory);
 
-    size_t given = filters->count;
+    struct joint_filters filters = {&analysis->report.filters, analysis->report.filters.count};
     struct player *player = player_create(path, inventory, &analysis->report);
-    if (player && follows_calls(options))
-        warn_of_gaps(filters, given);
-    for (size_t i = given; i < filters->count; i++) {
-        if (strcmp(filters->items[i], REP_EACH_FILTER) != 0)
-            continue;
-        if (options->rep_given)
-            filters->items[i] = filters->items[--filters->count];
-        else
-            analysis->rep_each = true;
-        break;
-    }
-    keep_inlined(options, filters, given);
-    bool fits = keep_requests(&options->selection, filters, given, path);
-    drop_cache_shapes(filters, given);
-    if (has_models(&options->models))
-        warn_of_cold_models(filters, given);
-    string_list_sort(filters);
+
+    if (player)
+        warn_of_omissions(options, filters);
+    analysis->rep_each = keep_rep(options, filters);
+    keep_inlined(options, filters);
+    drop_cache_shapes(filters);
+
+    bool fits = keep_requests(&options->selection, filters, path);
+
+    string_list_sort(filters.all);
     if (player && fits && analysis_start_counters(analysis))
         return player;
     player_destroy(player);

@@ -147,7 +147,7 @@ int output_terminal(const struct output *output)
     return isatty(output->descriptor) ? output->descriptor : -1;
 }
 
-FILE *output_stream(struct output *output)
+FILE *output_text(struct output *output)
 {
     return spool_stream(output->text);
 }

@@ -24,7 +24,7 @@ const char *output_file(const struct output *output);
 int output_terminal(const struct output *output);
 
 // Gathers the report until output_commit.
-FILE *output_stream(struct output *output);
+FILE *output_text(struct output *output);
 
 // Delivers what was gathered. On failure, prints why and returns false.
 bool output_commit(struct output *output);

@@ -79,11 +79,13 @@ static void write_counts(FILE *out, const char *by, const struct part *part,
     }
 }
 
-static void write_words(FILE *out, const char *metric, const string_list *words)
+static void write_words(FILE *out, const char *by, const struct part *part, const char *metric,
+                        const string_list *words)
 {
     char *text = string_list_join(words);
 
-    fprintf(out, ",,,%s,", metric);
+    csv_part_write(out, by, part);
+    fprintf(out, "%s,", metric);
     csv_text_write(out, text);
     fputc('\n', out);
     free(text);
@@ -92,15 +94,8 @@ static void write_words(FILE *out, const char *metric, const string_list *words)
 static void write_part(FILE *out, const char *by, const struct part *part)
 {
     write_counts(out, by, part, &part->counts);
-    if (!part->arguments.count)
-        return;
-
-    char *text = string_list_join(&part->arguments);
-    csv_part_write(out, by, part);
-    fputs("arguments,", out);
-    csv_text_write(out, text);
-    fputc('\n', out);
-    free(text);
+    if (part->arguments.count)
+        write_words(out, by, part, "arguments", &part->arguments);
 }
 
 static void write_called(FILE *out, const struct call_tree *tree)
@@ -118,8 +113,8 @@ static void write_called(FILE *out, const struct call_tree *tree)
 void csv_report_write(FILE *out, const struct report *report)
 {
     fputs("by,name,module,metric,value\n", out);
-    write_words(out, "command", &report->command);
-    write_words(out, "filters", &report->filters);
+    write_words(out, NULL, NULL, "command", &report->command);
+    write_words(out, NULL, NULL, "filters", &report->filters);
     if (report->exit.how != STILL_RUNNING)
         fprintf(out, ",,,exit.%s,%d\n", report->exit.how == EXITED ? "code" : "signal",
                 report->exit.number);

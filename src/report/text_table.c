@@ -13,7 +13,7 @@ struct ranked_row {
     size_t members, first; // of a group: how many rows, and where the first is in order of rank
 };
 
-typedef ARRAY(struct ranked_row) entry_list;
+typedef ARRAY(struct ranked_row) ranked_row_list;
 
 struct view {
     const struct xtrace_sheet *sheet;
@@ -96,7 +96,7 @@ static void add_fixed_rows(struct view *view, const sheet_row_list *rows)
     }
 }
 
-static int compare_entries(const void *left_pointer, const void *right_pointer)
+static int compare_ranks(const void *left_pointer, const void *right_pointer)
 {
     const struct ranked_row *left = left_pointer, *right = right_pointer;
 
@@ -106,47 +106,47 @@ static int compare_entries(const void *left_pointer, const void *right_pointer)
 }
 
 // A row that has no group makes one of its own.
-static entry_list sum_groups(const struct xtrace_table *table, const entry_list *entries)
+static ranked_row_list sum_groups(const struct xtrace_table *table, const ranked_row_list *ranked)
 {
-    entry_list groups = {0};
+    ranked_row_list groups = {0};
 
-    ARRAY_FOR_EACH(entry, *entries) {
-        size_t at = entry->group ? 0 : groups.count;
+    ARRAY_FOR_EACH(row, *ranked) {
+        size_t at = row->group ? 0 : groups.count;
 
-        while (at < groups.count && groups.items[at].group != entry->group)
+        while (at < groups.count && groups.items[at].group != row->group)
             at++;
         if (at == groups.count) {
             ARRAY_PUSH(groups, (struct ranked_row){
-                                   .name = entry->group ? interned_text(entry->group) : entry->name,
+                                   .name = row->group ? interned_text(row->group) : row->name,
                                    .cells = xcalloc(table->column_count, sizeof(uint64_t)),
-                                   .group = entry->group,
-                                   .first = entry - entries->items,
+                                   .group = row->group,
+                                   .first = row - ranked->items,
                                });
         }
-        sheet_add_cells(table, groups.items[at].cells, entry->cells);
-        groups.items[at].rank += entry->rank;
+        sheet_add_cells(table, groups.items[at].cells, row->cells);
+        groups.items[at].rank += row->rank;
         groups.items[at].members++;
     }
-    ARRAY_SORT(groups, compare_entries);
+    ARRAY_SORT(groups, compare_ranks);
     return groups;
 }
 
-// Of a group with several rows, lists those among the first `top` entries. Returns how many rows
-// it has listed.
+// Of a group with several rows, lists those among the first `top` of `ranked`. Returns how many
+// rows it has listed.
 static size_t add_group(struct view *view, const struct ranked_row *group,
-                        const entry_list *entries, size_t top)
+                        const ranked_row_list *ranked, size_t top)
 {
     size_t listed = 0;
 
     if (group->members == 1) {
-        add_row(view, entries->items[group->first].name, 0,
+        add_row(view, ranked->items[group->first].name, 0,
                 view->table->group ? INK_STRONG : INK_PLAIN, group->cells);
         return 1;
     }
     add_row(view, group->name, 0, INK_STRONG, group->cells);
     for (size_t i = group->first; i < top; i++) {
-        if (entries->items[i].group == group->group) {
-            add_row(view, entries->items[i].name, 1, INK_PLAIN, entries->items[i].cells);
+        if (ranked->items[i].group == group->group) {
+            add_row(view, ranked->items[i].name, 1, INK_PLAIN, ranked->items[i].cells);
             listed++;
         }
     }
@@ -159,28 +159,28 @@ static size_t add_named_rows(struct view *view, const sheet_row_list *rows)
 {
     const struct xtrace_table *table = view->table;
     size_t top = text_rows_shown(view->style, rows->count), listed = 0;
-    entry_list entries = {0};
+    ranked_row_list ranked = {0};
 
     ARRAY_FOR_EACH(row, *rows) {
-        ARRAY_PUSH(entries, (struct ranked_row){
-                                .name = row->name,
-                                .cells = row->cells,
-                                .rank = rank_of(table, row->cells),
-                                .group = sheet_group(view->sheet, table, row->name),
-                            });
+        ARRAY_PUSH(ranked, (struct ranked_row){
+                               .name = row->name,
+                               .cells = row->cells,
+                               .rank = rank_of(table, row->cells),
+                               .group = sheet_group(view->sheet, table, row->name),
+                           });
         sheet_add_cells(table, view->whole, row->cells);
     }
-    ARRAY_SORT(entries, compare_entries);
+    ARRAY_SORT(ranked, compare_ranks);
 
-    entry_list groups = sum_groups(table, &entries);
+    ranked_row_list groups = sum_groups(table, &ranked);
     for (size_t i = 0; i < groups.count; i++) {
         view->longest_bar = groups.items[0].rank;
         if (i < top)
-            listed += add_group(view, &groups.items[i], &entries, top);
+            listed += add_group(view, &groups.items[i], &ranked, top);
         free(groups.items[i].cells);
     }
     ARRAY_FINISH(groups);
-    ARRAY_FINISH(entries);
+    ARRAY_FINISH(ranked);
     return rows->count - listed;
 }
 

@@ -1,11 +1,8 @@
 #include "target/aslr.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/personality.h>
-#include <unistd.h>
 
 #include "target/procfs.h"
 #include "util/message.h"
@@ -20,18 +17,9 @@ int aslr_turn_off(void)
 // The task's flags tell what the personality and the sysctl came to, whatever they are by now.
 bool aslr_applies_to(pid_t pid)
 {
-    enum { NAME_FIELD = 2, FLAGS_FIELD = 9, PF_RANDOMIZE = 0x400000 };
-    char stat[256] = "";
-    int file = procfs_open(pid, "stat", O_RDONLY);
+    enum { FLAGS_FIELD = 9, PF_RANDOMIZE = 0x400000 };
 
-    if (file < 0)
-        return false;
-
-    const char *at = read(file, stat, sizeof stat - 1) > 0 ? strrchr(stat, ')') : NULL;
-    close(file);
-    for (int field = NAME_FIELD; at && field < FLAGS_FIELD; field++)
-        at = strchr(at + 1, ' ');
-    return at && strtoul(at, NULL, 10) & PF_RANDOMIZE;
+    return procfs_stat_field(pid, FLAGS_FIELD) & PF_RANDOMIZE;
 }
 
 // The kernel itself never fails personality().

@@ -182,9 +182,9 @@ char *procfs_arguments(pid_t tid, size_t *size)
     return text;
 }
 
-uint64_t procfs_start_time(pid_t pid)
+uint64_t procfs_stat_field(pid_t pid, int number)
 {
-    enum { FIELDS_AFTER_NAME = 20 };
+    enum { NAME_FIELD = 2 }; // which may hold spaces
     char text[1024] = "";
     int fd = procfs_open(pid, "stat", O_RDONLY);
 
@@ -193,12 +193,19 @@ uint64_t procfs_start_time(pid_t pid)
 
     const char *field = read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
     close(fd);
-    for (int i = 0; field && i < FIELDS_AFTER_NAME; i++)
+    for (int i = NAME_FIELD; field && i < number; i++)
         field = strchr(field + 1, ' ');
-    if (!field)
-        return 0;
+    return field ? strtoull(field, NULL, 10) : 0;
+}
 
-    uint64_t since_boot = strtoull(field, NULL, 10) * (SECOND / sysconf(_SC_CLK_TCK));
+uint64_t procfs_start_time(pid_t pid)
+{
+    enum { START_TIME_FIELD = 22 };
+    uint64_t since_boot =
+        procfs_stat_field(pid, START_TIME_FIELD) * (SECOND / sysconf(_SC_CLK_TCK));
+
+    if (!since_boot)
+        return 0;
     return clock_nanoseconds(CLOCK_REALTIME) - clock_nanoseconds(CLOCK_BOOTTIME) + since_boot;
 }
 

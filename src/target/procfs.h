@@ -43,6 +43,9 @@ char *procfs_executable(pid_t tid);
 // Its arguments, each ending with a NUL, in `size` bytes that the caller frees. Long lists are cut.
 char *procfs_arguments(pid_t tid, size_t *size);
 
+// A number in /proc/PID/stat, by its field's number in proc(5). 0 if it cannot be read.
+uint64_t procfs_stat_field(pid_t pid, int number);
+
 // When a process began, in nanoseconds of CLOCK_REALTIME, rounded down to a tick. 0 if unknown.
 uint64_t procfs_start_time(pid_t pid);
 
