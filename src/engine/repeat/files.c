@@ -18,8 +18,9 @@ static struct file_table *files_of(const struct thread *thread)
     return &repeat_of(thread)->files;
 }
 
-static uint64_t virtual_date(const struct thread *thread)
+static uint64_t virtual_date(struct thread *thread)
 {
+    schedule_update_time(thread);
     return VIRTUAL_EPOCH + repeat_of(thread)->schedule.now;
 }
 

@@ -10,6 +10,7 @@ sources += files(
   'machine.c',
   'made_up_files.c',
   'next_turn.c',
+  'one_cpu.c',
   'outside_pipes.c',
   'placement.c',
   'polls.c',

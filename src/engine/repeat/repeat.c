@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
+#include "engine/cache/runtime/budget_transfer.h"
 #include "engine/code/syscall_class.h"
 #include "engine/cpu/first_stack.h"
 #include "engine/repeat/call_access.h"
@@ -21,6 +22,7 @@
 
 // So that a loop of system calls, each of which stops, does not take long to use up a turn.
 #define CALL_COST MICROSECOND
+enum { STOPS_PER_CALL = 3 }; // in the cache, at its entry and at its exit
 
 struct repeat *repeat_create(struct run *run, pid_t first, struct repeat_options options)
 {
@@ -97,6 +99,8 @@ void repeat_thread_born(struct thread *thread, struct thread *parent)
     thread->repeat = xcalloc(1, sizeof *thread->repeat);
     schedule_add(thread);
     ids_add(thread, parent);
+    if (parent)
+        thread->repeat->pinned_at = parent->repeat->pinned_at; // as its affinity is inherited
     if (parent && is_managed(thread)) {
         placement_inherit(thread->process->space, parent->process->space);
         tell_names_of_id(thread->process);
@@ -134,6 +138,7 @@ void repeat_thread_exiting(struct thread *thread)
 
 void repeat_let_go(struct thread *thread)
 {
+    one_cpu_release(thread->process);
     if (thread->repeat && thread->process->space->users == 1)
         vdso_use_real_time(thread);
 }
@@ -144,6 +149,8 @@ void repeat_thread_gone(struct thread *thread)
         return;
     timers_forget(thread);
     schedule_remove(thread);
+    if (!repeat_of(thread)->schedule.threads.count)
+        one_cpu_end(thread->process->run);
     free(thread->repeat);
     thread->repeat = NULL;
 }
@@ -154,7 +161,11 @@ bool repeat_admit(struct thread *thread)
         return true;
     if (thread->repeat->id_address)
         ids_greet(thread);
-    return schedule_admit(thread);
+    if (!schedule_admit(thread))
+        return false;
+    one_cpu_note_stops(thread, budget_is_low(thread)); // it is then stepped
+    one_cpu_place(thread);
+    return true;
 }
 
 // The cache makes some calls without telling us, so those must change nothing here.
@@ -164,13 +175,30 @@ static bool needs_attention(const struct thread *thread)
            !syscall_always_repeats(thread->call.number);
 }
 
-// The usual ones among the calls that have nothing to do with the time.
+// The usual ones among the calls that need the time seldom, and then ask for it themselves.
 static bool is_timeless(long number)
 {
     switch (number) {
     case SYS_read:
     case SYS_write:
     case SYS_close:
+    case SYS_open:
+    case SYS_openat:
+    case SYS_stat:
+    case SYS_lstat:
+    case SYS_fstat:
+    case SYS_newfstatat:
+    case SYS_statx:
+    case SYS_fstatfs:
+    case SYS_getdents64:
+    case SYS_access:
+    case SYS_readlink:
+    case SYS_fcntl:
+    case SYS_ioctl:
+    case SYS_dup2:
+    case SYS_getpid:
+    case SYS_gettid:
+    case SYS_getrandom:
     case SYS_mmap:
     case SYS_munmap:
     case SYS_mremap:
@@ -203,6 +231,7 @@ void repeat_call_entered(struct thread *thread)
 {
     if (!thread->repeat)
         return;
+    one_cpu_note_stops(thread, STOPS_PER_CALL);
     waits_begin(thread);
     descriptor_kinds_entered(thread);
     thread->repeat->is_in_plain_call = false;

@@ -4,6 +4,7 @@
 #include "engine/code/virtual_time.h"
 #include "engine/repeat/files.h"
 #include "engine/repeat/ids.h"
+#include "engine/repeat/one_cpu.h"
 #include "engine/repeat/repeat.h"
 #include "engine/repeat/schedule.h"
 #include "engine/repeat/timers.h"
@@ -20,6 +21,7 @@ struct repeat {
     struct id_table ids;
     struct timers timers;
     struct file_table files;
+    struct one_cpu one_cpu;
     ARRAY(char *) unfixed;
 };
 
@@ -32,6 +34,7 @@ struct repeat_thread {
     bool has_own_arguments; // the kernel was given others than the program's, for the current call
     bool creates_file;      // that call opens one that was not there
     uint64_t id_address;    // where the kernel has put its real id at birth, until we replace that
+    uint64_t pinned_at;     // that of `one_cpu` when it was last moved
 };
 
 static inline struct repeat *repeat_of(const struct thread *thread)

@@ -222,6 +222,8 @@ void schedule_note_return(struct thread *thread)
 
 void schedule_update_time(struct thread *thread)
 {
+    if (schedule_of(thread)->running != thread)
+        return;
     cache_update_time(thread);
     account(schedule_of(thread), thread);
 }

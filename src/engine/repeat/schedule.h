@@ -73,10 +73,11 @@ enum sleep_state schedule_probe(const struct schedule *schedule, struct thread *
 // Takes the running thread off the CPU.
 void schedule_stop_running(struct schedule *schedule, enum turn_state state);
 
+// Brings the clocks up to date. They may lag while the thread runs with no deadline.
+void schedule_update_time(struct thread *thread);
+
 // These are for the running thread.
 
-// Brings the clocks up to date. They may lag while the thread has no deadline.
-void schedule_update_time(struct thread *thread);
 // Has it spend virtual time on a call, so that a loop of such calls soon gets to its deadline.
 void schedule_charge(struct thread *thread, uint64_t time);
 // Ends its turn, if another thread is ready.

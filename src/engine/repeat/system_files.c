@@ -115,6 +115,7 @@ static bool open_made_up(struct thread *thread, made_up_writer *write_contents, 
     }
     if (fstat(fileno(out), &status) == 0)
         files_renew(&repeat_of(thread)->files, &status);
+    schedule_update_time(thread);
     write_contents(out, thread);
     fclose(out);
     return true;

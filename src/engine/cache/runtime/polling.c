@@ -37,7 +37,7 @@ bool polling_pays(struct polling *polling)
 {
     if (polling->debt >= MOST_DEBT && clock_now() >= polling->rest_until)
         polling->debt = MOST_DEBT - 2 * TIMEOUT_COST;
-    return polling->debt < MOST_DEBT && has_cpu_to_spare(polling);
+    return !polling->is_barred && polling->debt < MOST_DEBT && has_cpu_to_spare(polling);
 }
 
 void polling_note_answer(struct polling *polling)

@@ -6,6 +6,7 @@
 
 // Zeroed, it is ready for use.
 struct polling {
+    bool is_barred;      // the threads have been pinned to our CPU
     int debt;            // timeouts raise it, and answers pay it off
     uint64_t rest_until; // no polling before then, once the debt is too high
 
