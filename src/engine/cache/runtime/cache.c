@@ -62,6 +62,7 @@ static void create(struct thread *thread, struct cache_owner owner)
     cache->translator.client =
         (struct translator_client){cache, on_begin, on_fetch, on_depend, on_translated};
     cache->translator.sink = cache->run->sink;
+    cache->translator.has_fast_loop = __builtin_cpu_is("amd");
     cache->translator.is_repeatable = cache->run->codes->is_repeatable;
     cache->translator.has_budget = budget_must_be_paid(cache, thread);
     if (!arena_memory_init(cache, thread)) {

@@ -110,3 +110,18 @@ void emit_compare_target(struct emitter *emitter, uint64_t value)
         x86_sum(emitter->out, RCX, RCX, R11);
     }
 }
+
+// `loop` falls through on a match, which saves a taken branch.
+uint32_t emit_skip_unless_target(struct emitter *emitter, uint64_t value)
+{
+    bool uses_loop = emitter->translator->has_fast_loop;
+
+    emit_compare_target(emitter, value - uses_loop);
+    if (uses_loop)
+        return x86_skip(emitter->out, X86_LOOP);
+
+    uint32_t same = x86_skip(emitter->out, X86_JRCXZ);
+    uint32_t other = x86_skip(emitter->out, X86_JMP_SHORT);
+    x86_land(emitter->out, same);
+    return other;
+}

@@ -49,3 +49,6 @@ void emit_load_by_target(struct emitter *emitter, uint32_t table, uint32_t entri
 
 // Leaves 0 in rcx if r11 holds that value.
 void emit_compare_target(struct emitter *emitter, uint64_t value);
+// Writes a short jump that is taken unless r11 holds that value, and changes rcx. Pass the result
+// to x86_land or x86_aim, and later to x86_force_skip if need be.
+uint32_t emit_skip_unless_target(struct emitter *emitter, uint64_t value);

@@ -61,9 +61,8 @@ void lookup_emit_stub(struct emitter *emitter, struct fragment *fragment)
     uint32_t onward = out->at;
     x86_jump(out, X86_ALWAYS, fragment->lookup_stub_next);
     fragment->lookup_stub = out->at;
-    emit_compare_target(emitter, fragment->key - 1);
-    fragment->lookup_stub_switch = out->at;
-    x86_jump_short(out, X86_LOOP, onward);
+    fragment->lookup_stub_switch = emit_skip_unless_target(emitter, fragment->key);
+    x86_aim(out, fragment->lookup_stub_switch, onward);
     emit_state_in(emitter, STATE_ARRIVING, fragment, 0);
     emit_restore(emitter, ~fragment->spilled);
 }
@@ -89,8 +88,8 @@ void lookup_remove(struct translator *translator, const struct fragment *fragmen
 {
     if (!fragment->lookup_stub)
         return;
-    // As a jump, its `loop` goes on down the chain whatever it finds.
-    x86_force_short_jump(&translator->arena, fragment->lookup_stub_switch);
+    // It now goes on down the chain whatever it finds.
+    x86_force_skip(&translator->arena, fragment->lookup_stub_switch);
     // A chain that is full stays so, since it is the way to the overflow table.
     if (*chain_of(translator, fragment) == translator->arena.address + fragment->lookup_stub &&
         translator->chain_lengths[fragment->key % LOOKUP_ENTRIES] <

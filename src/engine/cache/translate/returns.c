@@ -20,9 +20,8 @@ static void write_return_stub(struct translator *translator, struct zone *out,
     struct emitter emitter = {.translator = translator, .out = out};
 
     returns_emit_arrival(&emitter);
-    emit_compare_target(&emitter, return_stub->target - 1);
 
-    uint32_t other = x86_skip(out, X86_LOOP);
+    uint32_t other = emit_skip_unless_target(&emitter, return_stub->target);
     emit_state_at(&emitter, STATE_LEFT, return_stub);
     emit_restore(&emitter, ~return_stub->spilled);
     return_stub->site = x86_jump(out, X86_ALWAYS, return_stub->unlinked);

@@ -42,6 +42,7 @@ struct translator {
     // The client sets these before translator_init.
     struct translator_client client;
     const struct sink *sink; // says what the code has to count and record
+    bool has_fast_loop;      // the CPU runs `loop` as one micro-op, as AMD's do; Intel's take seven
     bool is_repeatable;
     bool has_budget; // see budget.h; at DETAIL_TALLIES, it may also be set after a flush
     struct arena arena;

@@ -469,10 +469,7 @@ void x86_rotate_right(struct zone *out, enum general reg, enum general from, uns
 
 void x86_jump_short(struct zone *out, enum x86_short_jump jump, uint32_t place)
 {
-    int32_t distance = (int32_t)(place - (out->at + 2));
-
-    assert(distance == (int8_t)distance);
-    PUT(out, jump, distance);
+    x86_aim(out, x86_skip(out, jump), place);
 }
 
 uint32_t x86_skip(struct zone *out, enum x86_short_jump jump)
@@ -481,10 +478,17 @@ uint32_t x86_skip(struct zone *out, enum x86_short_jump jump)
     return out->at;
 }
 
+void x86_aim(struct zone *out, uint32_t skip, uint32_t place)
+{
+    int32_t distance = (int32_t)(place - skip);
+
+    assert(distance == (int8_t)distance);
+    out->arena->bytes[skip - 1] = distance;
+}
+
 void x86_land(struct zone *out, uint32_t skip)
 {
-    assert(out->at - skip <= INT8_MAX);
-    out->arena->bytes[skip - 1] = out->at - skip;
+    x86_aim(out, skip, out->at);
 }
 
 uint32_t x86_jump(struct zone *out, int condition, uint32_t place)
@@ -515,9 +519,14 @@ void x86_redirect(struct arena *arena, uint32_t site, uint32_t place)
     *(volatile unaligned_u32 *)(arena->bytes + site) = place - (site + sizeof place);
 }
 
-void x86_force_short_jump(struct arena *arena, uint32_t place)
+void x86_force_skip(struct arena *arena, uint32_t skip)
 {
-    __atomic_store_n(arena->bytes + place, X86_JMP_SHORT, __ATOMIC_RELEASE);
+    uint8_t *opcode = arena->bytes + skip - 2;
+
+    if (*opcode == X86_LOOP)
+        __atomic_store_n(opcode, X86_JMP_SHORT, __ATOMIC_RELEASE);
+    else
+        __atomic_store_n(opcode - 1, 0, __ATOMIC_RELEASE); // the displacement of the `jrcxz`
 }
 
 void x86_jump_to_register(struct zone *out, enum general reg)

@@ -185,6 +185,8 @@ void x86_jump_short(struct zone *out, enum x86_short_jump jump, uint32_t place);
 // A short jump ahead, to where x86_land is called with the result.
 uint32_t x86_skip(struct zone *out, enum x86_short_jump jump);
 void x86_land(struct zone *out, uint32_t skip);
+// The same for a place that lies behind.
+void x86_aim(struct zone *out, uint32_t skip, uint32_t place);
 
 // A jump on a condition code, or X86_ALWAYS. Returns the site by which x86_redirect changes it.
 uint32_t x86_jump(struct zone *out, int condition, uint32_t place);
@@ -192,8 +194,9 @@ uint32_t x86_jump(struct zone *out, int condition, uint32_t place);
 uint32_t x86_call(struct zone *out);
 // Safe while other threads are running through the jump.
 void x86_redirect(struct arena *arena, uint32_t site, uint32_t place);
-// Makes the short jump that begins at a place unconditional. This is safe in the same way.
-void x86_force_short_jump(struct arena *arena, uint32_t place);
+// Makes sure that a skip is taken: a `loop`, or a `jmp` that a `jrcxz` jumps over. This is safe in
+// the same way.
+void x86_force_skip(struct arena *arena, uint32_t skip);
 void x86_jump_to_register(struct zone *out, enum general reg);
 void x86_return(struct zone *out);
 void x86_return_dropping(struct zone *out, uint8_t bytes);
