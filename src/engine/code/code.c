@@ -8,7 +8,7 @@
 #include "util/pool.h"
 
 // Neighbours are translated together, so a search for one leaves the others in the CPU's cache.
-enum { LINE_BYTES = 32 };
+enum { LINE_BYTES = 16, STRIP_BYTES = 512 };
 
 enum { FEW_DISPLACED = 1 << 17 };
 
@@ -69,18 +69,19 @@ static struct code *keep(struct code_table *table, const struct code *wanted)
 
 static struct code **line_of(struct code_table *table, uint64_t address)
 {
-    uint64_t number = address / LINE_BYTES;
+    uint64_t number = address / STRIP_BYTES;
 
-    if (table->last_line && table->last_line_number == number)
-        return table->last_line;
+    if (!table->last_strip || table->last_strip_number != number) {
+        struct code **strip = map_get(&table->strips, number);
 
-    struct code **line = map_get(&table->lines, number);
-    if (!line) {
-        line = pool_take(&table->pool, sizeof(struct code *));
-        map_put(&table->lines, number, line);
+        if (!strip) {
+            strip = pool_take(&table->pool, STRIP_BYTES / LINE_BYTES * sizeof(struct code *));
+            map_put(&table->strips, number, strip);
+        }
+        table->last_strip = strip;
+        table->last_strip_number = number;
     }
-    table->last_line_number = number;
-    return table->last_line = line;
+    return table->last_strip + address % STRIP_BYTES / LINE_BYTES;
 }
 
 struct code *code_intern(struct code_table *table, const struct xtrace_module *module,

@@ -37,10 +37,13 @@ struct code_table {
 
     struct template_table templates;
     struct pool pool;
-    struct map lines;     // the latest instruction at each address, chained by line of memory
+    // The latest instruction at each address. Those of a line of memory form a chain, and the
+    // chains of
+    // a strip of lines have their heads in one array.
+    struct map strips;
     struct map displaced; // instructions that others have replaced at their address, by a hash
-    struct code **last_line;
-    uint64_t last_line_number;
+    struct code **last_strip;
+    uint64_t last_strip_number;
     uint32_t record_count;
     size_t survivors;    // how many replaced instructions the last collection kept
     struct code *unused; // what collections have freed, chained like a line

@@ -74,6 +74,7 @@ enum settling thread_settle(struct thread *thread, siginfo_t *signal)
     } else {
         settle_outside_call(thread, &now);
     }
+    thread->is_wanted = false;
     thread_set_activity(thread, THREAD_SETTLED);
     return ours ? SETTLED_WITHOUT_SIGNAL : SETTLED;
 }

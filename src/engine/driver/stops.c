@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "engine/cache/runtime/cache.h"
 #include "engine/driver/areas.h"
 #include "engine/driver/attach.h"
 #include "engine/driver/control.h"
@@ -24,6 +25,8 @@ static void on_signal(struct stops *stops, struct thread *thread)
     siginfo_t info;
 
     if (!tracee_get_signal(thread->tid, &info))
+        return;
+    if (thread->activity == THREAD_IN_CACHE && cache_answer_trap(thread, &info))
         return;
     if (signals_came_out_of_turn(thread, &info)) {
         thread_go_on(thread, PTRACE_CONT, info.si_signo);

@@ -187,7 +187,7 @@ void thread_go_on(struct thread *thread, enum __ptrace_request how, int signal)
 
 void thread_interrupt(struct thread *thread)
 {
-    thread->was_interrupted = true;
+    thread->was_interrupted = thread->is_wanted = true;
     tracee_interrupt(thread->tid);
 }
 

@@ -173,6 +173,7 @@ struct thread {
     bool is_unexamined;   // the state that it set up before we attached is yet to be read
     bool is_stopped;      // we have taken a stop, and not resumed it yet
     bool was_interrupted; // by us, since it entered its last call
+    bool is_wanted;       // we have interrupted it since it was last settled
     bool hides_eintr;     // its call has failed with EINTR, and we are having it restarted instead
     bool has_shadow_stack;
     uint64_t waits_since; // when it began to wait for another process to be let go, or 0

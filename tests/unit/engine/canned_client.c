@@ -48,7 +48,7 @@ void canned_client_init(struct canned_client *client, enum detail detail, const 
     client->codes.templates.decoder = &client->inventory.decoder;
     client->sink = (struct sink){.inventory = &client->inventory, .detail = detail};
 
-    translator->client = (struct translator_client){client, begin, fetch, depend, translated};
+    translator->client = (struct translator_client){client, begin, fetch, depend, NULL, translated};
     translator->sink = &client->sink;
     translator->arena.bytes = xcalloc(1, ARENA_BYTES);
     translator->arena.size = ARENA_BYTES;

@@ -133,6 +133,9 @@ static void empty_cache(void)
     struct cache *cache = subject.thread->process->space->cache;
 
     assert_true(!cache || cache_flush(cache));
+    // Both vendors' ways of checking a target take turns.
+    if (cache)
+        cache->translator.has_fast_loop = !cache->translator.has_fast_loop;
 }
 
 static void warm_up(const struct snippet *snippet)

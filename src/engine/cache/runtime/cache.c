@@ -5,12 +5,10 @@
 #include "engine/cache/runtime/arena_memory.h"
 #include "engine/cache/runtime/budget_transfer.h"
 #include "engine/cache/runtime/cache_state.h"
-#include "engine/cache/runtime/clearance.h"
 #include "engine/cache/runtime/count_reader.h"
 #include "engine/cache/runtime/listing.h"
 #include "engine/cache/runtime/model_state.h"
 #include "engine/cache/runtime/pages.h"
-#include "engine/cache/runtime/polling.h"
 #include "engine/cache/runtime/profile.h"
 #include "engine/cache/runtime/serve.h"
 #include "engine/cache/runtime/settle.h"
@@ -39,6 +37,11 @@ static void on_depend(void *cache, struct fragment *fragment, const struct code 
     pages_depend(&((struct cache *)cache)->pages, fragment, code);
 }
 
+static void on_weigh(void *cache, const struct fragment *fragment)
+{
+    profile_catch_up(cache, fragment);
+}
+
 static void on_translated(void *user, const struct fragment *fragment, uint32_t end)
 {
     const struct cache *cache = user;
@@ -60,7 +63,7 @@ static void create(struct thread *thread, struct cache_owner owner)
     cache->owner = owner;
     cache->space = cache->pages.space = thread->process->space;
     cache->translator.client =
-        (struct translator_client){cache, on_begin, on_fetch, on_depend, on_translated};
+        (struct translator_client){cache, on_begin, on_fetch, on_depend, on_weigh, on_translated};
     cache->translator.sink = cache->run->sink;
     cache->translator.has_fast_loop = __builtin_cpu_is("amd");
     cache->translator.is_repeatable = cache->run->codes->is_repeatable;
@@ -220,39 +223,12 @@ static struct fragment *translate_entry(struct cache *cache, uint64_t address)
     enum phase before = stats_switch(&cache->run->stats, PHASE_TRANSLATING);
     struct fragment *fragment = link_fragment(&cache->translator, address);
 
-    // Where each miss costs a stop, a guess that is right half of the time pays.
-    if (!fragment->declined && !cache->run->server->is_polling)
-        link_ahead(&cache->translator, fragment);
     stats_switch(&cache->run->stats, before);
     return fragment;
 }
 
-// False if the cache declines the thread's next instruction.
-static bool find_entry(struct thread *thread, uint32_t *place)
-{
-    struct cache *cache = thread->context->cache;
-    struct fragment *fragment = translate_entry(cache, thread->regs.rip);
-
-    *place = fragment->entry;
-    if (fragment->declined && decline_holds_once(fragment->declined_for))
-        link_drop(&cache->translator, fragment);
-    return !fragment->declined || decline(thread, fragment->declined_for);
-}
-
-// A clearance holds only for the stop at which it was given.
-static bool take_clearance(const struct thread *thread)
-{
-    struct thread_context *context = thread->context;
-    bool is_cleared = context && context->cleared_call && context->cleared_call == thread->regs.rip;
-
-    if (context)
-        context->cleared_call = 0;
-    return is_cleared;
-}
-
 bool cache_prepare(struct thread *thread)
 {
-    bool is_cleared = take_clearance(thread);
 
     if (thread->regs.eflags & TRAP_FLAG)
         return decline(thread, DECLINE_TRAP_FLAG);
@@ -275,10 +251,11 @@ bool cache_prepare(struct thread *thread)
         return false;
 
     struct thread_context *context = thread->context;
-    uint32_t place = context->cache->translator.routines.call_cleared;
-
-    if (!is_cleared && !find_entry(thread, &place))
-        return false;
+    struct fragment *fragment = translate_entry(context->cache, thread->regs.rip);
+    if (fragment->declined && decline_holds_once(fragment->declined_for))
+        link_drop(&context->cache->translator, fragment);
+    if (fragment->declined)
+        return decline(thread, fragment->declined_for);
 
     context->gs_base = thread->regs.gs_base;
     path_log_flush(thread);
@@ -293,22 +270,18 @@ bool cache_prepare(struct thread *thread)
 
     // Nothing can fail from here on, so a settled thread never has these registers.
     thread->regs.gs_base = context->address;
-    thread->regs.rip = context->cache->translator.arena.address + place;
+    thread->regs.rip = context->cache->translator.arena.address + fragment->entry;
     thread->regs.orig_rax = -1;
     thread->regs.eflags &= ~RESUME_FLAG;
     thread->regs_changed = true;
     return true;
 }
 
-// Does at a stop what the thread could not get done without one.
-static void serve_late(struct thread_context *context)
+// Whoever has asked the thread to stop takes this stop for that.
+bool cache_answer_trap(struct thread *thread, const siginfo_t *signal)
 {
-    if (context->memory->patience && !sink_takes_records(context->cache->run->sink))
-        polling_note_timeout(&context->cache->run->server->polling);
-    if (context->memory->request == REQUEST_SYSCALL)
-        context->cleared_call = clearance_give(context) ? context->memory->syscall_address : 0;
-    else if (context->memory->answer == ANSWER_AWAITED)
-        serve_request(context);
+    return signal->si_signo == SIGTRAP && signal->si_code == SI_KERNEL && !thread->is_wanted &&
+           !thread->must_pause && !thread->process->leaving && serve_stopped(thread->context);
 }
 
 static bool stopped_at_our_trap(const struct thread *thread, const siginfo_t *signal)
@@ -320,8 +293,11 @@ static bool stopped_at_our_trap(const struct thread *thread, const siginfo_t *si
            x86_follows_trap(arena, thread->regs.rip - arena->address);
 }
 
-static bool asks_for_step(const struct state_entry *trap)
+static bool asks_for_step(const struct state_entry *trap, const struct thread_context *context)
 {
+    if (trap->kind == STATE_REQUESTING)
+        return context->memory->request == REQUEST_SYSCALL;
+
     return trap->kind == STATE_SYSCALL_STOP ||
            (trap->kind == STATE_BEFORE && !trap->fragment->suspensions);
 }
@@ -357,17 +333,16 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
     budget_take_back(thread, &state);
     settle_at(thread, &state);
     gaps_take_account(context);
-    bool is_asking = trapped && state.kind == STATE_REQUESTING;
-    bool is_at_call = is_asking && context->memory->request == REQUEST_SYSCALL;
-    if (is_asking && !thread->process->leaving)
+
+    if (trapped && state.kind == STATE_REQUESTING && !thread->process->leaving)
         serve_late(context);
+
     if (signal && signal->si_signo == SIGSYS && signal_is_synchronous(signal)) {
         signal->si_call_addr = (void *)thread->regs.rip;
         tracee_set_signal(thread->tid, signal);
         return false;
     }
-    thread->step_next =
-        faulted || (is_at_call && !context->cleared_call) || (trapped && asks_for_step(&state));
+    thread->step_next = faulted || (trapped && asks_for_step(&state, context));
     thread->declined_for = DECLINE_INSTRUCTION;
     return trapped || faulted;
 }

@@ -12,6 +12,10 @@
 // False if the cache declines, with thread->declined_for set.
 bool cache_prepare(struct thread *thread);
 
+// For a thread that has stopped IN_CACHE with a signal. If that is a trap for a request which can
+// be answered where the thread stands, this does so, resumes the thread and returns true.
+bool cache_answer_trap(struct thread *thread, const siginfo_t *signal);
+
 // Turns the registers of a thread that has stopped IN_CACHE into the program's exact state, and
 // counts what its count slots lack. `signal` is what it stopped for, or NULL. True if the signal is
 // not for the program: a trap of ours, or a fault that the step engine is to repeat in place.

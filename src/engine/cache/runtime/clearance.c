@@ -20,7 +20,8 @@ static bool clear_range(const struct thread_context *context, uint64_t start, ui
         end <= start || cache_overlaps(context->cache, start, size) ||
         maps_have_code(maps, start, end))
         return false;
-    maps_forget(maps, start, end);
+    if ((int)context->memory->spilled[RAX] != SYS_madvise)
+        maps_forget(maps, start, end);
     return true;
 }
 
@@ -37,17 +38,19 @@ bool clearance_give(const struct thread_context *context)
     const struct thread *thread = context->thread;
     const struct run *run = thread->process->run;
     const uint64_t *regs = context->memory->spilled;
+    // To follow such a program's calls costs less than to read its maps for each piece of code.
+    bool makes_code = context->cache->pages.has_generated_code;
 
     if (sink_takes_records(run->sink) || run->repeat ||
         filters_read_addresses(&thread->process->filters))
         return false;
     switch ((int)regs[RAX]) {
     case SYS_mmap:
-        return !(regs[RDX] & PROT_EXEC) && !(regs[R10] & MAP_HUGETLB) &&
+        return !makes_code && !(regs[RDX] & PROT_EXEC) && !(regs[R10] & MAP_HUGETLB) &&
                has_unlimited_addresses(thread) &&
                (regs[RDI] ? clear_range(context, regs[RDI], regs[RSI]) : !(regs[R10] & MAP_FIXED));
     case SYS_mprotect:
-        return !(regs[RDX] & ~(PROT_READ | PROT_WRITE)) &&
+        return !makes_code && !(regs[RDX] & ~(PROT_READ | PROT_WRITE)) &&
                clear_range(context, regs[RDI], regs[RSI]);
     case SYS_munmap:
     case SYS_madvise:

@@ -34,6 +34,7 @@ struct page *pages_get(struct pages *pages, uint64_t address)
     if (page->read_for != pages->translation && (!page->fetchable || page->mapping.changeable)) {
         page->read_for = pages->translation;
         read_page(&pages->space->memory, page);
+        pages->has_generated_code |= page->fetchable && page->mapping.backing != BACKING_OTHER;
     }
     return page;
 }

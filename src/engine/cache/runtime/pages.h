@@ -17,8 +17,9 @@ struct page {
 struct pages {
     struct space *space;
     struct map by_number;
-    uint64_t translation; // counts the calls of pages_begin
-    struct page *latest;  // the last page that this translation depended on, or NULL
+    bool has_generated_code; // some page has had code that is no file's
+    uint64_t translation;    // counts the calls of pages_begin
+    struct page *latest;     // the last page that this translation depended on, or NULL
 };
 
 // These three implement `begin`, `fetch` and `depend` of struct translator_client.

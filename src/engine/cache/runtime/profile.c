@@ -7,9 +7,14 @@
 #include "engine/cache/translate/link.h"
 #include "engine/task/stats.h"
 #include "util/clock.h"
+#include <sys/param.h>
 
 enum {
-    COUNT_SLOTS_PER_SLICE = 64,
+    NOTES_PER_SLICE = 16,
+    LEAST_RISE = 64,
+    RISE_DIVISOR = 8,
+    STEADY_RUNS = 1 << 17, // a fragment past this is hot whatever else is, and only lacks samples
+
     HOT_RUNS = 1000,
     HOT_SCANS = 4, // each gives one sample of an indirect branch's target
     HOT_INSTRS_PER_RUN = 2,
@@ -20,7 +25,8 @@ enum {
 // Reading a count slot takes its cache line from the thread, so scans that find nothing get rarer.
 #define SHORTEST_PAUSE (500 * MICROSECOND)
 #define LONGEST_PAUSE (100 * MILLISECOND)
-#define PAUSE_PER_CHANGE MICROSECOND
+#define PAUSE_PER_CHANGE (2 * MICROSECOND)
+#define PAUSE_PER_COUNT_SLOT 40 // nanoseconds
 
 static void choose_contexts(struct cache *cache)
 {
@@ -88,32 +94,65 @@ static void note_runs(struct cache *cache, struct fragment *fragment, uint32_t c
     }
 }
 
+static uint64_t total_of(const struct profile *profile, uint32_t count_slot)
+{
+    uint64_t count = 0;
+
+    for (unsigned i = 0; i < profile->context_count; i++)
+        count += peek(profile->contexts[i], count_slot);
+    return count;
+}
+
+static void note_count(struct cache *cache, uint32_t count_slot, uint64_t count)
+{
+    struct fragment *owner = cache->translator.count_slots.owners.items[count_slot];
+    uint64_t *seen = &cache->profile.seen.items[count_slot];
+
+    if (count > *seen && owner)
+        note_runs(cache, owner, count_slot, count - *seen);
+    *seen = count;
+}
+
+void profile_catch_up(struct cache *cache, const struct fragment *fragment)
+{
+    for (unsigned i = 0; i < fragment->exit_count && cache->profile.context_count; i++) {
+        uint32_t count_slot = fragment->exits[i].count_slot;
+
+        if (count_slot != NO_COUNT_SLOT && count_slot < cache->profile.seen.count)
+            note_count(cache, count_slot, total_of(&cache->profile, count_slot));
+    }
+}
+
+// Looking at a fragment costs far more than reading a count, and most of them never get hot. A
+// count falls when it is tallied.
+static bool is_worth_noting(uint64_t count, uint64_t seen)
+{
+    return count - seen >= LEAST_RISE + (seen < STEADY_RUNS ? seen / RISE_DIVISOR : 0);
+}
+
 // True when the scan is complete.
 static bool scan_slice(struct cache *cache)
 {
     struct profile *profile = &cache->profile;
+    const struct count_slots *slots = &cache->translator.count_slots;
+    uint32_t block = profile->next_count_slot / COUNT_SLOT_BLOCK;
+    uint32_t end = MIN((block + 1) * COUNT_SLOT_BLOCK, slots->owners.count);
 
-    for (unsigned left = COUNT_SLOTS_PER_SLICE; left--; profile->next_count_slot++) {
-        uint32_t count_slot = profile->next_count_slot;
-        uint64_t count = 0;
+    while (profile->seen.count < end)
+        ARRAY_PUSH(profile->seen, 0);
+    if (slots->is_hot_block[block])
+        profile->next_count_slot = end;
+    for (unsigned noted = 0; profile->next_count_slot < end && noted < NOTES_PER_SLICE;) {
+        uint32_t count_slot = profile->next_count_slot++;
+        uint64_t count = total_of(profile, count_slot);
 
-        if (count_slot == cache->translator.count_slots.owners.count)
-            return true;
-        if (count_slot == profile->seen.count)
-            ARRAY_PUSH(profile->seen, 0);
-        if (cache->translator.count_slots.is_hot_block[count_slot / COUNT_SLOT_BLOCK])
-            continue;
-        for (unsigned i = 0; i < profile->context_count; i++)
-            count += peek(profile->contexts[i], count_slot);
-        if (count > profile->seen.items[count_slot] &&
-            cache->translator.count_slots.owners.items[count_slot]) {
-            note_runs(cache, cache->translator.count_slots.owners.items[count_slot], count_slot,
-                      count - profile->seen.items[count_slot]);
+        if (is_worth_noting(count, profile->seen.items[count_slot])) {
+            note_count(cache, count_slot, count);
             profile->changes++;
+            noted++;
         }
-        profile->seen.items[count_slot] = count;
     }
-    return false;
+    return profile->next_count_slot == slots->owners.count;
 }
 
 static int coolest_first(const void *one, const void *other)
@@ -129,7 +168,8 @@ static void end_scan(struct profile *profile, uint64_t now)
     profile->pause = profile->is_warming ? SHORTEST_PAUSE : 2 * profile->pause + SHORTEST_PAUSE;
     if (profile->pause > LONGEST_PAUSE)
         profile->pause = LONGEST_PAUSE;
-    profile->due = now + profile->pause + profile->changes * PAUSE_PER_CHANGE;
+    profile->due = now + profile->pause + profile->changes * PAUSE_PER_CHANGE +
+                   profile->seen.count * PAUSE_PER_COUNT_SLOT;
     profile->next_count_slot = profile->changes = 0;
     profile->is_warming = false;
     profile->scan++;

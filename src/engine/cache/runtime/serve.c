@@ -68,24 +68,49 @@ void serve_review(struct server *server)
     }
 }
 
-uint64_t serve_request(struct thread_context *context)
+// Where each miss costs a stop, a guess that is right half of the time pays.
+static uint32_t translate_for(struct cache *cache, const struct context_memory *memory)
+{
+    struct translator *translator = &cache->translator;
+    struct exit *exit = translator_requested_exit(translator, memory->request);
+    uint64_t key = exit ? exit->target : memory->target;
+    size_t before = translator->live_instrs;
+    uint32_t place = exit ? link_exit(translator, exit) : link_lookup(translator, key);
+
+    if (translator->live_instrs > before && !cache->run->server->is_polling)
+        link_ahead(translator, map_get(&translator->fragments, key));
+    return place;
+}
+
+// Does what a context has asked for, and returns the address to go on at; 0 if there is no room.
+static uint64_t serve_request(struct thread_context *context)
 {
     struct cache *cache = context->cache;
-    struct exit *exit = translator_requested_exit(&cache->translator, context->memory->request);
+    const struct routines *routines = &cache->translator.routines;
 
     if (context->memory->request == REQUEST_SYSCALL)
-        return cache->translator.arena.address + (clearance_give(context)
-                                                      ? cache->translator.routines.call_cleared
-                                                      : cache->translator.routines.call_refused);
+        return cache->translator.arena.address +
+               (clearance_give(context) ? routines->call_cleared : routines->call_refused);
     if (!link_has_room(&cache->translator) || gaps_need_stop(context))
         return 0;
 
     enum phase before = stats_switch(&cache->run->stats, PHASE_TRANSLATING);
-    uint32_t place = exit ? link_exit(&cache->translator, exit)
-                          : link_lookup(&cache->translator, context->memory->target);
+    uint32_t place = translate_for(cache, context->memory);
     stats_switch(&cache->run->stats, before);
     cache->run->stats.requests++;
     return cache->translator.arena.address + place;
+}
+
+// The thread runs on while its path records are delivered.
+static void give_answer(struct thread_context *context, uint64_t address, bool is_stopped)
+{
+    struct ring_records full =
+        ring_is_full(context) ? ring_turn(context) : (struct ring_records){0};
+
+    __atomic_store_n(&context->memory->answer, address, __ATOMIC_RELEASE);
+    if (is_stopped)
+        thread_go_on(context->thread, PTRACE_CONT, 0);
+    ring_deliver(context, full);
 }
 
 static bool poll_once(struct server *server)
@@ -105,14 +130,45 @@ static bool poll_once(struct server *server)
             continue;
         }
 
-        struct ring_records full =
-            ring_is_full(*context) ? ring_turn(*context) : (struct ring_records){0};
-        __atomic_store_n(answer, address, __ATOMIC_RELEASE);
-        ring_deliver(*context, full);
+        give_answer(*context, address, false);
         polling_note_answer(&server->polling);
         served = true;
     }
     return served;
+}
+
+static void note_if_impatient(const struct thread_context *context)
+{
+    if (context->memory->patience && !sink_takes_records(context->cache->run->sink))
+        polling_note_timeout(&context->cache->run->server->polling);
+}
+
+// The driver is about to poll, since it has just had a stop.
+static void poll_after_stop(struct server *server, struct thread_context *context)
+{
+    serve_announce(server, serve_is_worthwhile(server));
+    if (context->place >= server->polled)
+        begin_polling(server, context);
+}
+
+bool serve_stopped(struct thread_context *context)
+{
+    const struct translator *translator = &context->cache->translator;
+    uint64_t address = context->memory->answer == ANSWER_AWAITED ? serve_request(context) : 0;
+
+    if (!address || address == translator->arena.address + translator->routines.call_refused)
+        return false;
+    note_if_impatient(context);
+    poll_after_stop(context->cache->run->server, context);
+    give_answer(context, address, true);
+    return true;
+}
+
+void serve_late(struct thread_context *context)
+{
+    note_if_impatient(context);
+    if (context->memory->answer == ANSWER_AWAITED && context->memory->request != REQUEST_SYSCALL)
+        serve_request(context);
 }
 
 bool serve_poll(struct server *server)
@@ -172,9 +228,7 @@ void serve_add(struct thread_context *context)
         leave_waiting_threads_alone(server);
     context->place = server->running.count;
     ARRAY_PUSH(server->running, context);
-    // The driver is about to poll, since it has just had a stop.
-    serve_announce(server, serve_is_worthwhile(server));
-    begin_polling(server, context);
+    poll_after_stop(server, context);
 }
 
 void serve_remove(struct thread_context *context)

@@ -50,6 +50,8 @@ uint64_t serve_estimate(struct server *server, const struct xtrace_insn **where)
 // when it has stopped, and delivers its path records.
 void serve_add(struct thread_context *context);
 void serve_remove(struct thread_context *context);
-// For the engine: does what a context has asked for, if there is room, and returns the address to
-// go on at.
-uint64_t serve_request(struct thread_context *context);
+// For a thread that has trapped. If it awaits an answer that can be given without settling it, this
+// gives that, resumes the thread and returns true.
+bool serve_stopped(struct thread_context *context);
+// For one that has been settled instead: makes the link that it has asked for, if there is room.
+void serve_late(struct thread_context *context);

@@ -63,6 +63,7 @@ void spares_add(spare_caches *spares, struct cache *cache)
     dormant_finish(cache);
     for (size_t i = 1; i < cache->contexts.all.count; i++)
         count_reader_tally_left(cache->contexts.all.items[i]);
+    cache->profile.context_count = 0;
     context_pool_shrink(&cache->contexts);
     ARRAY_PUSH(*spares, cache);
     while (are_too_many(spares))

@@ -14,7 +14,6 @@ struct thread_context {
     struct thread *thread; // NULL while it is free
     uint64_t gs_base;      // the program's value, while gs points at this context
     uint64_t charged; // the virtual time in its count slots that the thread has been charged for
-    uint64_t cleared_call; // the address of the system call that its stopped thread may make, or 0
     // Unless NULL, the free context still has counts, of this thread and earlier ones.
     struct xtrace_thread *left_by;
     bool has_table;    // the lookup tables are mapped at its end

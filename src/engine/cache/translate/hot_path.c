@@ -161,6 +161,9 @@ static enum exit_kind walk(struct translator *translator, struct hot_path *path)
 
     for (const struct fragment *source = fragment->origin; source;
          source = next_source(translator, path)) {
+        if (translator->client.weigh)
+            translator->client.weigh(translator->client.user, source);
+
         double chance;
         const struct exit *exit = likeliest_exit(source, &chance);
 

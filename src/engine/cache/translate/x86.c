@@ -397,6 +397,11 @@ void x86_trap(struct zone *out)
     PUT(out, INT3, INT3);
 }
 
+void x86_trap_and_go_on(struct zone *out)
+{
+    PUT(out, INT3);
+}
+
 uint8_t x86_plant_trap(struct arena *arena, uint32_t place)
 {
     uint8_t byte = arena->bytes[place];

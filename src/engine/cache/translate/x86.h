@@ -133,6 +133,8 @@ void x86_syscall(struct zone *out);
 void x86_read_time(struct zone *out);
 // `int3`, and a spare byte, so that a thread which has stopped past it is under the same state.
 void x86_trap(struct zone *out);
+// The same, for a thread that may be resumed where it has stopped.
+void x86_trap_and_go_on(struct zone *out);
 // Makes the instruction at a place trap. Returns the byte that it had.
 uint8_t x86_plant_trap(struct arena *arena, uint32_t place);
 bool x86_follows_trap(const struct arena *arena, uint32_t place);
