@@ -43,6 +43,8 @@ struct driver {
     struct waiter waiter;
     ARRAY(struct stop) round; // the stops that have been taken
     size_t handled;           // of those
+    pid_t scout;              // see let_scout_go_ahead
+    unsigned scout_silence;   // for how many stops of others it has had none
     siginfo_t interrupt;      // si_signo is 0 until there is one
     siginfo_t relay;          // likewise; it is passed on at the next tick
     int suspended_by;
@@ -241,12 +243,42 @@ static bool await_stop(struct driver *driver, struct stop *stop)
     return found;
 }
 
+// Threads that wake together would all stop at each piece of new code, round after round. So in a
+// long round one of them goes ahead, and has the code translated for the rest.
+static void let_scout_go_ahead(struct driver *driver)
+{
+    enum { LONG_ROUND = 64, SCOUT_PATIENCE = 32 };
+    struct stop stop;
+
+    if (driver->round.count - driver->handled < LONG_ROUND || failure_has_happened())
+        return;
+    if (!driver->scout || driver->scout_silence++ == SCOUT_PATIENCE) {
+        driver->scout = driver->round.items[driver->handled - 1].tid;
+        driver->scout_silence = 0;
+    }
+    ARRAY_RESERVE(driver->round, driver->round.count + 1);
+    if (!stop_next_of(driver->scout, &stop))
+        return;
+    driver->scout_silence = 0;
+    // Stops at which threads begin or end keep their order.
+    if (stop.kind == STOP_SIGNAL || stop.kind == STOP_SYSCALL)
+        driver->round.items[--driver->handled] = stop;
+    else
+        ARRAY_PUSH(driver->round, stop);
+}
+
 static void handle_round(struct driver *driver)
 {
     enum phase before = stats_switch(&driver->run.stats, PHASE_STOPS);
 
-    while (driver->handled < driver->round.count)
+    for (size_t furthest = driver->handled; driver->handled < driver->round.count;) {
         stops_handle(&driver->stops, &driver->round.items[driver->handled++]);
+        if (driver->handled > furthest) { // so that a scout cannot hold the round up
+            furthest = driver->handled;
+            let_scout_go_ahead(driver);
+        }
+    }
+    driver->scout = 0;
     driver->round.count = driver->handled = 0;
     stats_switch(&driver->run.stats, before);
 }
@@ -261,19 +293,31 @@ static void give_turns(struct driver *driver)
     }
 }
 
+// The kernel reports threads in a fixed order, so those that keep stopping would starve the rest.
+// Each round takes all the stops that are there.
+static void take_round(struct driver *driver)
+{
+    size_t threads = driver->run.threads.count;
+    struct stop stop;
+
+    // There is room for each before it is taken, since a stop that is lost never comes again.
+    ARRAY_RESERVE(driver->round, threads + 1);
+    for (bool found = await_stop(driver, &stop); found;
+         found = driver->round.count < threads && next_stop(driver, &stop, false)) {
+        ARRAY_PUSH(driver->round, stop);
+        if (waiter_finds_crowd(driver->round.count, threads))
+            driver->round.count +=
+                waiter_ask_each(&driver->run.threads, driver->round.items + driver->round.count,
+                                threads - driver->round.count);
+    }
+}
+
 static void handle_next(struct driver *driver)
 {
-    struct stop stop;
 
     give_turns(driver);
 
-    // The kernel reports threads in a fixed order, so those that keep stopping would starve the
-    // rest. Each round takes all the stops that are there.
-    // There is room for each before it is taken, since a stop that is lost never comes again.
-    ARRAY_RESERVE(driver->round, driver->run.threads.count + 1);
-    for (bool found = await_stop(driver, &stop); found;
-         found = driver->round.count < driver->run.threads.count && next_stop(driver, &stop, false))
-        ARRAY_PUSH(driver->round, stop);
+    take_round(driver);
     handle_round(driver);
     reclaim_if_due(&driver->run);
     if (clock_now() >= driver->next_tick)

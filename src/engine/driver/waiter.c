@@ -3,7 +3,7 @@
 #include "util/array.h"
 #include "util/clock.h"
 
-enum { FEW_THREADS = 200, REST_PER_SEARCH = 6 };
+enum { FEW_THREADS = 200, CROWD = 32, REST_PER_SEARCH = 6 };
 
 void waiter_expect(struct waiter *waiter, pid_t tid)
 {
@@ -36,6 +36,20 @@ bool waiter_next(struct waiter *waiter, struct stop *stop, size_t threads, bool 
     uint64_t now = clock_now(), rest = (now - began) * REST_PER_SEARCH;
     waiter->next_search = now + (rest < 10 * MILLISECOND ? rest : 10 * MILLISECOND);
     return false;
+}
+
+bool waiter_finds_crowd(size_t stopped, size_t threads)
+{
+    return threads > FEW_THREADS && stopped == CROWD;
+}
+
+size_t waiter_ask_each(const struct map *threads, struct stop *stops, size_t room)
+{
+    size_t count = 0;
+
+    MAP_FOR_EACH(entry, threads)
+        count += count < room && stop_next_of((pid_t)entry->key, &stops[count]);
+    return count;
 }
 
 uint64_t waiter_patience(const struct waiter *waiter)

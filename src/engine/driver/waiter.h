@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "target/stop.h"
+#include "util/map.h"
 
 // Zeroed, it is ready.
 struct waiter {
@@ -22,6 +23,13 @@ void waiter_expect(struct waiter *waiter, pid_t tid);
 // As stop_next, for that many threads. Among many, it never blocks, and may miss a stop for a
 // while.
 bool waiter_next(struct waiter *waiter, struct stop *stop, size_t threads, bool block);
+
+// Whether, with that many stops found in a row, the time has come to call waiter_ask_each once.
+bool waiter_finds_crowd(size_t stopped, size_t threads);
+
+// Takes the stops of the threads that are a map's keys, as many as there is room for. Returns how
+// many.
+size_t waiter_ask_each(const struct map *threads, struct stop *stops, size_t room);
 
 // How long the caller may sleep, in nanoseconds, before it must ask again though no SIGCHLD comes.
 uint64_t waiter_patience(const struct waiter *waiter);
