@@ -5,12 +5,16 @@
 
 #include "util/alloc.h"
 
-enum { FIRST_CAPACITY = 64 };
+// A node's children are listed from its `child` through their `sibling`. They were mostly made at
+// about the same time, so a short list misses the CPU's caches less than a hash table does. Past
+// LONGEST_LIST they all go into the table, and `child` becomes HASHED.
+enum { FIRST_CAPACITY = 64, LONGEST_LIST = 12 };
+#define HASHED UINT32_MAX
 
 // The slot that has the node, or the empty one where it belongs.
 static uint32_t *slot_of(const struct stack_tree *tree, uint32_t parent, uint32_t frame)
 {
-    size_t mask = 2 * (size_t)tree->capacity - 1;
+    size_t mask = tree->slot_count - 1;
 
     for (size_t at = ((uint64_t)parent << 32 | frame) * 0x9e3779b97f4a7c15U >> __builtin_clzl(mask);
          ; at++) {
@@ -22,28 +26,74 @@ static uint32_t *slot_of(const struct stack_tree *tree, uint32_t parent, uint32_
     }
 }
 
-static void fill_slots(struct stack_tree *tree)
+static void grow_slots(struct stack_tree *tree)
 {
-    memset(tree->slots, 0, 2 * (size_t)tree->capacity * sizeof *tree->slots);
-    for (uint32_t i = 1; i < tree->count; i++)
-        *slot_of(tree, stack_tree_node(tree, i)->parent, stack_tree_node(tree, i)->frame) = i;
+    uint32_t *old = tree->slots;
+
+    tree->slots = xcalloc(2 * tree->slot_count, sizeof *tree->slots);
+    tree->slot_count *= 2;
+    for (size_t i = 0; i < tree->slot_count / 2; i++) {
+        const struct stack_node *node = stack_tree_node(tree, old[i]);
+
+        if (old[i])
+            *slot_of(tree, node->parent, node->frame) = old[i];
+    }
+    free(old);
 }
 
-static void grow(struct stack_tree *tree, uint32_t capacity)
+static void hash_node(struct stack_tree *tree, uint32_t index)
 {
-    tree->nodes = xreallocarray(tree->nodes, capacity, tree->node_size);
-    tree->slots = xreallocarray(tree->slots, capacity, 2 * sizeof *tree->slots);
-    memset(stack_tree_node(tree, tree->capacity), 0, (capacity - tree->capacity) * tree->node_size);
-    tree->capacity = capacity;
-    fill_slots(tree);
+    const struct stack_node *node = stack_tree_node(tree, index);
+
+    if (2 * ++tree->used_slots > tree->slot_count)
+        grow_slots(tree);
+    *slot_of(tree, node->parent, node->frame) = index;
+}
+
+// Makes a node that has its parent and its frame one that can be found.
+static void link_node(struct stack_tree *tree, uint32_t index)
+{
+    struct stack_node *node = stack_tree_node(tree, index);
+    struct stack_node *parent = stack_tree_node(tree, node->parent);
+    unsigned length = 0;
+
+    node->child = 0;
+    if (parent->child == HASHED) {
+        hash_node(tree, index);
+        return;
+    }
+    node->sibling = parent->child;
+    parent->child = index;
+    for (uint32_t at = index; at; at = stack_tree_node(tree, at)->sibling)
+        length++;
+    if (length <= LONGEST_LIST)
+        return;
+    for (uint32_t at = index; at; at = stack_tree_node(tree, at)->sibling)
+        hash_node(tree, at);
+    parent->child = HASHED;
+}
+
+// 0 if there is none.
+static uint32_t find_child(const struct stack_tree *tree, uint32_t parent, uint32_t frame)
+{
+    uint32_t at = stack_tree_node(tree, parent)->child;
+
+    if (at == HASHED)
+        return *slot_of(tree, parent, frame);
+    while (at && stack_tree_node(tree, at)->frame != frame)
+        at = stack_tree_node(tree, at)->sibling;
+    return at;
 }
 
 void stack_tree_init(struct stack_tree *tree, size_t width)
 {
     *tree = (struct stack_tree){.width = width,
                                 .node_size = sizeof(struct stack_node) + width * sizeof(uint64_t),
-                                .count = 1};
-    grow(tree, FIRST_CAPACITY);
+                                .count = 1,
+                                .capacity = FIRST_CAPACITY,
+                                .slot_count = FIRST_CAPACITY};
+    tree->nodes = xcalloc(tree->capacity, tree->node_size);
+    tree->slots = xcalloc(tree->slot_count, sizeof *tree->slots);
 }
 
 void stack_tree_finish(struct stack_tree *tree)
@@ -55,17 +105,20 @@ void stack_tree_finish(struct stack_tree *tree)
 
 uint32_t stack_tree_child(struct stack_tree *tree, uint32_t parent, uint32_t frame)
 {
-    uint32_t *slot = slot_of(tree, parent, frame);
+    uint32_t found = find_child(tree, parent, frame);
 
-    if (*slot)
-        return *slot;
+    if (found)
+        return found;
     if (tree->count == tree->capacity) {
-        grow(tree, 2 * tree->capacity);
-        slot = slot_of(tree, parent, frame);
+        tree->nodes = xreallocarray(tree->nodes, 2 * (size_t)tree->capacity, tree->node_size);
+        tree->capacity *= 2;
     }
-    stack_tree_node(tree, tree->count)->parent = parent;
-    stack_tree_node(tree, tree->count)->frame = frame;
-    return *slot = tree->count++;
+
+    struct stack_node *node = memset(stack_tree_node(tree, tree->count), 0, tree->node_size);
+    node->parent = parent;
+    node->frame = frame;
+    link_node(tree, tree->count);
+    return tree->count++;
 }
 
 void stack_tree_add(struct stack_tree *tree, uint32_t index, const struct stack_node *node)
@@ -79,21 +132,24 @@ void stack_tree_add(struct stack_tree *tree, uint32_t index, const struct stack_
 
 void stack_tree_keep(struct stack_tree *tree, uint32_t *places)
 {
+
     uint32_t kept = 1;
 
+    memset(tree->slots, 0, tree->slot_count * sizeof *tree->slots);
+    tree->used_slots = 0;
+    stack_tree_node(tree, EMPTY_STACK)->child = 0;
     places[EMPTY_STACK] = EMPTY_STACK;
     for (uint32_t i = 1; i < tree->count; i++) {
         if (!places[i])
             continue;
-        struct stack_node *node = stack_tree_node(tree, kept);
-
-        memmove(node, stack_tree_node(tree, i), tree->node_size);
+        struct stack_node *node =
+            memmove(stack_tree_node(tree, kept), stack_tree_node(tree, i), tree->node_size);
         node->parent = places[node->parent];
+
+        link_node(tree, kept);
         places[i] = kept++;
     }
-    memset(stack_tree_node(tree, kept), 0, (tree->count - kept) * tree->node_size);
     tree->count = kept;
-    fill_slots(tree);
 }
 
 static uint32_t folded_child(struct stack_tree *tree, uint32_t parent, uint32_t frame,

@@ -15,16 +15,20 @@ enum { EMPTY_STACK = 0 };
 struct stack_node {
     uint32_t parent; // always a lower index
     uint32_t frame;
-    uint64_t calls;   // how often the frame was entered
-    uint64_t costs[]; // of the frame itself; the first is its instructions
+    uint32_t child, sibling; // for finding nodes: see stack_tree.c
+    uint64_t calls;          // how often the frame was entered
+    uint64_t costs[];        // of the frame itself; the first is its instructions
 };
 
 struct stack_tree {
     size_t width; // how many costs a node has
     size_t node_size;
-    char *nodes; // all up to `capacity` are initialised
+    char *nodes;
     uint32_t count, capacity;
-    uint32_t *slots; // a hash table of nodes by parent and frame, twice as large as `capacity`
+
+    // A hash table, by parent and frame, of the nodes that have many siblings.
+    uint32_t *slots;
+    size_t slot_count, used_slots;
 };
 
 // The tree has only the empty stack.

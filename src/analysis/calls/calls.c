@@ -232,7 +232,7 @@ void calls_make_room(struct calls *calls)
     stack_tree_keep(live, places);
     visit_references(calls, places, renumber);
     free(places);
-    calls->crowd = BATCH_STACKS + 2 * live->count;
+    calls->crowd = BATCH_STACKS + live->count + live->count / 2;
 }
 
 void calls_conclude(struct calls *calls)

@@ -113,7 +113,7 @@ static struct sprint_plan *make_plan(struct sprinter *sprinter, const struct xtr
 
 // A node of a tree that has no costs but the instructions.
 struct plain_node {
-    uint32_t parent, frame;
+    uint32_t parent, frame, child, sibling;
     uint64_t calls, instructions;
 };
 
