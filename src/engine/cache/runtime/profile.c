@@ -25,8 +25,8 @@ enum {
 // Reading a count slot takes its cache line from the thread, so scans that find nothing get rarer.
 #define SHORTEST_PAUSE (500 * MICROSECOND)
 #define LONGEST_PAUSE (100 * MILLISECOND)
-#define PAUSE_PER_CHANGE (2 * MICROSECOND)
-#define PAUSE_PER_COUNT_SLOT 40 // nanoseconds
+// And with one CPU, a scan takes its time from the program.
+enum { PAUSE_PER_EFFORT = 24 };
 
 static void choose_contexts(struct cache *cache)
 {
@@ -148,7 +148,7 @@ static bool scan_slice(struct cache *cache)
 
         if (is_worth_noting(count, profile->seen.items[count_slot])) {
             note_count(cache, count_slot, count);
-            profile->changes++;
+
             noted++;
         }
     }
@@ -168,9 +168,8 @@ static void end_scan(struct profile *profile, uint64_t now)
     profile->pause = profile->is_warming ? SHORTEST_PAUSE : 2 * profile->pause + SHORTEST_PAUSE;
     if (profile->pause > LONGEST_PAUSE)
         profile->pause = LONGEST_PAUSE;
-    profile->due = now + profile->pause + profile->changes * PAUSE_PER_CHANGE +
-                   profile->seen.count * PAUSE_PER_COUNT_SLOT;
-    profile->next_count_slot = profile->changes = 0;
+    profile->due = now + profile->pause + MIN(profile->effort * PAUSE_PER_EFFORT, LONGEST_PAUSE);
+    profile->effort = profile->next_count_slot = 0;
     profile->is_warming = false;
     profile->scan++;
     ARRAY_SORT(profile->hot, coolest_first);
@@ -205,7 +204,11 @@ uint64_t profile_work(struct cache *cache, uint64_t now)
         return profile->due;
     if (!profile->next_count_slot)
         choose_contexts(cache);
-    if (!profile->context_count || scan_slice(cache))
+
+    uint64_t began = clock_now();
+    bool is_complete = !profile->context_count || scan_slice(cache);
+    profile->effort += clock_now() - began;
+    if (is_complete)
         end_scan(profile, now);
     return now;
 }
