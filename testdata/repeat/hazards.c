@@ -13,12 +13,14 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static int ends[2];
 static char bytes[100000];
+static volatile int polls_ended;
 
 // The thread is asleep by the time this returns, since a second of virtual time has passed.
 static pthread_t start(void *(*work)(void *))
@@ -47,6 +49,7 @@ static void give_word(void)
 static void *poll_input(void *unused)
 {
     poll(&(struct pollfd){ends[0], POLLIN}, 1, -1);
+    polls_ended++;
     return unused;
 }
 
@@ -56,16 +59,21 @@ static void *epoll_input(void *unused)
     struct epoll_event event = {.events = EPOLLIN};
 
     assert(epoll_ctl(set, EPOLL_CTL_ADD, ends[0], &event) == 0);
-    epoll_wait(set, &event, 1, -1);
+    assert(epoll_wait(set, &event, 1, 100000) == 1);
+    polls_ended++;
     return unused;
 }
 
+// The first word goes to the reader, and the second to its rival.
 static void pipe_with(void *(*rival)(void *))
 {
     assert(pipe(ends) == 0);
     start(take_word);
     start(rival);
     give_word();
+    assert(polls_ended == 0);
+    give_word();
+    assert(polls_ended == (rival != take_word));
 }
 
 static void read_and_poll(void)
@@ -81,7 +89,26 @@ static void read_and_epoll(void)
 static void readers_in_line(void)
 {
     pipe_with(take_word);
-    give_word();
+}
+
+static void *take_signal(void *unused)
+{
+    assert(read(ends[0], bytes, sizeof bytes) > 0);
+    return unused;
+}
+
+static void polled_signal(void)
+{
+    sigset_t set;
+
+    sigemptyset(&set);
+    sigaddset(&set, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    ends[0] = signalfd(-1, &set, 0);
+    start(take_signal);
+    start(poll_input);
+    kill(getpid(), SIGUSR1);
+    sleep(1);
 }
 
 static void event_readers(void)
@@ -261,12 +288,12 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(read_and_poll), CASE(read_and_epoll), CASE(readers_in_line),
-                 CASE(event_readers), CASE(child_waiters),  CASE(long_message),
-                 CASE(child_exits),   CASE(child_dies),     CASE(group_kill),
-                 CASE(outsider),      CASE(bound_socket),   CASE(socket_timeout),
-                 CASE(link_to_pipe),  CASE(owners),         CASE(reused_descriptor),
-                 CASE(polled_output), CASE(unread_output)};
+    } cases[] = {CASE(read_and_poll),     CASE(read_and_epoll), CASE(readers_in_line),
+                 CASE(polled_signal),     CASE(event_readers),  CASE(child_waiters),
+                 CASE(long_message),      CASE(child_exits),    CASE(child_dies),
+                 CASE(group_kill),        CASE(outsider),       CASE(bound_socket),
+                 CASE(socket_timeout),    CASE(link_to_pipe),   CASE(owners),
+                 CASE(reused_descriptor), CASE(polled_output),  CASE(unread_output)};
 
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++) {
         if (strcmp(argv[1], cases[i].name) == 0) {

@@ -11,9 +11,9 @@ from repeats import comparable
 
 pytestmark = pytest.mark.skipif(not cpu_has("avx2"), reason="the CPU is below x86-64-v3")
 
+FIXED = ["read_and_poll", "read_and_epoll", "readers_in_line", "owners", "reused_descriptor"]
 NAMED = {
-    "read_and_poll": "a race between threads that wait for a pipe",
-    "read_and_epoll": "a race between threads that wait for a pipe",
+    "polled_signal": "a race between threads that wait for an event",
     "event_readers": "a race between threads that wait for an event",
     "child_waiters": "a race between threads that wait for a child process",
     "long_message": "the pieces of a long message on a socket pair",
@@ -39,7 +39,7 @@ def test_what_cannot_be_fixed_is_named(name):
     assert unfixed(hazard(name)) == [NAMED[name]]
 
 
-@pytest.mark.parametrize("name", ["readers_in_line", "owners", "reused_descriptor"])
+@pytest.mark.parametrize("name", FIXED)
 def test_what_is_fixed_is_alike_in_both_engines(name, tmp_path):
     stepped, cached = (hazard(name, engine=engine, cwd=tmp_path) for engine in ENGINES)
     assert comparable(cached.report) == comparable(stepped.report)
@@ -64,6 +64,17 @@ def test_the_order_of_a_long_directory_is_named(tmp_path):
         (tmp_path / f"{number:0200}").touch()
     result = trace("--repeatable", tool("ls"), "-U", tmp_path)
     assert unfixed(result) == ["the order of a long directory"]
+
+
+def test_a_fifo_of_the_programs_own_can_be_written_from_outside(tmp_path):
+    script = "mkfifo fifo; exec 3<>fifo; echo ready; read line <&3; echo $line"
+    command = [XTRACE, "--repeatable", "--count", tool("sh"), "-c", script]
+    with start(command, cwd=tmp_path) as process:
+        assert process.stdout.readline() == "ready\n"
+        assert "only something outside" in process.stderr.readline()
+        (tmp_path / "fifo").write_text("hello\n")
+        assert process.stdout.read() == "hello\n"
+        assert "could not be fixed: a wait that something outside ended" in process.stderr.read()
 
 
 def report_with_reader(name, folder, read):

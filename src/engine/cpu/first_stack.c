@@ -12,39 +12,51 @@ enum {
     LEAST_SIGNAL_STACK = 12288,
 };
 
-// Reads words from an address on, up to the page's end.
-static bool read_more(const struct memory *memory, uint64_t start, word_list *words)
+// Reads the stack, a page at a time, until `words` has at least that many.
+static bool read_words(const struct thread *thread, word_list *words, size_t count)
 {
-    uint64_t at = start + words->count * sizeof(uint64_t);
-    size_t size = PAGE_BYTES - at % PAGE_BYTES;
+    while (words->count < count) {
+        uint64_t at = thread->regs.rsp + words->count * sizeof(uint64_t);
+        size_t size = PAGE_BYTES - at % PAGE_BYTES;
 
-    ARRAY_RESERVE(*words, words->count + size / sizeof(uint64_t));
-    if (!memory_read(memory, at, words->items + words->count, size))
-        return false;
-    words->count += size / sizeof(uint64_t);
+        ARRAY_RESERVE(*words, words->count + size / sizeof(uint64_t));
+        if (!memory_read(&thread->process->space->memory, at, words->items + words->count, size))
+            return false;
+        words->count += size / sizeof(uint64_t);
+    }
+    return true;
+}
+
+// Moves the index `at` past a list of pointers and the NULL that ends it.
+static bool skip_list(const struct thread *thread, word_list *words, size_t *at)
+{
+    do {
+        if (!read_words(thread, words, *at + 1))
+            return false;
+    } while (words->items[(*at)++]);
     return true;
 }
 
 // Leaves argc, argv and the environment in `words`, and the vector in `values`, by type.
 static bool read_stack(const struct thread *thread, word_list *words, uint64_t *values)
 {
-    const struct memory *memory = &thread->process->space->memory;
-    size_t at = 1, vector = 0;
+    size_t vector = 1; // past argc
 
-    for (unsigned lists = 2;; at += lists ? 1 : 2) {
-        while (at + 2 > words->count) {
-            if (!read_more(memory, thread->regs.rsp, words))
-                return false;
-        }
-        if (lists && !words->items[at] && !--lists)
-            vector = at-- + 1;
-        else if (!lists && words->items[at] == AT_NULL)
-            break;
-        else if (!lists && words->items[at] < ENTRY_TYPES)
-            values[words->items[at]] = words->items[at + 1];
+    for (int lists = 2; lists--;) {
+        if (!skip_list(thread, words, &vector))
+            return false;
     }
-    words->count = vector;
-    return true;
+    for (size_t at = vector; read_words(thread, words, at + 2); at += 2) {
+        uint64_t type = words->items[at];
+
+        if (type == AT_NULL) {
+            words->count = vector;
+            return true;
+        }
+        if (type < ENTRY_TYPES)
+            values[type] = words->items[at + 1];
+    }
+    return false;
 }
 
 static void add_vector(word_list *words, const uint64_t *values)

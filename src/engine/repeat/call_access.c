@@ -1,6 +1,7 @@
 #include "engine/repeat/call_access.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 #include "engine/repeat/repeat_state.h"
 
@@ -24,6 +25,14 @@ bool call_read_text(const struct thread *thread, uint64_t address, char *text, s
 {
     return memchr(text, '\0',
                   memory_read_some(&thread->process->space->memory, address, text, size));
+}
+
+struct descriptor_path call_descriptor_path(const struct thread *thread, int descriptor)
+{
+    struct descriptor_path path;
+
+    snprintf(path.text, sizeof path.text, "/proc/%d/fd/%d", thread->tid, descriptor);
+    return path;
 }
 
 void call_replace_argument(struct thread *thread, unsigned index, uint64_t value)

@@ -24,6 +24,12 @@ long call_give_if_asked(const struct thread *thread, uint64_t address, const voi
 // Reads a string of less than `size` bytes. False if there is none.
 bool call_read_text(const struct thread *thread, uint64_t address, char *text, size_t size);
 
+// The name by which we reach one of the thread's descriptors.
+struct descriptor_path {
+    char text[sizeof "/proc/-2147483648/fd/-2147483648"];
+};
+struct descriptor_path call_descriptor_path(const struct thread *thread, int descriptor);
+
 // At the call's entry: gives the kernel another argument. The program gets its own back.
 void call_replace_argument(struct thread *thread, unsigned index, uint64_t value);
 void call_restore_arguments(struct thread *thread);

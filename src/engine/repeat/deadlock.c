@@ -24,8 +24,9 @@ static bool could_be_woken(const struct thread *thread)
         return true;
     if (wait->waker == WAKER_FUTEX)
         return !wait->futex && waits_in_shared_memory(thread);
-    // It may be waiting on a signalfd, or on something like inotify.
-    return thread->mask & (requests | SIGNAL_BIT(SIGINT)) || repeat_of(thread)->unfixed.count;
+    // It may be waiting on a signalfd, on a FIFO that has a name, or on something like inotify.
+    return thread->mask & (requests | SIGNAL_BIT(SIGINT)) || repeat_of(thread)->files.has_fifos ||
+           repeat_of(thread)->unfixed.count;
 }
 
 static char *describe_wait(const struct thread *thread)

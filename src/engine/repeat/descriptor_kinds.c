@@ -1,11 +1,11 @@
 #include "engine/repeat/descriptor_kinds.h"
 
 #include <linux/magic.h>
-#include <stdio.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
+#include "engine/repeat/call_access.h"
 #include "engine/repeat/repeat_state.h"
 #include "engine/repeat/timer_descriptor.h"
 
@@ -23,13 +23,12 @@ const char *descriptor_kind_name(enum descriptor_kind kind)
 // Reading the kernel's own files can block, and writing to /proc/self/mem changes code.
 static bool is_kernel_file(const struct thread *thread, int number)
 {
-    char way[48];
+
     struct statfs system;
 
-    snprintf(way, sizeof way, "/proc/%d/fd/%d", thread->tid, number);
-    return statfs(way, &system) < 0 || system.f_type == PROC_SUPER_MAGIC ||
-           system.f_type == SYSFS_MAGIC || system.f_type == TRACEFS_MAGIC ||
-           system.f_type == DEBUGFS_MAGIC;
+    return statfs(call_descriptor_path(thread, number).text, &system) < 0 ||
+           system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC ||
+           system.f_type == TRACEFS_MAGIC || system.f_type == DEBUGFS_MAGIC;
 }
 
 static enum descriptor_kind kind_of_device(dev_t device)

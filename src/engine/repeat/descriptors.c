@@ -1,6 +1,5 @@
 #include "engine/repeat/descriptors.h"
 
-#include <stdio.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
@@ -180,10 +179,10 @@ static void replace_random_bytes(struct thread *thread)
 
 static bool is_signalfd(const struct thread *thread, int descriptor)
 {
-    char way[48], name[32] = "";
+    char name[32] = "";
 
-    snprintf(way, sizeof way, "/proc/%d/fd/%d", thread->tid, descriptor);
-    return readlink(way, name, sizeof name - 1) > 0 && !strcmp(name, "anon_inode:[signalfd]");
+    return readlink(call_descriptor_path(thread, descriptor).text, name, sizeof name - 1) > 0 &&
+           !strcmp(name, "anon_inode:[signalfd]");
 }
 
 static void fix_signals_read(struct thread *thread)

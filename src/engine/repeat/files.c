@@ -69,10 +69,7 @@ struct file_record *files_renew(struct file_table *files, const struct stat *sta
 
 bool files_examine(const struct thread *thread, int descriptor, struct stat *status)
 {
-    char way[48];
-
-    snprintf(way, sizeof way, "/proc/%d/fd/%d", thread->tid, descriptor);
-    return stat(way, status) == 0;
+    return stat(call_descriptor_path(thread, descriptor).text, status) == 0;
 }
 
 int files_path_argument(long number)

@@ -286,11 +286,13 @@ struct thread *repeat_next(struct repeat *repeat)
     }
 
     while ((repeat->run->has_untraced || first_process_lives(schedule)) && is_at_rest(repeat)) {
+        schedule->is_idle = false;
         if (timers_fire_if_due(repeat) || wake_if_due(schedule))
             continue;
         if ((thread = choose(schedule)))
             return grant(repeat, thread);
-        if (!pass_time(repeat))
+        schedule->is_idle = !pass_time(repeat);
+        if (schedule->is_idle)
             break;
     }
     return NULL;

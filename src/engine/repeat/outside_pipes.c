@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -11,7 +10,6 @@
 
 #include "engine/repeat/call_access.h"
 #include "engine/repeat/repeat_state.h"
-#include "target/procfs.h"
 #include "util/own_signals.h"
 
 // A pipe that nobody reads can always come to hold this much.
@@ -22,14 +20,13 @@ enum { PIPE_PORTION = 16384 };
 static bool await_pipe(struct thread *thread, int descriptor, short events, size_t wanted)
 {
     bool *has_given_up = &repeat_of(thread)->files.has_given_up_on_pipes, is_ready = false;
-    char name[32];
 
     if (*has_given_up)
         return false;
-    snprintf(name, sizeof name, "fd/%d", descriptor);
 
-    int flags = (events & POLLOUT ? O_WRONLY : O_RDONLY) | O_NONBLOCK;
-    struct pollfd pipe = {.fd = procfs_open(thread->tid, name, flags), .events = events};
+    int flags = (events & POLLOUT ? O_WRONLY : O_RDONLY) | O_NONBLOCK | O_CLOEXEC;
+    struct pollfd pipe = {.fd = open(call_descriptor_path(thread, descriptor).text, flags),
+                          .events = events};
     uint64_t until = clock_now() + PATIENCE;
 
     for (int held = 0, before = 0;

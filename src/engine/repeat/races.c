@@ -39,6 +39,13 @@ static bool has_watcher(const struct schedule *schedule, const struct process *p
     return false;
 }
 
+// Waits until one that may have been woken has stopped, or is asleep again.
+static void await_sleeper(const struct schedule *schedule, struct thread *sleeper)
+{
+    while (schedule_probe(schedule, sleeper) == SLEEP_AWAKE)
+        nanosleep(&(struct timespec){.tv_nsec = 10 * MICROSECOND}, NULL);
+}
+
 static void close_and_await_sleepers(struct thread *thread, int descriptor)
 {
     struct schedule *schedule = &repeat_of(thread)->schedule;
@@ -46,8 +53,8 @@ static void close_and_await_sleepers(struct thread *thread, int descriptor)
     if (thread_inject(thread, SYS_close, (uint64_t[6]){descriptor}) == INJECT_FORBIDDEN)
         schedule->closing = CLOSED_AT_ONCE;
     ARRAY_FOR_EACH(other, schedule->threads) {
-        while (sleeps_on_descriptors(*other) && schedule_probe(schedule, *other) == SLEEP_AWAKE)
-            nanosleep(&(struct timespec){.tv_nsec = 10 * MICROSECOND}, NULL);
+        if (sleeps_on_descriptors(*other))
+            await_sleeper(schedule, *other);
     }
 }
 
@@ -88,16 +95,60 @@ void races_thread_exiting(const struct thread *thread)
         schedule->closing = CLOSED_AT_ONCE;
 }
 
-static void find_partners(struct thread *thread)
+static bool is_same(struct descriptor one, struct descriptor other)
 {
+    return one.kind == other.kind && one.object == other.object;
+}
+
+static bool polls_for(struct thread *poller, const struct wait *wait)
+{
+    poll_list polled = polls_list(poller);
+    bool is_there = false;
+
+    ARRAY_FOR_EACH(entry, polled) {
+        is_there |= entry->events & (wait->is_output ? POLLOUT : POLLIN) &&
+                    is_same(descriptor_describe(poller, entry->fd), wait->transfer);
+    }
+    ARRAY_FINISH(polled);
+    return is_there;
+}
+
+// Whether one call reads what the other writes.
+static bool are_opposite(const struct wait *one, const struct wait *other)
+{
+    if (one->is_output == other->is_output || one->transfer.kind != other->transfer.kind)
+        return false;
+    return one->transfer.kind == DESCRIPTOR_OWN_SOCKET
+               ? files_are_a_pair(one->transfer.object, other->transfer.object)
+               : one->transfer.object == other->transfer.object;
+}
+
+static void interrupt_polls(struct schedule *schedule, struct wait *taker)
+{
+    ARRAY_FOR_EACH(poller, schedule->threads) {
+        if (!is_asleep(*poller) || !polls_is_poll((*poller)->call.number) ||
+            !polls_for(*poller, taker))
+            continue;
+        thread_interrupt(*poller);
+        await_sleeper(schedule, *poller);
+        (*poller)->repeat->turn.state = TURN_DUE;
+    }
+    taker->rivalry.is_polled = false;
+}
+
+static void enter_transfer(struct thread *thread)
+{
+    struct schedule *schedule = &repeat_of(thread)->schedule;
     struct wait *wait = &thread->repeat->wait;
 
-    ARRAY_FOR_EACH(other, repeat_of(thread)->schedule.threads) {
+    ARRAY_FOR_EACH(other, schedule->threads) {
         struct wait *theirs = &(*other)->repeat->wait;
 
-        if (is_asleep(*other) && theirs->transfer.kind == DESCRIPTOR_OWN_SOCKET &&
-            theirs->is_output != wait->is_output &&
-            files_are_a_pair(theirs->transfer.object, wait->transfer.object))
+        if (!is_asleep(*other) || !are_opposite(wait, theirs))
+            continue;
+        if (theirs->rivalry.is_polled)
+            interrupt_polls(schedule, theirs);
+        if (wait->transfer.kind == DESCRIPTOR_OWN_SOCKET)
             wait->rivalry.has_partner = theirs->rivalry.has_partner = true;
     }
 }
@@ -122,32 +173,14 @@ void races_entered(struct thread *thread)
 {
     const struct system_call *call = &thread->call;
 
-    if (thread->repeat->wait.transfer.kind == DESCRIPTOR_OWN_SOCKET)
-        find_partners(thread);
+    if (thread->repeat->wait.transfer.kind)
+        enter_transfer(thread);
     else if (call->number == SYS_execve || call->number == SYS_execveat ||
              call->number == SYS_close_range)
         repeat_of(thread)->schedule.closing = CLOSED_AT_ONCE;
     else if (call->number == SYS_kill && (pid_t)call->arguments[0] <= 0 &&
              (int)call->arguments[1] == SIGKILL)
         check_group_kill(thread);
-}
-
-static bool is_same(struct descriptor one, struct descriptor other)
-{
-    return one.kind == other.kind && one.object == other.object;
-}
-
-static bool polls_for(struct thread *poller, const struct wait *wait)
-{
-    poll_list polled = polls_list(poller);
-    bool is_there = false;
-
-    ARRAY_FOR_EACH(entry, polled) {
-        is_there |= entry->events & (wait->is_output ? POLLOUT : POLLIN) &&
-                    is_same(descriptor_describe(poller, entry->fd), wait->transfer);
-    }
-    ARRAY_FINISH(polled);
-    return is_there;
 }
 
 // The child that a call waits for, 0 if any of several will do, or -1 for another call.
@@ -177,7 +210,7 @@ static void compare_sleepers(struct thread *taker, struct thread *other)
     if (!wait->transfer.kind)
         wait->rivalry.has_rival |= await_one_child(taker, other);
     else if (polls_is_poll(other->call.number))
-        wait->rivalry.has_rival |= polls_for(other, wait);
+        wait->rivalry.is_polled |= polls_for(other, wait);
     else if (!is_same(wait->transfer, theirs->transfer) || wait->is_output != theirs->is_output)
         return;
     else if (wait->transfer.kind == DESCRIPTOR_OWN_PIPE)
@@ -200,6 +233,20 @@ void races_fell_asleep(struct thread *thread)
     }
 }
 
+// The program wakes nobody while its running thread is in its own code, or while all sleep.
+static bool was_woken_from_outside(const struct thread *thread)
+{
+    const struct schedule *schedule = &repeat_of(thread)->schedule;
+    const struct thread *running = schedule->running;
+
+    if (!is_asleep(thread) || thread->repeat->wait.waker == WAKER_OUTSIDE)
+        return false;
+    if (!running)
+        return schedule->is_idle;
+    return !running->delivering &&
+           (running->activity == THREAD_IN_CACHE || running->activity == THREAD_STEPPING);
+}
+
 void races_returned(struct thread *thread)
 {
     struct repeat *repeat = repeat_of(thread);
@@ -209,11 +256,14 @@ void races_returned(struct thread *thread)
     bool has_taken = wait->transfer.kind ? result > 0 : result >= 0;
 
     // A reader that empties much of a pipe wakes the writer along with the next in line.
-    if ((rivalry->has_rival && has_taken) || (rivalry->is_in_line && result > PIPE_BUF))
+    if (((rivalry->has_rival || rivalry->is_polled) && has_taken) ||
+        (rivalry->is_in_line && result > PIPE_BUF))
         repeat_note_unfixed(repeat, "a race between threads that wait for %s", wait->what);
     else if (rivalry->has_partner && result >= SOCKET_PIECE_BYTES)
         repeat_note_unfixed(repeat, "the pieces of a long message on a socket pair");
     else if (rivalry->has_slept && repeat->schedule.closing == CLOSED_AT_ONCE &&
              polls_is_poll(thread->call.number) && result > 0)
         repeat_note_unfixed(repeat, "a poll of descriptors that a process closed all at once");
+    else if (result >= 0 && was_woken_from_outside(thread))
+        repeat_note_unfixed(repeat, "a wait that something outside ended");
 }

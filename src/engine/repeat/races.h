@@ -1,5 +1,5 @@
 // Races inside the kernel. It sets a sleeper going as soon as it wakes it, so the sleeper can race
-// with another that the same call has woken, or with the rest of that call. One such race is
+// with another that the same call has woken, or with the rest of that call. Two such races are
 // prevented here, and the others are named as unfixed when they may have decided a result.
 #pragma once
 
@@ -16,6 +16,7 @@ enum closing {
 struct rivalry {
     bool has_slept;
     bool has_rival;   // another sleeper, that waits for the same thing
+    bool is_polled;   // a sleeper polls for what this call takes
     bool is_in_line;  // with other readers of a pipe, which the kernel wakes one after another
     bool has_partner; // a thread in a call at the other end of its socket pair
 };
@@ -24,7 +25,8 @@ struct rivalry {
 // socket pairs one by one, and lets the sleepers act on each.
 void races_before_call(struct thread *thread);
 
-// After descriptors_entered.
+// After descriptors_entered. If the call would wake both a thread that takes what it gives and one
+// that polls for that, the poll is interrupted, and starts again in its turn.
 void races_entered(struct thread *thread);
 void races_fell_asleep(struct thread *thread);
 void races_returned(struct thread *thread);

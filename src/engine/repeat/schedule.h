@@ -45,6 +45,7 @@ struct schedule {
     struct thread *untallied; // the one that ran last, if it is still there
     uint64_t turn_end;        // NEVER while no other thread is ready
     bool must_decide;         // before the running thread's next instruction
+    bool is_idle;             // the kernel is at rest, and no thread is ready
     enum closing closing;
 
     // In real time.

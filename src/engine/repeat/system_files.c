@@ -13,7 +13,6 @@
 #include "engine/repeat/repeat_state.h"
 #include "engine/repeat/vdso.h"
 #include "engine/task/own_calls.h"
-#include "target/procfs.h"
 
 enum { LONGEST_PATH = 256 }; // of those that matter here
 
@@ -99,16 +98,14 @@ static bool open_made_up(struct thread *thread, made_up_writer *write_contents, 
 {
     const uint64_t arguments[6] = {vdso_put_scratch(thread, "xtrace", sizeof "xtrace"),
                                    files_open_flags(thread) & O_CLOEXEC ? MFD_CLOEXEC : 0};
-    char name[32];
+
     struct stat status;
 
     *result = thread_inject(thread, SYS_memfd_create, arguments);
     if (*result < 0)
         return false;
 
-    snprintf(name, sizeof name, "fd/%ld", *result);
-
-    FILE *out = fdopen(procfs_open(thread->tid, name, O_WRONLY), "w");
+    FILE *out = fopen(call_descriptor_path(thread, (int)*result).text, "we");
     if (!out) {
         thread_inject(thread, SYS_close, (uint64_t[6]){*result});
         return false;
@@ -190,10 +187,10 @@ static void check_link(struct thread *thread)
 // The descriptor tells which file it is, by whatever way the program has reached that.
 static void check_opened(struct thread *thread)
 {
-    char way[48], opened[LONGEST_PATH] = "";
+    char opened[LONGEST_PATH] = "";
 
-    snprintf(way, sizeof way, "/proc/%d/fd/%ld", thread->tid, call_result(thread));
-    if (readlink(way, opened, sizeof opened - 1) < 0)
+    if (readlink(call_descriptor_path(thread, (int)call_result(thread)).text, opened,
+                 sizeof opened - 1) < 0)
         repeat_note_unfixed(repeat_of(thread), "the files of %s, which we may not inspect",
                             thread->process->record->path);
     if (matches_any(code_lists, opened))
