@@ -17,13 +17,30 @@ static uint16_t *head_sizes(struct template_table *table, const uint8_t *bytes, 
     return &table->head_sizes[0][bytes[0]];
 }
 
-static uint64_t key_of(const uint8_t *bytes, size_t size)
-{
-    uint64_t key = HASH_START;
+// A head that is no longer is its own key, together with its size.
+enum { LONGEST_EXACT = 7, SIZE_SHIFT = 8 * LONGEST_EXACT };
 
+static uint64_t first_word(const uint8_t *bytes, size_t size)
+{
+    uint64_t word = 0;
+
+    if (size >= sizeof word)
+        memcpy(&word, bytes, sizeof word);
+    else
+        memcpy(&word, bytes, size);
+    return word;
+}
+
+// `word` is the first_word of the head, and may have further bytes.
+static uint64_t key_of(uint64_t word, const uint8_t *head, size_t size)
+{
+    if (size <= LONGEST_EXACT)
+        return (word & ((UINT64_C(1) << 8 * size) - 1)) | (uint64_t)size << SIZE_SHIFT;
+
+    uint64_t hash = HASH_START;
     for (size_t i = 0; i < size; i++)
-        key = hash_mix(key, bytes[i]);
-    return key;
+        hash = hash_mix(hash, head[i]);
+    return hash >> 8 | (uint64_t)size << SIZE_SHIFT;
 }
 
 static size_t head_size(const struct insn_template *template)
@@ -38,7 +55,8 @@ static struct insn_template *look_up(const struct map *map, uint64_t *key, const
     struct insn_template *template;
 
     MAP_FOR_EACH_CANDIDATE(template, map, *key) {
-        if (head_size(template) == size && !memcmp(template->bytes, head, size))
+        if (size <= LONGEST_EXACT ||
+            (head_size(template) == size && !memcmp(template->bytes, head, size)))
             break;
     }
     return template;
@@ -52,7 +70,7 @@ static struct insn_template *add(struct template_table *table, const uint8_t *by
     fresh.size = fresh.shape.length ? fresh.shape.length : size;
     memcpy(fresh.bytes, bytes, fresh.size);
 
-    uint64_t key = key_of(bytes, head_size(&fresh));
+    uint64_t key = key_of(first_word(bytes, size), bytes, head_size(&fresh));
     struct insn_template *template = look_up(map, &key, bytes, head_size(&fresh));
     if (!template) {
         template = pool_take(&table->decoder->records, sizeof *template);
@@ -65,19 +83,38 @@ static struct insn_template *add(struct template_table *table, const uint8_t *by
     return template;
 }
 
+static struct insn_template *find_known(const struct template_table *table, const uint8_t *bytes,
+                                        size_t size, size_t head)
+{
+    uint64_t key = key_of(first_word(bytes, size), bytes, head);
+    struct insn_template *template = look_up(&table->known, &key, bytes, head);
+
+    return template && template->size <= size ? template : NULL;
+}
+
+// Three bytes nearly always settle the size of the head.
+static uint8_t *likely_head_size(struct template_table *table, const uint8_t *bytes, size_t size)
+{
+    uint32_t start = first_word(bytes, size) << 8;
+
+    return &table->likely_head_sizes[start * 0x9e3779b1U >> (32 - LIKELY_HEAD_BITS)];
+}
+
 struct insn_template *template_find(struct template_table *table, const uint8_t *bytes, size_t size)
 {
     if (size > XTRACE_MAX_LENGTH)
         size = XTRACE_MAX_LENGTH;
-    for (unsigned left = *head_sizes(table, bytes, size) % (2U << size); left; left &= left - 1) {
-        size_t head = __builtin_ctz(left);
-        uint64_t key = key_of(bytes, head);
-        struct insn_template *template = look_up(&table->known, &key, bytes, head);
 
-        if (template && template->size <= size)
-            return template;
+    uint8_t *likely = likely_head_size(table, bytes, size);
+    unsigned left = *head_sizes(table, bytes, size) % (2U << size);
+    struct insn_template *template =
+        left & 1U << *likely ? find_known(table, bytes, size, *likely) : NULL;
+
+    for (left &= ~(1U << *likely); left && !template; left &= left - 1) {
+        *likely = __builtin_ctz(left);
+        template = find_known(table, bytes, size, *likely);
     }
-    return add(table, bytes, size);
+    return template ? template : add(table, bytes, size);
 }
 
 const struct xtrace_op *template_op(struct insn_template *template, const uint8_t *bytes)

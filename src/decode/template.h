@@ -7,11 +7,14 @@
 #include "decode/decoder.h"
 #include "decode/shape.h"
 
+enum { LIKELY_HEAD_BITS = 14 };
+
 // Zeroed but for `decoder`, it is empty.
 struct template_table {
     struct decoder *decoder;
-    struct map known, unknown;             // by a hash of their heads, none of which begins another
+    struct map known, unknown;             // by their heads, none of which begins another
     uint16_t head_sizes[3][UINT8_MAX + 1]; // see template.c
+    uint8_t likely_head_sizes[1 << LIKELY_HEAD_BITS]; // likewise
 };
 
 struct insn_template {

@@ -18,6 +18,8 @@ struct map {
 
 // NULL if the key is absent.
 void *map_get(const struct map *map, uint64_t key);
+// Starts to fetch what a search for the key will read.
+void map_prefetch(const struct map *map, uint64_t key);
 // Adds the key, or replaces its value.
 void map_put(struct map *map, uint64_t key, void *value);
 void map_remove(struct map *map, uint64_t key);

@@ -1,19 +1,21 @@
-// Blocks are cut from huge pages, since taking ordinary pages one fault at a time would be a good
-// part of a short run. They pass from pool to pool, and are never freed.
+// Blocks are cut from slabs, whose pages are asked for in one call: a fault for each would be a
+// good part of a short run. Huge pages would be faster still, but for the virtual machines that
+// hand free memory back to their host, where they take five times as long. Blocks pass from pool to
+// pool, and are never freed.
 #include "util/pool_blocks.h"
 
 #include <sys/mman.h>
 
 #include "util/array.h"
 
-enum { HUGE_PAGE_BYTES = 2 << 20 };
+enum { SLAB_BYTES = 256 << 10, SLAB_ALIGNMENT = 4096 };
 
 struct spare_block {
     struct spare_block *next;
 };
 
 // This is the allocator's own state, as malloc has it, so each thread has its own.
-static _Thread_local ARRAY(char *) huge_pages;
+static _Thread_local ARRAY(char *) slabs;
 static _Thread_local struct spare_block *spare_blocks;
 
 void pool_block_return(void *block)
@@ -27,13 +29,13 @@ void pool_block_return(void *block)
 void *pool_block_take(void)
 {
     if (!spare_blocks) {
-        char *page = must_have(aligned_alloc(HUGE_PAGE_BYTES, HUGE_PAGE_BYTES));
+        char *slab = must_have(aligned_alloc(SLAB_ALIGNMENT, SLAB_BYTES));
 
-        madvise(page, HUGE_PAGE_BYTES, MADV_HUGEPAGE);
-        ARRAY_PUSH(huge_pages, page);
-        pool_block_return(page);
-        for (size_t at = POOL_BLOCK_BYTES; at < HUGE_PAGE_BYTES; at += POOL_BLOCK_BYTES)
-            pool_block_return(page + at);
+        madvise(slab, SLAB_BYTES, MADV_POPULATE_WRITE);
+        ARRAY_PUSH(slabs, slab);
+        pool_block_return(slab);
+        for (size_t at = POOL_BLOCK_BYTES; at < SLAB_BYTES; at += POOL_BLOCK_BYTES)
+            pool_block_return(slab + at);
     }
 
     struct spare_block *block = spare_blocks;

@@ -50,6 +50,8 @@ static void tally_fragment(struct thread_context *context, const struct fragment
     unsigned index = fragment->exit_count;
     uint64_t runs[MOST_EXITS], onward = 0;
 
+    for (unsigned i = 0; i < fragment->instr_count; i++)
+        __builtin_prefetch(&fragment->instrs[i].code->template);
     take_exits(context, fragment, runs);
     for (unsigned done = fragment->instr_count; done > 0; done--) {
         const struct fragment_instr *instr = &fragment->instrs[done - 1];

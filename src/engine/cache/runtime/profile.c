@@ -18,7 +18,7 @@ enum {
     HOT_RUNS = 1000,
     HOT_SCANS = 4, // each gives one sample of an indirect branch's target
     HOT_INSTRS_PER_RUN = 2,
-    INSTRS_WORTH_HUGE_PAGES = 4000,
+    INSTRS_WORTH_HUGE_PAGES = 40000,
     MOST_VOTES = 8,
 };
 

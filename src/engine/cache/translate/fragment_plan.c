@@ -139,6 +139,9 @@ static enum exit_kind walk(struct translator *translator, struct fragment *fragm
         if (is_indirect)
             return EXIT_INDIRECT;
         fragment->end = instr.taken ? code_target(instr.code) : code_next(instr.code);
+        if (shape->kind == SHAPE_CONDITIONAL || shape->kind == SHAPE_CALL) // for linking its exit
+            map_prefetch(&translator->fragments,
+                         instr.taken ? code_next(instr.code) : code_target(instr.code));
         branches += shape->kind == SHAPE_CONDITIONAL || shape->kind == SHAPE_LOOP;
         if ((instr.taken || shape->kind == SHAPE_CONDITIONAL) &&
             !goes_on(translator, fragment, instrs, branches))
