@@ -14,6 +14,7 @@ void stream_add_models(struct stream *stream, const struct model_settings *model
     pipeline->piece_counts.miss_dispatcher = stream->dispatcher;
     if (stream->detail == DETAIL_TALLIES && models_can_run_inline(models)) {
         stream->inline_models.settings = models;
+
         least = DETAIL_PROBES;
     }
     if (stream->detail < least)
@@ -28,8 +29,8 @@ static struct simulator *simulator_for(void *user, const struct xtrace_thread *t
     return &stream->pipeline.simulator;
 }
 
-static void on_mispredictions(void *user, const struct xtrace_thread *thread, uintptr_t miss,
-                              uint64_t count)
+static void on_misses(void *user, const struct xtrace_thread *thread, uintptr_t miss,
+                      uint64_t count)
 {
     struct misses misses = {0};
 
@@ -44,7 +45,7 @@ void stream_offer_models(struct stream *stream, struct sink *sink)
     if (!models->settings)
         return;
     models->simulator_for = simulator_for;
-    models->take_mispredictions = on_mispredictions;
+    models->take_misses = on_misses;
     sink->inline_models = models;
     sink->models_want_addresses = models->settings->caches;
     sink->probes = NULL;

@@ -8,7 +8,7 @@
 static bool touches_are_equal(const struct check_touch *one, const struct check_touch *other)
 {
     return one->offset == other->offset && one->miss == other->miss && one->size == other->size &&
-           one->is_last == other->is_last;
+           one->is_last == other->is_last && one->whole_offset == other->whole_offset;
 }
 
 // The newest touches, from index `first` on, make a check. If the table had its like already, they
@@ -68,6 +68,23 @@ static bool widen(struct cache_step *range, const struct cache_step *step)
     return true;
 }
 
+// `start` is the offset of the check's range.
+static void add_touch(struct check_table *table, const struct xtrace_insn *insn,
+                      const struct cache_step *step, uint64_t start)
+{
+    bool is_fetch = step->level == LEVEL_I1;
+
+    ARRAY_PUSH(table->touches,
+               (struct check_touch){
+                   .miss = miss_counts_index(&table->misses, miss_entry(insn, step->kind)),
+                   .offset = step->offset - start,
+                   .size = step->size,
+                   .line_bits = step->line_bits,
+                   .whole_offset = (int8_t)((is_fetch ? insn->address : step->offset) - start),
+                   .whole_size = is_fetch ? insn->op->length : step->size,
+               });
+}
+
 // Takes as many steps from `first` on as one check can cover.
 static struct cache_check plan_check(struct check_table *table, const struct model_steps *steps,
                                      const struct cache_step *first)
@@ -84,30 +101,70 @@ static struct cache_check plan_check(struct check_table *table, const struct mod
     if (check.kind == CHECK_WIDE)
         return check;
     for (const struct cache_step *step = first; step < end; step++)
-        ARRAY_PUSH(table->touches,
-                   (struct check_touch){
-                       .miss = miss_entry(steps->instrs[step->instr].insn, step->kind),
-                       .offset = step->offset - check.range.offset,
-                       .size = step->size,
-                       .line_bits = step->line_bits,
-                       .is_last = step + 1 == end,
-                   });
+        add_touch(table, steps->instrs[step->instr].insn, step, check.range.offset);
+    table->touches.items[table->touches.count - 1].is_last = true;
     check.tag = intern_check(table, first_touch, check.range.size);
     return check;
 }
 
-unsigned check_table_plan(struct check_table *table, const struct model_steps *steps,
-                          struct cache_check checks[MOST_CHECKS])
+void model_work_plan(struct model_work *work, struct check_table *table,
+                     const struct model_settings *settings, const struct path *path)
 {
-    unsigned count = 0;
+    struct cache_check *check = work->checks;
 
-    for (unsigned step = 0; step < steps->cache_count; step += checks[count++].step_count)
-        checks[count] = plan_check(table, steps, &steps->caches[step]);
-    return count;
+    work->steps = model_steps_find(&work->room, settings, path, path->instrs,
+                                   path->instrs + path->instr_count - 1);
+    for (unsigned step = 0; step < work->steps.cache_count; step += check++->step_count)
+        *check = plan_check(table, &work->steps, &work->steps.caches[step]);
+    work->check_count = check - work->checks;
+}
+
+HOT void pass_on(struct check_table *table, struct last_level *last,
+                 const struct check_touch *touch, uint64_t address)
+{
+    miss_counts_raise(&table->misses, touch->miss);
+    if (RARELY(last_level_misses(last, address + touch->whole_offset, touch->whole_size)))
+        miss_counts_raise(&table->misses, touch->miss + 1);
+}
+
+// Only the first touch of a line can have missed it.
+static void take_shared_report(struct check_table *table, struct last_level *last,
+                               const struct check_touch *touch, const struct miss_report *report)
+{
+    unsigned missed = report->missed;
+
+    do {
+        uint64_t first = report->address % (1U << touch->line_bits) + touch->offset;
+        unsigned lines = 1U << (first >> touch->line_bits) |
+                         1U << ((first + touch->size - 1) >> touch->line_bits);
+
+        if (missed & lines)
+            pass_on(table, last, touch, report->address);
+        missed &= ~lines;
+    } while (missed && !touch++->is_last);
+}
+
+void check_table_take_reports(struct check_table *table, struct last_level *last,
+                              const struct miss_report *reports, size_t count)
+{
+    enum { AHEAD = 64 }; // they may have been written on another CPU
+
+    for (const struct miss_report *report = reports; report < reports + count; report++) {
+        size_t index = report->tag >> TAG_SIZE_BITS;
+
+        __builtin_prefetch(report + AHEAD);
+        if (RARELY(index >= table->touches.count))
+            continue;
+        if (table->touches.items[index].is_last)
+            pass_on(table, last, &table->touches.items[index], report->address);
+        else
+            take_shared_report(table, last, &table->touches.items[index], report);
+    }
 }
 
 void check_table_finish(struct check_table *table)
 {
+    miss_counts_finish(&table->misses);
     ARRAY_FINISH(table->touches);
     map_finish(&table->firsts);
 }

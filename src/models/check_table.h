@@ -1,10 +1,12 @@
 // The caches' side of the inline form of the models.
 //
 // Translated code works I1 and D1 itself, with a *check* for each fetch, access or run of accesses
-// that lie close together. It leaves the last level, and the counting, to the simulator. For that,
+// that lie close together. It leaves the last level, and the counting, to the tracer. For that,
 // a check that misses makes a *report*.
 #pragma once
 
+#include "models/core_model.h"
+#include "models/miss_counts.h"
 #include "models/model_steps.h"
 #include "util/array.h"
 
@@ -33,20 +35,34 @@ struct cache_check {
 
 // One of the fetches or accesses of a check.
 struct check_touch {
-    uintptr_t miss; // its entry for the miss log
+    uint32_t miss; // an index in the table's `misses`
     uint8_t offset, size, line_bits;
     bool is_last;
+    // What the last level sees: all of an instruction, though a fetch may cover only a part.
+    int8_t whole_offset;
+    uint8_t whole_size;
 };
 
 // Zeroed, it is empty.
 struct check_table {
     ARRAY(struct check_touch) touches;
+    struct miss_counts misses;
     struct map firsts; // each check's first index plus 1, by a hash of its touches
 };
 
 enum { MOST_CHECKS = PATH_MOST_INSTRS * (1 + INSTR_MOST_ACCESSES) };
 
-// Fills in the checks for some steps, and returns how many there are.
-unsigned check_table_plan(struct check_table *table, const struct model_steps *steps,
-                          struct cache_check checks[MOST_CHECKS]);
+// All that the models have to do for a path.
+struct model_work {
+    struct model_steps steps;
+    unsigned check_count;
+    struct cache_check checks[MOST_CHECKS];
+    struct step_room room;
+};
+
+void model_work_plan(struct model_work *work, struct check_table *table,
+                     const struct model_settings *settings, const struct path *path);
+// Takes what has missed through the last level, and counts it. Any bytes are safe to give.
+void check_table_take_reports(struct check_table *table, struct last_level *last,
+                              const struct miss_report *reports, size_t count);
 void check_table_finish(struct check_table *table);

@@ -96,9 +96,11 @@ void core_model_move_front(struct core_model *core, const struct model_settings 
                            struct core_front *home, uint32_t hint_bias)
 {
     core->front = memmove(home ? home : core->own_front, core->front, core_front_size(settings));
-    for (size_t i = 0; i < HINT_COUNT; i++) {
-        core->front->hints[LEVEL_I1][i] += hint_bias - core->hint_bias;
-        core->front->hints[LEVEL_D1][i] += hint_bias - core->hint_bias;
+    for (enum cache_level level = LEVEL_I1; level <= LEVEL_D1; level++) {
+        uint32_t *hints = core->front->hints[level];
+
+        for (size_t i = 0; i < HINT_COUNT; i++)
+            hints[i] = ((hints[i] - core->hint_bias) & core->hint_mask) + hint_bias;
     }
     core->hint_bias = hint_bias;
 }
@@ -173,7 +175,7 @@ static bool last_level_misses_line(struct last_level *cache, uint64_t line)
     return true;
 }
 
-bool last_level_misses(struct last_level *cache, uint64_t address, uint32_t size)
+bool last_level_search(struct last_level *cache, uint64_t address, uint32_t size)
 {
     uint64_t line = address >> cache->line_bits,
              last = line + further_lines(address, size, cache->line_bits);

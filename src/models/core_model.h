@@ -82,7 +82,19 @@ void core_model_destroy(struct core_model *core);
 // Each of these makes an access, and returns whether it has missed.
 bool first_level_misses(struct core_model *core, enum cache_level level, uint64_t address,
                         uint32_t size);
-bool last_level_misses(struct last_level *cache, uint64_t address, uint32_t size);
+
+bool last_level_search(struct last_level *cache, uint64_t address, uint32_t size);
+
+// The same as that, but quick for a line that is the latest of its set.
+static inline bool last_level_misses(struct last_level *cache, uint64_t address, uint32_t size)
+{
+    uint64_t line = address >> cache->line_bits;
+
+    if (cache->lines[(line & cache->set_mask) * cache->way_count] == line + 1 &&
+        (address + size - 1) >> cache->line_bits == line)
+        return false;
+    return last_level_search(cache, address, size);
+}
 
 // The way that most likely has the line of an address.
 static inline struct cache_way *core_model_guess(const struct core_model *core, unsigned level,

@@ -10,8 +10,6 @@ static bool has_lahf(void)
     return __get_cpuid(0x80000001, &eax, &ebx, &ecx, &edx) && ecx & bit_LAHF_LM;
 }
 
-// Translated code cannot share predictors between threads, nor take them through the rounds of a
-// string instruction.
 // The two lines of an access must be in different sets, and any vector must fit in two.
 static bool shapes_suit(const struct cache_shape *shapes)
 {

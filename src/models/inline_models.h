@@ -6,6 +6,7 @@
 // order.
 #pragma once
 
+#include "models/check_table.h"
 #include "models/simulator.h"
 
 // Translated code has room for first levels of so many lines together, and searches so many ways.
@@ -15,11 +16,12 @@ enum { MOST_INLINE_LINES = 4096, MOST_INLINE_WAYS = 16 };
 struct inline_models {
     const struct model_settings *settings;
     struct check_table checks;
+    const struct xtrace_thread *counted; // whose misses the check table's counts are
     // The simulator, turned to this thread until the sink is next called.
     struct simulator *(*simulator_for)(void *user, const struct xtrace_thread *thread);
     // `miss` is as in the miss log.
-    void (*take_mispredictions)(void *user, const struct xtrace_thread *thread, uintptr_t miss,
-                                uint64_t count);
+    void (*take_misses)(void *user, const struct xtrace_thread *thread, uintptr_t miss,
+                        uint64_t count);
 };
 
 bool models_can_run_inline(const struct model_settings *settings);

@@ -3,6 +3,7 @@ sources += files(
   'conventions.c',
   'core_model.c',
   'inline_models.c',
+  'miss_counts.c',
   'miss_log.c',
   'model_counters.c',
   'model_settings.c',

@@ -196,28 +196,3 @@ void simulator_run_work(struct simulator *simulator, const struct model_steps *s
     if (repeats && settings->branches && settings->convention != CONVENTION_XTRACE)
         predict_rounds(simulator, work, span, counted);
 }
-
-void simulator_take_reports(struct simulator *simulator, const struct check_table *table,
-                            const struct miss_report *reports, size_t count)
-{
-    enum { AHEAD = 64 }; // they were written on another CPU
-
-    for (const struct miss_report *report = reports; report < reports + count; report++) {
-        size_t index = report->tag >> TAG_SIZE_BITS;
-        unsigned missed = report->missed;
-
-        __builtin_prefetch(report + AHEAD);
-        // Only the first touch of a line can have missed it.
-        for (bool more = index < table->touches.count; more && missed;
-             more = !table->touches.items[index++].is_last) {
-            const struct check_touch *touch = &table->touches.items[index];
-            uint64_t first = report->address % (1U << touch->line_bits) + touch->offset;
-            unsigned lines = 1U << (first >> touch->line_bits) |
-                             1U << ((first + touch->size - 1) >> touch->line_bits);
-
-            if (missed & lines)
-                pass_on(simulator, touch->miss, report->address + touch->offset, touch->size, true);
-            missed &= ~lines;
-        }
-    }
-}

@@ -1,9 +1,9 @@
 // Takes the cache and branch models through what a thread has run, and logs their misses.
 #pragma once
 
-#include "models/check_table.h"
 #include "models/core_model.h"
 #include "models/miss_log.h"
+#include "models/model_steps.h"
 
 struct simulator {
     const struct model_settings *settings;
@@ -29,7 +29,3 @@ struct work_span {
 
 void simulator_run_work(struct simulator *simulator, const struct model_steps *steps,
                         const uint64_t *record, const struct work_span *span, bool counted);
-
-// For reports from translated code, which all count. Any bytes are safe to give.
-void simulator_take_reports(struct simulator *simulator, const struct check_table *table,
-                            const struct miss_report *reports, size_t count);

@@ -53,8 +53,8 @@ static struct simulator *simulator_for(void *user, const struct xtrace_thread *t
     return &models_of(user)->simulator;
 }
 
-static void on_mispredictions(void *user, const struct xtrace_thread *thread, uintptr_t miss,
-                              uint64_t count)
+static void on_misses(void *user, const struct xtrace_thread *thread, uintptr_t miss,
+                      uint64_t count)
 {
     (void)thread;
     models_of(user)->misses += count * digest_mix(miss, 0);
@@ -66,7 +66,7 @@ void model_digest_init(struct model_digest *digest, struct sink *sink)
         .settings = {.caches = true, .branches = true},
         .models = {.settings = &digest->settings,
                    .simulator_for = simulator_for,
-                   .take_mispredictions = on_mispredictions},
+                   .take_misses = on_misses},
         .simulator = {.settings = &digest->settings,
                       .log = &digest->log,
                       .make_room = take_log,

@@ -33,11 +33,30 @@ void model_state_move_out(struct thread_context *context)
         core_model_move_front(simulator_of(context)->core, models_of(context)->settings, NULL, 0);
 }
 
+static void deliver_counted_misses(const struct sink *sink)
+{
+    struct inline_models *models = sink->inline_models;
+    struct miss_counts *counts = &models->checks.misses;
+
+    while (counts->raised.count) {
+        struct miss_count *raised =
+            &counts->all.items[counts->raised.items[--counts->raised.count]];
+
+        models->take_misses(sink->user, models->counted, raised->miss, raised->count);
+        raised->count = 0;
+    }
+}
+
 void model_state_take_reports(struct thread_context *context, const uint64_t *words, size_t count)
 {
-    simulator_take_reports(simulator_of(context), &models_of(context)->checks,
-                           (const struct miss_report *)words,
-                           count * sizeof *words / sizeof(struct miss_report));
+    struct inline_models *models = models_of(context);
+
+    if (models->counted != context->thread->record)
+        deliver_counted_misses(context->cache->run->sink);
+    models->counted = context->thread->record;
+    check_table_take_reports(&models->checks, &simulator_of(context)->core->last,
+                             (const struct miss_report *)words,
+                             count * sizeof *words / sizeof(struct miss_report));
 }
 
 // Goes through an exit's effects in their order.
@@ -187,7 +206,8 @@ static void finish_effects(struct thread *thread, const struct model_code *code,
     struct finisher finisher = {context, simulator_of(context), &work,
                                 model_code_effects_made(code, place), is_filling};
 
-    model_work_plan(&work, models_of(context), code->exit->path);
+    model_work_plan(&work, &models_of(context)->checks, models_of(context)->settings,
+                    code->exit->path);
     if (!is_left_to_us(&finisher))
         restore_flags(&thread->regs, context->memory->model_stack[STACKED_FLAGS]);
     finish_checks(&finisher);
@@ -225,13 +245,15 @@ struct state_entry model_state_finish(struct thread *thread, struct state_entry 
 
 void model_state_tally(struct thread_context *context)
 {
+    if (models_of(context))
+        deliver_counted_misses(context->cache->run->sink);
     MAP_FOR_EACH(entry, &context->cache->translator.miss_slots) {
         uint64_t *count = &context->memory->count_slots[(uintptr_t)entry->value];
 
         if (!*count)
             continue;
-        models_of(context)->take_mispredictions(context->cache->run->sink->user,
-                                                context->thread->record, entry->key, *count);
+        models_of(context)->take_misses(context->cache->run->sink->user, context->thread->record,
+                                        entry->key, *count);
         *count = 0;
     }
 }

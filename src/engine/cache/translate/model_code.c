@@ -35,13 +35,6 @@ unsigned model_code_effects_made(const struct model_code *code, uint32_t place)
     return made;
 }
 
-void model_work_plan(struct model_work *work, struct inline_models *models, const struct path *path)
-{
-    work->steps = model_steps_find(&work->room, models->settings, path, path->instrs,
-                                   path->instrs + path->instr_count - 1);
-    work->check_count = check_table_plan(&models->checks, &work->steps, work->checks);
-}
-
 unsigned model_work_round_checks(const struct model_work *work, unsigned first)
 {
     unsigned end = first;
@@ -389,7 +382,7 @@ static void run_models(struct emitter *emitter, struct exit *exit, struct onward
     struct model_work work;
 
     (void)onward;
-    model_work_plan(&work, writer.models, exit->path);
+    model_work_plan(&work, &writer.models->checks, writer.models->settings, exit->path);
     writer.work = &work;
     emit_restore(emitter, ~MODEL_REGISTERS);
     emit_spill(emitter, MODEL_REGISTERS & ~(work.check_count ? 0 : BIT(RCX)));

@@ -42,17 +42,6 @@ struct model_code {
 // How many effects have been made at a place that lies under the code's STATE_MODELLING.
 unsigned model_code_effects_made(const struct model_code *code, uint32_t place);
 
-// All that an exit has to do.
-struct model_work {
-    struct model_steps steps;
-    unsigned check_count;
-    struct cache_check checks[MOST_CHECKS];
-    struct step_room room;
-};
-
-void model_work_plan(struct model_work *work, struct inline_models *models,
-                     const struct path *path);
-
 // How many of the checks from `first` on are those of one string instruction.
 unsigned model_work_round_checks(const struct model_work *work, unsigned first);
 

@@ -1,0 +1,29 @@
+// The misses that come from translated code, counted by instruction. That code is planned in
+// advance, so each miss knows the index of its count, and takes no search as in the miss log.
+#pragma once
+
+#include "models/miss_log.h"
+#include "util/array.h"
+#include "util/hot.h"
+
+struct miss_count {
+    uintptr_t miss; // as in the miss log
+    uint64_t count;
+};
+
+// Zeroed, it is empty.
+struct miss_counts {
+    ARRAY(struct miss_count) all;
+    struct map indices;     // each plus 1, by `miss`
+    ARRAY(uint32_t) raised; // the indices of the counts that are not 0; it has room for all
+};
+
+// For a miss in a first level, the next index is that of the miss in the last.
+uint32_t miss_counts_index(struct miss_counts *counts, uintptr_t miss);
+void miss_counts_finish(struct miss_counts *counts);
+
+static inline void miss_counts_raise(struct miss_counts *counts, uint32_t index)
+{
+    if (RARELY(!counts->all.items[index].count++))
+        counts->raised.items[counts->raised.count++] = index;
+}
