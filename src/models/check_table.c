@@ -4,6 +4,7 @@
 
 #include "models/miss_log.h"
 #include "util/hash.h"
+#include "util/hot.h"
 
 static bool touches_are_equal(const struct check_touch *one, const struct check_touch *other)
 {

@@ -48,9 +48,9 @@ void core_model_empty_caches(struct core_model *core, const struct model_setting
 
     if (!settings->caches)
         return;
-    front->time = 1;
+    front->time = 2;
     for (size_t i = 0; i < way_count; i++)
-        front->ways[i] = (struct cache_way){NO_LINE, front->time};
+        front->ways[i] = (struct cache_way){NO_LINE, 1};
     core->hint_mask = (way_count - 1) * sizeof *front->ways;
     for (enum cache_level level = LEVEL_I1; level <= LEVEL_D1; level++) {
         core->first[level] = first_level_of(settings, level);
@@ -129,7 +129,7 @@ static bool first_level_misses_line(struct core_model *core, enum cache_level le
 
         least = rank < least ? rank : least;
     }
-    front->ways[first + least % MOST_WAYS] = (struct cache_way){start, ++front->time};
+    front->ways[first + least % MOST_WAYS] = (struct cache_way){start, front->time++};
     front->hints[level][line % HINT_COUNT] =
         (first + least % MOST_WAYS) * sizeof *front->ways + core->hint_bias;
     return least >= MOST_WAYS;
@@ -152,7 +152,7 @@ bool first_level_misses(struct core_model *core, enum cache_level level, uint64_
         struct cache_way *way = core_model_guess(core, level, line_bits, line << line_bits);
 
         if (way->start == line << line_bits)
-            way->time = ++core->front->time;
+            way->time = core->front->time++;
         else
             missed |= first_level_misses_line(core, level, line);
     }

@@ -17,7 +17,7 @@ struct cache_way {
     uint64_t time;  // of its last use, and never 0
 };
 
-enum { HINT_COUNT = 2048 };
+enum { HINT_BITS = 12, HINT_COUNT = 1 << HINT_BITS };
 
 struct first_level {
     unsigned line_bits, way_count, set_mask;
@@ -35,7 +35,8 @@ struct last_level {
 enum { HISTORY_BITS = 7, BRANCH_ADDRESS_BITS = 7, TARGET_COUNT = 512 };
 
 struct predictors {
-    uint64_t history; // a bit for each of the last conditional branches: whether it was taken
+    // Whether each of the last conditional branches was taken, the latest in the highest bit.
+    uint64_t history;
     // From 0 to 3, by the low bits of a branch's address and then the history; 2 and 3 predict
     // "taken".
     uint8_t counters[1 << (BRANCH_ADDRESS_BITS + HISTORY_BITS)];
@@ -45,7 +46,7 @@ struct predictors {
 // The part of a core that is busy all the time. Translated code works it in place. The program
 // could overwrite it there, so nothing in it is trusted as an index.
 struct core_front {
-    uint64_t time; // the latest of any way's
+    uint64_t time; // later than any way's
     struct predictors predictors;
     // For I1 and D1, by the low bits of a line's number: the way of the line that was used last of
     // all with those bits. It is an offset in bytes, to which the core's `hint_bias` is added.
@@ -119,7 +120,7 @@ static inline unsigned predictors_history(const struct predictors *predictors)
 
 static inline unsigned history_after(unsigned history, unsigned taken)
 {
-    return (history * 2 + taken) % (1 << HISTORY_BITS);
+    return history >> 1 | taken << (HISTORY_BITS - 1);
 }
 
 // Learns from a conditional branch, and returns whether it was mispredicted. The history is apart

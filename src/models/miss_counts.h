@@ -4,7 +4,6 @@
 
 #include "models/miss_log.h"
 #include "util/array.h"
-#include "util/hot.h"
 
 struct miss_count {
     uintptr_t miss; // as in the miss log
@@ -24,6 +23,6 @@ void miss_counts_finish(struct miss_counts *counts);
 
 static inline void miss_counts_raise(struct miss_counts *counts, uint32_t index)
 {
-    if (RARELY(!counts->all.items[index].count++))
+    if (!counts->all.items[index].count++)
         counts->raised.items[counts->raised.count++] = index;
 }

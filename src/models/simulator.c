@@ -55,7 +55,7 @@ static inline void run_caches(struct simulator *simulator, const struct model_st
         uint64_t offset = address - way->start;
 
         if (!RARELY((offset | (offset + step->size - 1)) >> step->line_bits)) {
-            way->time = ++time;
+            way->time = time++;
             continue;
         }
         core.front->time = time;

@@ -162,7 +162,7 @@ def test_inline_form_equals_the_one_from_path_records(name, shapes):
     assert by_function(inline.report) == by_function(
         trace("--footprint", *options, text=False).report
     )
-    assert stats["translated"]["bytes"] > 20 * stats["translated"]["instructions"]
+    assert stats["promoted"]["bytes"] > 20 * stats["promoted"]["instructions"] > 0
 
 
 @pytest.mark.parametrize("option", ["--cache-sim", "--branch-sim"])

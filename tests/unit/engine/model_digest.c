@@ -5,7 +5,7 @@
 #include <assert.h>
 
 // So small that the few accesses of a snippet throw each other out.
-#define SHAPES "I1=64:2:16,D1=128:2:32,LL=256:2:32"
+#define SHAPES "I1=64:1:32,D1=128:2:32,LL=256:2:32"
 
 static struct model_digest *models_of(void *user)
 {

@@ -38,8 +38,8 @@ static void instructions_read_as_intended(void **state)
     CHECK("movsxd r8, dword ptr gs:[0x8]", x86_load_s32, R8, 8);
     CHECK("movzx r9d, byte ptr gs:[0x8]", x86_load_u8, R9, 8);
     CHECK("inc qword ptr gs:[0x50008]", x86_increment, 0x50008);
-    CHECK("add qword ptr gs:[0x8], 0x7f", x86_add, 8, 127);
-    CHECK("add qword ptr gs:[0x8], 0x80", x86_add, 8, 128);
+    CHECK("add qword ptr gs:[0x8], 0x7f", x86_compute_at, X86_ADD, x86_slot(8), 127, 8);
+    CHECK("add qword ptr gs:[0x8], 0x80", x86_compute_at, X86_ADD, x86_slot(8), 128, 8);
     CHECK("jmp qword ptr gs:[0x100]", x86_jump_through, 0x100);
     CHECK("mov r10d, 0x7fffffff", x86_set, R10, INT32_MAX);
     CHECK("mov rax, 0x100000000", x86_set, RAX, UINT64_C(1) << 32);
@@ -51,6 +51,7 @@ static void instructions_read_as_intended(void **state)
     CHECK("push r9", x86_push, R9);
     CHECK("push 0x1234", x86_push_u32, 0x1234);
     CHECK("ret 0x8", x86_return_dropping, 8);
+    CHECK("mov byte ptr gs:[r9+0x10], cl", x86_store_byte_at, x86_at_slot(R9, 16), RCX);
     CHECK("sub r11, qword ptr [rsp+0x8]", x86_compute, X86_SUB, R11, x86_at(RSP, 8));
     CHECK("xor rax, r11", x86_compute_with, X86_XOR, RAX, R11);
     CHECK("cmp r11, 0x38", x86_compute_value, X86_CMP, R11, 0x38);

@@ -2,6 +2,7 @@
 
 #include "engine/cache/runtime/cache_state.h"
 #include "engine/cache/translate/model_code.h"
+#include "engine/cache/translate/model_list.h"
 #include "engine/cache/translate/model_routines.h"
 #include <limits.h>
 
@@ -178,7 +179,7 @@ static void finish_directions(struct finisher *finisher, const struct model_step
         else if (predictors_miss_direction(predictors, &history, step->row, step->taken) && counts)
             count_miss(finisher->context, step->miss);
     }
-    if (steps->direction_count && is_left_to_us(finisher))
+    if (is_left_to_us(finisher))
         predictors->history = history;
 }
 
@@ -198,18 +199,46 @@ static void finish_targets(struct finisher *finisher, const struct model_steps *
     }
 }
 
-static void finish_effects(struct thread *thread, const struct model_code *code, uint32_t place,
-                           bool is_filling)
+// Where a thread has stopped in the models' code.
+struct model_stop {
+    struct state_entry state; // of the exit's own code, with all that the routines have spilled
+    uint64_t address;         // in that code
+    unsigned list_progress;   // if it is in the routine for lists
+    bool is_filling;          // see struct finisher
+};
+
+// In a routine, the thread is as good as at the call that the stack names, or `is_past` it.
+static void go_to_caller(struct model_stop *stop, const struct thread_context *context,
+                         unsigned stacked, bool is_past)
+{
+    uint16_t spilled = stop->state.spilled;
+
+    stop->address = context->memory->model_stack[stacked] - !is_past;
+
+    const struct state_entry *caller =
+        arena_find_state(&context->cache->translator.arena, stop->address);
+    if (caller && (caller->kind == STATE_MODELLING || caller->kind == STATE_CHECKING))
+        stop->state = *caller;
+    stop->state.spilled |= spilled;
+}
+
+static void finish_effects(struct thread *thread, const struct model_stop *stop)
 {
     struct thread_context *context = thread->context;
+    const struct model_code *code = stop->state.model_code;
+    uint64_t arena = context->cache->translator.arena.address;
     struct model_work work;
     struct finisher finisher = {context, simulator_of(context), &work,
-                                model_code_effects_made(code, place), is_filling};
+                                .is_filling = stop->is_filling};
 
     model_work_plan(&work, &models_of(context)->checks, models_of(context)->settings,
                     code->exit->path);
+    finisher.made = stop->list_progress
+                        ? model_list_effects_made(&work, stop->list_progress,
+                                                  thread->regs.r8 - arena - code->list)
+                        : model_code_effects_made(code, stop->address - arena);
     if (!is_left_to_us(&finisher))
-        restore_flags(&thread->regs, context->memory->model_stack[STACKED_FLAGS]);
+        restore_flags(&thread->regs, context->memory->before);
     finish_checks(&finisher);
     finish_directions(&finisher, &work.steps);
     finish_targets(&finisher, &work.steps);
@@ -217,29 +246,27 @@ static void finish_effects(struct thread *thread, const struct model_code *code,
 
 struct state_entry model_state_finish(struct thread *thread, struct state_entry state)
 {
-    const struct context_memory *memory = thread->context->memory;
-    const struct arena *arena = &thread->context->cache->translator.arena;
-    uint64_t address = thread->regs.rip;
-    bool is_filling = state.kind == STATE_CHECKING && state.done;
-    uint16_t spilled = state.spilled;
+    struct model_stop stop = {state, .address = thread->regs.rip};
 
-    // In a routine, the thread is as good as at the call, or past it.
-    if (state.kind == STATE_CHECKING) {
-        address = memory->model_stack[STACKED_RETURN] - !state.done;
-
-        const struct state_entry *caller = arena_find_state(arena, address);
-        state = caller && caller->kind == STATE_MODELLING ? *caller : state;
+    if (state.kind == STATE_CHECKING && !(state.done & PROGRESS_IN_LIST)) {
+        stop.is_filling = state.done;
+        go_to_caller(&stop, thread->context, STACKED_CHECK_RETURN, stop.is_filling);
     }
-    if (state.kind != STATE_MODELLING)
+    if (stop.state.kind == STATE_CHECKING) {
+        stop.list_progress = stop.state.done;
+        go_to_caller(&stop, thread->context, STACKED_LIST_RETURN, false);
+    }
+    if (stop.state.kind != STATE_MODELLING)
         return state;
-    finish_effects(thread, state.model_code, address - arena->address, is_filling);
+    finish_effects(thread, &stop);
 
+    state = stop.state;
     state.kind = STATE_LEAVING;
-    state.spilled |= spilled;
     state.exit = state.model_code->exit;
     state.committed |= 1U << INSTRUMENT_MODELS;
     if (state.exit->kind == EXIT_INDIRECT)
-        thread->regs.r11 = memory->values[state.exit->path->instrs[state.exit->done - 1].target];
+        thread->regs.r11 =
+            thread->context->memory->values[state.exit->path->instrs[state.exit->done - 1].target];
     return state;
 }
 

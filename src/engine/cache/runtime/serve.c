@@ -88,6 +88,8 @@ static uint64_t serve_request(struct thread_context *context)
     struct cache *cache = context->cache;
     const struct routines *routines = &cache->translator.routines;
 
+    if (context->memory->request == REQUEST_ROOM)
+        return cache->translator.arena.address;
     if (context->memory->request == REQUEST_SYSCALL)
         return cache->translator.arena.address +
                (clearance_give(context) ? routines->call_cleared : routines->call_refused);

@@ -64,7 +64,7 @@ static void emit_payment(struct emitter *emitter, struct fragment *fragment, uns
     int32_t cost = (int32_t)budget_cost(fragment, 0, fragment->instr_count);
 
     if (kills_all_flags(&fragment->instrs[index])) {
-        x86_add(out, SLOT(budget), -cost);
+        x86_compute_at(out, X86_ADD, x86_slot(SLOT(budget)), -cost, sizeof(uint64_t));
         note_payment(emitter);
         x86_jump(out, X86_NEGATIVE, cold->at);
         zone_add_state(cold, emitter->state);

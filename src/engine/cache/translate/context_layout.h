@@ -27,6 +27,8 @@ enum {
 // Any other request is the number of an exit. For a system call, its number and its arguments are
 // in `spilled`.
 enum { REQUEST_LOOKUP = 0, REQUEST_SYSCALL = INT32_MAX };
+// Asks only for a full ring to be emptied. The thread goes on where it is, whatever the answer.
+enum { REQUEST_ROOM = REQUEST_SYSCALL - 1 };
 enum { ANSWER_AWAITED = 1 }; // any other nonzero answer is the address to go on at
 
 // The program could overwrite this, so nothing in it is trusted as an index.
@@ -89,7 +91,7 @@ enum {
     CONTEXT_TABLE_BYTES = 2 * LOOKUP_ENTRIES * sizeof(uint64_t),
     CONTEXT_TABLE_SLOT = CONTEXT_BYTES - CONTEXT_TABLE_BYTES,
     CONTEXT_OVERFLOW_SLOT = CONTEXT_TABLE_SLOT + CONTEXT_TABLE_BYTES / 2,
-    CONTEXT_FRONT_BYTES = 104 << 10, // for the inline models: a struct core_front
+    CONTEXT_FRONT_BYTES = 120 << 10, // for the inline models: a struct core_front
     CONTEXT_FRONT_SLOT = CONTEXT_TABLE_SLOT - CONTEXT_FRONT_BYTES,
     MOST_COUNT_SLOTS = (CONTEXT_FRONT_SLOT - SLOT(count_slots)) / sizeof(uint64_t)
 };

@@ -14,6 +14,8 @@ sources += files(
   'link.c',
   'lookup.c',
   'model_code.c',
+  'model_expansion.c',
+  'model_list.c',
   'model_routines.c',
   'name_records.c',
   'record_paths.c',

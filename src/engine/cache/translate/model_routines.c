@@ -1,18 +1,18 @@
 #include "engine/cache/translate/model_routines.h"
 
-#include "engine/cache/translate/routines.h"
 #include <limits.h>
+
+#include "engine/cache/translate/model_list.h"
+#include "engine/cache/translate/routines.h"
 
 #define SEARCH_REGISTERS (BIT(RDX) | BIT(RSI) | BIT(RDI))
 
 enum {
     WORD = sizeof(uint64_t),
-
     WAY_SIZE_BITS = 4,
-    UNSURE_JUMPS = 3,
     MISSED_SHIFT = CHAR_BIT * offsetof(struct miss_report, missed),
+    MOST_SPINS = 4000, // after which the tracer is probably not running at all
 };
-
 _Static_assert(MOST_INLINE_WAYS <= 16 && sizeof(struct cache_way) == 1 << WAY_SIZE_BITS,
                "the shifts are right");
 
@@ -22,17 +22,30 @@ struct routine_writer {
     enum cache_level level;
     struct first_level cache;
     int32_t line;
+    int32_t ranks; // for each time: the number of ways, or more
 };
 
-static struct x86_address at(uint32_t slot)
+void model_save_flags(struct zone *out)
 {
-    return model_slot(STACKED_RETURN, slot);
+    x86_flags_to_rax(out);
+    x86_store(out, SLOT(before), RAX);
 }
 
-// A slot that rax is added to.
-static struct x86_address at_rax(uint32_t slot)
+void model_restore_flags(struct zone *out)
 {
-    return model_slot_by(STACKED_RETURN, slot, RAX);
+    x86_load(out, RAX, SLOT(before));
+    x86_flags_from_rax(out);
+}
+
+struct x86_address model_find_hint(struct zone *out, enum cache_level level, unsigned line_bits,
+                                   enum general address)
+{
+    struct x86_address hint = x86_slot(FRONT_SLOT(hints) + level * HINT_COUNT * sizeof(uint32_t));
+
+    x86_extract_bits(out, address, line_bits, HINT_BITS);
+    hint.index = RAX;
+    hint.scale = sizeof(uint32_t);
+    return hint;
 }
 
 static struct x86_address at_tag(void)
@@ -40,45 +53,25 @@ static struct x86_address at_tag(void)
     return x86_at(RSP, STACKED_TAG * WORD);
 }
 
-struct x86_address model_find_hint(struct zone *out, unsigned top, enum cache_level level,
-                                   unsigned line_bits, enum general address, unsigned further)
-{
-    struct x86_address hint =
-        model_slot_by(top, FRONT_SLOT(hints) + level * HINT_COUNT * sizeof(uint32_t), RAX);
-
-    if (further)
-        x86_offset(out, RAX, address, (int32_t)(further << line_bits));
-    else
-        x86_move(out, RAX, address, sizeof(uint32_t));
-    x86_extract_bits(out, line_bits - 2, (HINT_COUNT - 1) * sizeof(uint32_t));
-    return hint;
-}
-
-// Leaves the hinted way in rax, and in r11 how far the address lies past the start of that way's
-// line.
-static void guess_way(const struct routine_writer *writer, unsigned further)
-{
-    struct x86_address hint = model_find_hint(writer->out, STACKED_RETURN, writer->level,
-                                              writer->cache.line_bits, R11, further);
-
-    x86_load_at(writer->out, RAX, hint, sizeof(uint32_t));
-    x86_compute(writer->out, X86_SUB, R11, at_rax(WAY_SLOT(start)));
-}
-
-static void stamp_way(struct zone *out)
-{
-    x86_count_up(out, RCX);
-    x86_store_at(out, at_rax(WAY_SLOT(time)), RCX);
-}
-
-// Jumps on a condition, to where x86_redirect says.
+// Jumps on a condition, to where `land` is called with the result.
 static uint32_t jump_later(struct zone *out, int condition)
 {
     return x86_jump(out, condition, out->at);
 }
 
-// Returns the site of a jump that is taken if the check's bytes lie in `two` lines, or else in one.
-static uint32_t jump_by_lines(const struct routine_writer *writer, bool two)
+static void land(struct zone *out, uint32_t site)
+{
+    x86_redirect(out->arena, site, out->at);
+}
+
+static void stamp_way(struct zone *out)
+{
+    x86_count_up(out, RCX);
+    x86_store_at(out, WAY_TIME, RCX);
+}
+
+// Returns the site of a jump that is taken if the check's bytes lie in two lines.
+static uint32_t jump_if_two_lines(const struct routine_writer *writer)
 {
     struct zone *out = writer->out;
 
@@ -87,51 +80,7 @@ static uint32_t jump_by_lines(const struct routine_writer *writer, bool two)
     x86_compute_with(out, X86_ADD, RAX, R11);
     x86_compute_with(out, X86_XOR, RAX, R11);
     x86_compute_value(out, X86_CMP, RAX, writer->line);
-    return jump_later(out, two ? X86_NOT_BELOW : X86_BELOW);
-}
-
-static void land(struct zone *out, uint32_t site)
-{
-    x86_redirect(out->arena, site, out->at);
-}
-
-// Returns if the hints are right. A stamp that is made twice does no harm, so none of this counts
-// as an effect. Falls through with the address in r11.
-// Returns if the hints are right. A stamp that is made twice does no harm, so none of this counts
-// as an effect. Falls through, with the address in r11, for a line that is surely missing and is
-// the only one. Fills in the sites of the jumps that are taken if it takes a search to know.
-static void write_guesses(const struct routine_writer *writer, uint32_t unsure[UNSURE_JUMPS])
-{
-    struct zone *out = writer->out;
-
-    guess_way(writer, 0);
-    x86_compute_value(out, X86_CMP, R11, writer->line);
-    uint32_t first_is_wrong = jump_later(out, X86_NOT_BELOW);
-    x86_compute(out, X86_ADD, R11, at_rax(WAY_SLOT(start)));
-    stamp_way(out);
-    uint32_t has_second = jump_by_lines(writer, true);
-    x86_return_dropping(out, WORD);
-
-    land(out, has_second);
-    guess_way(writer, 1);
-    x86_compute_value(out, X86_CMP, R11, -writer->line);
-    uint32_t second_is_wrong = jump_later(out, X86_BELOW);
-    stamp_way(out);
-    x86_return_dropping(out, WORD);
-
-    land(out, second_is_wrong);
-    x86_compute(out, X86_ADD, R11, at_rax(WAY_SLOT(start)));
-    unsure[0] = jump_later(out, X86_ALWAYS);
-
-    // If the hinted way has gone to a line with another hint, the last line with this one has been
-    // thrown out, and so have all older ones: they were in the same set.
-    land(out, first_is_wrong);
-    x86_load_at(out, RAX, at_rax(WAY_SLOT(start)), WORD);
-    x86_compute_with(out, X86_ADD, R11, RAX);
-    x86_compute_with(out, X86_XOR, RAX, R11);
-    x86_compute_value(out, X86_AND, RAX, (HINT_COUNT - 1) * writer->line);
-    unsure[1] = jump_later(out, X86_EQUAL);
-    unsure[2] = jump_by_lines(writer, true);
+    return jump_later(out, X86_NOT_BELOW);
 }
 
 // Leaves in rdx the start of the address's line, or of the next.
@@ -141,62 +90,104 @@ static void find_start(const struct routine_writer *writer, unsigned further)
     x86_compute_value(writer->out, X86_AND, RDX, -writer->line);
 }
 
-// As first_level_misses_line, for the line in rdx, but changes nothing. Leaves in rsi the hint for
-// the way that has the line or is to get it. If the line `may_be_there`, also leaves in rdi 1 for a
-// miss or else 0.
-static void search_set(const struct routine_writer *writer, bool may_be_there)
+static struct x86_address find_hint(const struct routine_writer *writer)
+{
+    return model_find_hint(writer->out, writer->level, writer->cache.line_bits, RDX);
+}
+
+// Leaves in rax the offset of the set of the line in rdx.
+static void find_set(const struct routine_writer *writer)
 {
     const struct first_level *cache = &writer->cache;
-    int32_t ranks = cache->way_count > 8 ? 16 : 8; // for each time
-    uint32_t first = HINT_BIAS + cache->first_way * sizeof(struct cache_way);
+
+    x86_extract_bits(writer->out, RDX, cache->line_bits, __builtin_popcount(cache->set_mask));
+    x86_multiply(writer->out, RAX, cache->way_count * sizeof(struct cache_way));
+}
+
+// A field of a way of that set.
+static struct x86_address in_set(const struct routine_writer *writer, unsigned way, size_t field)
+{
+    return x86_at_slot(RAX, HINT_BIAS + (writer->cache.first_way + way) * sizeof(struct cache_way) +
+                                field);
+}
+
+// Turns a way's time into its rank, which has the way's number below the time.
+static void rank_way(const struct routine_writer *writer, enum general reg, unsigned way)
+{
+    if (writer->ranks > 8)
+        x86_compute_with(writer->out, X86_ADD, reg, reg);
+    x86_load_address(writer->out, reg,
+                     (struct x86_address){.index = reg, .scale = 8, .displacement = (int32_t)way});
+}
+
+static void keep_least(struct zone *out, enum general least, enum general other)
+{
+    x86_compute_with(out, X86_CMP, other, least);
+    x86_move_if(out, X86_BELOW, least, other);
+}
+
+// Turns the rank in rsi into the slot of its way.
+static void find_ranked_way(const struct routine_writer *writer)
+{
+    x86_compute_value(writer->out, X86_AND, RSI, writer->ranks - 1);
+    x86_shift(writer->out, RSI, WAY_SIZE_BITS);
+    x86_load_address(writer->out, RSI, x86_at_sum(RAX, RSI, in_set(writer, 0, 0).displacement));
+}
+
+// Leaves in rsi the slot of the set's oldest way. Two halves are searched side by side.
+static void find_oldest(const struct routine_writer *writer)
+{
+    for (unsigned way = 0; way < writer->cache.way_count; way++) {
+        enum general least = way % 2 ? RDI : RSI, rank = way < 2 ? least : RDX;
+
+        x86_load_at(writer->out, rank, in_set(writer, way, offsetof(struct cache_way, time)), WORD);
+        rank_way(writer, rank, way);
+        if (rank != least)
+            keep_least(writer->out, least, rank);
+    }
+    if (writer->cache.way_count > 1)
+        keep_least(writer->out, RSI, RDI);
+    find_ranked_way(writer);
+}
+
+// As first_level_misses_line, for the line in rdx, but changes nothing. Leaves in rsi the slot of
+// the way that has the line or is to get it, and in rdi 1 for a miss or else 0.
+static void search_set(const struct routine_writer *writer)
+{
     struct zone *out = writer->out;
 
-    x86_move(out, RAX, RDX, sizeof(uint32_t));
-    x86_extract_bits(out, cache->line_bits, cache->set_mask);
-    x86_multiply(out, RAX, cache->way_count * sizeof(struct cache_way));
-    for (uint32_t i = 0; i < cache->way_count; i++) {
-        uint32_t way = first + i * sizeof(struct cache_way);
-        enum general rank = i ? RDI : RSI;
+    find_set(writer);
+    for (unsigned way = 0; way < writer->cache.way_count; way++) {
+        enum general rank = way ? RDI : RSI;
 
-        x86_load_at(out, rank, at_rax(WAY_SLOT(time) + way), WORD);
-        if (may_be_there) {
-            x86_compare(out, RDX, at_rax(WAY_SLOT(start) + way), WORD);
-            x86_load_if(out, X86_EQUAL, rank, at(SLOT(zero)));
-        }
-        if (ranks > 8)
-            x86_compute_with(out, X86_ADD, rank, rank);
-        x86_load_address(
-            out, rank, (struct x86_address){.index = rank, .scale = 8, .displacement = (int32_t)i});
-        if (i) {
-            x86_compute_with(out, X86_CMP, RDI, RSI);
-            x86_move_if(out, X86_BELOW, RSI, RDI);
-        }
+        x86_load_at(out, rank, in_set(writer, way, offsetof(struct cache_way, time)), WORD);
+        x86_compare(out, RDX, in_set(writer, way, offsetof(struct cache_way, start)), WORD);
+        x86_load_if(out, X86_EQUAL, rank, x86_slot(SLOT(zero)));
+        rank_way(writer, rank, way);
+        if (way)
+            keep_least(out, RSI, RDI);
     }
-    if (may_be_there) {
-        x86_set(out, RDI, 0);
-        x86_compute_value(out, X86_CMP, RSI, ranks);
-        x86_compute_value(out, X86_SBB, RDI, -1);
-    }
-    x86_compute_value(out, X86_AND, RSI, ranks - 1);
-    x86_shift(out, RSI, WAY_SIZE_BITS);
-    x86_load_address(out, RSI, x86_at_sum(RAX, RSI, (int32_t)first));
+    x86_set(out, RDI, 0);
+    x86_compute_value(out, X86_CMP, RSI, writer->ranks);
+    x86_compute_value(out, X86_SBB, RDI, -1);
+    find_ranked_way(writer);
 }
 
 // Writes a report at the head, which it leaves in rax. rdi has the bits of the lines that were
 // missed, in the place that they have in the report's first word.
 static void draft_report(struct zone *out)
 {
-    x86_load_at(out, RAX, at(SLOT(head)), WORD);
-    x86_prefetch(out, at_rax(RING_PREFETCH_BYTES));
+    x86_load(out, RAX, SLOT(head));
+    x86_prefetch(out, x86_at_slot(RAX, RING_PREFETCH_BYTES));
     x86_load_at(out, RDX, at_tag(), sizeof(uint32_t));
     x86_compute_with(out, X86_OR, RDX, RDI);
-    x86_store_at(out, at_rax(offsetof(struct miss_report, tag)), RDX);
-    x86_store_at(out, at_rax(offsetof(struct miss_report, address)), R11);
+    x86_store_at(out, x86_at_slot(RAX, offsetof(struct miss_report, tag)), RDX);
+    x86_store_at(out, x86_at_slot(RAX, offsetof(struct miss_report, address)), R11);
 }
 
 static void move_head_to_rax(struct routine_writer *writer)
 {
-    x86_store_at(writer->out, at(SLOT(head)), RAX);
+    x86_store(writer->out, SLOT(head), RAX);
     emit_state_in(&writer->emitter, STATE_CHECKING, NULL, 1);
 }
 
@@ -208,68 +199,151 @@ static void fill_way(const struct routine_writer *writer, unsigned further)
 
     find_start(writer, further);
     x86_move(out, RAX, RSI, WORD);
-    x86_store_at(out, at_rax(WAY_SLOT(start)), RDX);
+    x86_store_at(out, WAY_START, RDX);
     stamp_way(out);
-    x86_store_low_at(
-        out, model_find_hint(out, STACKED_RETURN, writer->level, writer->cache.line_bits, RDX, 0),
-        RSI);
+    x86_store_low_at(out, find_hint(writer), RSI);
 }
 
-// What is written next is reached by a jump, with nothing spilled.
-static void write_return(struct routine_writer *writer)
+// What is written next is reached by a jump, with the same state as before this.
+static void write_return(const struct routine_writer *writer)
 {
-    emit_restore(&writer->emitter, SEARCH_REGISTERS);
+    struct emitter emitter = writer->emitter;
+
+    emit_restore(&emitter, SEARCH_REGISTERS);
     x86_return_dropping(writer->out, WORD);
-    writer->emitter.mirrored = 0;
-    emit_state_in(&writer->emitter, STATE_CHECKING, NULL, 0);
+    zone_add_state(writer->out, writer->emitter.state);
 }
 
-static void write_sure_miss(struct routine_writer *writer)
+// If no answer comes, the thread traps, and the tracer finishes the exit.
+static void wait_for_room(struct zone *out, uint32_t onward)
+{
+    x86_store_u32(out, SLOT(request), REQUEST_ROOM);
+    x86_store_value_at(out, x86_slot(SLOT(answer)), ANSWER_AWAITED);
+    x86_set(out, RAX, MOST_SPINS);
+
+    uint32_t spin = out->at;
+    x86_pause(out);
+    x86_compute_at(out, X86_CMP, x86_slot(SLOT(answer)), ANSWER_AWAITED, WORD);
+    x86_jump(out, X86_NOT_EQUAL, onward);
+    x86_compute_at(out, X86_CMP, x86_slot(SLOT(patience)), 0, sizeof(uint32_t));
+    uint32_t pointless = jump_later(out, X86_EQUAL);
+    x86_compute_value(out, X86_SUB, RAX, 1);
+    x86_jump(out, X86_NOT_EQUAL, spin);
+    land(out, pointless);
+    x86_trap(out);
+}
+
+// What is written next is reached by a jump, with nothing reported.
+static void write_return_with_room(struct routine_writer *writer)
 {
     struct zone *out = writer->out;
 
-    emit_spill(&writer->emitter, SEARCH_REGISTERS);
+    x86_load_u8(out, RAX, SLOT(head) + 2);
+    x86_compute_at(out, X86_CMP, x86_at_slot(RAX, SLOT(is_past_block)), 0, 1);
+
+    uint32_t is_full = jump_later(out, X86_NOT_EQUAL), onward = out->at;
+    write_return(writer);
+    land(out, is_full);
+    wait_for_room(out, onward);
+    emit_state_in(&writer->emitter, STATE_CHECKING, NULL, 0);
+}
+
+// The line is mostly missing. If not, another has taken its hint.
+static void check_one_line(struct routine_writer *writer)
+{
+    struct zone *out = writer->out;
+    uint32_t is_there[MOST_INLINE_WAYS];
+    const unsigned way_count = writer->cache.way_count;
+
     find_start(writer, 0);
-    search_set(writer, false);
+    find_set(writer);
+    for (unsigned way = 0; way < way_count; way++) {
+        x86_compare(out, RDX, in_set(writer, way, offsetof(struct cache_way, start)), WORD);
+        is_there[way] = jump_later(out, X86_EQUAL);
+    }
+    find_oldest(writer);
     x86_set(out, RDI, UINT64_C(1) << MISSED_SHIFT);
     draft_report(out);
     x86_offset(out, RAX, RAX, sizeof(struct miss_report));
     move_head_to_rax(writer);
     fill_way(writer, 0);
+    write_return_with_room(writer);
+
+    for (unsigned way = 0; way < way_count; way++)
+        land(out, is_there[way]);
+    search_set(writer);
+    fill_way(writer, 0);
     write_return(writer);
 }
 
+// Returns if both hints are right. A stamp that is made twice does no harm, so none of this counts
+// as an effect.
+static void try_both_hints(const struct routine_writer *writer)
+{
+    struct zone *out = writer->out;
+    uint32_t is_wrong[2];
+
+    for (unsigned further = 0; further < 2; further++) {
+        find_start(writer, further);
+        x86_load_at(out, RAX, find_hint(writer), sizeof(uint32_t));
+        x86_compare(out, RDX, WAY_START, WORD);
+        is_wrong[further] = jump_later(out, X86_NOT_EQUAL);
+        stamp_way(out);
+    }
+    write_return(writer);
+    land(out, is_wrong[0]);
+    land(out, is_wrong[1]);
+}
+
 // Both lines are looked for before either is filled in, so that there is one report.
-static void write_search(struct routine_writer *writer)
+static void check_two_lines(struct routine_writer *writer)
 {
     struct zone *out = writer->out;
 
-    emit_spill(&writer->emitter, SEARCH_REGISTERS);
-    x86_store_value_at(out, at(SLOT(second_missed)), 0);
-    uint32_t one_line = jump_by_lines(writer, false);
+    try_both_hints(writer);
     find_start(writer, 1);
-    search_set(writer, true);
-    x86_store_at(out, at(SLOT(second_way)), RSI);
+    search_set(writer);
+    x86_store(out, SLOT(second_way), RSI);
     x86_shift(out, RDI, 1);
-    x86_store_at(out, at(SLOT(second_missed)), RDI);
-
-    land(out, one_line);
+    x86_store(out, SLOT(second_missed), RDI);
     find_start(writer, 0);
-    search_set(writer, true);
-    x86_compute(out, X86_OR, RDI, at(SLOT(second_missed)));
+    search_set(writer);
+    x86_compute(out, X86_OR, RDI, x86_slot(SLOT(second_missed)));
     x86_shift(out, RDI, MISSED_SHIFT);
+
     draft_report(out);
     x86_offset(out, RDX, RAX, sizeof(struct miss_report));
     x86_compute_value(out, X86_CMP, RDI, 0);
     x86_move_if(out, X86_NOT_EQUAL, RAX, RDX); // the report stands only if there was a miss
     move_head_to_rax(writer);
-    fill_way(writer, 0);
-    one_line = jump_by_lines(writer, false);
-    x86_load_at(out, RSI, at(SLOT(second_way)), WORD);
-    fill_way(writer, 1);
 
-    land(out, one_line);
-    write_return(writer);
+    fill_way(writer, 0);
+    x86_load(out, RSI, SLOT(second_way));
+    fill_way(writer, 1);
+    write_return_with_room(writer);
+}
+
+static void write_check_routine(struct translator *translator, struct zone *out,
+                                enum cache_level level)
+{
+    const struct model_settings *settings = translator->sink->inline_models->settings;
+    struct routine_writer writer = {
+        .emitter = {.translator = translator, .out = out},
+        .out = out,
+        .level = level,
+        .cache = first_level_of(settings, level),
+        .line = (int32_t)settings->shapes[level].line,
+        .ranks = settings->shapes[level].ways > 8 ? 16 : 8,
+    };
+
+    translator->routines.check[level] = out->at;
+    emit_state_in(&writer.emitter, STATE_CHECKING, NULL, 0);
+    emit_spill(&writer.emitter, SEARCH_REGISTERS);
+
+    uint32_t has_two_lines = jump_if_two_lines(&writer);
+    check_one_line(&writer);
+    land(out, has_two_lines);
+    check_two_lines(&writer);
 }
 
 void model_routines_write(struct translator *translator)
@@ -277,24 +351,9 @@ void model_routines_write(struct translator *translator)
     const struct inline_models *models = translator->sink->inline_models;
     struct zone out = {&translator->arena, ROUTINES_FOR_MODELS, ARENA_SYSCALL_TABLE};
 
-    for (enum cache_level level = LEVEL_I1; models && models->settings->caches && level <= LEVEL_D1;
-         level++) {
-        struct routine_writer writer = {
-            .emitter = {.translator = translator, .out = &out},
-            .out = &out,
-            .level = level,
-            .cache = first_level_of(models->settings, level),
-            .line = (int32_t)models->settings->shapes[level].line,
-        };
-
-        uint32_t unsure[UNSURE_JUMPS];
-
-        translator->routines.check[level] = out.at;
-        emit_state_in(&writer.emitter, STATE_CHECKING, NULL, 0);
-        write_guesses(&writer, unsure);
-        write_sure_miss(&writer);
-        for (unsigned i = 0; i < UNSURE_JUMPS; i++)
-            land(&out, unsure[i]);
-        write_search(&writer);
-    }
+    if (!models || !models->settings->caches)
+        return;
+    write_check_routine(translator, &out, LEVEL_I1);
+    write_check_routine(translator, &out, LEVEL_D1);
+    model_list_write_routine(translator, &out);
 }

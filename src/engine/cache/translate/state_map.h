@@ -25,7 +25,7 @@ enum state_kind {
 
     // As STATE_LEAVING, in the midst of `model_code`: see model_code.h.
     STATE_MODELLING,
-    STATE_CHECKING, // in a routine that such code has called; `done` is 1 once any miss is reported
+    STATE_CHECKING, // in a routine that such code has called; `done` is a set of model_progress
 
     // With everything before counted.
     STATE_LOOKING_UP,   // at the target in r11

@@ -40,6 +40,7 @@ struct routines {
     uint32_t syscall; // makes the system call whose address is in the context; rcx is spilled
     uint32_t call_cleared, call_refused; // the answers to REQUEST_SYSCALL; nothing is spilled
     uint32_t check[2];                   // see model_routines.h
+    uint32_t work_list;                  // see model_list.h
 };
 
 struct translator {

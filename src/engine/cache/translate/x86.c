@@ -92,14 +92,6 @@ void x86_increment(struct zone *out, uint32_t slot)
     with_slot(out, REX_W, 0xff, 0, slot);
 }
 
-void x86_add(struct zone *out, uint32_t slot, int32_t amount)
-{
-    bool is_short = amount == (int8_t)amount;
-
-    with_slot(out, REX_W, is_short ? 0x83 : 0x81, 0, slot);
-    put_bytes(out, &amount, is_short ? 1 : sizeof amount);
-}
-
 void x86_jump_through(struct zone *out, uint32_t slot)
 {
     with_slot(out, REX, 0xff, 4, slot);
@@ -173,6 +165,12 @@ void x86_store_value_at(struct zone *out, struct x86_address address, int32_t va
 void x86_store_low_at(struct zone *out, struct x86_address address, enum general reg)
 {
     with_address(out, false, 0x89, reg, address);
+}
+
+void x86_store_byte_at(struct zone *out, struct x86_address address, enum general reg)
+{
+    assert(reg < RSP || reg >= R8); // the others need a prefix of their own
+    with_address(out, false, 0x88, reg, address);
 }
 
 void x86_compare(struct zone *out, enum general reg, struct x86_address address, unsigned size)
@@ -306,11 +304,12 @@ void x86_count_up(struct zone *out, enum general reg)
     with_register(out, true, 0xff, 0, reg);
 }
 
-void x86_extract_bits(struct zone *out, unsigned shift, uint32_t mask)
+// The multiplication is a shift into another register, which needs no BMI2.
+void x86_extract_bits(struct zone *out, enum general from, unsigned low, unsigned count)
 {
-    PUT(out, 0xc1, modrm(3, 5, RAX), shift); // shr
-    PUT(out, 0x25);                          // and
-    put_u32(out, mask);
+    with_register(out, false, 0x69, RAX, from); // imul
+    put_u32(out, 1U << (32 - low - count));
+    PUT(out, 0xc1, modrm(3, 5, RAX), 32 - count); // shr
 }
 
 void x86_multiply(struct zone *out, enum general reg, uint32_t factor)

@@ -1,4 +1,4 @@
-// The encoder: the few instructions that translated code is made of. Only x86_increment, x86_add,
+// The encoder: the few instructions that translated code is made of. Only x86_increment,
 // x86_compare, and those from x86_compute to x86_flags_from_rax can change the flags. Writing past
 // the end of a zone is a failed assertion.
 //
@@ -36,6 +36,11 @@ static inline struct x86_address x86_at_slot(enum general base, uint32_t displac
     return (struct x86_address){true, true, base, .displacement = (int32_t)displacement};
 }
 
+static inline struct x86_address x86_slot(uint32_t slot)
+{
+    return (struct x86_address){.in_context = true, .displacement = (int32_t)slot};
+}
+
 // A word of a table in the context.
 static inline struct x86_address x86_in_table(uint32_t table, enum general index)
 {
@@ -58,7 +63,7 @@ void x86_load_u8(struct zone *out, enum general reg, uint32_t slot);
 void x86_store_low(struct zone *out, uint32_t slot, enum general reg);
 void x86_exchange_u32(struct zone *out, uint32_t slot, enum general reg);
 void x86_increment(struct zone *out, uint32_t slot);
-void x86_add(struct zone *out, uint32_t slot, int32_t amount);
+
 void x86_jump_through(struct zone *out, uint32_t slot);
 
 // Sizes are 1, 2, 4 or 8 bytes. A load fills the rest of the register with zeros.
@@ -67,6 +72,7 @@ void x86_store_at(struct zone *out, struct x86_address address, enum general reg
 // Stores a word, which has the sign of the value.
 void x86_store_value_at(struct zone *out, struct x86_address address, int32_t value);
 void x86_store_low_at(struct zone *out, struct x86_address address, enum general reg);
+void x86_store_byte_at(struct zone *out, struct x86_address address, enum general reg);
 void x86_compare(struct zone *out, enum general reg, struct x86_address address, unsigned size);
 void x86_load_address(struct zone *out, enum general reg, struct x86_address address);
 
@@ -108,8 +114,8 @@ void x86_compute_at(struct zone *out, enum x86_operation operation, struct x86_a
 // To the left, or by a negative count to the right.
 void x86_shift(struct zone *out, enum general reg, int count);
 void x86_count_up(struct zone *out, enum general reg);
-// rax = (eax >> shift) & mask
-void x86_extract_bits(struct zone *out, unsigned shift, uint32_t mask);
+// rax = `count` bits of a register, from bit `low` on. They lie within its low half.
+void x86_extract_bits(struct zone *out, enum general from, unsigned low, unsigned count);
 void x86_multiply(struct zone *out, enum general reg, uint32_t factor);
 // The zero flag says that the bit of that byte is clear.
 void x86_test_bit(struct zone *out, struct x86_address address, unsigned bit);
