@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "models/conventions.h"
 #include "models/miss_log.h"
 #include "util/hash.h"
 #include "util/hot.h"
@@ -16,14 +17,14 @@ static bool touches_are_equal(const struct check_touch *one, const struct check_
 // are dropped again. Returns the tag.
 static uint32_t intern_check(struct check_table *table, size_t first, uint32_t size)
 {
-    const struct check_touch *touches = table->touches.items;
-    uint64_t key = HASH_START;
-    void *known;
+    struct check_touch *touches = table->touches.items;
 
-    for (size_t i = first; i < table->touches.count; i++)
-        key = hash_mix(hash_mix(key, touches[i].miss), touches[i].offset);
-    MAP_FOR_EACH_CANDIDATE(known, &table->firsts, key) {
-        size_t old = (uintptr_t)known - 1, same = 0;
+    while (table->newest.count <= touches[first].miss)
+        ARRAY_PUSH(table->newest, 0);
+
+    uint32_t *newest = &table->newest.items[touches[first].miss];
+    for (uint32_t known = *newest; known; known = touches[known - 1].older) {
+        size_t old = known - 1, same = 0;
 
         while (first + same < table->touches.count &&
                touches_are_equal(&touches[old + same], &touches[first + same]))
@@ -34,7 +35,8 @@ static uint32_t intern_check(struct check_table *table, size_t first, uint32_t s
         }
     }
     assert(first < UINT32_MAX >> TAG_SIZE_BITS);
-    map_put(&table->firsts, key, (void *)(first + 1));
+    touches[first].older = *newest;
+    *newest = first + 1;
     return first << TAG_SIZE_BITS | (size - 1);
 }
 
@@ -109,12 +111,15 @@ static struct cache_check plan_check(struct check_table *table, const struct mod
 }
 
 void model_work_plan(struct model_work *work, struct check_table *table,
-                     const struct model_settings *settings, const struct path *path)
+                     const struct model_settings *settings, const struct path *path, unsigned count,
+                     bool taken)
 {
     struct cache_check *check = work->checks;
 
-    work->steps = model_steps_find(&work->room, settings, path, path->instrs,
-                                   path->instrs + path->instr_count - 1);
+    work->steps =
+        model_steps_find(&work->room, settings, path, path->instrs, path->instrs + count - 1);
+    if (work->steps.direction_count && op_is_conditional_branch(path->instrs[count - 1].insn->op))
+        work->room.directions[work->steps.direction_count - 1].taken = taken;
     for (unsigned step = 0; step < work->steps.cache_count; step += check++->step_count)
         *check = plan_check(table, &work->steps, &work->steps.caches[step]);
     work->check_count = check - work->checks;
@@ -145,15 +150,33 @@ static void take_shared_report(struct check_table *table, struct last_level *las
     } while (missed && !touch++->is_last);
 }
 
+// Large programs have more touches, counts and sets than the CPU's caches hold. So each is asked
+// for some reports ahead, and later than what leads to it.
+HOT void look_ahead(const struct check_table *table, const struct last_level *last,
+                    const struct miss_report *report, const struct miss_report *end)
+{
+    enum { TO_COUNT = 8, TO_TOUCH = 24, TO_REPORT = 128 };
+
+    if (end - report <= TO_TOUCH)
+        return;
+
+    size_t near = report[TO_COUNT].tag >> TAG_SIZE_BITS,
+           far = report[TO_TOUCH].tag >> TAG_SIZE_BITS;
+    __builtin_prefetch(report + TO_REPORT); // written on another CPU
+    __builtin_prefetch(last_level_set(last, report[TO_TOUCH].address >> last->line_bits));
+    if (far < table->touches.count)
+        __builtin_prefetch(&table->touches.items[far]);
+    if (near < table->touches.count)
+        __builtin_prefetch(&table->misses.all.items[table->touches.items[near].miss], true);
+}
+
 void check_table_take_reports(struct check_table *table, struct last_level *last,
                               const struct miss_report *reports, size_t count)
 {
-    enum { AHEAD = 64 }; // they may have been written on another CPU
-
     for (const struct miss_report *report = reports; report < reports + count; report++) {
         size_t index = report->tag >> TAG_SIZE_BITS;
 
-        __builtin_prefetch(report + AHEAD);
+        look_ahead(table, last, report, reports + count);
         if (RARELY(index >= table->touches.count))
             continue;
         if (table->touches.items[index].is_last)
@@ -167,5 +190,5 @@ void check_table_finish(struct check_table *table)
 {
     miss_counts_finish(&table->misses);
     ARRAY_FINISH(table->touches);
-    map_finish(&table->firsts);
+    ARRAY_FINISH(table->newest);
 }

@@ -36,6 +36,8 @@ struct cache_check {
 // One of the fetches or accesses of a check.
 struct check_touch {
     uint32_t miss; // an index in the table's `misses`
+    // In a check's first touch: the like of `newest` for the checks that came before it.
+    uint32_t older;
     uint8_t offset, size, line_bits;
     bool is_last;
     // What the last level sees: all of an instruction, though a fetch may cover only a part.
@@ -47,7 +49,8 @@ struct check_touch {
 struct check_table {
     ARRAY(struct check_touch) touches;
     struct miss_counts misses;
-    struct map firsts; // each check's first index plus 1, by a hash of its touches
+    // By the `miss` of their first touch: the index of that touch in the newest such check, plus 1.
+    ARRAY(uint32_t) newest;
 };
 
 enum { MOST_CHECKS = PATH_MOST_INSTRS * (1 + INSTR_MOST_ACCESSES) };
@@ -60,8 +63,10 @@ struct model_work {
     struct step_room room;
 };
 
+// For a path's first `count` instructions. `taken` says which way the last of them went.
 void model_work_plan(struct model_work *work, struct check_table *table,
-                     const struct model_settings *settings, const struct path *path);
+                     const struct model_settings *settings, const struct path *path, unsigned count,
+                     bool taken);
 // Takes what has missed through the last level, and counts it. Any bytes are safe to give.
 void check_table_take_reports(struct check_table *table, struct last_level *last,
                               const struct miss_report *reports, size_t count);

@@ -161,7 +161,7 @@ bool first_level_misses(struct core_model *core, enum cache_level level, uint64_
 
 static bool last_level_misses_line(struct last_level *cache, uint64_t line)
 {
-    uint64_t *set = cache->lines + (line & cache->set_mask) * cache->way_count;
+    uint64_t *set = last_level_set(cache, line);
     uint64_t moving = line + 1;
 
     for (unsigned way = 0; way < cache->way_count; way++) {

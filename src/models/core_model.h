@@ -86,12 +86,17 @@ bool first_level_misses(struct core_model *core, enum cache_level level, uint64_
 
 bool last_level_search(struct last_level *cache, uint64_t address, uint32_t size);
 
-// The same as that, but quick for a line that is the latest of its set.
+static inline uint64_t *last_level_set(const struct last_level *cache, uint64_t line)
+{
+    return cache->lines + (line & cache->set_mask) * cache->way_count;
+}
+
+// The same as last_level_search, but quick for a line that is the latest of its set.
 static inline bool last_level_misses(struct last_level *cache, uint64_t address, uint32_t size)
 {
     uint64_t line = address >> cache->line_bits;
 
-    if (cache->lines[(line & cache->set_mask) * cache->way_count] == line + 1 &&
+    if (*last_level_set(cache, line) == line + 1 &&
         (address + size - 1) >> cache->line_bits == line)
         return false;
     return last_level_search(cache, address, size);

@@ -2,22 +2,24 @@
 
 uint32_t miss_counts_index(struct miss_counts *counts, uintptr_t miss)
 {
-    uintptr_t known = (uintptr_t)map_get(&counts->indices, miss);
-    size_t index = counts->all.count;
+    enum { PAIRS = MISS_DIRECTION / 2 }; // of kinds
+    size_t key = (size_t)miss_entry_insn(miss)->number * PAIRS + miss_entry_kind(miss) / 2;
 
-    if (known)
-        return known - 1;
-    ARRAY_RESERVE(counts->raised, index + 2);
-    ARRAY_PUSH(counts->all, (struct miss_count){.miss = miss});
-    if (miss_entry_kind(miss) < MISS_DIRECTION)
+    while (counts->indices.count <= key)
+        ARRAY_PUSH(counts->indices, 0);
+    if (!counts->indices.items[key]) {
+        ARRAY_RESERVE(counts->raised, counts->all.count + 2);
+        ARRAY_RESERVE(counts->all, counts->all.count + 2);
+        ARRAY_PUSH(counts->all, (struct miss_count){.miss = miss});
+        counts->indices.items[key] = counts->all.count;
         ARRAY_PUSH(counts->all, (struct miss_count){.miss = miss + 1});
-    map_put(&counts->indices, miss, (void *)(index + 1));
-    return index;
+    }
+    return counts->indices.items[key] - 1;
 }
 
 void miss_counts_finish(struct miss_counts *counts)
 {
     ARRAY_FINISH(counts->all);
     ARRAY_FINISH(counts->raised);
-    map_finish(&counts->indices);
+    ARRAY_FINISH(counts->indices);
 }

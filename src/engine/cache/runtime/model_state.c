@@ -231,8 +231,7 @@ static void finish_effects(struct thread *thread, const struct model_stop *stop)
     struct finisher finisher = {context, simulator_of(context), &work,
                                 .is_filling = stop->is_filling};
 
-    model_work_plan(&work, &models_of(context)->checks, models_of(context)->settings,
-                    code->exit->path);
+    model_code_plan(&work, models_of(context), code->exit);
     finisher.made = stop->list_progress
                         ? model_list_effects_made(&work, stop->list_progress,
                                                   thread->regs.r8 - arena - code->list)
@@ -266,7 +265,8 @@ struct state_entry model_state_finish(struct thread *thread, struct state_entry 
     state.committed |= 1U << INSTRUMENT_MODELS;
     if (state.exit->kind == EXIT_INDIRECT)
         thread->regs.r11 =
-            thread->context->memory->values[state.exit->path->instrs[state.exit->done - 1].target];
+            thread->context->memory
+                ->values[state.exit->from->path->instrs[state.exit->done - 1].target];
     return state;
 }
 

@@ -22,6 +22,12 @@ unsigned model_code_effects_made(const struct model_code *code, uint32_t place)
     return code->list && made ? ALL_EFFECTS : made;
 }
 
+void model_code_plan(struct model_work *work, struct inline_models *models, const struct exit *exit)
+{
+    model_work_plan(work, &models->checks, models->settings, exit->from->path, exit->done,
+                    exit->taken);
+}
+
 unsigned model_work_round_checks(const struct model_work *work, unsigned first)
 {
     unsigned end = first;
@@ -79,7 +85,7 @@ static bool is_in_register(const struct emitter *emitter, const struct exit *exi
         int64_t amount = 0;
 
         if (code_shape(exit->from->instrs[i].code)->written & BIT(source->which) &&
-            !idiom_moves_by_constant(exit->path->instrs[i].insn->op, source->which, &amount))
+            !idiom_moves_by_constant(exit->from->path->instrs[i].insn->op, source->which, &amount))
             return false;
         *moved += amount;
     }
@@ -92,7 +98,7 @@ static enum general load_term(struct emitter *emitter, const struct exit *exit,
                               const struct cache_step *range, unsigned term, enum general scratch,
                               uint64_t *offset)
 {
-    const struct source *source = &exit->path->sources[range->word[term]];
+    const struct source *source = &exit->from->path->sources[range->word[term]];
     int64_t moved;
 
     if (is_in_register(emitter, exit, source, &moved) &&
@@ -140,7 +146,8 @@ void model_code_load_address(struct emitter *emitter, const struct exit *exit,
 }
 
 // For an exit's own code, and so for what lies aside too. 0 if the models have nothing to do there.
-static uint32_t most_bytes_for(const struct inline_models *models, const struct path *path)
+static uint32_t most_bytes_for(const struct inline_models *models, const struct path *path,
+                               unsigned count)
 {
     enum {
         FRAME_BYTES = 320,
@@ -151,7 +158,7 @@ static uint32_t most_bytes_for(const struct inline_models *models, const struct 
     };
     uint32_t bytes = 0;
 
-    for (unsigned i = 0; models && path && i < path->instr_count; i++) {
+    for (unsigned i = 0; models && path && i < count; i++) {
         const struct xtrace_op *op = path->instrs[i].insn->op;
 
         if (models->settings->caches)
@@ -168,12 +175,12 @@ static uint32_t plan_models(struct translator *translator, struct fragment *frag
                             struct fragment_plan *plan)
 {
     (void)plan;
-    return most_bytes_for(translator->sink->inline_models, fragment->path);
+    return most_bytes_for(translator->sink->inline_models, fragment->path, fragment->instr_count);
 }
 
 static uint32_t plan_exit_models(struct translator *translator, struct exit *exit)
 {
-    return most_bytes_for(translator->sink->inline_models, exit->path);
+    return most_bytes_for(translator->sink->inline_models, exit->from->path, exit->done);
 }
 
 static void run_models(struct emitter *emitter, struct exit *exit, struct onward onward)
@@ -183,15 +190,15 @@ static void run_models(struct emitter *emitter, struct exit *exit, struct onward
     struct model_work work;
 
     (void)onward;
-    model_work_plan(&work, &models->checks, models->settings, exit->path);
-    if (!exit->from->origin && model_list_suits(models->settings, exit->path, &work)) {
+    model_code_plan(&work, models, exit);
+    if (!exit->from->origin && model_list_suits(models->settings, exit->from->path, &work)) {
         model_list_emit(emitter, exit, &work);
     } else {
         zone_reserve(&translator->arena.aside, plan_exit_models(translator, exit));
         model_expansion_emit(emitter, exit, &work);
     }
     if (exit->kind == EXIT_INDIRECT)
-        x86_load(emitter->out, R11, VALUE_SLOT(exit->path->instrs[exit->done - 1].target));
+        x86_load(emitter->out, R11, VALUE_SLOT(exit->from->path->instrs[exit->done - 1].target));
     emitter->state.exit = exit;
 }
 

@@ -42,6 +42,8 @@ struct model_code {
 
 // How many effects have been made at a place that lies under the code's STATE_MODELLING.
 unsigned model_code_effects_made(const struct model_code *code, uint32_t place);
+void model_code_plan(struct model_work *work, struct inline_models *models,
+                     const struct exit *exit);
 // How many of the checks from `first` on are those of one string instruction.
 unsigned model_work_round_checks(const struct model_work *work, unsigned first);
 // The count slot for a branch's mispredictions. `miss` is as in the miss log.

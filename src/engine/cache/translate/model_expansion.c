@@ -246,7 +246,7 @@ static void predict_unsteady(struct model_writer *writer, const struct direction
 static bool is_unsteady(const struct exit *exit, const struct direction_step *step)
 {
     for (unsigned i = 0; i < exit->done; i++) {
-        if (exit->path->instrs[i].insn == miss_entry_insn(step->miss))
+        if (exit->from->path->instrs[i].insn == miss_entry_insn(step->miss))
             return exit->from->instrs[i].exit_chance >= CERTAIN / 16;
     }
     return false;

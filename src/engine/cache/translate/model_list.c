@@ -5,6 +5,10 @@
 // The caller has spilled rsp and r11.
 #define LIST_REGISTERS (BIT(RAX) | BIT(RCX) | BIT(R8) | BIT(R9) | BIT(R10))
 
+// A right prediction raises this in place of a count slot, which spares a jump. Lists have no other
+// use for it.
+#define IDLE_SLOT SLOT(model_moved)
+
 enum { WORD = sizeof(uint64_t) };
 
 // A list has one or more line items, then any direction items and then any target items. The last
@@ -27,13 +31,13 @@ struct line_item {
 enum { LINE_IS_DATA = 1, LINE_IS_SECOND = 2 };
 
 struct direction_item {
-    uint32_t count_slot;
+    uint32_t misses; // see misses_field
     uint16_t row;
     uint8_t taken, next;
 };
 
 struct target_item {
-    uint32_t count_slot;
+    uint32_t misses; // see misses_field
     uint16_t row;
     uint8_t word, next;
 };
@@ -97,20 +101,25 @@ static void append_check(struct emitter *emitter, const struct exit *exit,
     append(list, ITEM_LINE, &item, sizeof item);
 }
 
+static uint32_t misses_field(struct translator *translator, uintptr_t miss)
+{
+    return SLOT_OF_COUNT(model_code_miss_slot(translator, miss)) - IDLE_SLOT;
+}
+
 static void append_branches(struct translator *translator, const struct model_steps *steps)
 {
     struct zone *list = &translator->arena.literals;
 
     for (unsigned i = 0; i < steps->direction_count; i++) {
         const struct direction_step *step = &steps->directions[i];
-        struct direction_item item = {model_code_miss_slot(translator, step->miss), step->row,
+        struct direction_item item = {misses_field(translator, step->miss), step->row,
                                       .taken = step->taken};
 
         append(list, ITEM_DIRECTION, &item, sizeof item);
     }
     for (unsigned i = 0; i < steps->target_count; i++) {
         const struct target_step *step = &steps->targets[i];
-        struct target_item item = {model_code_miss_slot(translator, step->miss), step->row,
+        struct target_item item = {misses_field(translator, step->miss), step->row,
                                    .word = step->word};
 
         append(list, ITEM_TARGET, &item, sizeof item);
@@ -124,7 +133,7 @@ void model_list_emit(struct emitter *emitter, struct exit *exit, const struct mo
     struct zone *out = emitter->out, *list = &translator->arena.literals;
     uint16_t kept = emitter->state.spilled & LOOKUP_REGISTERS;
     struct model_code *code = model_code_begin(emitter, exit, BIT(R11), 1);
-    unsigned spare = exit->path->words;
+    unsigned spare = exit->from->path->words;
 
     zone_reserve(list,
                  (2 * work->check_count + work->steps.direction_count + work->steps.target_count) *
@@ -253,14 +262,14 @@ static void write_failed_line(struct emitter *emitter, uint32_t onward)
 
 // Raises the item's count slot unless the zero flag is set. There is no jump: it then raises
 // NO_COUNT_SLOT, which means nothing.
+// Counts a miss for the item unless the zero flag is set.
 static void count_unless_equal(struct zone *out, enum general scratch)
 {
-    _Static_assert(NO_COUNT_SLOT == 0 &&
-                       sizeof(struct target_item) == sizeof(struct direction_item),
+    _Static_assert(sizeof(struct target_item) == sizeof(struct direction_item),
                    "both kinds of branch are alike");
-    x86_load_at(out, scratch, FIELD(direction_item, count_slot), sizeof(uint32_t));
+    x86_load_at(out, scratch, FIELD(direction_item, misses), sizeof(uint32_t));
     x86_load_if(out, X86_EQUAL, scratch, x86_slot(SLOT(zero)));
-    x86_compute_at(out, X86_ADD, x86_in_table(SLOT_OF_COUNT(0), scratch), 1, WORD);
+    x86_compute_at(out, X86_ADD, x86_at_slot(scratch, IDLE_SLOT), 1, WORD);
 }
 
 // The history is in rax, the counter's index in r9 and its value in rcx, and r10 is 1 for a taken
