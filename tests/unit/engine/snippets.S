@@ -59,6 +59,15 @@ snippet models_of_caches
 	seto 44(%rbx)
 	mov 20(%rbx), %al
 
+// Sums that take rax for an index while it is the base, and that must leave the flags alone.
+snippet models_of_sums
+	mov %rbx, %rax
+	mov $3, %edx
+	cmp %rbx, %rax
+	mov 1(%rax, %rdx, 8), %dl
+	mov $0, %edx
+	mov %fs:(%rdx), %sil
+
 snippet models_of_rounds
 	lea 31(%rbx), %rdi
 	mov %rbx, %rsi
