@@ -192,9 +192,10 @@ static void group_kill(void)
     assert(killpg(group, SIGKILL) == 0 && wait(NULL) > 0 && wait(NULL) > 0);
 }
 
+// No process can have this id, but it is not one of the run's.
 static void outsider(void)
 {
-    kill(1, 0);
+    assert(kill(4999999, 0) < 0);
 }
 
 static void bound_socket(void)

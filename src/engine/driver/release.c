@@ -114,6 +114,7 @@ static void undo_changes(struct process *process)
 
 static void detach(struct thread *thread)
 {
+    repeat_thread_detaching(thread);
     signals_set_mask(thread, MASK_EXPOSED);
     if (!thread_run(thread, THREAD_DETACHED, PTRACE_DETACH, 0))
         thread_set_activity(thread, THREAD_DYING);

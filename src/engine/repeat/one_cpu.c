@@ -86,10 +86,7 @@ void one_cpu_place(struct thread *thread)
     move(thread, repeat_of(thread)->one_cpu.pinned_at);
 }
 
-void one_cpu_release(const struct process *process)
+void one_cpu_release(struct thread *thread)
 {
-    ARRAY_FOR_EACH(thread, process->threads) {
-        if ((*thread)->repeat)
-            move(*thread, 0);
-    }
+    move(thread, 0);
 }

@@ -23,7 +23,7 @@ void one_cpu_note_stops(const struct thread *thread, unsigned count);
 // For a thread that is about to run: decides anew if that is due, and moves the thread to match.
 void one_cpu_place(struct thread *thread);
 
-// Gives a process that is let go its own affinity back.
-void one_cpu_release(const struct process *process);
+// Gives a thread that is let go its own affinity back.
+void one_cpu_release(struct thread *thread);
 // Gives the tracer its own back.
 void one_cpu_end(struct run *run);

@@ -138,9 +138,15 @@ void repeat_thread_exiting(struct thread *thread)
 
 void repeat_let_go(struct thread *thread)
 {
-    one_cpu_release(thread->process);
+
     if (thread->repeat && thread->process->space->users == 1)
         vdso_use_real_time(thread);
+}
+
+void repeat_thread_detaching(struct thread *thread)
+{
+    if (thread->repeat)
+        one_cpu_release(thread);
 }
 
 void repeat_thread_gone(struct thread *thread)

@@ -22,6 +22,8 @@ void repeat_enter_image(struct thread *thread);
 void repeat_thread_exiting(struct thread *thread);
 // Its process is about to be let go, and has no cache any more.
 void repeat_let_go(struct thread *thread);
+// It is about to go on without us.
+void repeat_thread_detaching(struct thread *thread);
 void repeat_thread_gone(struct thread *thread);
 
 // Whether a settled thread may go on now. If not, it stays stopped until repeat_next names it.
