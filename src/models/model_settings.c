@@ -42,7 +42,8 @@ static bool read_number(const char **text, char end, uint32_t *number)
         return false;
 
     unsigned long long value = strtoull(*text, &rest, 10);
-    uint32_t unit = *rest == 'k' ? KIB : *rest == 'M' ? MIB : 1;
+    int letter = tolower((unsigned char)*rest);
+    uint32_t unit = letter == 'k' ? KIB : letter == 'm' ? MIB : 1;
 
     rest += unit > 1;
     *number = value > UINT32_MAX / unit ? UINT32_MAX : value * unit;

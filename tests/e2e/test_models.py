@@ -171,6 +171,12 @@ def test_each_model_alone_is_the_same(option, mixed):
     assert trace(option, mixed).report[name] == trace(*models(DEFAULT), mixed).report[name]
 
 
+def test_units_are_taken_in_either_case(mixed):
+    shapes = ["--cache-sim=D1=2K:4:64,LL=1m:16:64", "--cache-sim=D1=2048:4:64,LL=1048576:16:64"]
+    lettered, plain = (trace(option, mixed).report["cache_sim"] for option in shapes)
+    assert lettered == plain
+
+
 def test_models_stay_warm_outside_a_region(mixed):
     whole = by_function(trace(*models(), "--by=function", mixed).report)
     for name in ("choose", "repeat"):

@@ -1,5 +1,6 @@
 """xtrace-valgrind: against Valgrind itself, and with the tools that read Valgrind's files."""
 
+import itertools
 import os
 import re
 import signal
@@ -224,36 +225,60 @@ def test_valgrinds_readers_see_the_same(tmp_path, tool_option, reader):
         assert set(re.search(r"summary:(.*)", difference)[1].split()) == {"0"}
 
 
-def run_as_gungraun(folder, tool_name, *arguments):
+LOG_PREFIX = r"\s*(?:==|--)(?:[0-9:.]+\s+)?(\d+)(?:==|--)\s*"
+
+
+def log_header(text):
+    """The process id, and the fields before the first empty line, by their names in lower case."""
+    lines = [re.fullmatch(LOG_PREFIX + "(.*)", line).groups() for line in text.splitlines()]
+    header = itertools.takewhile(bool, (rest for _, rest in lines))
+    fields = (line.partition(":") for line in header)
+    return int(lines[0][0]), {key.strip().lower(): value.strip() for key, _, value in fields}
+
+
+def assert_fit_for_a_flame_graph(text):
+    """A cost needs a function before it. A call has its callee, its count and its cost."""
+    kinds = re.findall(r"^(fn|cfn|calls|\d)(?:(?<=\d)|=)", text[text.index("\nevents:") :], re.M)
+    order = " ".join("cost" if kind.isdigit() else kind for kind in kinds)
+    assert re.fullmatch(r"(fn( cost| cfn calls cost)* ?)*", order)
+
+
+def run_as_gungraun(folder, tool_name, *arguments, children=True):
     """Starts `valgrind` as gungraun's runner does, and checks what its parsers require. Returns the
     totals and the command of each file, and the parent of each process."""
     (folder / "bin").mkdir()
     (folder / "bin/valgrind").symlink_to(OURS)
-    common = "--error-exitcode=0 --trace-children=yes --fair-sched=try --vgdb=no"
+    follow, suffix = ("yes", "#%p") if children else ("no", "#0")
+    common = f"--error-exitcode=0 --trace-children={follow} --fair-sched=try --vgdb=no"
     caches = "--I1=32768,8,64 --D1=32768,8,64 --LL=8388608,16,64 --cache-sim=yes"
     own = (
         "--compress-strings=no --compress-pos=no --dump-line=yes --dump-instr=no"
         " --combine-dumps=no --separate-threads=yes --toggle-collect=*::__gungraun_wrapper_mod::*"
     )
     options = f"--tool={tool_name} {common} {caches} {own if tool_name == 'callgrind' else ''}"
-    names = [f"--{tool_name}-out-file={folder}/b.out.#%p", f"--log-file={folder}/b.log.#%p"]
-    command = ["env", "-i", folder / "bin/valgrind", *options.split(), *names, *arguments]
-    result = run_in(folder, *command)
+    names = [
+        f"--{tool_name}-out-file={folder}/b.out.{suffix}",
+        f"--log-file={folder}/b.log.{suffix}",
+    ]
+    valgrind = ["env", "-i", tool("setarch"), "x86_64", "-R", folder / "bin/valgrind"]
+    result = run_in(folder, *valgrind, *options.split(), *names, *arguments)
     assert (result.returncode, result.stderr) == (0, "")
 
     parents, parts = {}, []
     for path in sorted(folder.glob("b.*")):
-        kind, pid = re.fullmatch(r"b\.(out|log)\.#(\d+)(?:\.\d+)?(?:-\d+)?", path.name).groups()
+        kind, number = re.fullmatch(r"b\.(out|log)\.#(\d+)(?:\.\d+)?(?:-\d+)?", path.name).groups()
+        pid, logged = log_header((folder / f"b.log.#{number}").read_text())
+        assert logged["command"] and int(number) == (pid if children else 0)
+        parents[pid] = int(logged["parent pid"])
         text = path.read_text()
-        if kind == "log":
-            header = text[: text.index(f"=={pid}== \n")]
-            assert text.startswith(f"=={pid}== ") and re.search(r"== Command: \S", header)
-            parents[int(pid)] = int(re.search(r"== Parent PID: (\d+)$", header, re.M)[1])
-        elif text:
+        if kind == "out" and text:
             fields = dict(re.findall(r"^(\w+): *(.*)", text, re.M))
+            assert re.search(r"^cmd: .*^events: ", text, re.M | re.S)  # the header ends there
             if tool_name == "callgrind":
-                assert text.startswith("# callgrind format\nversion: 1\n") and fields["pid"] == pid
-                assert fields["positions"] == "line" and int(fields["part"]) == 1
+                assert text.startswith("# callgrind format\nversion: 1\n")
+                assert (int(fields["pid"]), int(fields["part"])) == (pid, 1)
+                assert fields["positions"] == "line"
+                assert_fit_for_a_flame_graph(text)
             assert set(fields["events"].split()) == set(
                 "Ir Dr Dw I1mr D1mr D1mw ILmr DLmr DLmw".split()
             )
@@ -274,6 +299,11 @@ def test_gungraun_library_benchmark(tmp_path):
     # The loop in the source is 2,000 instructions, and the set-up around it 200,000.
     assert 2000 < called == int(fields["totals"].split()[0]) < 2020
     assert fields["thread"] == "1" and fields["cmd"].endswith("harness 5")
+
+
+def test_gungraun_without_children(tmp_path):
+    parts, parents = run_as_gungraun(tmp_path, "cachegrind", "/bin/echo", "a\nb", children=False)
+    assert len(parts) == len(parents) == 1 and int(parts[0][0]["summary"].split()[0]) > 0
 
 
 def test_gungraun_with_cachegrind(tmp_path):
