@@ -343,7 +343,7 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
         return false;
     }
     thread->step_next = faulted || (trapped && asks_for_step(&state, context));
-    thread->declined_for = DECLINE_INSTRUCTION;
+    thread->declined_for = thread->budget.is_low ? DECLINE_BUDGET : DECLINE_INSTRUCTION;
     return trapped || faulted;
 }
 
