@@ -171,6 +171,14 @@ def test_each_model_alone_is_the_same(option, mixed):
     assert trace(option, mixed).report[name] == trace(*models(DEFAULT), mixed).report[name]
 
 
+@pytest.mark.parametrize("shapes", [DEFAULT, WIDE])
+def test_the_longest_paths_fit_in_the_cache(shapes):
+    options = [*models(shapes), build("models/long_paths.s", "-nostdlib", "-static")]
+    cached = trace(*options, engine="cache").report
+    assert counts(cached) == counts(trace(*options, engine="step").report)
+    assert cached["cache_sim"]["writes"] == 39
+
+
 def test_units_are_taken_in_either_case(mixed):
     shapes = ["--cache-sim=D1=2K:4:64,LL=1m:16:64", "--cache-sim=D1=2048:4:64,LL=1048576:16:64"]
     lettered, plain = (trace(option, mixed).report["cache_sim"] for option in shapes)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/cache/translate/instrumentation.h"
+#include "engine/cache/translate/model_code.h"
 #include "engine/cache/translate/record_values.h"
 #include "engine/cache/translate/variable_work.h"
 #include "engine/code/decline.h"
@@ -150,17 +151,21 @@ static enum exit_kind walk(struct translator *translator, struct fragment *fragm
     return EXIT_FINAL;
 }
 
-// Ends the path before the instruction that has too many lanes or values for it, if there is one.
+// Ends the path before the instruction that has too many lanes, values or checks for it, if any.
 static bool cut_to_fit(const struct sink *sink, struct fragment *fragment,
                        const struct fragment_instr *instrs)
 {
-    for (unsigned i = 0, lanes = 0, words = 0; i < fragment->instr_count; i++) {
+    for (unsigned i = 0, lanes = 0, words = 0, model_bytes = 0; i < fragment->instr_count; i++) {
         // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): `fetch` leaves instr_count alone
         if (code_shape(instrs[i].code)->kind == SHAPE_GATHER)
             lanes += code_insn(instrs[i].code)->op->memory->lanes;
         if (sink_takes_values(sink))
             words += path_most_value_words(code_insn(instrs[i].code)->op);
-        if (lanes > MOST_RECORDED_LANES || words > MOST_VALUE_WORDS) {
+        if (sink->inline_models)
+            model_bytes +=
+                model_code_most_bytes(sink->inline_models, code_insn(instrs[i].code)->op);
+        if (lanes > MOST_RECORDED_LANES || words > MOST_VALUE_WORDS ||
+            model_bytes > MOST_MODEL_BYTES) {
             fragment->instr_count = i;
             fragment->end = instrs[i].code->insn.address;
             return true;

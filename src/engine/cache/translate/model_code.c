@@ -145,29 +145,29 @@ void model_code_load_address(struct emitter *emitter, const struct exit *exit,
         add_word(emitter, range->word[2]);
 }
 
+uint32_t model_code_most_bytes(const struct inline_models *models, const struct xtrace_op *op)
+{
+    enum { FETCH_BYTES = 96, ACCESS_BYTES = 192, LOOP_BYTES = 128, BRANCH_BYTES = 56 };
+    uint32_t bytes = 0;
+
+    if (models->settings->caches)
+        bytes += FETCH_BYTES + LOOP_BYTES * op->repeats +
+                 ACCESS_BYTES * (op_has_lanes(op) ? op->memory->lanes : op->memory_count);
+    if (models->settings->branches &&
+        (op_is_conditional_branch(op) || op_needs_target_prediction(op)))
+        bytes += BRANCH_BYTES;
+    return bytes;
+}
+
 // For an exit's own code, and so for what lies aside too. 0 if the models have nothing to do there.
 static uint32_t most_bytes_for(const struct inline_models *models, const struct path *path,
                                unsigned count)
 {
-    enum {
-        FRAME_BYTES = 320,
-        FETCH_BYTES = 96,
-        ACCESS_BYTES = 192,
-        LOOP_BYTES = 128,
-        BRANCH_BYTES = 56
-    };
+    enum { FRAME_BYTES = 320 };
     uint32_t bytes = 0;
 
-    for (unsigned i = 0; models && path && i < count; i++) {
-        const struct xtrace_op *op = path->instrs[i].insn->op;
-
-        if (models->settings->caches)
-            bytes += FETCH_BYTES + LOOP_BYTES * op->repeats +
-                     ACCESS_BYTES * (op_has_lanes(op) ? op->memory->lanes : op->memory_count);
-        if (models->settings->branches &&
-            (op_is_conditional_branch(op) || op_needs_target_prediction(op)))
-            bytes += BRANCH_BYTES;
-    }
+    for (unsigned i = 0; models && path && i < count; i++)
+        bytes += model_code_most_bytes(models, path->instrs[i].insn->op);
     return bytes ? FRAME_BYTES + bytes : 0;
 }
 

@@ -42,6 +42,11 @@ struct model_code {
 
 // How many effects have been made at a place that lies under the code's STATE_MODELLING.
 unsigned model_code_effects_made(const struct model_code *code, uint32_t place);
+// The most code that an instruction adds to an exit. A path ends before the sum passes the limit,
+// since a fragment has to fit in one unit together with the stub of the exit that leads to it.
+uint32_t model_code_most_bytes(const struct inline_models *models, const struct xtrace_op *op);
+enum { MOST_MODEL_BYTES = 10 << 10 };
+
 void model_code_plan(struct model_work *work, struct inline_models *models,
                      const struct exit *exit);
 // How many of the checks from `first` on are those of one string instruction.
