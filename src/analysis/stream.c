@@ -45,6 +45,12 @@ struct stream *stream_create(const struct stream_options *options)
     for (size_t i = 0; i < options->listener_count; i++)
         stream->wants = wants_join(stream->wants, options->listeners[i].wants);
     stream->detail = detail_for(options, selection, stream->wants);
+    stream->takes_call_sums = call_sums_suffice(options, selection, stream->wants);
+    stream->takes_spans = spans_suffice(options, selection, stream->wants);
+    stream->feeds_listeners = listeners_take_records(options, selection);
+    stream->takes_bare_records = bare_records_suffice(options, selection);
+    if (stream->feeds_listeners)
+        stream->wants &= ~WANTS_INSTRUCTIONS;
     stream_add_models(stream, &counting->models);
 
     pipeline->selection = selection;
@@ -98,6 +104,7 @@ void stream_expect_all_records(struct stream *stream)
     if (stream->detail < DETAIL_PATH)
         stream->detail = DETAIL_PATH;
     stream->pipeline.piece_counts.dispatcher = stream->dispatcher;
+    stream->takes_bare_records &= stream->record_sink_only;
 }
 
 static void on_tally(void *user, const struct xtrace_tally *tally, bool stepped)
@@ -164,6 +171,7 @@ struct sink stream_sink(struct stream *stream)
         .progress = stream->progress ? on_progress : NULL,
         .detail = stream->detail,
         .wants_clock = wants_clock(stream),
+        .wants_bare_records = stream->takes_bare_records,
         .wants_frames = stream->calls || stream->pipeline.role_finder.for_any,
         .probes = probes_for,
         .records = stream_take_records,
@@ -179,6 +187,8 @@ struct sink stream_sink(struct stream *stream)
 
     stream_offer_models(stream, &sink);
     stream_offer_gaps(stream, &sink);
+    stream_offer_spans(stream, &sink);
+    stream_offer_call_sums(stream, &sink);
     return sink;
 }
 

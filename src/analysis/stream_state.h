@@ -19,6 +19,10 @@ struct stream {
     struct map threads, processes;   // their positions, by number
     struct record_joiner unfiltered; // feeds the record sink directly when there is no filter
     bool record_sink_only;
+    bool takes_spans;        // see spans_suffice
+    bool feeds_listeners;    // see listeners_take_records
+    bool takes_call_sums;    // see call_sums_suffice
+    bool takes_bare_records; // see bare_records_suffice
     bool warned_of_signals;
     struct calls *calls;                // or NULL
     struct marking *marking;            // or NULL
@@ -51,6 +55,11 @@ void stream_take_records(void *user, const struct xtrace_thread *thread, const u
 
 // Lets the engines run the gaps before and between windows with no path records, if that is exact.
 void stream_offer_gaps(const struct stream *stream, struct sink *sink);
+
+// stream_call_sums.c and stream_spans.c
+
+void stream_offer_call_sums(const struct stream *stream, struct sink *sink);
+void stream_offer_spans(const struct stream *stream, struct sink *sink);
 
 // stream_models.c
 

@@ -143,3 +143,20 @@ void sync_calls_note_wait(struct sync_calls *calls, const struct piece *piece,
         call->waited += values[3] > values[2] ? values[3] - values[2] : 0; // the clock may be set
     }
 }
+
+void sync_calls_add_sum(struct role_finder *role_finder, struct batch *batch,
+                        const struct call_sum *sum)
+{
+    struct open_call call = {.entry = sum->entry,
+                             .routine = role_finder_routine(role_finder, sum->entry),
+                             .object = sum->argument,
+                             .caller = sum->caller};
+
+    for (uint64_t left = sum->count, part; left; left -= part) {
+        part = left < UINT32_MAX ? left : UINT32_MAX;
+        announce(batch, XTRACE_EVENT_SYNC_ENTER, &call, 0, 0);
+        batch->events[batch->count - 1].size = part - 1;
+        announce(batch, XTRACE_EVENT_SYNC_EXIT, &call, 0, 0);
+        batch->events[batch->count - 1].size = part - 1;
+    }
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/batch.h"
+#include "path/sink.h"
 
 struct open_call {
     const struct xtrace_insn *entry;
@@ -32,3 +33,8 @@ void sync_calls_return(struct sync_calls *calls, struct batch *batch, const stru
 // After a piece with ROLE_FUTEX, while a call is open.
 void sync_calls_note_wait(struct sync_calls *calls, const struct piece *piece,
                           const uint64_t *record);
+
+// Announces the calls as one, whose events have the number of the others as their `size`. Only the
+// built-in counter knows of that.
+void sync_calls_add_sum(struct role_finder *role_finder, struct batch *batch,
+                        const struct call_sum *sum);

@@ -142,12 +142,13 @@ static void count_events(void *user, struct xtrace_sheet *sheet, const struct xt
             *recent = find_source(state, sheet, thread, space, event);
 
         uint64_t *cells = (*recent)->cells;
+        uint64_t calls = (uint64_t)event->size + 1; // see sync_calls_add_sum
         if (event->kind == XTRACE_EVENT_SYNC_ENTER) {
-            cells[CALLS]++;
+            cells[CALLS] += calls;
             continue;
         }
         if (acquires(sync->routine) && (sync->result == 0 || sync->result == EOWNERDEAD))
-            cells[ACQUISITIONS]++;
+            cells[ACQUISITIONS] += calls;
         if (sync->futex_waits) {
             cells[CONTENDED]++;
             cells[WAITED] += sync->waited;

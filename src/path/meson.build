@@ -1,4 +1,5 @@
 sources += files(
+  'line_span.c',
   'path.c',
   'path_layout.c',
   'value.c',

@@ -6,6 +6,7 @@
 #include <xtrace/counter.h>
 
 #include "path/inventory.h"
+#include "path/line_span.h"
 #include "path/notice.h"
 #include "path/path.h"
 
@@ -26,6 +27,16 @@ enum sink_wish {
     SINK_RELEASE, // let the program finish untraced
     SINK_KILL,
 };
+
+// Calls that were made while no other was open, met no probe on their way, and returned 0 to their
+// caller. The sink has had the path record of an earlier entry just like theirs.
+struct call_sum {
+    const struct xtrace_insn *entry;
+    uint64_t argument, caller; // rdi and the word at rsp
+    uint64_t count;
+};
+
+enum { SEVERAL_CALLS = 1 };
 
 struct sink {
     void *user;
@@ -52,6 +63,9 @@ struct sink {
     // signal handler.
     bool wants_clock;
     bool wants_frames; // NOTICE_FRAME
+    // With no probes: it wants every path but none of its values, and knows bare_record.h. At
+    // DETAIL_PROBES it has tallies as well.
+    bool wants_bare_records;
     // At DETAIL_PROBES, with no probes: see models/inline_models.h. May be NULL.
     struct inline_models *inline_models;
     bool models_want_addresses;
@@ -60,6 +74,17 @@ struct sink {
     // Whole path records of one thread, in its order. A slow callback slows the program.
     void (*records)(void *user, const struct xtrace_thread *thread, const uint64_t *words,
                     size_t count, bool stepped);
+    // Unless NULL, the sink is at DETAIL_PROBES and wants to know of each line that a thread
+    // accesses, at least once after any NOTICE_AREA that covers it. Paths with a probe, and all
+    // that is stepped, have path records with addresses. The rest may come here, in no order.
+    void (*spans)(void *user, const struct xtrace_thread *thread, const line_span *spans,
+                  size_t count);
+    // Unless NULL, the sink is at DETAIL_PROBES, and follows calls from PROBE_ENTRY to the return
+    // with the same rsp. It needs no other path record while no call is open, and takes sums of
+    // calls.
+    void (*call_sum)(void *user, const struct xtrace_thread *thread, const struct call_sum *sum);
+    // With that: the rsp of the thread's open call; or 0 for none, or SEVERAL_CALLS.
+    uint64_t (*open_call)(void *user, const struct xtrace_thread *thread);
     void (*notice)(void *user, const struct notice *notice);
     // Unless NULL, it says how many of the run's next instructions, over all threads, need only be
     // counted. An engine may then give `unrecorded` a number in place of their path records. That
@@ -87,12 +112,12 @@ static inline bool sink_takes_records(const struct sink *sink)
 
 static inline bool sink_takes_every_path(const struct sink *sink)
 {
-    return sink->detail >= DETAIL_PATH || sink->inline_models;
+    return sink->detail >= DETAIL_PATH || sink->inline_models || sink->wants_bare_records;
 }
 
 static inline bool sink_takes_addresses(const struct sink *sink)
 {
-    return sink->detail == DETAIL_ADDRESSES || sink->models_want_addresses;
+    return sink->detail == DETAIL_ADDRESSES || sink->models_want_addresses || sink->spans;
 }
 
 static inline bool sink_takes_values(const struct sink *sink)
@@ -104,7 +129,7 @@ static inline bool sink_takes_values(const struct sink *sink)
 static inline const struct path *sink_path(const struct sink *sink, const struct path_instr *instrs,
                                            size_t count, bool unfinished)
 {
-    bool wanted = count && sink_takes_every_path(sink);
+    bool wanted = count && (sink_takes_every_path(sink) || sink->spans);
 
     for (size_t i = 0; i < count && !wanted; i++)
         wanted = instrs[i].probes;

@@ -1,60 +1,37 @@
 // SimPoint's basic-block vectors: for each interval, how many instructions ran in each block.
 #include <inttypes.h>
 
+#include "path/bare_record.h"
 #include "traces/put.h"
 #include "traces/trace_format.h"
-#include "util/array.h"
-#include "util/map.h"
 #include "util/message.h"
 
 enum { SIMPOINT_LINE_LIMIT = 1 << 20 };
 
-// A block runs from wherever control arrives to the next branch or system call.
-struct basic_block {
-    uint64_t count; // in this interval
-};
-
 struct bbv_writer {
-    struct map by_first_instruction;
-    ARRAY(struct basic_block *) blocks; // in order of first execution, which numbers them from 1
-    struct pool pool;
-    struct basic_block *current; // NULL after a branch
-    uint64_t last_address;       // of the last instruction,
-    uint64_t next_address;       // and of the one that follows it
-    uint64_t instructions;       // in this interval
+    struct basic_blocks blocks; // with the counts of this interval
+    uint64_t instructions;      // in this interval
     uint64_t intervals;
     bool too_long; // some line is longer than SimPoint reads
 };
-
-static struct basic_block *block_at(struct bbv_writer *state, const struct xtrace_insn *insn)
-{
-    struct basic_block *block = map_get(&state->by_first_instruction, insn->number);
-
-    if (!block) {
-        block = pool_take(&state->pool, sizeof *block);
-        map_put(&state->by_first_instruction, insn->number, block);
-        ARRAY_PUSH(state->blocks, block);
-    }
-    return block;
-}
 
 static void write_interval(struct trace_file *file, struct bbv_writer *state)
 {
     size_t length = 0;
 
     trace_file_print(file, "T");
-    for (size_t i = 0; i < state->blocks.count; i++) {
-        struct basic_block *block = state->blocks.items[i];
+    for (size_t i = 0; i < state->blocks.counts.count; i++) {
+        uint64_t *count = &state->blocks.counts.items[i];
 
-        if (!block->count)
+        if (!*count)
             continue;
 
         char *start = trace_file_room(file), *at = length ? PUT_LITERAL(start, " ") : start;
         at = put_decimal(PUT_LITERAL(at, ":"), i + 1);
-        at = put_decimal(PUT_LITERAL(at, ":"), block->count);
+        at = put_decimal(PUT_LITERAL(at, ":"), *count);
         trace_file_commit(file, at);
         length += at - start;
-        block->count = 0;
+        *count = 0;
     }
     trace_file_print(file, "\n");
     state->too_long |= length + sizeof "T\n" > SIMPOINT_LINE_LIMIT;
@@ -66,15 +43,8 @@ static void count_instruction(struct trace_writer *writer, const struct xtrace_i
 {
     struct bbv_writer *state = writer->state;
 
-    // A signal or a filter breaks a block too. The rounds of a string instruction do not.
-    if (!state->current ||
-        (insn->address != state->next_address && insn->address != state->last_address))
-        state->current = block_at(state, insn);
-    state->current->count++;
-    state->last_address = insn->address;
-    state->next_address = insn->address + insn->op->length;
-    if (insn->op->branch != XTRACE_NO_BRANCH)
-        state->current = NULL;
+    basic_blocks_count(&state->blocks, insn);
+    writer->common->instructions++;
     if (++state->instructions == writer->common->setting)
         write_interval(&writer->file, state);
 }
@@ -85,6 +55,31 @@ static void write_events(struct trace_writer *writer, const struct xtrace_event 
     for (const struct xtrace_event *event = events; event < events + count; event++) {
         if (event->kind == XTRACE_EVENT_INSTRUCTION)
             count_instruction(writer, event->insn);
+    }
+}
+
+// Only the record in which an interval ends is counted one instruction at a time.
+static void write_records(struct trace_writer *writer, const struct path_table *paths,
+                          const uint64_t *record, const uint64_t *end)
+{
+    struct bbv_writer *state = writer->state;
+    struct trace_common *common = writer->common;
+
+    common->path_runs.paths = paths;
+    for (;;) {
+        uint64_t left = common->setting - state->instructions;
+
+        record = path_runs_count(&common->path_runs, &state->blocks, record, end, &left);
+        common->instructions += common->setting - left - state->instructions;
+        state->instructions = common->setting - left;
+
+        const struct path *path = path_of_either(paths, record, end);
+        if (!path)
+            return;
+        path_runs_post(&common->path_runs);
+        for (int i = 0; i < path->instr_count - path->unfinished; i++)
+            count_instruction(writer, path->instrs[i].insn);
+        record = record_after(path, record);
     }
 }
 
@@ -106,9 +101,8 @@ static void end(struct trace_writer *writer)
         message_warning("%s has a line longer than the 1 MiB that SimPoint reads; try a shorter "
                         "interval",
                         writer->file.output_stream.name);
-    map_finish(&state->by_first_instruction);
-    ARRAY_FINISH(state->blocks);
-    pool_finish(&state->pool);
+    path_runs_post(&writer->common->path_runs);
+    basic_blocks_finish(&state->blocks);
 }
 
 const struct trace_format bbv_format = {
@@ -119,5 +113,6 @@ const struct trace_format bbv_format = {
     .per_thread = true,
     .state_size = sizeof(struct bbv_writer),
     .events = write_events,
+    .records = write_records,
     .end = end,
 };

@@ -5,6 +5,7 @@ libraries += [
   dependency('libzstd', version: '>= 1.4'),
 ]
 sources += files(
+  'basic_blocks.c',
   'bbv_trace.c',
   'champsim_registers.c',
   'champsim_trace.c',

@@ -144,6 +144,22 @@ static bool take_events(void *user, const struct xtrace_thread *thread,
     return !trace->failed;
 }
 
+static bool take_records(void *user, const struct listened_records *records, uint64_t *instructions)
+{
+    struct trace *trace = user;
+    struct trace_writer *writer = trace->failed ? NULL : writer_of(trace, records->thread->number);
+
+    if (!writer)
+        return !trace->failed;
+    writer->thread = records->thread;
+    trace->request.format->records(writer, records->paths, records->words, records->words + records->count);
+    *instructions = trace->common.instructions;
+    if (writer->file.prompt)
+        trace_file_flush(&writer->file);
+    trace->failed = writer->file.failed;
+    return !trace->failed;
+}
+
 // Such as the /dev/fd/63 of a shell's process substitution.
 static bool names_descriptor(const char *path)
 {
@@ -261,7 +277,7 @@ bool traces_open(struct traces *traces, const trace_request_list *requests, pid_
                         traces_replace(traces, trace->output_stream.name);
         ARRAY_PUSH(traces->listeners,
                    (struct listener){trace, trace_request_wants(request) | lifetimes,
-                                     .events = take_events});
+                                     .events = take_events, .records = request->format->records ? take_records : NULL});
         if (is_taken) {
             message_error("two traces cannot both be written to %s", trace->output_stream.name);
             return false;
@@ -288,6 +304,7 @@ static bool trace_destroy(struct trace *trace)
     bool whole = !trace->failed;
     map_finish(&trace->later);
     memo_finish(&trace->common.memo);
+ path_runs_finish(&trace->common.path_runs);
     compression_tables_finish(&trace->resources.tables);
     free(trace);
     return whole;

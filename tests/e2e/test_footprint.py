@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import build, trace
+from harness import build, counts, trace
 
 TOUCHED = {  # lines and pages
     "total": (1 + 6 + 75 + 13 + 24 - 2, 1 + 2 + 3 + 2 + 2 - 1),  # the file's address is used twice
@@ -46,3 +46,29 @@ def test_total_is_that_of_the_trace(tmp_path):
         address, size = entry[3:].split(",")
         lines.update(range(int(address, 16) // 64, (int(address, 16) + int(size) - 1) // 64 + 1))
     assert touched(report)["total"] == (len(lines), len({line // 64 for line in lines}))
+
+
+# With no filter and no breakdown by code, translated code looks for new lines itself.
+@pytest.mark.parametrize("straddles", [[], ["straddle"]])
+def test_each_thread_finds_its_lines_again_in_a_new_mapping(straddles):
+    lines = 150_000  # more than a thread's filter or its log holds
+    program = build("stream/remaps.c", "-static")
+    report = trace("--footprint", "--by=thread", program, str(lines), *straddles).report
+    expected = lines if straddles else lines // 2
+    walkers = [touched(row) for row in report["by"]["thread"] if touched(row)["other"][0] > 100]
+    assert [(row["other"][0], row["heap"][0]) for row in walkers] == [(expected, expected)] * 2
+    assert report["stepped"] < 100
+
+
+def test_whole_run_is_the_same_when_stepped():
+    command = ["--footprint", "--repeatable", build("stream/touches.c", "-static"), "fork"]
+    assert counts(trace(*command).report) == counts(trace(*command, engine="step").report)
+
+
+@pytest.mark.parametrize("more", [[], ["--sync", "--rep=each"]])
+def test_whole_run_is_the_same_when_replayed(more, tmp_path):
+    command = ["--repeatable", "sh", "-c", "sort /etc/passwd; exec ls /usr"]
+    trace(f"--trace=xtr:{tmp_path}/run.xtr", *command)
+    live = trace("--footprint", *more, *command).report
+    replayed = trace("--footprint", *more, f"--replay={tmp_path}/run.xtr").report
+    assert live["footprint"] == replayed["footprint"]

@@ -138,3 +138,30 @@ def test_stripped_program_has_addresses_for_names():
     locks = trace("--sync", build("stream/pthread_calls.c", "-s")).report["sync"]["locks"]
     names = [name for name, row in locks.items() if row["acquisitions"] == 30]
     assert len(names) == 1 and re.fullmatch(r"pthread_calls\+0x\w+", names[0])
+
+
+# With no filter, translated code counts the calls that it has seen before and that do not wait.
+def test_calls_made_over_and_over():
+    rounds = 60_000
+    result = trace("--sync", build("stream/many_calls.c"), str(rounds), "timer")
+    tries, successes = map(int, result.stdout.split())
+    locks = {
+        name: (row["calls"], row["acquisitions"])
+        for name, row in result.report["sync"]["locks"].items()
+    }
+    assert locks["plain"] == locks["readers"] == (4 * rounds, 2 * rounds)
+    assert locks["held"] == (2 * rounds + 1, 1)
+    assert locks.get("in_handler", (0, 0)) == (tries + successes, successes)
+    assert [counts for name, counts in locks.items() if name.startswith("row")] == [(80, 40)] * 3000
+
+
+@pytest.mark.parametrize("more", [[], ["--by=thread", "--by=function"], ["--footprint"]])
+def test_sums_of_calls_are_as_in_a_replay(more, tmp_path):
+    command = ["--repeatable", build("stream/many_calls.c"), "20000"]
+    trace(f"--trace=xtr:{tmp_path}/run.xtr", *command)
+    live = trace("--sync", *more, *command).report
+    replayed = trace("--sync", *more, f"--replay={tmp_path}/run.xtr").report
+    assert live["sync"] == replayed["sync"]
+    assert [row["sync"] for row in live.get("by", {}).get("function", [])] == [
+        row["sync"] for row in replayed.get("by", {}).get("function", [])
+    ]

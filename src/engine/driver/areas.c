@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "engine/cache/runtime/serve.h"
+#include "engine/cache/runtime/span_log.h"
 #include "engine/driver/backtrace.h"
 #include "engine/task/path_log.h"
 #include "symbols/generated/generated_names.h"
@@ -17,9 +18,15 @@ static uint64_t page_above(uint64_t address)
     return (address + PAGE_BYTES - 1) & -(uint64_t)PAGE_BYTES;
 }
 
+static void announce(struct thread *thread, struct area area)
+{
+    span_log_forget(thread->process->space->cache, area.start, area.end);
+    path_log_area(thread, area);
+}
+
 static void describe(struct thread *thread, uint64_t start, uint64_t end, enum xtrace_area kind)
 {
-    path_log_area(thread, (struct area){.start = start, .end = page_above(end), .kind = kind});
+    announce(thread, (struct area){.start = start, .end = page_above(end), .kind = kind});
 }
 
 // All segments of a program or a library, from the one that has its code.
@@ -30,10 +37,10 @@ static void describe_module(struct thread *thread, const struct mapping *code)
     uint64_t bias = code->start - extent.mapped_at;
 
     if (extent.start < extent.end)
-        path_log_area(thread,
-                      (struct area){(bias + extent.start) & -(uint64_t)PAGE_BYTES,
-                                    page_above(bias + extent.end),
-                                    module->inode ? XTRACE_GLOBALS : XTRACE_OTHER, module, bias});
+        announce(thread,
+                 (struct area){(bias + extent.start) & -(uint64_t)PAGE_BYTES,
+                               page_above(bias + extent.end),
+                               module->inode ? XTRACE_GLOBALS : XTRACE_OTHER, module, bias});
 }
 
 // Thread libraries put a guard page under each stack. One without is a part of something else.

@@ -15,6 +15,13 @@ struct digest {
     uint64_t position;           // in that order
     struct model_digest *models; // or NULL
     uint64_t recorded;           // the instructions that were in path records
+
+    // For filter_digest.h.
+    bool has_line[256]; // by the low bits of its number
+    struct digested_call {
+        uint64_t rsp, hash, caller;
+    } open[4];
+    unsigned open_count;
 };
 
 uint64_t digest_mix(uint64_t first, uint64_t second);

@@ -1,10 +1,18 @@
 settle = executable(
   'test_settle',
-  files('digest.c', 'model_digest.c', 'snippets.S', 'subject.c', 'test_settle.c'),
+  files(
+    'digest.c',
+    'filter_digest.c',
+    'model_digest.c',
+    'snippets.S',
+    'subject.c',
+    'test_settle.c',
+  ),
   dependencies: fixtures,
 )
 details = {'tallies': '0', 'probes': '1', 'path': '2', 'addresses': '3', 'models': '1m'}
 details += {'budget': '0b', 'endless_budget': '0e'}
+details += {'spans': '1s', 'call_sums': '1c', 'bare_records': '1r'}
 foreach name, detail : details
   # CI leaves the lengthy ones out of its second run, which has sanitizers.
   suites = name in ['probes', 'models'] ? ['unit'] : ['unit', 'lengthy']

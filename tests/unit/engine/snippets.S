@@ -343,6 +343,53 @@ snippet masked_at_an_edge, NEAR, AVX512
 	vpcompressd %zmm17, -8(%rsp){%k5}
 	vmovdqu32 -8(%rsp), %zmm20{%k5}
 
+// With spans, a check is long if it misses. So only these are run that way unless others are asked
+// for: checks in front of an instruction and at an exit, of saved registers and under a mask.
+snippet spans_before_a_sum, NEAR, FILTER
+	mov %rbx, %rax
+	mov 60(%rax), %rax
+	push %rax
+	add %rax, %rcx
+
+snippet spans_at_an_exit, NEAR, FILTER
+	mov $64, %r11d
+	cmp %rax, -4(%rbx, %r11, 2)
+	jne 1f
+1:	adc %rcx, %rdx
+
+snippet spans_under_a_mask, NEAR, AVX2
+	vmovups mask(%rip), %ymm3
+	vmaskmovps 60(%rbx), %ymm3, %ymm3
+
+// For sums of calls. The second call from a place is counted at one exit; or it is hidden at one and
+// counted at the next; or it is hidden, and then shown since it returns 1.
+.macro call_twice
+	mov $2, %ecx
+	xor %eax, %eax
+1:	call 2f
+	loop 1b
+	ud2
+2:	nop
+.endm
+
+snippet sums_at_once, NEAR, FILTER
+	call_twice
+	ret
+
+snippet sums_in_two_parts, NEAR, FILTER
+	lea 3f(%rip), %rsi
+	call_twice
+	jmp *%rsi
+3:	ret
+
+snippet sums_of_a_failure, NEAR, FILTER
+	lea 3f(%rip), %rsi
+	call_twice
+	jmp *%rsi
+3:	cmp $1, %ecx
+	sete %al
+	ret
+
 snippet system_call
 	mov $102, %eax // getuid
 	syscall

@@ -19,6 +19,7 @@
 #define AVX2 1
 #define AVX512 2 // F and VL
 #define BUDGET 3 // a repeatable run, in which it does the same every time
+#define FILTER 4 // likewise: one of those of filter_digest.h
 
 #ifndef __ASSEMBLER__
 #include <stdint.h>

@@ -94,6 +94,8 @@ static void addresses_with_special_encodings(void **state)
     CHECK("lea rcx, [r11-0x80]", x86_offset, RCX, R11, -128);
     CHECK("lea rcx, [r11+0x80]", x86_offset, RCX, R11, 128);
     CHECK("lea rax, [r13+r12*4]", x86_scaled_sum, RAX, R13, R12, 4);
+    CHECK("bsf r11, rcx", x86_find_lowest_bit, R11, RCX);
+    CHECK("bsr rax, r9", x86_find_highest_bit, RAX, R9);
     CHECK("mov rcx, qword ptr gs:[rcx*8+0x200]", x86_load_at, RCX, x86_in_table(0x200, RCX), 8);
 }
 

@@ -9,6 +9,7 @@
 #include "engine/cache/translate/budget.h"
 #include "engine/cache/translate/state_map.h"
 #include "engine/code/virtual_time.h"
+#include "filter_digest.h"
 #include "subject.h"
 
 enum { MOST_STATES = 32, ARITHMETIC_FLAGS = 0x8d5, MESON_SKIP = 77 };
@@ -22,9 +23,22 @@ struct reference {
 
 enum warmth { COLD_ANSWERED, COLD_TRAPPING, LINKED, HOT, WARMTHS };
 
+// Each is tried on a few snippets, unless others are asked for.
+static const struct inline_filter {
+    char letter;
+    void (*change_sink)(struct sink *sink);
+    const char *snippets;
+    enum warmth coldest;
+} filters[] = {
+    {'s', digest_take_spans, "spans_*", COLD_ANSWERED},
+    {'c', digest_take_call_sums, "sums_*", LINKED},
+    {'r', digest_take_bare_records, "call*", COLD_ANSWERED},
+};
+
 static const char *const warmth_names[WARMTHS] = {"cold", "cold with no answers", "linked", "hot"};
 static enum detail detail;
 static bool has_budget, is_budget_endless, with_models;
+static const struct inline_filter *filter; // or NULL
 static struct subject subject;
 static struct reference reference;
 static unsigned hot_paths, overflowing_stubs;
@@ -205,12 +219,12 @@ static void settles_everywhere(void **state)
 {
     const struct snippet *snippet = *state;
 
-    if ((snippet->needs == BUDGET && !has_budget) ||
+    if ((snippet->needs == BUDGET && !has_budget) || (snippet->needs == FILTER && !filter) ||
         (snippet->needs == AVX2 && !__builtin_cpu_supports("avx2")) ||
         (snippet->needs == AVX512 && !__builtin_cpu_supports("avx512vl")))
         skip();
     record_reference(snippet);
-    for (enum warmth warmth = 0; warmth < WARMTHS; warmth++) {
+    for (enum warmth warmth = filter ? filter->coldest : 0; warmth < WARMTHS; warmth++) {
         if (!has_budget || (warmth == COLD_ANSWERED && !is_budget_endless) || warmth == HOT)
             stop_everywhere(snippet, warmth);
         if (has_budget && !is_budget_endless && warmth >= LINKED)
@@ -223,9 +237,11 @@ static void every_kind_of_state_was_met(void **state)
 {
     const unsigned of_values = 1U << STATE_RAN;
     const unsigned of_models = 1U << STATE_MODELLING | 1U << STATE_CHECKING;
+    const unsigned of_filters = 1U << STATE_FILTERING;
 
     (void)state;
-    assert_int_equal(subject.states_met, ((1U << STATE_KINDS) - 1) & ~of_models & ~of_values);
+    assert_int_equal(subject.states_met,
+                     ((1U << STATE_KINDS) - 1) & ~of_models & ~of_values & ~of_filters);
 
     assert_true(hot_paths > 0);
     assert_true(overflowing_stubs > 0);
@@ -240,6 +256,8 @@ static int start_subject(void **state)
                                         : 0,
                       with_models))
         exit(MESON_SKIP);
+    if (filter)
+        filter->change_sink(&subject.sink);
     return 0;
 }
 
@@ -252,7 +270,8 @@ static int end_subject(void **state)
 
 // The first argument is the level of detail: instructions remember their probes for a process's
 // life. A `b` after it gives the run a budget and an `e` an endless one; after level 1, an `m` puts
-// the models inline. A second is a pattern, such as '*gather*', that picks the snippets.
+// the models inline, and the letter of one of the `filters` turns that on. A second is a pattern,
+// such as '*gather*', that picks the snippets.
 int main(int argc, char **argv)
 {
     ARRAY(struct CMUnitTest) tests = {0};
@@ -261,15 +280,20 @@ int main(int argc, char **argv)
     is_budget_endless = argc > 1 && strchr(argv[1], 'e');
     has_budget = is_budget_endless || (argc > 1 && strchr(argv[1], 'b'));
     with_models = argc > 1 && strchr(argv[1], 'm');
-    if (argc > 2 || with_models)
-        cmocka_set_test_filter(argc > 2 ? argv[2] : "models_*");
+    for (size_t i = 0; argc > 1 && i < COUNT_OF(filters); i++)
+        filter = strchr(argv[1], filters[i].letter) ? &filters[i] : filter;
+    if (filter && filter->letter == 's' && !__builtin_cpu_supports("bmi2"))
+        return MESON_SKIP;
+    if (argc > 2 || with_models || filter)
+        cmocka_set_test_filter(argc > 2 ? argv[2] : filter ? filter->snippets : "models_*");
     test_inventory.paths.has_values = argc > 1 && strchr(argv[1], 'v');
 
     for (const struct snippet *snippet = snippets; snippet->name; snippet++)
         ARRAY_PUSH(tests, (struct CMUnitTest){.name = snippet->name,
                                               .test_func = settles_everywhere,
                                               .initial_state = (void *)snippet});
-    if (detail == DETAIL_PROBES && !has_budget && !with_models) // which both counts and records
+    if (detail == DETAIL_PROBES && !has_budget && !with_models &&
+        !filter) // which both counts and records
         ARRAY_PUSH(tests, (struct CMUnitTest)cmocka_unit_test(every_kind_of_state_was_met));
 
     int failed =

@@ -6,6 +6,7 @@
 #include "engine/cache/runtime/budget_transfer.h"
 #include "engine/cache/runtime/cache_state.h"
 #include "engine/cache/runtime/count_reader.h"
+#include "engine/cache/runtime/inline_filters.h"
 #include "engine/cache/runtime/listing.h"
 #include "engine/cache/runtime/model_state.h"
 #include "engine/cache/runtime/pages.h"
@@ -160,6 +161,7 @@ static bool provide_context(struct thread *thread)
             space->cache->translator.lookup_table = space->cache->contexts.table.ours;
             reset_returns(thread->context);
             model_state_move_in(thread->context);
+            inline_filters_begin(thread->context);
         }
     }
     return thread->context || decline(thread, DECLINE_NO_MEMORY);
@@ -266,6 +268,7 @@ bool cache_prepare(struct thread *thread)
     cpu_share_end(&thread->process->run->cpu_share);
     signals_set_mask(thread, MASK_FOR_CODE);
     gaps_grant(context);
+    inline_filters_enter(context);
     serve_add(context);
 
     // Nothing can fail from here on, so a settled thread never has these registers.
@@ -324,7 +327,8 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
         return false;
     }
 
-    struct state_entry state = model_state_finish(thread, *found);
+    bool is_filtering = found->kind == STATE_FILTERING; // it traps only to have its log emptied
+    struct state_entry state = inline_filters_stop(thread, model_state_finish(thread, *found));
 
     // Only the CPU's faults set the resume flag. Other signals can look like faults, but would not
     // recur if the instruction were stepped.
@@ -342,7 +346,7 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
         tracee_set_signal(thread->tid, signal);
         return false;
     }
-    thread->step_next = faulted || (trapped && asks_for_step(&state, context));
+    thread->step_next = faulted || (trapped && !is_filtering && asks_for_step(&state, context));
     thread->declined_for = thread->budget.is_low ? DECLINE_BUDGET : DECLINE_INSTRUCTION;
     return trapped || faulted;
 }
@@ -362,6 +366,7 @@ void cache_retire(struct thread *thread)
         return;
     serve_remove(context);
     gaps_take_account(context);
+    inline_filters_end(context);
     count_reader_leave(context);
     model_state_move_out(context);
     context_pool_give_back(&context->cache->contexts, context);

@@ -1,6 +1,7 @@
 #include "engine/cache/runtime/serve.h"
 
 #include "engine/cache/runtime/cache_state.h"
+#include "engine/cache/runtime/call_sources.h"
 #include "engine/cache/runtime/clearance.h"
 #include "engine/cache/runtime/count_reader.h"
 #include "engine/cache/runtime/polling.h"
@@ -93,7 +94,8 @@ static uint64_t serve_request(struct thread_context *context)
     if (context->memory->request == REQUEST_SYSCALL)
         return cache->translator.arena.address +
                (clearance_give(context) ? routines->call_cleared : routines->call_refused);
-    if (!link_has_room(&cache->translator) || gaps_need_stop(context))
+    if (!link_has_room(&cache->translator) || gaps_need_stop(context) ||
+        call_sources_need_stop(context))
         return 0;
 
     enum phase before = stats_switch(&cache->run->stats, PHASE_TRANSLATING);

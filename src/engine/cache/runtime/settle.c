@@ -4,6 +4,7 @@
 #include "decode/shape.h"
 #include "engine/cache/runtime/cache_state.h"
 #include "engine/cache/runtime/count_reader.h"
+#include "engine/cache/runtime/span_log.h"
 #include "engine/cache/runtime/thread_context.h"
 #include "engine/cache/translate/context_layout.h"
 #include "engine/cache/translate/fragment.h"
@@ -59,6 +60,8 @@ static void finish_exit(struct thread *thread, const struct fragment *fragment, 
 {
     if (!(committed & 1U << INSTRUMENT_COUNT))
         count_reader_tally_part(thread, fragment, done, taken);
+    if (!(committed & 1U << INSTRUMENT_SPANS))
+        span_log_unchecked(thread, fragment, done);
     if (!(committed & (1U << INSTRUMENT_RECORD | 1U << INSTRUMENT_MODELS | 1U << INSTRUMENT_CLOCK)))
         deliver(thread,
                 recorded_path(&thread->context->cache->translator, fragment, done, taken, false),
@@ -222,6 +225,7 @@ void settle_at(struct thread *thread, const struct state_entry *state)
         break;
     case STATE_MODELLING: // model_state_finish has dealt with these two
     case STATE_CHECKING:
+    case STATE_FILTERING: // and inline_filters_stop with this
     case STATE_KINDS:
         break;
     }

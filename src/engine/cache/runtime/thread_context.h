@@ -16,12 +16,14 @@ struct thread_context {
     uint64_t charged; // the virtual time in its count slots that the thread has been charged for
     // Unless NULL, the free context still has counts, of this thread and earlier ones.
     struct xtrace_thread *left_by;
-    bool has_table;    // the lookup tables are mapped at its end
-    size_t place;      // its index in the server's `running`
-    unsigned block;    // which block of the ring the thread is filling
-    uint32_t taken;    // the slot up to which path records have been delivered
-    uint32_t grant;    // see gaps.h
-    bool owes_account; // of that
+    bool has_table;        // the lookup tables are mapped at its end
+    size_t place;          // its index in the server's `running`
+    unsigned block;        // which block of the ring the thread is filling
+    uint32_t taken;        // the slot up to which path records have been delivered
+    uint32_t grant;        // see gaps.h
+    bool owes_account;     // of that
+    uint32_t spans_taken;  // how many of those in its log have been delivered
+    uint64_t filter_parts; // see span_log.c
 };
 
 static inline bool context_is_in_translated_code(const struct thread_context *context)

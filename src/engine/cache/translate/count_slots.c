@@ -16,7 +16,8 @@ void count_slots_finish(struct count_slots *count_slots)
 bool count_slots_have_room(const struct count_slots *count_slots, unsigned count)
 {
     // A new hot block may have to skip most of another.
-    return count_slots->owners.count + count + (size_t)2 * COUNT_SLOT_BLOCK <= MOST_COUNT_SLOTS;
+    return count_slots->owners.count + count + (size_t)2 * COUNT_SLOT_BLOCK <=
+           MOST_COUNT_SLOTS - count_slots->reserved;
 }
 
 uint32_t count_slots_add(struct count_slots *count_slots, struct fragment *owner)

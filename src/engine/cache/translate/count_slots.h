@@ -12,9 +12,16 @@ struct fragment;
 
 enum { NO_COUNT_SLOT = 0, COUNT_SLOT_BLOCK = 512 };
 
+// A filter that needs much memory takes the last count slots for it: the slot at which that begins,
+// and how many they are.
+#define SLOT_OF_LAST(type) ((uint32_t)(SLOT_OF_COUNT(MOST_COUNT_SLOTS) - sizeof(type)) & -4096U)
+#define COUNT_SLOTS_FOR(type) \
+    ((SLOT_OF_COUNT(MOST_COUNT_SLOTS) - SLOT_OF_LAST(type)) / sizeof(uint64_t))
+
 struct count_slots {
     ARRAY(struct fragment *) owners; // by number; NULL for one that is not in use
     uint32_t next_hot;
+    uint32_t reserved; // how many of the last are put to another use
     bool is_hot_block[MOST_COUNT_SLOTS / COUNT_SLOT_BLOCK + 1];
 };
 

@@ -83,6 +83,20 @@ void emit_after_running(struct emitter *emitter, const struct shape *shape)
     emitter->state.spilled &= ~shape->replaced;
 }
 
+void emit_save_flags(struct emitter *emitter)
+{
+    x86_flags_to_rax(emitter->out);
+    x86_store(emitter->out, SLOT(before), RAX);
+    emit_state(emitter, STATE_FILTERING);
+}
+
+void emit_restore_flags(struct emitter *emitter)
+{
+    x86_load(emitter->out, RAX, SLOT(before));
+    x86_flags_from_rax(emitter->out);
+    emit_state(emitter, STATE_LEAVING);
+}
+
 void emit_add_through(struct emitter *emitter, uint32_t slot, int32_t amount, enum general scratch)
 {
     x86_load(emitter->out, scratch, slot);

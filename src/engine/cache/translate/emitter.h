@@ -39,6 +39,11 @@ void emit_restore(struct emitter *emitter, uint16_t registers);
 void emit_before_running(struct emitter *emitter, const struct shape *shape);
 void emit_after_running(struct emitter *emitter, const struct shape *shape);
 
+// For code at an exit that changes the flags. Between the two the state is STATE_FILTERING, and
+// after them STATE_LEAVING again. Both change rax, which must be spilled.
+void emit_save_flags(struct emitter *emitter);
+void emit_restore_flags(struct emitter *emitter);
+
 // Adds to a word of the context through a spilled register. The last instruction commits it.
 void emit_add_through(struct emitter *emitter, uint32_t slot, int32_t amount, enum general scratch);
 

@@ -108,10 +108,12 @@ static uint64_t inline_call(struct hot_path *path)
 }
 
 // Where an indirect exit most likely leads, or 0.
-static uint64_t predict(struct hot_path *path, const struct exit *exit)
+static uint64_t predict(const struct sink *sink, struct hot_path *path, const struct exit *exit)
 {
-    const struct code *branch = exit->from->instrs[exit->done - 1].code;
+    struct code *branch = exit->from->instrs[exit->done - 1].code;
 
+    if (sink->call_sum && code_probes(branch, sink) & PROBE_RESULT) // see call_filter.h
+        return 0;
     if (code_shape(branch)->kind == SHAPE_RETURN)
         return path->depth ? inline_call(path) : 0;
     if (exit->votes < VOTES_FOR_GUESS || key_is_past_syscall(exit->target))
@@ -177,7 +179,8 @@ static enum exit_kind walk(struct translator *translator, struct hot_path *path)
             break;
         path->chance *= chance;
         append(translator, path, exit);
-        fragment->end = exit->kind == EXIT_INDIRECT ? predict(path, exit) : exit->target;
+        fragment->end =
+            exit->kind == EXIT_INDIRECT ? predict(translator->sink, path, exit) : exit->target;
         if (exit->kind == EXIT_SYSCALL || !fragment->end)
             return exit->kind;
         if (fragment->end == fragment->key && !path->depth)

@@ -4,8 +4,17 @@ static const struct instrumentation *const all[INSTRUMENTATIONS] = {
     [INSTRUMENT_GUARD] = &guard_instrumentation,  [INSTRUMENT_BUDGET] = &budget_instrumentation,
     [INSTRUMENT_NAME] = &name_instrumentation,    [INSTRUMENT_RECORD] = &record_instrumentation,
     [INSTRUMENT_MODELS] = &model_instrumentation, [INSTRUMENT_CLOCK] = &clock_instrumentation,
-    [INSTRUMENT_COUNT] = &count_instrumentation,
+    [INSTRUMENT_SPANS] = &span_instrumentation,   [INSTRUMENT_COUNT] = &count_instrumentation,
 };
+
+// Path records are written in one of three ways.
+static const struct instrumentation *hooks_of(const struct translator *translator, unsigned id)
+{
+    if (id == INSTRUMENT_RECORD && translator->sink->wants_bare_records)
+        return &bare_record_instrumentation;
+    return id == INSTRUMENT_RECORD && translator->sink->call_sum ? &call_filter_instrumentation
+                                                                 : all[id];
+}
 
 // Declares `id` as each member of a set in turn.
 #define FOR_EACH_ID(id, set)                                                         \
@@ -16,8 +25,8 @@ void instrument_plan(struct translator *translator, struct fragment *fragment,
                      struct fragment_plan *plan)
 {
     for (unsigned id = 0; id < INSTRUMENTATIONS; id++) {
-        if (all[id]->plan)
-            plan->extra_bytes += all[id]->plan(translator, fragment, plan);
+        if (hooks_of(translator, id)->plan)
+            plan->extra_bytes += hooks_of(translator, id)->plan(translator, fragment, plan);
     }
 }
 
@@ -40,7 +49,7 @@ void instrument_instr(struct emitter *emitter, struct fragment *fragment, unsign
             emit_state(emitter, STATE_PAST_SYSCALL);
         else
             emit_state_in(emitter, STATE_BEFORE, fragment, index);
-        all[id]->before_instr(emitter, fragment, index);
+        hooks_of(emitter->translator, id)->before_instr(emitter, fragment, index);
     }
 }
 
@@ -49,8 +58,8 @@ void instrument_transfer(struct emitter *emitter, struct fragment *fragment, uns
     emitter->reserved =
         shape_is_indirect(code_shape(fragment->instrs[index].code)->kind) ? BIT(R11) : 0;
     for (unsigned id = 0; id < INSTRUMENTATIONS; id++) {
-        if (all[id]->after_transfer)
-            all[id]->after_transfer(emitter, fragment, index);
+        if (hooks_of(emitter->translator, id)->after_transfer)
+            hooks_of(emitter->translator, id)->after_transfer(emitter, fragment, index);
     }
     emitter->reserved = 0;
 }
@@ -60,7 +69,9 @@ uint32_t instrument_plan_exit(struct translator *translator, struct exit *exit)
     uint32_t total = 0;
 
     for (unsigned id = 0; id < INSTRUMENTATIONS && exit->kind != EXIT_RETURN_STUB; id++) {
-        uint32_t bytes = all[id]->plan_exit ? all[id]->plan_exit(translator, exit) : 0;
+        uint32_t bytes = hooks_of(translator, id)->plan_exit
+                             ? hooks_of(translator, id)->plan_exit(translator, exit)
+                             : 0;
 
         exit->instrumented |= bytes ? 1U << id : 0;
         total += bytes;
@@ -75,14 +86,14 @@ void instrument_exit(struct emitter *emitter, struct exit *exit, struct onward o
     instrument_plan_exit(emitter->translator, exit);
     emitter->reserved = is_indirect ? BIT(R11) : 0;
     FOR_EACH_ID(id, exit->instrumented) {
-        all[id]->at_exit(emitter, exit, onward);
+        hooks_of(emitter->translator, id)->at_exit(emitter, exit, onward);
         emitter->state.committed |= 1U << id;
         emit_state(emitter, STATE_LEAVING);
     }
     emit_state(emitter, is_indirect ? STATE_LOOKING_UP : STATE_LEFT);
     FOR_EACH_ID(id, exit->instrumented) {
-        if (all[id]->after_exit)
-            all[id]->after_exit(emitter, exit);
+        if (hooks_of(emitter->translator, id)->after_exit)
+            hooks_of(emitter->translator, id)->after_exit(emitter, exit);
     }
     emitter->reserved = 0;
 }

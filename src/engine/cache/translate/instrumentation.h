@@ -50,8 +50,11 @@ struct instrumentation {
 enum { INSTRUMENTED_BYTES = 256 };
 
 extern const struct instrumentation guard_instrumentation, budget_instrumentation,
-    name_instrumentation, record_instrumentation, model_instrumentation, clock_instrumentation,
-    count_instrumentation;
+    name_instrumentation, record_instrumentation, model_instrumentation, span_instrumentation,
+    clock_instrumentation, count_instrumentation;
+
+// These two stand in for record_instrumentation if the sink allows it.
+extern const struct instrumentation bare_record_instrumentation, call_filter_instrumentation;
 
 // For the translator. Each calls one hook of every instrumentation, in the order of their ids.
 

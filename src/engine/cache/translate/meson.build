@@ -1,6 +1,8 @@
 sources += files(
   'arena.c',
+  'bare_records.c',
   'budget.c',
+  'call_filter.c',
   'clock.c',
   'count_slots.c',
   'counting.c',
@@ -23,6 +25,8 @@ sources += files(
   'relocate.c',
   'returns.c',
   'routines.c',
+  'span_checks.c',
+  'span_list.c',
   'translator.c',
   'variable_work.c',
   'x86.c',

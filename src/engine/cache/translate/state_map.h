@@ -27,6 +27,10 @@ enum state_kind {
     STATE_MODELLING,
     STATE_CHECKING, // in a routine that such code has called; `done` is a set of model_progress
 
+    // As STATE_LEAVING, with the flags in SLOT(before). With no `exit`, it is in the routine of
+    // span_checks.h, and `done` is 1 once that has saved its registers.
+    STATE_FILTERING,
+
     // With everything before counted.
     STATE_LOOKING_UP,   // at the target in r11
     STATE_REQUESTING,   // as for the exit, or the lookup, that the context's request names

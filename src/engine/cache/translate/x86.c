@@ -304,6 +304,16 @@ void x86_count_up(struct zone *out, enum general reg)
     with_register(out, true, 0xff, 0, reg);
 }
 
+void x86_find_lowest_bit(struct zone *out, enum general reg, enum general from)
+{
+    with_register(out, true, 0x0fbc, reg, from); // bsf
+}
+
+void x86_find_highest_bit(struct zone *out, enum general reg, enum general from)
+{
+    with_register(out, true, 0x0fbd, reg, from); // bsr
+}
+
 // The multiplication is a shift into another register, which needs no BMI2.
 void x86_extract_bits(struct zone *out, enum general from, unsigned low, unsigned count)
 {

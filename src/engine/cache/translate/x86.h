@@ -114,6 +114,9 @@ void x86_compute_at(struct zone *out, enum x86_operation operation, struct x86_a
 // To the left, or by a negative count to the right.
 void x86_shift(struct zone *out, enum general reg, int count);
 void x86_count_up(struct zone *out, enum general reg);
+// reg = the number of a set bit of `from`. The zero flag says that there is none.
+void x86_find_lowest_bit(struct zone *out, enum general reg, enum general from);
+void x86_find_highest_bit(struct zone *out, enum general reg, enum general from);
 // rax = `count` bits of a register, from bit `low` on. They lie within its low half.
 void x86_extract_bits(struct zone *out, enum general from, unsigned low, unsigned count);
 void x86_multiply(struct zone *out, enum general reg, uint32_t factor);
