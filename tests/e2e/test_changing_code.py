@@ -23,6 +23,29 @@ def test_replaced_hot_code(way):
             break
 
 
+STORES = [
+    "plain",
+    "far",
+    "indexed",
+    "moved_base",
+    "vector",
+    "pushed",
+    "popped",
+    "swapped",
+    "string",
+]
+
+
+@pytest.mark.parametrize("way", [*STORES, "alias", "file", "thread"])
+def test_a_hot_loop_runs_what_is_stored_into_it(way):
+    program = build("engine/patched_loop.c")
+    for rounds in lengthened(10_000_000):
+        traced, stats = trace_with_stats("--count", program, way, str(rounds))
+        assert traced.stdout == "0\n"
+        if stats["promoted"]["fragments"]:
+            break
+
+
 def test_a_preempted_thread_leaves_code_that_has_been_replaced():
     def keep_to_one_cpu():
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])

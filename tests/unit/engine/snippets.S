@@ -428,7 +428,7 @@ snippet guarded, WRITABLE
 	nop
 1:	cltq
 
-// What lies past the first eight bytes is compared in front of the `add`: `inc` keeps the carry.
+// It is long enough to be compared with `cmp`, while the flags wait in rax.
 snippet guarded_with_flags, WRITABLE
 	stc
 	inc %eax
@@ -449,6 +449,33 @@ snippet guarded_loop, WRITABLE
 	mov %eax, %r11d
 	jmp 1b
 2:
+
+// The overflow flag and the carry are live across the second guard, whose bytes have changed.
+snippet changing_with_flags, WRITABLE
+	mov $0x80, %al
+	add %al, 1f + 2(%rip)
+1:	movabs $0x1122334455667788, %rsi
+	movabs $0x1122334455667788, %rdi
+	seto %cl
+
+// The window of the hot path's stores has the data in it, but not the thread's own memory.
+snippet checked_stores, WRITABLE
+	mov %fs:0, %rcx
+	mov %rcx, (%rcx)
+	mov %rcx, (%rcx)
+	push %rcx
+	mov $1, %r11d
+	mov %eax, 8(%rbx,%r11,4)
+	nop
+
+// The store changes the loop's first instruction, while its lease lasts.
+snippet changing_loop, WRITABLE
+	mov $3, %ecx
+	lea 1f + 1(%rip), %rdx
+1:	add $1, %al
+	mov %cl, (%rdx)
+	dec %ecx
+	jnz 1b
 
 snippet changing_far_ahead, WRITABLE
 	incb 1f + 1(%rip)

@@ -66,6 +66,7 @@ static void instructions_read_as_intended(void **state)
     CHECK("cmovb rsi, rdi", x86_move_if, X86_BELOW, RSI, RDI);
     CHECK("cmovz rdi, qword ptr [rax]", x86_load_if, X86_EQUAL, RDI, x86_at(RAX, 0));
     CHECK("mov dword ptr [rax], esi", x86_store_low_at, x86_at(RAX, 0), RSI);
+    CHECK("mov byte ptr gs:[0x10], sil", x86_store_u8, 0x10, RSI);
     CHECK("prefetchw byte ptr [rax]", x86_prefetch, x86_at(RAX, 0));
     CHECK("jmp r9", x86_jump_to_register, R9);
     CHECK("jnz 0x1234", x86_jump, X86_NOT_EQUAL, 0x1234);

@@ -50,6 +50,14 @@ static struct page *depend_on(struct pages *pages, struct fragment *fragment, ui
     return pages->latest = page;
 }
 
+// Even a private mapping shows what is written to its file, in the pages that it has not copied.
+static enum changeability changeability_of(const struct mapping *mapping)
+{
+    if (!mapping->changeable)
+        return UNCHANGEABLE;
+    return mapping->backing == BACKING_OTHER ? CHANGEABLE : CHANGEABLE_IN_PLACE;
+}
+
 static struct fragment_instr fetch_across(struct pages *pages, struct fragment *fragment,
                                           uint64_t address, const struct page *first)
 {
@@ -63,7 +71,9 @@ static struct fragment_instr fetch_across(struct pages *pages, struct fragment *
     memcpy(bytes + size, second->bytes, sizeof bytes - size);
     return (struct fragment_instr){
         .code = space_intern(pages->space, &first->mapping, address, bytes, sizeof bytes),
-        .changeable = first->mapping.changeable || second->mapping.changeable};
+        .changeable = changeability_of(&first->mapping) == changeability_of(&second->mapping)
+                          ? changeability_of(&first->mapping)
+                          : CHANGEABLE};
 }
 
 static bool is_abort_handler(const struct pages *pages, const struct page *page, uint64_t address)
@@ -91,7 +101,7 @@ struct fragment_instr pages_fetch(struct pages *pages, struct fragment *fragment
         return fetch_across(pages, fragment, address, page);
     return (struct fragment_instr){
         .code = space_intern(pages->space, &page->mapping, address, bytes, size),
-        .changeable = page->mapping.changeable};
+        .changeable = changeability_of(&page->mapping)};
 }
 
 void pages_depend(struct pages *pages, struct fragment *fragment, const struct code *code)

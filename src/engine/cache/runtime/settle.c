@@ -20,6 +20,7 @@
 #include "path/path.h"
 #include "target/memory.h"
 #include "target/tracee.h"
+#include <limits.h>
 
 static void arrive_at(struct thread *thread, uint64_t key)
 {
@@ -167,6 +168,16 @@ static void mend_stack(struct thread *thread, enum stack_state state)
                      state == STACK_CALLED ? &regs->r11 : &regs->rcx, sizeof(uint64_t));
 }
 
+// The low byte of the flags is in ah. For an overflow al is 1, or 128 half-way through restoring.
+static void mend_flags(struct user_regs_struct *regs)
+{
+    enum { LOW_FLAGS = 0xd5, OVERFLOW_FLAG = 0x800 };
+    uint8_t low = regs->rax, high = regs->rax >> CHAR_BIT;
+
+    regs->eflags &= ~(uint64_t)(LOW_FLAGS | OVERFLOW_FLAG);
+    regs->eflags |= (high & LOW_FLAGS) | (low == 1 || low == 1 + INT8_MAX ? OVERFLOW_FLAG : 0);
+}
+
 void settle_at(struct thread *thread, const struct state_entry *state)
 {
     struct context_memory *memory = thread->context->memory;
@@ -175,6 +186,8 @@ void settle_at(struct thread *thread, const struct state_entry *state)
     uint64_t target = thread->regs.r11;
 
     mend_stack(thread, state->stack);
+    if (state->has_flags_in_rax)
+        mend_flags(&thread->regs);
     for (unsigned reg = 0; reg < GENERAL_COUNT; reg++) {
         if (state->spilled & 1U << reg)
             *registers_general(&thread->regs, reg) = memory->spilled[reg];

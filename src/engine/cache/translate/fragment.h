@@ -42,6 +42,15 @@ enum instrumentation_id {
 
 _Static_assert(INSTRUMENTATIONS <= 8, "sets of them are kept in a byte");
 
+// Whether an instruction's bytes have to be compared before it runs: see guard.c.
+enum changeability {
+    UNCHANGEABLE,
+    CHANGEABLE,          // perhaps through another mapping of the same memory
+    CHANGEABLE_IN_PLACE, // only through its own address
+};
+
+enum { GUARD_PAGE_BYTES = 4096 };
+
 // One instruction on the path.
 struct fragment_instr {
     struct code *code;
@@ -54,7 +63,7 @@ struct fragment_instr {
     uint8_t instrumented;        // a bit for each instrumentation_id that has code in front of it
     bool taken : 1;              // the path takes this branch
     bool inlined : 1;            // a call whose return is on the path too, or that return
-    bool changeable : 1;         // its bytes have to be compared before it runs: see guard.c
+    uint8_t changeable : 2;      // enum changeability
     bool begins_stretch : 1;     // the first of the instructions that are compared together
 };
 
@@ -96,6 +105,7 @@ static inline bool instr_is_paired_return(const struct fragment_instr *instr)
 enum exit_kind {
     EXIT_SIDE,        // a conditional branch leaves the path
     EXIT_STALE,       // the code has changed since it was translated
+    EXIT_NEAR_STORE,  // a store may have changed it: see store_check.h
     EXIT_FINAL,       // the path ends at a known address
     EXIT_INDIRECT,    // an indirect branch ends the path, or has not led where it was expected to
     EXIT_RETURN_STUB, // a return has come back to a call on the path; it counts nothing
@@ -129,6 +139,13 @@ struct heat {
     bool is_listed;      // it is in the profile's `hot` list
 };
 
+// See lease.h.
+struct lease {
+    uint32_t number; // among those of its page, from 1; 0 if the fragment has none
+    uint32_t entry;  // the place of the second entry
+    uint8_t instrs;  // how many of the instructions run under it
+};
+
 struct fragment {
     struct fragment *origin; // the first translation, if this is the second
     struct heat heat;
@@ -139,7 +156,8 @@ struct fragment {
     struct exit *exits;      // in order of `done`
     struct exit *incoming;   // the list of exits that are linked to it
     const struct path *path; // along all its instructions, if any exit records
-    uint32_t entry;          // the place of its code
+    struct lease lease;
+    uint32_t entry; // the place of its code
     uint32_t lookup_stub, lookup_stub_next,
         lookup_stub_switch; // its part of a lookup chain, or 0: see lookup.h
     uint16_t spilled;       // the registers that are spilled at its entry: see entry_choose
@@ -168,7 +186,7 @@ static inline bool exit_counts_itself(const struct exit *exit)
 
 static inline bool exit_is_hot(const struct exit *exit)
 {
-    return exit->from->origin && exit->kind != EXIT_STALE &&
+    return exit->from->origin && exit->kind != EXIT_STALE && exit->kind != EXIT_NEAR_STORE &&
            (exit->kind != EXIT_SIDE || instr_is_often_left(&exit->from->instrs[exit->done - 1]));
 }
 

@@ -4,6 +4,7 @@
 #include "engine/cache/translate/counting.h"
 #include "engine/cache/translate/exit_stub.h"
 #include "engine/cache/translate/instrumentation.h"
+#include "engine/cache/translate/lease.h"
 #include "engine/cache/translate/record_values.h"
 #include "engine/cache/translate/relocate.h"
 #include "engine/cache/translate/returns.h"
@@ -184,7 +185,7 @@ static void emit_ending(struct emitter *emitter, struct fragment *fragment,
     if (!next || exit->target == fragment->key)
         next = fragment;
 
-    uint16_t kept = entry_registers(next, emitter->state.spilled);
+    uint16_t kept = lease_entry_registers(exit, next, emitter->state.spilled);
     inline_count_assign(emitter, exit, plan->ending_is_counted_inline);
     emit_state_at(emitter, STATE_LEAVING, exit);
     if (plan->ending == EXIT_FINAL)

@@ -1,23 +1,24 @@
 // Guards. Code that can change with no system call compares its own bytes before it runs them.
 // Write-protecting it instead would make the program's own `read` into it fail.
 //
-// A path is compared a stretch at a time: up to where a store could change the next bytes, or to a
-// branch, unless the path is hot. `cmp` is much the cheapest way, but changes the flags. So a
-// stretch has two guards: one at its start, which does without `cmp`, for the bytes up to an
-// instruction that kills the flags; and one in front of that instruction for the rest.
+// A path is compared a *stretch* at a time. In a first translation, that ends at a branch or a
+// store. In a hot path it goes on past branches, and past the stores that can be checked not to hit
+// it (store_check.h). A hot loop does not compare in every round (lease.h).
+#include <stdlib.h>
+#include <string.h>
 
 #include "engine/cache/translate/exit_stub.h"
 #include "engine/cache/translate/instrumentation.h"
+#include "engine/cache/translate/lease.h"
+#include "engine/cache/translate/store_check.h"
 
-// Instructions, by index. `killer` is `end` if none kills the flags.
-struct stretch {
-    unsigned first, killer, end;
-};
+// Up to this many comparisons cost less without `cmp` than it costs to save the flags.
+enum { FEW_COMPARISONS = 2 };
 
-// Bytes that are compared in one go, and the first instruction that is not compared without them.
+// Bytes that are compared in one go.
 struct comparison {
     uint64_t address, value;
-    uint8_t size, instr;
+    unsigned size;
 };
 
 struct comparisons {
@@ -25,56 +26,61 @@ struct comparisons {
     struct comparison items[2 * FRAGMENT_MOST_INSTRS];
 };
 
-// What has been compared, with no store since, need not be compared again.
-static void skip_compared(struct fragment_instr *instrs, unsigned count)
+// Whether a hot stretch that `head` begins has its stores checked, rather than ending at them.
+static bool checks_stores(const struct fragment *fragment, const struct fragment_instr *head)
 {
-    for (unsigned i = 0, since = 0; i < count; i++) {
-        for (unsigned earlier = since; instrs[i].changeable && earlier < i; earlier++)
-            instrs[i].changeable = instrs[earlier].code != instrs[i].code;
-        if (code_shape(instrs[i].code)->may_change_code)
-            since = i + 1;
-    }
+    return fragment->origin && store_check_protects(head, head);
 }
 
-static bool ends_stretch(const struct fragment *fragment, const struct fragment_instr *instr)
+// Whether the stretch that `head` begins may go on after the instruction.
+static bool may_pass(const struct fragment *fragment, const struct fragment_instr *head,
+                     const struct fragment_instr *instr)
 {
     const struct shape *shape = code_shape(instr->code);
 
     if (shape->kind == SHAPE_JUMP || shape->kind == SHAPE_CONDITIONAL)
-        return !fragment->origin;
-    return shape->kind != SHAPE_PLAIN || shape->may_change_code;
+        return fragment->origin;
+    return shape->kind == SHAPE_PLAIN &&
+           (!shape->may_change_code ||
+            (checks_stores(fragment, head) && store_check_can_pass(head, instr->code)));
 }
 
-static bool kills_all_flags(const struct fragment_instr *instr)
+static unsigned stretch_end(const struct fragment *fragment, unsigned first)
 {
-    return shape_kills_flags(code_shape(instr->code)) && !code_shape(instr->code)->keeps_carry;
+    const struct fragment_instr *instrs = fragment->instrs, *head = &instrs[first];
+    unsigned end = first + 1;
+
+    while (end < fragment->instr_count && instrs[end].changeable &&
+           may_pass(fragment, head, &instrs[end - 1]) &&
+           (!checks_stores(fragment, head) || store_check_protects(head, &instrs[end])))
+        end++;
+    return end;
 }
 
-static struct stretch stretch_from(const struct fragment *fragment, unsigned first)
+static uint32_t place_guards(struct translator *translator, struct fragment *fragment,
+                             struct fragment_plan *plan)
 {
-    struct stretch stretch = {first, first, first + 1};
+    for (unsigned first = 0, end; first < fragment->instr_count; first = end) {
+        struct fragment_instr *head = &fragment->instrs[first];
 
-    while (stretch.end < fragment->instr_count &&
-           !ends_stretch(fragment, &fragment->instrs[stretch.end - 1]))
-        stretch.end++;
-    while (stretch.killer < stretch.end && !kills_all_flags(&fragment->instrs[stretch.killer]))
-        stretch.killer++;
-    return stretch;
-}
-
-// For instructions that follow each other in memory. Returns the first that does not, or `end`.
-static unsigned cut_row(struct comparisons *comparisons, const struct fragment_instr *instrs,
-                        unsigned first, unsigned end)
-{
-    uint8_t bytes[FRAGMENT_MOST_INSTRS * XTRACE_MAX_LENGTH], owners[sizeof bytes];
-    uint64_t address = instrs[first].code->insn.address;
-    unsigned size = 0, step = sizeof(uint64_t), i = first;
-
-    for (; i < end && instrs[i].changeable && instrs[i].code->insn.address == address + size; i++) {
-        memcpy(bytes + size, instrs[i].code->bytes, code_shape(instrs[i].code)->length);
-        memset(owners + size, (int)i, code_shape(instrs[i].code)->length);
-        size += code_shape(instrs[i].code)->length;
+        end = head->changeable ? stretch_end(fragment, first) : first + 1;
+        if (!head->changeable)
+            continue;
+        head->begins_stretch = true;
+        instr_instrument(head, INSTRUMENT_GUARD);
+        if (fragment->origin)
+            store_check_place(fragment, first, end);
+        if (fragment->origin && !first)
+            lease_plan(translator, fragment, plan, end);
     }
+    return fragment->lease.number ? LEASE_MOST_BYTES : 0;
+}
+
+static void add_row(struct comparisons *comparisons, uint64_t address, const uint8_t *bytes,
+                    unsigned size)
+{
+    unsigned step = sizeof(uint64_t);
+
     while (step > size && step > 1)
         step /= 2;
     for (unsigned next = 0; next < size; next += step) {
@@ -82,98 +88,124 @@ static unsigned cut_row(struct comparisons *comparisons, const struct fragment_i
         unsigned at = next + step > size ? size - step : next;
         struct comparison *comparison = &comparisons->items[comparisons->count++];
 
-        *comparison =
-            (struct comparison){.address = address + at, .size = step, .instr = owners[next]};
+        *comparison = (struct comparison){.address = address + at, .size = step};
         memcpy(&comparison->value, bytes + at, step);
     }
-    return i;
 }
 
-static void cut(struct comparisons *comparisons, const struct fragment_instr *instrs,
-                struct stretch stretch)
+static int lowest_first(const void *one, const void *other)
 {
-    comparisons->count = 0;
-    for (unsigned i = stretch.first; i < stretch.end;)
-        i = instrs[i].changeable ? cut_row(comparisons, instrs, i, stretch.end) : i + 1;
+    const struct code *const *first = one, *const *second = other;
+    uint64_t address = (*first)->insn.address, others = (*second)->insn.address;
+
+    return (address > others) - (address < others);
 }
 
-static uint32_t place_guards(struct translator *translator, struct fragment *fragment,
-                             struct fragment_plan *plan)
+// Covers each instruction once, however often the path comes by it, in rows of neighbours.
+static void cut(struct comparisons *comparisons, const struct fragment *fragment, unsigned first)
 {
-    struct fragment_instr *instrs = fragment->instrs;
-    struct comparisons comparisons;
+    const struct code *codes[FRAGMENT_MOST_INSTRS];
+    uint8_t row[FRAGMENT_MOST_INSTRS * XTRACE_MAX_LENGTH];
+    unsigned count = stretch_end(fragment, first) - first, size = 0;
+    uint64_t address = 0;
 
-    (void)translator;
-    (void)plan;
+    for (unsigned i = 0; i < count; i++)
+        codes[i] = fragment->instrs[first + i].code;
     if (fragment->origin)
-        skip_compared(instrs, fragment->instr_count);
-    for (unsigned i = 0; i < fragment->instr_count;) {
-        if (!instrs[i].changeable) {
-            i++;
-            continue;
-        }
+        qsort(codes, count, sizeof(const struct code *), lowest_first);
 
-        struct stretch stretch = stretch_from(fragment, i);
-        cut(&comparisons, instrs, stretch);
-        instrs[i].begins_stretch = true;
-        instr_instrument(&instrs[i], INSTRUMENT_GUARD);
-        if (comparisons.count && comparisons.items[comparisons.count - 1].instr > stretch.killer)
-            instr_instrument(&instrs[stretch.killer], INSTRUMENT_GUARD);
-        i = stretch.end;
+    comparisons->count = 0;
+    for (unsigned i = 0; i < count; i++) {
+        if (i && codes[i] == codes[i - 1])
+            continue;
+        if (codes[i]->insn.address != address + size) {
+            add_row(comparisons, address, row, size);
+            address = codes[i]->insn.address;
+            size = 0;
+        }
+        memcpy(row + size, codes[i]->bytes, code_shape(codes[i])->length);
+        size += code_shape(codes[i])->length;
     }
-    return 0;
+    add_row(comparisons, address, row, size);
 }
 
-static void compare_without_flags(struct emitter *emitter, const struct comparison *comparison,
-                                  uint32_t stale)
+static void compare_without_flags(struct emitter *emitter, struct fragment *fragment,
+                                  unsigned index, const struct comparisons *comparisons)
 {
     struct zone *out = emitter->out;
+    uint32_t stale = exit_add_check(emitter, fragment, index, EXIT_STALE);
 
-    x86_set(out, R11, comparison->address);
-    x86_load_at(out, R11, x86_at(R11, 0), comparison->size);
-    emit_compare_target(emitter, comparison->value);
+    for (unsigned i = 0; i < comparisons->count; i++) {
+        const struct comparison *comparison = &comparisons->items[i];
 
-    uint32_t same = x86_skip(out, X86_JRCXZ);
-    x86_jump(out, X86_ALWAYS, stale);
-    x86_land(out, same);
+        x86_set(out, R11, comparison->address);
+        x86_load_at(out, R11, x86_at(R11, 0), comparison->size);
+        emit_compare_target(emitter, comparison->value);
+
+        uint32_t same = x86_skip(out, X86_JRCXZ);
+        x86_jump(out, X86_ALWAYS, stale);
+        x86_land(out, same);
+    }
 }
 
-// `base` is what r11 holds, or 0 if nothing of use.
-static void compare(struct zone *out, const struct comparison *comparison, uint64_t *base,
-                    uint32_t stale)
+static void note_flags_in_rax(struct emitter *emitter, bool are_there)
 {
-    if (!*base || !x86_fits_32(comparison->address - *base))
-        x86_set(out, R11, *base = comparison->address);
+    emitter->state.has_flags_in_rax = are_there;
+    zone_add_state(emitter->out, emitter->state);
+}
 
-    x86_set(out, RCX, comparison->value);
-    x86_compare(out, RCX, x86_at(R11, (int32_t)(comparison->address - *base)), comparison->size);
-    x86_jump(out, X86_NOT_EQUAL, stale);
+// The flags are saved even if the code is about to replace them: other bytes may read them.
+static void compare_with_flags(struct emitter *emitter, struct fragment *fragment, unsigned index,
+                               const struct comparisons *comparisons)
+{
+    struct zone *out = emitter->out, *cold = &emitter->translator->arena.cold;
+    uint64_t base = 0; // what r11 holds
+    uint32_t stale = cold->at;
+
+    emit_spill(emitter, BIT(RAX));
+    x86_flags_to_rax(out);
+    note_flags_in_rax(emitter, true);
+
+    zone_add_state(cold, emitter->state);
+    x86_flags_from_rax(cold);
+    exit_add_check(emitter, fragment, index, EXIT_STALE);
+
+    for (unsigned i = 0; i < comparisons->count; i++) {
+        const struct comparison *comparison = &comparisons->items[i];
+
+        if (!i || !x86_fits_32(comparison->address - base))
+            x86_set(out, R11, base = comparison->address);
+        x86_set(out, RCX, comparison->value);
+        x86_compare(out, RCX, x86_at(R11, (int32_t)(comparison->address - base)), comparison->size);
+        x86_jump(out, X86_NOT_EQUAL, stale);
+    }
+    x86_flags_from_rax(out);
+    note_flags_in_rax(emitter, false);
 }
 
 static void emit_guard(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
+    bool is_leased = !index && fragment->lease.number;
     struct comparisons comparisons;
-    unsigned first = index;
-    uint64_t base = 0;
+
+    if (!fragment->instrs[index].begins_stretch) {
+        store_check_emit(emitter, fragment, index);
+        return;
+    }
 
     // One at a time, since the fragment may be entered after either: see entry_place.
     emit_spill(emitter, BIT(RCX));
     emit_spill(emitter, BIT(R11));
 
-    uint32_t stale = exit_add_check(emitter, fragment, index, EXIT_STALE);
+    uint32_t comparing = is_leased ? lease_emit_ending_all(emitter) : 0;
 
-    while (!fragment->instrs[first].begins_stretch)
-        first--;
-
-    struct stretch stretch = stretch_from(fragment, first);
-    cut(&comparisons, fragment->instrs, stretch);
-    for (const struct comparison *comparison = comparisons.items;
-         comparison < comparisons.items + comparisons.count; comparison++) {
-        if (comparison->instr <= stretch.killer && index == stretch.first)
-            compare_without_flags(emitter, comparison, stale);
-        else if (comparison->instr > stretch.killer && index == stretch.killer)
-            compare(emitter->out, comparison, &base, stale);
-    }
+    cut(&comparisons, fragment, index);
+    if (comparisons.count <= FEW_COMPARISONS)
+        compare_without_flags(emitter, fragment, index, &comparisons);
+    else
+        compare_with_flags(emitter, fragment, index, &comparisons);
+    if (is_leased)
+        lease_emit_entry(emitter, fragment, comparing);
 }
 
 const struct instrumentation guard_instrumentation = {

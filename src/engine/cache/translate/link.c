@@ -4,6 +4,7 @@
 #include "engine/cache/translate/fragment_code.h"
 #include "engine/cache/translate/hot_path.h"
 #include "engine/cache/translate/instrumentation.h"
+#include "engine/cache/translate/lease.h"
 #include "engine/cache/translate/lookup.h"
 
 enum { HOT_ALIGNMENT = 16, MOST_AHEAD = 8, MOST_NEW_COUNT_SLOTS = 4 * FRAGMENT_MOST_INSTRS };
@@ -68,16 +69,16 @@ static uint32_t write_stub(struct translator *translator, struct zone *out, stru
 
 static uint32_t join(struct translator *translator, struct exit *exit, struct fragment *to)
 {
-    exit->kept = entry_registers(to, exit->spilled);
+    exit->kept = lease_entry_registers(exit, to, exit->spilled);
     exit->onward = 0;
 
-    uint32_t place = entry_place(to, exit->kept), most_bytes = prepare_stub(translator, exit);
+    uint32_t place = lease_entry_place(exit, to), most_bytes = prepare_stub(translator, exit);
     if (most_bytes) {
         struct zone *out = exit_is_hot(exit) ? &translator->arena.hot : &translator->arena.warm;
 
         zone_reserve(out, most_bytes);
         place = write_stub(translator, out, exit, to);
-        exit->onward = x86_jump(out, X86_ALWAYS, entry_place(to, exit->kept));
+        exit->onward = x86_jump(out, X86_ALWAYS, lease_entry_place(exit, to));
     }
     connect(translator, exit, to, place);
     return place;
@@ -215,7 +216,7 @@ static void move_links(struct translator *translator, struct fragment *from, str
     for (struct exit *exit = from->incoming, *next; exit; exit = next) {
         next = exit->next_incoming;
         exit->linked = false;
-        if (exit->onward && from->spilled == to->spilled) {
+        if (exit->onward && from->spilled == to->spilled && !to->lease.number) {
             x86_redirect(&translator->arena, exit->onward, entry_place(to, exit->kept));
             list_link(exit, to);
         } else if (link_has_room(translator)) {

@@ -50,11 +50,12 @@ enum stack_state {
 };
 
 struct state_entry {
-    uint32_t offset;   // where it begins to hold; it holds until the next
-    uint16_t spilled;  // the registers whose values are in the context, a bit each
-    uint8_t kind : 4;  // enum state_kind
-    uint8_t stack : 3; // enum stack_state
-    bool has_paid : 1; // inside a fragment that has taken its cost off the budget
+    uint32_t offset;           // where it begins to hold; it holds until the next
+    uint16_t spilled;          // the registers whose values are in the context, a bit each
+    uint8_t kind : 4;          // enum state_kind
+    uint8_t stack : 2;         // enum stack_state
+    bool has_flags_in_rax : 1; // from x86_flags_to_rax, until x86_flags_from_rax has completed
+    bool has_paid : 1;         // inside a fragment that has taken its cost off the budget
     union {
         uint8_t done;
         uint8_t committed; // a bit for each instrumentation_id whose code at the exit has run

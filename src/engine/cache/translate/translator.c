@@ -20,6 +20,7 @@ static void start_empty(struct translator *translator)
 static void drop_fragments(struct translator *translator)
 {
     map_finish(&translator->fragments);
+    map_finish(&translator->latest_leases);
     map_finish(&translator->miss_slots);
     pool_finish(&translator->pool);
     ARRAY_FINISH(translator->requests);

@@ -68,6 +68,7 @@ struct translator {
     struct map fragments;          // the live ones, by key
     ARRAY(struct exit *) requests; // exits, by the number with which they ask to be linked
     struct count_slots count_slots;
+    struct map latest_leases;              // by page, the last fragment that was given a lease
     struct map miss_slots;                 // see model_code_miss_slot
     uint8_t chain_lengths[LOOKUP_ENTRIES]; // of the chains of lookup stubs
     size_t live_instrs, dead_instrs; // of the fragments that can still be entered, and of the rest

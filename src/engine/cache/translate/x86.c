@@ -82,6 +82,11 @@ void x86_store_low(struct zone *out, uint32_t slot, enum general reg)
     with_slot(out, REX, 0x89, reg, slot);
 }
 
+void x86_store_u8(struct zone *out, uint32_t slot, enum general reg)
+{
+    with_slot(out, REX, 0x88, reg, slot);
+}
+
 void x86_exchange_u32(struct zone *out, uint32_t slot, enum general reg)
 {
     with_slot(out, REX, 0x87, reg, slot);

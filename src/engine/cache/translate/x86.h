@@ -61,6 +61,7 @@ void x86_load_u32(struct zone *out, enum general reg, uint32_t slot);
 void x86_load_s32(struct zone *out, enum general reg, uint32_t slot);
 void x86_load_u8(struct zone *out, enum general reg, uint32_t slot);
 void x86_store_low(struct zone *out, uint32_t slot, enum general reg);
+void x86_store_u8(struct zone *out, uint32_t slot, enum general reg);
 void x86_exchange_u32(struct zone *out, uint32_t slot, enum general reg);
 void x86_increment(struct zone *out, uint32_t slot);
 

@@ -1,0 +1,164 @@
+#include "engine/cache/translate/store_check.h"
+
+#include <string.h>
+
+#include "decode/registers.h"
+#include "engine/cache/translate/exit_stub.h"
+#include "engine/cache/translate/instrumentation.h"
+
+// The code keeps MARGIN_BYTES away from the window's edges, so a test also clears all stores that
+// are near the address it has tested.
+enum {
+    WINDOW_BYTES = 1 << 16, // the test looks at the next 16 bits of an address
+    MARGIN_BYTES = WINDOW_BYTES / 4,
+    SMALL_DISPLACEMENT = 4096,
+    WIDEST_STORE = 64,
+};
+
+_Static_assert(SMALL_DISPLACEMENT + WIDEST_STORE + FRAGMENT_MOST_INSTRS * sizeof(uint64_t) <
+                   MARGIN_BYTES,
+               "a register that has been tested stays clear of the code, through pushes and pops");
+
+static uint64_t window_of(const struct fragment_instr *head)
+{
+    return (head->code->insn.address & -(uint64_t)GUARD_PAGE_BYTES) - WINDOW_BYTES / 2;
+}
+
+bool store_check_protects(const struct fragment_instr *head, const struct fragment_instr *instr)
+{
+    uint64_t offset = instr->code->insn.address - window_of(head);
+
+    return instr->changeable == CHANGEABLE_IN_PLACE && offset >= MARGIN_BYTES &&
+           offset < WINDOW_BYTES - MARGIN_BYTES;
+}
+
+static bool is_push(struct code *code)
+{
+    return !strcmp(code_insn(code)->op->mnemonic, "push");
+}
+
+// Whether it moves rsp by a word. A `pop` that writes no other register may be `pop rsp`.
+static bool nudges_rsp(struct code *code)
+{
+    return is_push(code) ||
+           (!strcmp(code_insn(code)->op->mnemonic, "pop") && code_shape(code)->written != BIT(RSP));
+}
+
+// A thread may learn through one of these that another has changed code.
+static bool may_be_atomic(const struct code *code)
+{
+    enum { LOCK = 0xf0, XCHG_BYTE = 0x86, XCHG = 0x87 };
+    const struct shape *shape = code_shape(code);
+
+    return memchr(code->bytes, LOCK, shape->modrm_at) || shape->opcode == XCHG_BYTE ||
+           shape->opcode == XCHG;
+}
+
+// The one operand that the instruction writes, if all of it lies at that operand's plain address.
+static const struct xtrace_memory_operand *written_operand(struct code *code)
+{
+    const struct xtrace_op *op = code_insn(code)->op;
+    const struct xtrace_memory_operand *found = NULL;
+
+    for (unsigned i = 0; i < op->memory_count; i++) {
+        if (op->memory[i].written && found)
+            return NULL;
+        if (op->memory[i].written)
+            found = &op->memory[i];
+    }
+    if (!found || !found->size || found->size > WIDEST_STORE || found->segment ||
+        found->bit_offset || found->address_size != sizeof(uint64_t) || !found->base)
+        return NULL;
+    return found;
+}
+
+// Where a store has gone, in terms of the registers as they are after it.
+static struct x86_address address_of(struct code *code)
+{
+    const struct xtrace_memory_operand *operand = written_operand(code);
+    const struct shape *shape = code_shape(code);
+    struct x86_address address = x86_at(operand->base - REGISTER_RAX, 0);
+
+    if (is_push(code))
+        return address;
+    // The record may be that of another instruction with the same template.
+    address.displacement = shape->displaces_operand && shape->head < shape->length
+                               ? shape_displacement(shape, code->bytes)
+                               : (int32_t)operand->displacement;
+    if (operand->index) {
+        address.index = operand->index - REGISTER_RAX;
+        address.scale = operand->scale;
+    }
+    return address;
+}
+
+static uint16_t registers_of(struct x86_address address)
+{
+    return BIT(address.base) | (address.scale ? BIT(address.index) : 0);
+}
+
+bool store_check_can_pass(const struct fragment_instr *head, struct code *code)
+{
+    const struct xtrace_memory_operand *operand = written_operand(code);
+
+    if (!operand || may_be_atomic(code))
+        return false;
+    if (operand->base == REGISTER_RIP)
+        return code_target(code) - window_of(head) >= WINDOW_BYTES;
+    return is_push(code) || !(code_shape(code)->written & registers_of(address_of(code)));
+}
+
+// Such a store is tested by its base register alone, which then serves for others like it.
+static bool is_near_base(struct x86_address address)
+{
+    return !address.scale && address.displacement >= -SMALL_DISPLACEMENT &&
+           address.displacement <= SMALL_DISPLACEMENT;
+}
+
+void store_check_place(struct fragment *fragment, unsigned first, unsigned end)
+{
+    uint16_t tested = 0;
+
+    for (unsigned i = first; i + 1 < end; i++) {
+        struct code *code = fragment->instrs[i].code;
+        const struct shape *shape = code_shape(code);
+
+        if (shape->written & tested)
+            tested &= ~shape->written | (nudges_rsp(code) ? BIT(RSP) : 0);
+        if (!shape->may_change_code || written_operand(code)->base == REGISTER_RIP)
+            continue;
+
+        struct x86_address address = address_of(code);
+        uint16_t base = is_near_base(address) ? BIT(address.base) : 0;
+
+        if (!(base & tested))
+            instr_instrument(&fragment->instrs[i + 1], INSTRUMENT_GUARD);
+        tested |= base;
+    }
+}
+
+// Only the low half of the address is looked at, so some stores leave that need not.
+void store_check_emit(struct emitter *emitter, struct fragment *fragment, unsigned index)
+{
+    const struct fragment_instr *head = &fragment->instrs[index];
+    struct x86_address address = address_of(head[-1].code);
+    struct zone *out = emitter->out;
+
+    while (!head->begins_stretch)
+        head--;
+    address.displacement =
+        (int32_t)((is_near_base(address) ? 0 : address.displacement) - window_of(head));
+
+    emit_restore(emitter, registers_of(address));
+    emit_spill(emitter, BIT(RCX));
+    x86_load_address(out, RCX, address);
+    x86_swap_bytes(out, RCX, sizeof(uint32_t));
+    x86_move(out, RCX, RCX, sizeof(uint16_t));
+
+    uint32_t inside = x86_skip(out, X86_JRCXZ), outside = x86_skip(out, X86_JMP_SHORT);
+    uint32_t unlinked = exit_add_check(emitter, fragment, index, EXIT_NEAR_STORE);
+
+    x86_land(out, inside);
+    fragment->exits[fragment->exit_count - 1].site = x86_jump(out, X86_ALWAYS, unlinked);
+    x86_land(out, outside);
+}

@@ -1,0 +1,18 @@
+// Lets a hot stretch (guard.c) go on past a store. The stretch lies in a *window* of addresses
+// around the page in which it begins. After the store, a few instructions test whether it went to
+// that window, and if it may have, the thread leaves for a fragment that compares anew.
+#pragma once
+
+#include "engine/cache/translate/emitter.h"
+
+// Whether such a test catches every store that changes `instr`, in a stretch that `head` begins.
+bool store_check_protects(const struct fragment_instr *head, const struct fragment_instr *instr);
+
+// Whether that stretch can go on past an instruction that `may_change_code`.
+bool store_check_can_pass(const struct fragment_instr *head, struct code *code);
+
+// Picks the instructions of the stretch from `first` to `end` that need a test in front of them.
+void store_check_place(struct fragment *fragment, unsigned first, unsigned end);
+
+// Writes the test in front of one of those, with its exit.
+void store_check_emit(struct emitter *emitter, struct fragment *fragment, unsigned index);
