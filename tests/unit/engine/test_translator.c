@@ -2,6 +2,7 @@
 #include "canned_client.h"
 #include "decode/decode.h"
 #include "engine/cache/translate/link.h"
+#include "engine/cache/translate/store_check.h"
 #include "engine/code/decline.h"
 #include "unit.h"
 
@@ -218,6 +219,65 @@ static void what_cannot_run_from_a_copy_is_declined(void **state)
     }
 }
 
+static void only_stores_at_a_plain_address_can_be_checked(void **state)
+{
+    static const struct {
+        uint8_t bytes[8];
+        bool can_pass;
+    } cases[] = {
+        {{0x89, 0x44, 0x8b, 0x08}, true},     // mov [rbx + rcx * 4 + 8], eax
+        {{0xff, 0x33}, true},                 // push [rbx]
+        {{0xc5, 0xfe, 0x7f, 0x03}, true},     // vmovdqu [rbx], ymm0
+        {{0x89, 0x05, 0, 0, 0x10, 0}, true},  // mov [rip + 0x100000], eax
+        {{0x89, 0x05, 0, 0x10, 0, 0}, false}, // mov [rip + 0x1000], eax
+        {{0x64, 0x89, 0x03}, false},          // mov fs:[rbx], eax
+        {{0x67, 0x89, 0x03}, false},          // mov [ebx], eax
+        {{0x0f, 0xab, 0x03}, false},          // bts [rbx], eax
+        {{0x0f, 0xae, 0x03}, false},          // fxsave [rbx]
+        {{0x48, 0x0f, 0xc1, 0x1b}, false},    // xadd [rbx], rbx
+        {{0x8f, 0x04, 0x24}, false},          // pop [rsp]
+        {{0xc8, 0x00, 0xf0, 0x00}, false},    // enter 0xf000, 0
+        {{0xf0, 0xff, 0x03}, false},          // lock inc dword [rbx]
+        {{0x0f, 0xa2}, false},                // cpuid
+    };
+
+    (void)state;
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        canned_client_init(&one, DETAIL_TALLIES, cases[i].bytes, sizeof cases[i].bytes);
+
+        const struct fragment_instr *store = translate(&one, 0)->instrs;
+        assert_int_equal(store_check_can_pass(store, store->code), cases[i].can_pass);
+        canned_client_finish(&one);
+    }
+}
+
+static void a_register_is_checked_once_until_it_changes(void **state)
+{
+    static const uint8_t program[] = {
+        0x89, 0x03,                                  // 0: mov [rbx], eax: checked
+        0x89, 0x43, 0x08,                            // 1: mov [rbx + 8], eax
+        0x89, 0x83, 0,    0,    1,    0,             // 2: mov [rbx + 0x10000], eax: checked
+        0xff, 0xc3, 0x89, 0x03,                      // 3: inc ebx; mov [rbx], eax: checked
+        0x50, 0x58, 0x50,                            // 5: push rax: checked; pop rax; push rax
+        0x5c, 0x50,                                  // 8: pop rsp; push rax: checked
+        0x48, 0xba, 0,    0,    0,    0, 1, 0, 0, 0, // 10: mov rdx, 1 << 32
+        0x89, 0x02,                                  // 11: mov [rdx], eax
+        0x48, 0xba, 0,    0x10, 0x40, 0, 0, 0, 0, 0, // 12: mov rdx, PROGRAM_START
+        0x89, 0x02, 0xc3,                            // 13: mov [rdx], eax: checked; ret
+    };
+    unsigned checked = 0;
+
+    (void)state;
+    LOAD(&one, DETAIL_TALLIES, program);
+
+    struct fragment *fragment = translate(&one, 0);
+    store_check_place(fragment, 0, fragment->instr_count);
+    for (unsigned i = 1; i < fragment->instr_count; i++)
+        checked |= instr_has(&fragment->instrs[i], INSTRUMENT_GUARD) << (i - 1);
+    assert_int_equal(checked, 1 << 0 | 1 << 2 | 1 << 4 | 1 << 5 | 1 << 9 | 1 << 13);
+    canned_client_finish(&one);
+}
+
 static void only_changeable_code_compares_its_bytes(void **state)
 {
     static const uint8_t program[] = {
@@ -277,6 +337,8 @@ int main(void)
         cmocka_unit_test(an_exit_is_linked_until_its_target_is_dropped),
         cmocka_unit_test(the_state_map_accounts_for_every_byte_and_register),
         cmocka_unit_test(what_cannot_run_from_a_copy_is_declined),
+        cmocka_unit_test(only_stores_at_a_plain_address_can_be_checked),
+        cmocka_unit_test(a_register_is_checked_once_until_it_changes),
         cmocka_unit_test(only_changeable_code_compares_its_bytes),
         cmocka_unit_test(two_translators_share_nothing),
     };

@@ -115,25 +115,41 @@ static bool is_near_base(struct x86_address address)
            address.displacement <= SMALL_DISPLACEMENT;
 }
 
+// Generated code often has the address of its data as an immediate: `mov reg, imm64`.
+static bool loads_clear_address(const struct code *code, uint64_t window)
+{
+    enum { MOVE_IMMEDIATE = 0xb8, OPCODE_MASK = 0xf8, WIDE = 8, VALUE_AT = 2 };
+    const struct shape *shape = code_shape(code);
+    uint64_t value;
+
+    if (!shape->replaced || (shape->opcode & OPCODE_MASK) != MOVE_IMMEDIATE ||
+        !(shape->rex & WIDE) || shape->length != VALUE_AT + sizeof value)
+        return false;
+    memcpy(&value, code->bytes + VALUE_AT, sizeof value);
+    return value - window >= WINDOW_BYTES;
+}
+
 void store_check_place(struct fragment *fragment, unsigned first, unsigned end)
 {
-    uint16_t tested = 0;
+    uint16_t clear = 0; // the registers that are known to point outside the window
 
     for (unsigned i = first; i + 1 < end; i++) {
         struct code *code = fragment->instrs[i].code;
         const struct shape *shape = code_shape(code);
 
-        if (shape->written & tested)
-            tested &= ~shape->written | (nudges_rsp(code) ? BIT(RSP) : 0);
+        if (shape->written & clear)
+            clear &= ~shape->written | (nudges_rsp(code) ? BIT(RSP) : 0);
+        if (loads_clear_address(code, window_of(&fragment->instrs[first])))
+            clear |= shape->replaced;
         if (!shape->may_change_code || written_operand(code)->base == REGISTER_RIP)
             continue;
 
         struct x86_address address = address_of(code);
         uint16_t base = is_near_base(address) ? BIT(address.base) : 0;
 
-        if (!(base & tested))
+        if (!(base & clear))
             instr_instrument(&fragment->instrs[i + 1], INSTRUMENT_GUARD);
-        tested |= base;
+        clear |= base;
     }
 }
 
