@@ -40,8 +40,12 @@ __asm__(".macro loop name, store\n"
         "loop indexed, \"sub %rcx, %rdx; mov %r8b, (%rdx,%rcx)\"\n"
         "loop moved_base, \"lea -64(%rsp), %r9; movb $0, (%r9); mov %rdx, %r9; mov %r8b, (%r9)\"\n"
         "loop vector, \"movd %r8d, %xmm0; movd %xmm0, (%rdx)\"\n"
-        "loop pushed, \"mov %rsp, %r9; lea 2(%rdx), %rsp; push %r8w; mov %r9, %rsp\"\n"
+        "loop pushed, \"mov %rsp, %r9; lea 8(%rdx), %rsp; mov (%rdx), %r10;"
+        " mov %r8b, %r10b; push %r10; mov %r9, %rsp\"\n"
         "loop popped, \"push %r8w; popw (%rdx)\"\n"
+        // The jump ends a stretch, so the next one begins with rsp in the code.
+        "loop stacked, \"mov %rsp, %r9; mov %rdx, %rsp; lea 3f(%rip), %r10; jmp *%r10;"
+        " 3: mov %r8b, (%rsp); mov %r9, %rsp\"\n"
         "loop swapped, \"xchg %r8b, (%rdx)\"\n"
         "loop string, \"xchg %rdx, %rdi; xchg %r8, %rax; stosb; mov %r8, %rax; mov %rdx, %rdi\"\n"
         "waiting: mov $0, %eax\n"
@@ -52,7 +56,8 @@ __asm__(".macro loop name, store\n"
         ".popsection\n");
 
 #define WAYS(X) \
-    X(plain) X(far) X(indexed) X(moved_base) X(vector) X(pushed) X(popped) X(swapped) X(string)
+    X(plain)    \
+    X(far) X(indexed) X(moved_base) X(vector) X(pushed) X(stacked) X(popped) X(swapped) X(string)
 #define DECLARE(name) extern const unsigned char name[], name##_immediate[];
 #define ROW(name) {#name, name, name##_immediate},
 

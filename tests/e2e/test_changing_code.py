@@ -30,6 +30,7 @@ STORES = [
     "moved_base",
     "vector",
     "pushed",
+    "stacked",
     "popped",
     "swapped",
     "string",

@@ -258,7 +258,7 @@ static void a_register_is_checked_once_until_it_changes(void **state)
         0x89, 0x43, 0x08,                            // 1: mov [rbx + 8], eax
         0x89, 0x83, 0,    0,    1,    0,             // 2: mov [rbx + 0x10000], eax: checked
         0xff, 0xc3, 0x89, 0x03,                      // 3: inc ebx; mov [rbx], eax: checked
-        0x50, 0x58, 0x50,                            // 5: push rax: checked; pop rax; push rax
+        0x50, 0x58, 0x50,                            // 5: push rax; pop rax; push rax
         0x5c, 0x50,                                  // 8: pop rsp; push rax: checked
         0x48, 0xba, 0,    0,    0,    0, 1, 0, 0, 0, // 10: mov rdx, 1 << 32
         0x89, 0x02,                                  // 11: mov [rdx], eax
@@ -274,7 +274,31 @@ static void a_register_is_checked_once_until_it_changes(void **state)
     store_check_place(fragment, 0, fragment->instr_count);
     for (unsigned i = 1; i < fragment->instr_count; i++)
         checked |= instr_has(&fragment->instrs[i], INSTRUMENT_GUARD) << (i - 1);
-    assert_int_equal(checked, 1 << 0 | 1 << 2 | 1 << 4 | 1 << 5 | 1 << 9 | 1 << 13);
+    assert_int_equal(checked, 1 << 0 | 1 << 2 | 1 << 4 | 1 << 9 | 1 << 13);
+    canned_client_finish(&one);
+}
+
+static void stores_to_the_stack_are_checked_together(void **state)
+{
+    static const uint8_t program[] = {
+        0x89, 0x84, 0x24, 0,    0xc0, 0xfe, 0xff, // 0: mov [rsp - 0x14000], eax
+        0x55, 0x48, 0x89, 0xe5,                   // 1: push rbp; mov rbp, rsp
+        0x48, 0x81, 0xec, 0,    0,    2,    0,    // 3: sub rsp, 0x20000
+        0x6a, 0x00,                               // 4: push 0
+        0x89, 0x45, 0x18,                         // 5: mov [rbp + 0x18], eax
+        0x89, 0xe5, 0x89, 0x45, 0x00,             // 6: mov ebp, esp; mov [rbp], eax: checked
+        0x48, 0x83, 0xe4, 0xf0, 0x50, 0xc3,       // 8: and rsp, -16; push rax: checked; ret
+    };
+
+    (void)state;
+    LOAD(&one, DETAIL_TALLIES, program);
+
+    struct fragment *fragment = translate(&one, 0);
+    struct stack_span span = store_check_place(fragment, 0, fragment->instr_count);
+    assert_int_equal(span.start, -8 - 0x20000 - 8);
+    assert_in_range(span.end, -8 + 0x18 + 4, 0x100);
+    for (unsigned i = 1; i < fragment->instr_count; i++)
+        assert_int_equal(instr_has(&fragment->instrs[i], INSTRUMENT_GUARD), i == 8 || i == 10);
     canned_client_finish(&one);
 }
 
@@ -339,6 +363,7 @@ int main(void)
         cmocka_unit_test(what_cannot_run_from_a_copy_is_declined),
         cmocka_unit_test(only_stores_at_a_plain_address_can_be_checked),
         cmocka_unit_test(a_register_is_checked_once_until_it_changes),
+        cmocka_unit_test(stores_to_the_stack_are_checked_together),
         cmocka_unit_test(only_changeable_code_compares_its_bytes),
         cmocka_unit_test(two_translators_share_nothing),
     };

@@ -68,10 +68,10 @@ static uint32_t place_guards(struct translator *translator, struct fragment *fra
             continue;
         head->begins_stretch = true;
         instr_instrument(head, INSTRUMENT_GUARD);
-        if (fragment->origin)
-            store_check_place(fragment, first, end);
         if (fragment->origin && !first)
             lease_plan(translator, fragment, plan, end);
+        if (fragment->origin)
+            store_check_place(fragment, first, end);
     }
     return fragment->lease.number ? LEASE_MOST_BYTES : 0;
 }
@@ -102,11 +102,12 @@ static int lowest_first(const void *one, const void *other)
 }
 
 // Covers each instruction once, however often the path comes by it, in rows of neighbours.
-static void cut(struct comparisons *comparisons, const struct fragment *fragment, unsigned first)
+static void cut(struct comparisons *comparisons, const struct fragment *fragment, unsigned first,
+                unsigned end)
 {
     const struct code *codes[FRAGMENT_MOST_INSTRS];
     uint8_t row[FRAGMENT_MOST_INSTRS * XTRACE_MAX_LENGTH];
-    unsigned count = stretch_end(fragment, first) - first, size = 0;
+    unsigned count = end - first, size = 0;
     uint64_t address = 0;
 
     for (unsigned i = 0; i < count; i++)
@@ -156,7 +157,7 @@ static void note_flags_in_rax(struct emitter *emitter, bool are_there)
 
 // The flags are saved even if the code is about to replace them: other bytes may read them.
 static void compare_with_flags(struct emitter *emitter, struct fragment *fragment, unsigned index,
-                               const struct comparisons *comparisons)
+                               const struct comparisons *comparisons, struct stack_span span)
 {
     struct zone *out = emitter->out, *cold = &emitter->translator->arena.cold;
     uint64_t base = 0; // what r11 holds
@@ -179,6 +180,8 @@ static void compare_with_flags(struct emitter *emitter, struct fragment *fragmen
         x86_compare(out, RCX, x86_at(R11, (int32_t)(comparison->address - base)), comparison->size);
         x86_jump(out, X86_NOT_EQUAL, stale);
     }
+    if (span.start != span.end)
+        store_check_emit_stack(emitter, &fragment->instrs[index], span, stale);
     x86_flags_from_rax(out);
     note_flags_in_rax(emitter, false);
 }
@@ -198,12 +201,15 @@ static void emit_guard(struct emitter *emitter, struct fragment *fragment, unsig
     emit_spill(emitter, BIT(R11));
 
     uint32_t comparing = is_leased ? lease_emit_ending_all(emitter) : 0;
+    unsigned end = stretch_end(fragment, index);
+    struct stack_span span =
+        fragment->origin ? store_check_place(fragment, index, end) : (struct stack_span){0};
 
-    cut(&comparisons, fragment, index);
-    if (comparisons.count <= FEW_COMPARISONS)
+    cut(&comparisons, fragment, index, end);
+    if (comparisons.count <= FEW_COMPARISONS && span.start == span.end)
         compare_without_flags(emitter, fragment, index, &comparisons);
     else
-        compare_with_flags(emitter, fragment, index, &comparisons);
+        compare_with_flags(emitter, fragment, index, &comparisons, span);
     if (is_leased)
         lease_emit_entry(emitter, fragment, comparing);
 }

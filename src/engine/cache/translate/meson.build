@@ -28,6 +28,7 @@ sources += files(
   'routines.c',
   'span_checks.c',
   'span_list.c',
+  'stack_offsets.c',
   'store_check.c',
   'translator.c',
   'variable_work.c',

@@ -1,10 +1,12 @@
 #include "engine/cache/translate/store_check.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "decode/registers.h"
 #include "engine/cache/translate/exit_stub.h"
 #include "engine/cache/translate/instrumentation.h"
+#include "engine/cache/translate/stack_offsets.h"
 
 // The code keeps MARGIN_BYTES away from the window's edges, so a test also clears all stores that
 // are near the address it has tested.
@@ -32,16 +34,9 @@ bool store_check_protects(const struct fragment_instr *head, const struct fragme
            offset < WINDOW_BYTES - MARGIN_BYTES;
 }
 
-static bool is_push(struct code *code)
+static bool is_push(const struct code *code)
 {
-    return !strcmp(code_insn(code)->op->mnemonic, "push");
-}
-
-// Whether it moves rsp by a word. A `pop` that writes no other register may be `pop rsp`.
-static bool nudges_rsp(struct code *code)
-{
-    return is_push(code) ||
-           (!strcmp(code_insn(code)->op->mnemonic, "pop") && code_shape(code)->written != BIT(RSP));
+    return stack_offsets_step(code) < 0;
 }
 
 // A thread may learn through one of these that another has changed code.
@@ -129,19 +124,43 @@ static bool loads_clear_address(const struct code *code, uint64_t window)
     return value - window >= WINDOW_BYTES;
 }
 
-void store_check_place(struct fragment *fragment, unsigned first, unsigned end)
+// Adds a store to those that the stack's test covers, if its address allows.
+static bool add_to_span(struct stack_span *span, const struct stack_offsets *offsets,
+                        struct x86_address address)
 {
+    enum { LARGEST_FRAME = 1 << 20 };
+    int64_t offset = (int64_t)offsets->of[address.base] + address.displacement;
+
+    if (address.scale || !(offsets->known & BIT(address.base)) || labs(offset) > LARGEST_FRAME)
+        return false;
+    if (span->start == span->end)
+        span->start = span->end = (int32_t)offset;
+    if (offset < span->start)
+        span->start = (int32_t)offset;
+    if (offset + WIDEST_STORE > span->end)
+        span->end = (int32_t)offset + WIDEST_STORE;
+    return true;
+}
+
+struct stack_span store_check_place(struct fragment *fragment, unsigned first, unsigned end)
+{
+    struct stack_offsets offsets = stack_offsets_at_start();
+    struct stack_span span = {0};
     uint16_t clear = 0; // the registers that are known to point outside the window
 
+    // Under a lease, the guard does not run.
+    if (!first && fragment->lease.number)
+        offsets.known = 0;
     for (unsigned i = first; i + 1 < end; i++) {
         struct code *code = fragment->instrs[i].code;
         const struct shape *shape = code_shape(code);
 
-        if (shape->written & clear)
-            clear &= ~shape->written | (nudges_rsp(code) ? BIT(RSP) : 0);
+        stack_offsets_pass(&offsets, code);
+        clear &= ~shape->written | (stack_offsets_step(code) ? BIT(RSP) : 0);
         if (loads_clear_address(code, window_of(&fragment->instrs[first])))
             clear |= shape->replaced;
-        if (!shape->may_change_code || written_operand(code)->base == REGISTER_RIP)
+        if (!shape->may_change_code || written_operand(code)->base == REGISTER_RIP ||
+            add_to_span(&span, &offsets, address_of(code)))
             continue;
 
         struct x86_address address = address_of(code);
@@ -151,6 +170,18 @@ void store_check_place(struct fragment *fragment, unsigned first, unsigned end)
             instr_instrument(&fragment->instrs[i + 1], INSTRUMENT_GUARD);
         clear |= base;
     }
+    return span;
+}
+
+void store_check_emit_stack(struct emitter *emitter, const struct fragment_instr *head,
+                            struct stack_span span, uint32_t stale)
+{
+    struct zone *out = emitter->out;
+
+    x86_set(out, RCX, span.end - window_of(head));
+    x86_compute_with(out, X86_ADD, RCX, RSP);
+    x86_compute_value(out, X86_CMP, RCX, WINDOW_BYTES + span.end - span.start);
+    x86_jump(out, X86_BELOW, stale);
 }
 
 // Only the low half of the address is looked at, so some stores leave that need not.
