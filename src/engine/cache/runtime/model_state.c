@@ -1,10 +1,10 @@
 #include "engine/cache/runtime/model_state.h"
 
 #include "engine/cache/runtime/cache_state.h"
+#include "engine/cache/runtime/settle.h"
 #include "engine/cache/translate/model_code.h"
 #include "engine/cache/translate/model_list.h"
 #include "engine/cache/translate/model_routines.h"
-#include <limits.h>
 
 static struct inline_models *models_of(const struct thread_context *context)
 {
@@ -76,15 +76,6 @@ static bool is_left_to_us(struct finisher *finisher)
         return true;
     finisher->made--;
     return false;
-}
-
-// The saved word has the low byte of the flags in ah. al is 1 for an overflow.
-static void restore_flags(struct user_regs_struct *regs, uint64_t saved)
-{
-    enum { LOW_FLAGS = 0xd5, OVERFLOW_FLAG = 0x800 };
-
-    regs->eflags &= ~(uint64_t)(LOW_FLAGS | OVERFLOW_FLAG);
-    regs->eflags |= (saved >> CHAR_BIT & LOW_FLAGS) | (saved & 1 ? OVERFLOW_FLAG : 0);
 }
 
 // The steps of some consecutive checks.
@@ -237,7 +228,7 @@ static void finish_effects(struct thread *thread, const struct model_stop *stop)
                                                   thread->regs.r8 - arena - code->list)
                         : model_code_effects_made(code, stop->address - arena);
     if (!is_left_to_us(&finisher))
-        restore_flags(&thread->regs, context->memory->before);
+        settle_flags(&thread->regs, context->memory->before);
     finish_checks(&finisher);
     finish_directions(&finisher, &work.steps);
     finish_targets(&finisher, &work.steps);

@@ -169,10 +169,10 @@ static void mend_stack(struct thread *thread, enum stack_state state)
 }
 
 // The low byte of the flags is in ah. For an overflow al is 1, or 128 half-way through restoring.
-static void mend_flags(struct user_regs_struct *regs)
+void settle_flags(struct user_regs_struct *regs, uint64_t saved)
 {
     enum { LOW_FLAGS = 0xd5, OVERFLOW_FLAG = 0x800 };
-    uint8_t low = regs->rax, high = regs->rax >> CHAR_BIT;
+    uint8_t low = saved, high = saved >> CHAR_BIT;
 
     regs->eflags &= ~(uint64_t)(LOW_FLAGS | OVERFLOW_FLAG);
     regs->eflags |= (high & LOW_FLAGS) | (low == 1 || low == 1 + INT8_MAX ? OVERFLOW_FLAG : 0);
@@ -187,7 +187,7 @@ void settle_at(struct thread *thread, const struct state_entry *state)
 
     mend_stack(thread, state->stack);
     if (state->has_flags_in_rax)
-        mend_flags(&thread->regs);
+        settle_flags(&thread->regs, thread->regs.rax);
     for (unsigned reg = 0; reg < GENERAL_COUNT; reg++) {
         if (state->spilled & 1U << reg)
             *registers_general(&thread->regs, reg) = memory->spilled[reg];
