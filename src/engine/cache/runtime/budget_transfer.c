@@ -25,7 +25,7 @@ void budget_lend(struct thread *thread)
 {
     struct context_memory *memory = thread->context->memory;
 
-    if (!thread->repeat)
+    if (!thread->context->cache->translator.is_repeatable)
         return;
     memory->budget = thread->budget.left - BUDGET_MARGIN;
     memory->budget_end = thread->budget.end - BUDGET_MARGIN;
