@@ -12,12 +12,12 @@ bool calls_need_pipeline(const struct dispatcher *dispatcher, const struct selec
 // Whether named regions or client requests are followed.
 bool needs_marking(const struct dispatcher *dispatcher, const struct selection *selection);
 
-// Whether the listeners that can take path records do (listener.h), and so want no instructions.
+// Whether the listeners that can take bare records do (listener.h), and so want no instructions.
 bool listeners_take_records(const struct stream_options *options,
                             const struct selection *selection);
 
-// If they do: whether nothing else needs path records, so that bare ones serve. The counters then
-// have their tallies from the engines.
+// If they do: whether nothing else needs path records, so that the engines may write bare ones. The
+// counters then have their tallies from the engines.
 bool bare_records_suffice(const struct stream_options *options, const struct selection *selection);
 
 // Whether spans (path/line_span.h) can stand in for the accesses: only built-in counters want any,

@@ -19,6 +19,7 @@ sources += files(
   'stream_call_sums.c',
   'stream_delivery.c',
   'stream_gaps.c',
+  'stream_listeners.c',
   'stream_models.c',
   'stream_spans.c',
   'stream_threads.c',

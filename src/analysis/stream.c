@@ -127,8 +127,7 @@ static void on_progress(void *user, uint64_t instructions, const struct xtrace_i
     const struct stream *stream = user;
 
     if (stream->detail >= DETAIL_PATH)
-        stream->progress(stream->progress_user, stream->pipeline.instructions,
-                         stream->latest ? stream->latest->instrs->insn : NULL);
+        stream->progress(stream->progress_user, stream->pipeline.instructions, stream->latest);
     else
         stream->progress(stream->progress_user, instructions, where);
 }
@@ -171,7 +170,7 @@ struct sink stream_sink(struct stream *stream)
         .progress = stream->progress ? on_progress : NULL,
         .detail = stream->detail,
         .wants_clock = wants_clock(stream),
-        .wants_bare_records = stream->takes_bare_records,
+        .routes = stream->takes_bare_records ? &stream->routes : NULL,
         .wants_frames = stream->calls || stream->pipeline.role_finder.for_any,
         .probes = probes_for,
         .records = stream_take_records,
@@ -239,6 +238,7 @@ void stream_destroy(struct stream *stream)
     stream->inventory->stack_view = NULL;
     role_finder_finish(&pipeline->role_finder);
     places_forget(stream->inventory);
+    route_table_finish(&stream->routes);
     free(pipeline->batch.line_filter);
     check_table_finish(&stream->inline_models.checks);
     if (pipeline->batch.values)

@@ -1,6 +1,5 @@
 // Takes one thread's path records through the pipeline.
 #include "analysis/stream_state.h"
-#include "path/bare_record.h"
 
 void stream_begin_delivery(struct stream *stream, struct thread_position *position, bool stepped)
 {
@@ -84,32 +83,18 @@ static bool needs_pipeline(const struct stream *stream)
            (stream->detail >= DETAIL_PATH || stream->wants || stream->pipeline.planner.models);
 }
 
-// Returns how many instructions the listeners have had in all.
-static uint64_t feed_listeners(struct stream *stream, const uint64_t *words, size_t count)
-{
-    struct batch *batch = &stream->pipeline.batch;
-    struct listened_records records = {batch->thread, &stream->inventory->paths, words, count};
-    uint64_t instructions = 0;
-
-    for (size_t i = 0; i < batch->listener_count && !batch->failed; i++) {
-        const struct listener *listener = &batch->listeners[i];
-
-        batch->failed =
-            listener->records && !listener->records(listener->user, &records, &instructions);
-    }
-    return instructions;
-}
-
 void stream_take_records(void *user, const struct xtrace_thread *thread, const uint64_t *words,
                          size_t count, bool stepped)
 {
     struct stream *stream = user;
     struct thread_position *position = stream_position_of(stream, thread, NULL);
 
-    stream->latest = path_of_either(&stream->inventory->paths, words, words + count);
+    const struct path *first = path_of(&stream->inventory->paths, words, words + count);
+
+    stream->latest = first ? first->instrs->insn : NULL;
     stream_begin_delivery(stream, position, stepped);
 
-    uint64_t listened = stream->feeds_listeners ? feed_listeners(stream, words, count) : 0;
+    uint64_t listened = stream->feeds_listeners ? stream_feed_listeners(stream, words, count) : 0;
     if (stream->unfiltered.record_sink && count)
         record_joiner_add_records(&stream->unfiltered, words, count);
     if (stream->record_sink_only && stream->unfiltered.record_sink)

@@ -15,9 +15,9 @@ struct stream {
     enum sink_wish wish;
     void *progress_user;
     void (*progress)(void *user, uint64_t instructions, const struct xtrace_insn *where);
-    const struct path *latest;       // one that was passed lately, or NULL
-    struct map threads, processes;   // their positions, by number
-    struct record_joiner unfiltered; // feeds the record sink directly when there is no filter
+    const struct xtrace_insn *latest; // one that has run lately, or NULL
+    struct map threads, processes;    // their positions, by number
+    struct record_joiner unfiltered;  // feeds the record sink directly when there is no filter
     bool record_sink_only;
     bool takes_spans;        // see spans_suffice
     bool feeds_listeners;    // see listeners_take_records
@@ -27,6 +27,7 @@ struct stream {
     struct calls *calls;                // or NULL
     struct marking *marking;            // or NULL
     struct inline_models inline_models; // its settings are NULL unless the models run inline
+    struct route_table routes;          // for the listeners
     struct pipeline pipeline;
 };
 
@@ -60,6 +61,12 @@ void stream_offer_gaps(const struct stream *stream, struct sink *sink);
 
 void stream_offer_call_sums(const struct stream *stream, struct sink *sink);
 void stream_offer_spans(const struct stream *stream, struct sink *sink);
+
+// stream_listeners.c
+
+// Takes path records or bare ones, of the thread in hand. Returns how many instructions the
+// listeners have had in all.
+uint64_t stream_feed_listeners(struct stream *stream, const uint64_t *words, size_t count);
 
 // stream_models.c
 

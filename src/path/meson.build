@@ -2,6 +2,7 @@ sources += files(
   'line_span.c',
   'path.c',
   'path_layout.c',
+  'route.c',
   'value.c',
   'value_layout.c',
 )

@@ -11,6 +11,7 @@
 #include "path/path.h"
 
 struct inline_models;
+struct route_table;
 struct step_observer;
 
 // How much the engines record. Each level costs more than the one before.
@@ -63,9 +64,9 @@ struct sink {
     // signal handler.
     bool wants_clock;
     bool wants_frames; // NOTICE_FRAME
-    // With no probes: it wants every path but none of its values, and knows bare_record.h. At
-    // DETAIL_PROBES it has tallies as well.
-    bool wants_bare_records;
+    // Unless NULL, the sink has no probes and wants every path, but a call of `records` may give it
+    // bare records instead (route.h). At DETAIL_PROBES it has tallies as well.
+    struct route_table *routes;
     // At DETAIL_PROBES, with no probes: see models/inline_models.h. May be NULL.
     struct inline_models *inline_models;
     bool models_want_addresses;
@@ -112,7 +113,7 @@ static inline bool sink_takes_records(const struct sink *sink)
 
 static inline bool sink_takes_every_path(const struct sink *sink)
 {
-    return sink->detail >= DETAIL_PATH || sink->inline_models || sink->wants_bare_records;
+    return sink->detail >= DETAIL_PATH || sink->inline_models || sink->routes;
 }
 
 static inline bool sink_takes_addresses(const struct sink *sink)

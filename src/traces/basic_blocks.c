@@ -1,48 +1,35 @@
 #include "traces/basic_blocks.h"
 
-#include "path/bare_record.h"
 #include "util/hot.h"
 
 enum { PREFETCH_BYTES = 1024 }; // another CPU has just written the records
 
-// All zero until the path's first run since the last post.
-
-struct path_use {
-    uint64_t runs;
-    uint32_t open; // the block that it begins and leaves open, or 0
-
-    uint8_t length; // its instructions that complete
-    uint8_t head;   // how many of those go on with the block before it
+// A route's counts, and what is needed to raise them, in half a cache line.
+struct route_use {
+    uint32_t runs[2]; // that began a block, and that went on with one
+    uint64_t first_address, last_address;
+    uint32_t last_block;
+    uint8_t length, first_run_length;
+    uint8_t last_length; // as in struct block_end
 };
 
-// Returns the block's number.
-static uint32_t block_at(struct basic_blocks *blocks, const struct xtrace_insn *insn)
-{
-    uintptr_t number = (uintptr_t)map_get(&blocks->numbers, insn->number);
+struct block_sum {
+    uint64_t instructions;
+    bool is_listed;
+};
 
-    if (!number) {
-        ARRAY_PUSH(blocks->counts, 0);
-        number = blocks->counts.count;
-        map_put(&blocks->numbers, insn->number, (void *)number);
+void basic_blocks_add(struct basic_blocks *blocks, uint32_t key, uint64_t instructions)
+{
+    if (key != blocks->latest_key) {
+        blocks->latest_key = key;
+        blocks->latest_number = (uintptr_t)map_get(&blocks->numbers, key);
     }
-    return number;
-}
-
-// A signal or a filter breaks a block too. The rounds of a string instruction do not.
-static bool goes_on(const struct xtrace_insn *last, const struct xtrace_insn *insn)
-{
-    return last->op->branch == XTRACE_NO_BRANCH &&
-           (insn->address == last->address + last->op->length || insn->address == last->address);
-}
-
-void basic_blocks_count(struct basic_blocks *blocks, const struct xtrace_insn *insn)
-{
-    if (!blocks->current || !goes_on(blocks->last, insn))
-        blocks->current = block_at(blocks, insn);
-    blocks->counts.items[blocks->current - 1]++;
-    blocks->last = insn;
-    if (insn->op->branch != XTRACE_NO_BRANCH)
-        blocks->current = 0;
+    if (!blocks->latest_number) {
+        ARRAY_PUSH(blocks->counts, 0);
+        blocks->latest_number = blocks->counts.count;
+        map_put(&blocks->numbers, key, (void *)(uintptr_t)blocks->latest_number);
+    }
+    blocks->counts.items[blocks->latest_number - 1] += instructions;
 }
 
 void basic_blocks_finish(struct basic_blocks *blocks)
@@ -51,118 +38,110 @@ void basic_blocks_finish(struct basic_blocks *blocks)
     ARRAY_FINISH(blocks->counts);
 }
 
-// Adds to the blocks that the path begins. Returns the last of them, or 0.
-static uint32_t add_runs(struct basic_blocks *blocks, const struct path *path,
-                         const struct path_use *use)
+static void add_to_sum(struct route_counts *counts, uint32_t key, uint64_t instructions)
 {
-    uint32_t block = 0;
+    struct block_sum *sum = &counts->sums.items[key];
 
-    for (unsigned i = use->head; i < use->length; i++) {
-        if (!block || !goes_on(path->instrs[i - 1].insn, path->instrs[i].insn))
-            block = block_at(blocks, path->instrs[i].insn);
-        blocks->counts.items[block - 1] += use->runs;
+    if (!sum->is_listed)
+        ARRAY_PUSH(counts->summed, key);
+    *sum = (struct block_sum){sum->instructions + instructions, true};
+}
+
+// The blocks come in the order in which they first ran, and so get the right numbers.
+void route_counts_post(struct route_counts *counts)
+{
+    ARRAY_FOR_EACH(used, counts->used) {
+        const struct route *route = counts->table->items[*used / 2];
+        uint32_t *runs = &counts->uses.items[*used / 2].runs[*used % 2];
+
+        for (unsigned i = *used % 2; i < route->run_count; i++)
+            add_to_sum(counts, route->runs[i].block, (uint64_t)*runs * route->runs[i].length);
+        *runs = 0;
     }
-    return block;
-}
-
-void path_runs_post(struct path_runs *runs)
-{
-    ARRAY_FOR_EACH(index, runs->used) {
-        add_runs(runs->owner, runs->paths->items[*index / 2], &runs->uses.items[*index]);
-        runs->uses.items[*index] = (struct path_use){0};
+    ARRAY_FOR_EACH(key, counts->summed) {
+        basic_blocks_add(counts->owner, *key, counts->sums.items[*key].instructions);
+        counts->sums.items[*key] = (struct block_sum){0};
     }
-    runs->used.count = 0;
-    runs->owner = NULL;
+    counts->used.count = counts->summed.count = 0;
+    counts->owner = NULL;
 }
 
-// For a path that is sure to run now: its new blocks get their numbers.
-static void begin_use(struct path_runs *runs, uint32_t index)
+void route_counts_drop(struct route_counts *counts, const struct basic_blocks *blocks)
 {
-    const struct path *path = runs->paths->items[index / 2];
-    const struct path_instr *instrs = path->instrs;
-    struct path_use *use = &runs->uses.items[index];
+    if (counts->owner != blocks)
+        return;
+    ARRAY_FOR_EACH(used, counts->used)
+        counts->uses.items[*used / 2].runs[*used % 2] = 0;
+    counts->used.count = counts->summed.count = counts->sums.count = 0;
+    counts->owner = NULL;
+}
 
-    *use = (struct path_use){.length = path->instr_count - path->unfinished};
-    if (index % 2) {
-        do
-            use->head++;
-        while (use->head < use->length &&
-               goes_on(instrs[use->head - 1].insn, instrs[use->head].insn));
+static void take_new_routes(struct route_counts *counts)
+{
+    while (counts->uses.count < counts->table->count) {
+        const struct route *route = counts->table->items[counts->uses.count];
+
+        ARRAY_PUSH(counts->uses,
+                   (struct route_use){.first_address = route->first->address,
+                                      .last_address = route->end.address,
+                                      .last_block = route->runs[route->run_count - 1].block,
+                                      .length = route->length,
+                                      .first_run_length = route->runs->length,
+                                      .last_length = route->end.length});
     }
-
-    uint32_t last = add_runs(runs->owner, path, use);
-    use->open = instrs[use->length - 1].insn->op->branch == XTRACE_NO_BRANCH ? last : 0;
-    ARRAY_PUSH(runs->used, index);
+    while (counts->sums.count <= counts->table->blocks.count)
+        ARRAY_PUSH(counts->sums, (struct block_sum){0});
 }
 
-// Counts any record of the path. False, with nothing done, if that would use up `*left`.
-static bool count_one(struct path_runs *runs, const struct path *path, uint64_t *left)
+static void turn_to(struct route_counts *counts, struct basic_blocks *blocks)
 {
-    struct basic_blocks *blocks = runs->owner;
-    unsigned length = path->instr_count - path->unfinished;
-
-    if (!length || length >= *left)
-        return !length;
-
-    const struct xtrace_insn *last = path->instrs[length - 1].insn;
-    uint32_t index =
-        2 * path->number + (blocks->current && goes_on(blocks->last, path->instrs->insn));
-    struct path_use *use = &runs->uses.items[index];
-    if (!use->runs)
-        begin_use(runs, index);
-    use->runs++;
-    *left -= length;
-    if (use->head)
-        blocks->counts.items[blocks->current - 1] += use->head;
-    if (use->head < length || last->op->branch != XTRACE_NO_BRANCH)
-        blocks->current = use->open;
-    blocks->last = last;
-    return true;
+    take_new_routes(counts);
+    if (counts->owner == blocks)
+        return;
+    route_counts_post(counts);
+    counts->owner = blocks;
+    if (blocks->current) // it may go on, though no route that is counted here begins it
+        add_to_sum(counts, blocks->current, 0);
 }
 
-// Counts bare records for as long as their paths have run before, and begin and end where blocks
-// do. This is where the time goes.
-static const uint64_t *count_usual(struct path_runs *runs, const uint64_t *record,
-                                   const uint64_t *end, uint64_t *left)
+// This is where the time goes.
+const uint64_t *route_counts_take(struct route_counts *counts, struct basic_blocks *blocks,
+                                  const uint64_t *record, const uint64_t *end, uint64_t *left)
 {
-    struct path_use *uses = runs->uses.items;
-    const size_t path_count = runs->uses.count / 2;
+    turn_to(counts, blocks);
+
+    struct route_use *uses = counts->uses.items;
+    const size_t use_count = counts->uses.count;
+    struct block_end last = blocks->end;
+    uint32_t current = blocks->current;
     uint64_t room = *left;
 
-    for (; record < end && ~*record < path_count; record++) {
-        struct path_use *use = &uses[2 * ~*record];
+    for (; record < end && ~*record < use_count; record++) {
+        struct route_use *use = &uses[~*record];
+        bool goes_on = block_goes_on(last, use->first_address);
 
         __builtin_prefetch((const char *)record + PREFETCH_BYTES);
-        if (RARELY(!use->runs || use->open || use->length >= room))
+        if (RARELY(use->length >= room || use->runs[goes_on] == UINT32_MAX))
             break;
-        use->runs++;
+        if (RARELY(!use->runs[goes_on]++))
+            ARRAY_PUSH(counts->used, 2 * ~*record + goes_on);
+        if (goes_on)
+            counts->sums.items[current].instructions += use->first_run_length;
+        if (!goes_on || use->first_run_length < use->length)
+            current = use->last_block;
+        last = (struct block_end){use->last_address, use->last_length};
         room -= use->length;
     }
+    blocks->end = last;
+    blocks->current = current;
     *left = room;
     return record;
 }
 
-const uint64_t *path_runs_count(struct path_runs *runs, struct basic_blocks *blocks,
-                                const uint64_t *record, const uint64_t *end, uint64_t *left)
+void route_counts_finish(struct route_counts *counts)
 {
-    if (runs->owner != blocks)
-        path_runs_post(runs);
-    runs->owner = blocks;
-    while (runs->uses.count < 2 * runs->paths->count)
-        ARRAY_PUSH(runs->uses, (struct path_use){0});
-    for (;;) {
-        if (!blocks->current)
-            record = count_usual(runs, record, end, left);
-
-        const struct path *path = path_of_either(runs->paths, record, end);
-        if (!path || !count_one(runs, path, left))
-            return record;
-        record = record_after(path, record);
-    }
-}
-
-void path_runs_finish(struct path_runs *runs)
-{
-    ARRAY_FINISH(runs->uses);
-    ARRAY_FINISH(runs->used);
+    ARRAY_FINISH(counts->uses);
+    ARRAY_FINISH(counts->used);
+    ARRAY_FINISH(counts->sums);
+    ARRAY_FINISH(counts->summed);
 }

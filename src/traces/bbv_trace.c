@@ -1,7 +1,6 @@
 // SimPoint's basic-block vectors: for each interval, how many instructions ran in each block.
 #include <inttypes.h>
 
-#include "path/bare_record.h"
 #include "traces/put.h"
 #include "traces/trace_format.h"
 #include "util/message.h"
@@ -39,47 +38,69 @@ static void write_interval(struct trace_file *file, struct bbv_writer *state)
     state->intervals++;
 }
 
-static void count_instruction(struct trace_writer *writer, const struct xtrace_insn *insn)
+// Adds instructions to the current block, and ends each interval that they fill.
+static void count_instructions(struct trace_writer *writer, uint64_t count)
 {
     struct bbv_writer *state = writer->state;
 
-    basic_blocks_count(&state->blocks, insn);
-    writer->common->instructions++;
-    if (++state->instructions == writer->common->setting)
-        write_interval(&writer->file, state);
+    writer->common->instructions += count;
+    while (count) {
+        uint64_t left = writer->common->setting - state->instructions;
+        uint64_t part = count < left ? count : left;
+
+        basic_blocks_add(&state->blocks, state->blocks.current, part);
+        state->instructions += part;
+        count -= part;
+        if (part == left)
+            write_interval(&writer->file, state);
+    }
 }
 
 static void write_events(struct trace_writer *writer, const struct xtrace_event *events,
                          size_t count)
 {
+    struct basic_blocks *blocks = &((struct bbv_writer *)writer->state)->blocks;
+
     for (const struct xtrace_event *event = events; event < events + count; event++) {
-        if (event->kind == XTRACE_EVENT_INSTRUCTION)
-            count_instruction(writer, event->insn);
+        if (event->kind != XTRACE_EVENT_INSTRUCTION)
+            continue;
+        if (!block_goes_on(blocks->end, event->insn->address))
+            blocks->current = event->insn->number + 1;
+        blocks->end = block_end_at(event->insn);
+        count_instructions(writer, 1);
     }
 }
 
-// Only the record in which an interval ends is counted one instruction at a time.
-static void write_records(struct trace_writer *writer, const struct path_table *paths,
+static void count_route(struct trace_writer *writer, const struct route *route)
+{
+    struct basic_blocks *blocks = &((struct bbv_writer *)writer->state)->blocks;
+
+    for (unsigned i = 0; i < route->run_count; i++) {
+        if (i || !block_goes_on(blocks->end, route->first->address))
+            blocks->current = route->runs[i].block;
+        count_instructions(writer, route->runs[i].length);
+    }
+    blocks->end = route->end;
+}
+
+// Only the record in which an interval ends is counted block by block.
+static void write_records(struct trace_writer *writer, const struct route_table *routes,
                           const uint64_t *record, const uint64_t *end)
 {
     struct bbv_writer *state = writer->state;
     struct trace_common *common = writer->common;
 
-    common->path_runs.paths = paths;
-    for (;;) {
+    common->route_counts.table = routes;
+    for (;; record++) {
         uint64_t left = common->setting - state->instructions;
 
-        record = path_runs_count(&common->path_runs, &state->blocks, record, end, &left);
+        record = route_counts_take(&common->route_counts, &state->blocks, record, end, &left);
         common->instructions += common->setting - left - state->instructions;
         state->instructions = common->setting - left;
-
-        const struct path *path = path_of_either(paths, record, end);
-        if (!path)
+        if (record == end || !route_of(routes, *record))
             return;
-        path_runs_post(&common->path_runs);
-        for (int i = 0; i < path->instr_count - path->unfinished; i++)
-            count_instruction(writer, path->instrs[i].insn);
-        record = record_after(path, record);
+        route_counts_post(&common->route_counts);
+        count_route(writer, route_of(routes, *record));
     }
 }
 
@@ -101,7 +122,7 @@ static void end(struct trace_writer *writer)
         message_warning("%s has a line longer than the 1 MiB that SimPoint reads; try a shorter "
                         "interval",
                         writer->file.output_stream.name);
-    path_runs_post(&writer->common->path_runs);
+    route_counts_drop(&writer->common->route_counts, &state->blocks);
     basic_blocks_finish(&state->blocks);
 }
 

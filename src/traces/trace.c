@@ -152,7 +152,8 @@ static bool take_records(void *user, const struct listened_records *records, uin
     if (!writer)
         return !trace->failed;
     writer->thread = records->thread;
-    trace->request.format->records(writer, records->paths, records->words, records->words + records->count);
+    trace->request.format->records(writer, records->routes, records->words,
+                                   records->words + records->count);
     *instructions = trace->common.instructions;
     if (writer->file.prompt)
         trace_file_flush(&writer->file);
@@ -277,7 +278,8 @@ bool traces_open(struct traces *traces, const trace_request_list *requests, pid_
                         traces_replace(traces, trace->output_stream.name);
         ARRAY_PUSH(traces->listeners,
                    (struct listener){trace, trace_request_wants(request) | lifetimes,
-                                     .events = take_events, .records = request->format->records ? take_records : NULL});
+                                     .events = take_events,
+                                     .records = request->format->records ? take_records : NULL});
         if (is_taken) {
             message_error("two traces cannot both be written to %s", trace->output_stream.name);
             return false;
@@ -304,7 +306,7 @@ static bool trace_destroy(struct trace *trace)
     bool whole = !trace->failed;
     map_finish(&trace->later);
     memo_finish(&trace->common.memo);
- path_runs_finish(&trace->common.path_runs);
+    route_counts_finish(&trace->common.route_counts);
     compression_tables_finish(&trace->resources.tables);
     free(trace);
     return whole;

@@ -4,16 +4,16 @@
 #include <xtrace/counter.h>
 
 #include "analysis/wants.h"
+#include "traces/basic_blocks.h"
 #include "traces/memo.h"
 #include "traces/trace_file.h"
-#include "traces/basic_blocks.h"
 
 // What all the files of one trace have in common.
 struct trace_common {
     uint64_t setting;    // the value of the format's key
     uint64_t start_time; // nanoseconds of CLOCK_REALTIME, from before the program ran
     struct memo memo;
-    struct path_runs path_runs;
+    struct route_counts route_counts;
     uint64_t instructions; // for a format that cares to count them
 };
 
@@ -44,9 +44,10 @@ struct trace_format {
     void (*begin)(struct trace_writer *writer);
     void (*events)(struct trace_writer *writer, const struct xtrace_event *events, size_t count);
     void (*end)(struct trace_writer *writer);
-    // Unless NULL, it may be given path records in place of the events of their instructions: see
+    // Unless NULL, it may be given bare records in place of the events of their instructions: see
     // struct listener. It then counts those in the common `instructions`.
-    void (*records)(struct trace_writer *writer, const struct path_table *paths, const uint64_t *record, const uint64_t *end);
+    void (*records)(struct trace_writer *writer, const struct route_table *routes,
+                    const uint64_t *record, const uint64_t *end);
 };
 
 extern const struct trace_format text_format, regcount_format, leave_format, sync_format,

@@ -1,6 +1,7 @@
 // A sink that sums up what it is given, the same however the engines cut that into pieces.
 #pragma once
 
+#include "path/route.h"
 #include "path/sink.h"
 
 struct progress {
@@ -22,6 +23,7 @@ struct digest {
         uint64_t rsp, hash, caller;
     } open[4];
     unsigned open_count;
+    struct block_end block_end;
 };
 
 uint64_t digest_mix(uint64_t first, uint64_t second);

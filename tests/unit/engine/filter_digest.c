@@ -4,7 +4,7 @@
 
 #include "../unit.h"
 #include "decode/masks.h"
-#include "path/bare_record.h"
+#include "path/route.h"
 
 typedef void instr_taker(struct digest *digest, const struct path *path,
                          const struct path_instr *instr, const uint64_t *record);
@@ -14,8 +14,8 @@ static void for_each_instr(struct digest *digest, const uint64_t *words, size_t 
 {
     const uint64_t *end = words + count;
 
-    for (const struct path *path; (path = path_of_either(&test_inventory.paths, words, end));
-         words = record_after(path, words)) {
+    for (const struct path *path; (path = path_of(&test_inventory.paths, words, end));
+         words += path->words) {
         for (unsigned i = 0; i < path->instr_count; i++)
             take(digest, path, &path->instrs[i], words);
     }
@@ -150,19 +150,29 @@ void digest_take_call_sums(struct sink *sink)
     sink->open_call = open_call;
 }
 
-static void take_order(struct digest *digest, const struct path *path,
-                       const struct path_instr *instr, const uint64_t *record)
+static struct route_table routes;
+
+static void take_route(struct digest *digest, const struct route *route)
 {
-    (void)record;
-    if (instr < path->instrs + path->instr_count - path->unfinished)
-        digest->records = digest_mix(digest->records, instr->insn->address);
+    for (unsigned i = 0; i < route->run_count; i++) {
+        if (i || !block_goes_on(digest->block_end, route->first->address))
+            digest->records = digest_mix(digest->records, route->runs[i].block);
+        digest->records += route->runs[i].length;
+    }
+    digest->block_end = route->end;
 }
 
 static void on_bare_records(void *user, const struct xtrace_thread *thread, const uint64_t *words,
                             size_t count, bool stepped)
 {
     (void)thread, (void)stepped;
-    for_each_instr(user, words, count, take_order);
+    for (const uint64_t *end = words + count; words < end;) {
+        const struct path *path = path_of(&test_inventory.paths, words, end);
+
+        if (!path || path->instr_count > path->unfinished)
+            take_route(user, route_of(&routes, path ? route_of_path(&routes, path) : *words));
+        words += path ? path->words : 1;
+    }
 }
 
 void digest_take_bare_records(struct sink *sink)
@@ -170,5 +180,5 @@ void digest_take_bare_records(struct sink *sink)
     sink->wants_clock = false;
     sink->probes = NULL;
     sink->records = on_bare_records;
-    sink->wants_bare_records = true;
+    sink->routes = &routes;
 }

@@ -10,5 +10,5 @@
 void digest_take_spans(struct sink *sink);
 // It stands for the entries and returns of calls, in no order. A `nop` is an entry.
 void digest_take_call_sums(struct sink *sink);
-// It stands for the instructions, in order.
+// It stands for the basic blocks and their lengths, in order.
 void digest_take_bare_records(struct sink *sink);

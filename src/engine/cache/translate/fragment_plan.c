@@ -107,9 +107,8 @@ static bool declines(const struct translator *translator, const struct fragment_
 
 unsigned plan_most_instrs(const struct translator *translator)
 {
-    return sink_takes_records(translator->sink) && !translator->sink->wants_bare_records
-               ? MOST_RECORDED_INSTRS
-               : FRAGMENT_MOST_INSTRS;
+    return sink_takes_records(translator->sink) && !translator->sink->routes ? MOST_RECORDED_INSTRS
+                                                                             : FRAGMENT_MOST_INSTRS;
 }
 
 static enum exit_kind walk(struct translator *translator, struct fragment *fragment,

@@ -10,7 +10,7 @@ static const struct instrumentation *const all[INSTRUMENTATIONS] = {
 // Path records are written in one of three ways.
 static const struct instrumentation *hooks_of(const struct translator *translator, unsigned id)
 {
-    if (id == INSTRUMENT_RECORD && translator->sink->wants_bare_records)
+    if (id == INSTRUMENT_RECORD && translator->sink->routes)
         return &bare_record_instrumentation;
     return id == INSTRUMENT_RECORD && translator->sink->call_sum ? &call_filter_instrumentation
                                                                  : all[id];
