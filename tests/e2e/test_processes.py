@@ -1,9 +1,10 @@
 """What makes short processes fast: caches that are passed on, and system calls with no stop."""
 
+import shutil
 import signal
 
 import pytest
-from harness import build, counts, run, trace, trace_with_stats
+from harness import XTRACE, build, counts, run, tool, trace, trace_with_stats
 
 RESULTS = {"a": 1, "b": 2, "p": 9, "n": -signal.SIGSEGV, "d": -signal.SIGSEGV}
 LETTERS = "aabanadapab"
@@ -26,6 +27,14 @@ def test_a_process_runs_its_own_code_in_a_cache_that_was_passed_on(files, way):
     assert counts(result.report) == counts(trace(*command, engine="step").report)
 
 
+def test_a_jump_that_only_an_earlier_process_had_is_not_run(files):
+    files[0].write_bytes(b"\xeb\x00" + files[0].read_bytes())  # jmp to the next instruction
+    command = [build("engine/siblings.c"), "fork", *files, "anad"]
+    assert counts(trace(*command, engine="cache").report) == counts(
+        trace(*command, engine="step").report
+    )
+
+
 def test_each_process_keeps_its_own_counts(files):
     result = trace(
         "--by=process", "--only-module=a", build("engine/siblings.c"), "fork", *files, "abaa"
@@ -46,3 +55,14 @@ def test_mapping_data_takes_no_system_call_stops():
     result, stats = trace_with_stats(program)
     assert result.stdout == run([program]).stdout == "1 2\n"
     assert stats["stops"]["system_call"] < 100
+
+
+@pytest.mark.skipif(b"libasan" in XTRACE.read_bytes(), reason="a sanitizer reserves terabytes")
+def test_spare_caches_leave_room_under_a_limit_on_addresses(tmp_path):
+    """A cache reserves 128 MB of xtrace's addresses, so ten of them would take over half."""
+    limit = 2 << 30
+    script = "".join(f"{shutil.copy(tool('true'), tmp_path / name)};" for name in "abcdefgh")
+    script += "grep VmSize /proc/$PPID/status; :"
+    result = run([tool("prlimit"), f"--as={limit}", XTRACE, "-o", "/dev/null", "sh", "-c", script])
+    assert (result.returncode, result.stderr) == (0, "")
+    assert 256 << 20 < int(result.stdout.split()[1]) << 10 < limit / 2

@@ -296,25 +296,40 @@ static bool stopped_at_our_trap(const struct thread *thread, const siginfo_t *si
            x86_follows_trap(arena, thread->regs.rip - arena->address);
 }
 
+// The trap of a suspended fragment comes before all of it, even a leading jump, which has no code
+// and so has completed by what the state map says.
+static struct state_entry mind_suspension(struct state_entry state, uint32_t place)
+{
+    struct fragment *fragment = state.kind == STATE_LEAVING  ? state.exit->from
+                                : state.kind < STATE_LEAVING ? state.fragment
+                                                             : NULL;
+
+    if (!fragment || !fragment->suspensions || fragment->entry != place)
+        return state;
+    return (struct state_entry){.offset = place,
+                                .spilled = fragment->spilled,
+                                .kind = STATE_ARRIVING,
+                                .fragment = fragment};
+}
+
 static bool asks_for_step(const struct state_entry *trap, const struct thread_context *context)
 {
     if (trap->kind == STATE_REQUESTING)
         return context->memory->request == REQUEST_SYSCALL;
 
-    return trap->kind == STATE_SYSCALL_STOP ||
-           (trap->kind == STATE_BEFORE && !trap->fragment->suspensions);
+    return trap->kind == STATE_SYSCALL_STOP || trap->kind == STATE_BEFORE;
 }
 
 bool cache_settle(struct thread *thread, siginfo_t *signal)
 {
     struct thread_context *context = thread->context;
+    const struct arena *arena = &context->cache->translator.arena;
     bool trapped = stopped_at_our_trap(thread, signal);
 
     // The trap of a suspended fragment stands in place of its first instruction.
     thread->regs.rip -= trapped;
 
-    const struct state_entry *found =
-        arena_find_state(&context->cache->translator.arena, thread->regs.rip);
+    const struct state_entry *found = arena_find_state(arena, thread->regs.rip);
 
     // If it was killed before it took our registers, it still stands where it was last settled.
     bool has_run = found && !thread->regs_refused;
@@ -328,7 +343,9 @@ bool cache_settle(struct thread *thread, siginfo_t *signal)
     }
 
     bool is_filtering = found->kind == STATE_FILTERING; // it traps only to have its log emptied
-    struct state_entry state = inline_filters_stop(thread, model_state_finish(thread, *found));
+    struct state_entry state = mind_suspension(*found, thread->regs.rip - arena->address);
+
+    state = inline_filters_stop(thread, model_state_finish(thread, state));
 
     // Only the CPU's faults set the resume flag. Other signals can look like faults, but would not
     // recur if the instruction were stepped.

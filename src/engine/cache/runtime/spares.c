@@ -1,6 +1,7 @@
 #include "engine/cache/runtime/spares.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
 #include "engine/cache/runtime/arena_memory.h"
 #include "engine/cache/runtime/cache.h"
@@ -43,13 +44,25 @@ static struct cache *remove_at(spare_caches *spares, size_t index)
     return cache;
 }
 
+// Under `ulimit -v`, spares must leave us room for all else.
+static rlim_t most_reserved_bytes(void)
+{
+    struct rlimit limit;
+
+    getrlimit(RLIMIT_AS, &limit);
+    return limit.rlim_cur / 4;
+}
+
 static bool are_too_many(const spare_caches *spares)
 {
-    size_t instrs = 0;
+    size_t instrs = 0, reserved_bytes = 0;
 
-    ARRAY_FOR_EACH(cache, *spares)
+    ARRAY_FOR_EACH(cache, *spares) {
         instrs += (*cache)->translator.live_instrs + (*cache)->translator.dead_instrs;
-    return spares->count > MOST_SPARES || (spares->count > 1 && instrs > MOST_SPARE_INSTRS);
+        reserved_bytes += (*cache)->reserved_bytes;
+    }
+    return spares->count > MOST_SPARES || (spares->count > 1 && instrs > MOST_SPARE_INSTRS) ||
+           reserved_bytes > most_reserved_bytes();
 }
 
 void spares_add(spare_caches *spares, struct cache *cache)
