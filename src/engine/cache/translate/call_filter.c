@@ -60,7 +60,9 @@ static struct probed_calls find_probes(const struct sink *sink, const struct pat
 // Whether they are an entry, a return or the two in that order, and nothing else.
 static bool are_plain(const struct probed_calls *calls)
 {
-    return calls->count == (calls->entry_path != NULL) + (calls->ret != NULL) + 0U;
+    if (calls->entry)
+        return calls->entry_path && calls->count == (calls->ret ? 2 : 1);
+    return calls->ret && calls->count == 1;
 }
 
 static void load_rsp(struct zone *out, enum general reg, const struct path_instr *instr)
