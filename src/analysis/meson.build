@@ -1,5 +1,6 @@
 sources += files(
   'batch.c',
+  'branch_feed.c',
   'branch_list.c',
   'code_filter.c',
   'detail.c',

@@ -6,36 +6,20 @@
 #include "analysis/wants.h"
 #include "decode/idioms.h"
 #include "decode/op.h"
+#include "path/path_events.h"
 
 typedef ARRAY(struct pattern) pattern_list;
-
-static struct formula target_of(const struct path_instr *instr)
-{
-    const struct xtrace_op *op = instr->insn->op;
-
-    if (instr->target)
-        return (struct formula){.word = {instr->target}, .scale = {1}};
-    if (op_is_direct_branch(op))
-        return (struct formula){.offset =
-                                    instr->insn->address + op->length + op->branch_displacement};
-    return (struct formula){0};
-}
 
 static void add_access(pattern_list *patterns, uint32_t wants, const struct xtrace_insn *insn,
                        const struct path_access *access)
 {
     const struct xtrace_memory_operand *memory = &insn->op->memory[access->operand];
-    const bool happens[] = {
-        [XTRACE_EVENT_READ] = memory->read,
-        [XTRACE_EVENT_WRITE] = memory->written,
-        [XTRACE_EVENT_PREFETCH] = memory->prefetch,
-    };
 
-    for (unsigned kind = XTRACE_EVENT_READ; kind < COUNT_OF(happens); kind++) {
-        struct xtrace_event event = {insn, .size = memory->size, kind, access->operand};
+    for (uint32_t left = access_event_kinds(memory) & wants; left; left &= left - 1) {
+        struct xtrace_event event = {insn, .size = memory->size, __builtin_ctz(left),
+                                     access->operand};
 
-        if (happens[kind] && wants & XTRACE_WANTS(kind))
-            ARRAY_PUSH(*patterns, (struct pattern){event, access->address, access->lane});
+        ARRAY_PUSH(*patterns, (struct pattern){event, access->address, access->lane});
     }
 }
 
@@ -44,16 +28,15 @@ static void add_instr(pattern_list *patterns, uint32_t wants, const struct path 
 {
     struct xtrace_event event = {instr->insn, .kind = XTRACE_EVENT_INSTRUCTION,
                                  .taken = instr->taken};
-    enum xtrace_branch branch = instr->insn->op->branch;
 
     if (wants & XTRACE_WANTS(XTRACE_EVENT_INSTRUCTION))
-        ARRAY_PUSH(*patterns, (struct pattern){event, target_of(instr), 0});
+        ARRAY_PUSH(*patterns, (struct pattern){event, path_instr_target(instr), 0});
     for (size_t i = instr->first_access;
          i < path->access_count && path->accesses[i].instr == instr - path->instrs; i++)
         add_access(patterns, wants, instr->insn, &path->accesses[i]);
     event.kind = XTRACE_EVENT_BRANCH;
-    if (wants & WANTS_BRANCHES && branch != XTRACE_NO_BRANCH && branch != XTRACE_SYSCALL)
-        ARRAY_PUSH(*patterns, (struct pattern){event, target_of(instr), 0});
+    if (wants & WANTS_BRANCHES && op_transfers_control(instr->insn->op))
+        ARRAY_PUSH(*patterns, (struct pattern){event, path_instr_target(instr), 0});
 }
 
 static bool is_accepted(const struct planner *planner, const struct path_instr *instr)
@@ -67,14 +50,14 @@ static void add_patterns(struct planner *planner, struct piece *piece)
 
     for (const struct path_instr *instr = piece->first; instr <= piece->last; instr++)
         add_instr(&patterns, planner->wants, piece->path, instr);
-    if (patterns.count) {
+    if (wants_only_branches(planner->wants)) {
+        piece->branches = branch_list_make(&planner->pool, patterns.items, patterns.count);
+    } else if (patterns.count) {
         size_t size = patterns.count * sizeof *patterns.items;
 
         piece->patterns = memcpy(pool_take(&planner->pool, size), patterns.items, size);
         piece->pattern_count = patterns.count;
     }
-    if (wants_only_branches(planner->wants))
-        piece->branches = branch_list_make(&planner->pool, patterns.items, patterns.count);
     ARRAY_FINISH(patterns);
 }
 

@@ -36,7 +36,7 @@ struct piece {
     uint32_t number;                            // dense, from 0
     uint64_t first_rsp_offset, left_rsp_offset; // for piece_first_rsp and piece_left_rsp
     const struct pattern *patterns;     // of its events; of one round, for a string instruction
-    const struct branch_list *branches; // the same, if wants_only_branches
+    const struct branch_list *branches; // in their place, if wants_only_branches
     const struct path_instr *first, *last;
     struct usage recent; // counts that piece_counts.c has yet to move to their thread
     const struct path *path;

@@ -52,7 +52,7 @@ HOT void take(struct pipeline *pipeline, struct thread_position *position, struc
         sync_calls_enter(&position->calls, &pipeline->role_finder, batch, piece, record);
     if (features & FEATURE_LINE_FILTER && batch->line_filter)
         batch_add_new_lines(batch, piece, record);
-    else if (features == FEATURE_BRANCHES)
+    else if (features == FEATURE_BRANCHES || (features & FEATURE_BRANCHES && piece->branches))
         batch_add_branches(batch, piece, record);
     else if (features == ALL_FEATURES && batch->values)
         value_events_piece(batch, piece, record);
@@ -358,6 +358,8 @@ HOT const uint64_t *skim(struct pipeline *pipeline, struct thread_position *posi
     while (record < end && *record < plan_count) {
         struct path_plan plan = plans[*record];
 
+        __builtin_prefetch((const char *)record + RECORD_PREFETCH_BYTES);
+
         if (RARELY(!plan.pieces || plan.roles & ~PLAIN_ROLES || plan.weight >= left ||
                    plan.words > (size_t)(end - record)))
             break;
@@ -416,6 +418,8 @@ static const uint64_t *skim_as_needed(struct pipeline *pipeline, struct thread_p
         return skim(pipeline, position, record, end, FEATURE_BRANCHES);
     case FEATURE_PATTERNS:
         return skim(pipeline, position, record, end, FEATURE_PATTERNS);
+    case FEATURE_RECORD_SINK:
+        return skim(pipeline, position, record, end, FEATURE_RECORD_SINK);
     case FEATURE_MODELS:
         return skim(pipeline, position, record, end, FEATURE_MODELS);
     default:

@@ -29,6 +29,19 @@ static void follow_calls(struct stream *stream, struct call_tree *tree)
         stream->inventory->stack_view = calls_view(stream->calls, &pipeline->piece_counts.node);
 }
 
+// Whether the path records are only for a record sink or for the events of branches, and all count.
+static bool may_leave_counting_to_engines(const struct stream *stream)
+{
+    const struct pipeline *pipeline = &stream->pipeline;
+    uint32_t wants = stream->wants & ~WANTS_THREADS;
+
+    if (selection_is_partial(pipeline->selection) || code_filter_is_set(pipeline->planner.filter) ||
+        stream->calls || stream->marking || pipeline->planner.models || stream->feeds_listeners ||
+        stream->record_sink_only)
+        return false;
+    return wants ? wants == WANTS_BRANCHES : stream->unfiltered.record_sink != NULL;
+}
+
 struct stream *stream_create(const struct stream_options *options)
 {
     static const struct selection everything;
@@ -96,6 +109,7 @@ struct stream *stream_create(const struct stream_options *options)
                                          dispatcher_report(options->dispatcher)->calls.present
                                              ? calls_live_tree(stream->calls)
                                              : NULL);
+    stream->takes_tallies = may_leave_counting_to_engines(stream);
     return stream;
 }
 
@@ -105,6 +119,7 @@ void stream_expect_all_records(struct stream *stream)
         stream->detail = DETAIL_PATH;
     stream->pipeline.piece_counts.dispatcher = stream->dispatcher;
     stream->takes_bare_records &= stream->record_sink_only;
+    stream->takes_tallies = false;
 }
 
 static void on_tally(void *user, const struct xtrace_tally *tally, bool stepped)
@@ -170,6 +185,7 @@ struct sink stream_sink(struct stream *stream)
         .progress = stream->progress ? on_progress : NULL,
         .detail = stream->detail,
         .wants_clock = wants_clock(stream),
+        .wants_tallies = stream->takes_tallies,
         .routes = stream->takes_bare_records ? &stream->routes : NULL,
         .wants_frames = stream->calls || stream->pipeline.role_finder.for_any,
         .probes = probes_for,
@@ -234,6 +250,7 @@ void stream_destroy(struct stream *stream)
     map_finish_and_free(&stream->processes);
     piece_counts_finish(&pipeline->piece_counts);
     planner_finish(&pipeline->planner);
+    branch_feed_finish(&stream->branch_feed);
     calls_destroy(stream->calls);
     stream->inventory->stack_view = NULL;
     role_finder_finish(&pipeline->role_finder);

@@ -1,5 +1,6 @@
 // Takes one thread's path records through the pipeline.
 #include "analysis/stream_state.h"
+#include "analysis/wants.h"
 
 void stream_begin_delivery(struct stream *stream, struct thread_position *position, bool stepped)
 {
@@ -97,7 +98,10 @@ void stream_take_records(void *user, const struct xtrace_thread *thread, const u
     uint64_t listened = stream->feeds_listeners ? stream_feed_listeners(stream, words, count) : 0;
     if (stream->unfiltered.record_sink && count)
         record_joiner_add_records(&stream->unfiltered, words, count);
-    if (stream->record_sink_only && stream->unfiltered.record_sink)
+    if (stream->takes_tallies && stream->wants & WANTS_BRANCHES)
+        stream->pipeline.instructions += branch_feed_take(
+            &stream->branch_feed, &stream->inventory->paths, &stream->pipeline.batch, words, count);
+    else if ((stream->record_sink_only || stream->takes_tallies) && stream->unfiltered.record_sink)
         stream->pipeline.instructions = *stream->unfiltered.record_sink->instructions;
     else if (stream->takes_bare_records)
         stream->pipeline.instructions = listened;

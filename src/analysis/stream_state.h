@@ -1,6 +1,7 @@
 // What the files of the stream share. Others use stream.h.
 #pragma once
 
+#include "analysis/branch_feed.h"
 #include "analysis/calls/calls.h"
 #include "analysis/marking.h"
 #include "analysis/pipeline.h"
@@ -23,10 +24,12 @@ struct stream {
     bool feeds_listeners;    // see listeners_take_records
     bool takes_call_sums;    // see call_sums_suffice
     bool takes_bare_records; // see bare_records_suffice
+    bool takes_tallies;      // see may_leave_counting_to_engines
     bool warned_of_signals;
     struct calls *calls;                // or NULL
     struct marking *marking;            // or NULL
     struct inline_models inline_models; // its settings are NULL unless the models run inline
+    struct branch_feed branch_feed;     // if it takes tallies
     struct route_table routes;          // for the listeners
     struct pipeline pipeline;
 };

@@ -1,27 +1,22 @@
 #include "analysis/value_events.h"
+#include "path/path_events.h"
 
 // NULL if a damaged recording lacks them.
 static const uint8_t *bytes_of(struct batch *batch, const struct path *path,
                                const struct path_instr *instr, const uint64_t *record,
                                const struct xtrace_event *access, struct access_place place)
 {
-    const struct xtrace_op *op = instr->insn->op;
-    enum path_value_kind kind = access->kind == XTRACE_EVENT_READ ? VALUE_READ : VALUE_WRITTEN;
+    const struct path_value *value = path_access_value(path, instr, access, place.lane);
 
-    for (unsigned i = 0; i < instr->value_count; i++) {
-        const struct path_value *value = &path->values[instr->first_value + i];
-
-        if (value->kind != kind || value->which != access->operand + place.lane)
-            continue;
-        if (!value->string)
-            return path_value_bytes(value, record, &batch->values->rooms[batch->count]) +
-                   (op->repeats ? 0 : place.offset);
-
-        const struct path_access *first = &path->accesses[instr->first_access + value->string - 1];
-        return strings_find(&batch->values->strings, value->string - 1,
-                            formula_value(&first->address, record) + place.offset, access->size);
-    }
-    return NULL;
+    if (!value)
+        return NULL;
+    if (!value->string)
+        return path_value_bytes(value, record, &batch->values->rooms[batch->count]) +
+               (instr->insn->op->repeats ? 0 : place.offset);
+    return strings_find(&batch->values->strings, value->string - 1,
+                        formula_value(path_string_address(path, instr, value), record) +
+                            place.offset,
+                        access->size);
 }
 
 void value_events_access(struct batch *batch, const struct path *path,

@@ -186,6 +186,11 @@ int replay_and_report(struct options *options, struct inventory *inventory)
             message_note("%s was made by an xtrace that recorded no masks, so all lanes of its "
                          "masked instructions count as active",
                          options->recording);
+        if ((options->calls || dispatcher_names_code(analysis.dispatcher)) &&
+            player_may_lack_names(player))
+            message_note(
+                "the rest of %s was not read, and may have names for the code shown as [jit]",
+                options->recording);
         good &= player_conclude(player);
     }
     analysis_finish(&analysis);

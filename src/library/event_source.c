@@ -1,7 +1,10 @@
 #include "library/event_source.h"
 #include "decode/masks.h"
+#include "path/path_events.h"
+#include "util/hot.h"
 
 #include <string.h>
+#include <xtrace/reader.h>
 
 // The events of a stretch of a path. The accesses of an instruction with rounds, lanes or a mask
 // end one.
@@ -26,34 +29,23 @@ static void add_mould(struct event_source *source, struct mould mould)
 static void add_instruction(struct event_source *source, const struct path_instr *instr,
                             enum xtrace_event_kind kind)
 {
-    const struct xtrace_insn *insn = instr->insn;
-    struct mould mould = {.event = {insn, .kind = kind, .taken = instr->taken}};
-
-    if (instr->target)
-        mould.address = (struct formula){.word = {instr->target}, .scale = {1}};
-    else if (op_is_direct_branch(insn->op))
-        mould.address.offset = insn->address + insn->op->length + insn->op->branch_displacement;
-    add_mould(source, mould);
+    add_mould(source, (struct mould){{instr->insn, .kind = kind, .taken = instr->taken},
+                                     .address = path_instr_target(instr)});
 }
 
 // The bytes of an access. If they are in a string, the mould has their address.
 static void add_data(struct event_source *source, const struct path *path,
                      const struct path_instr *instr, struct mould mould)
 {
-    enum path_value_kind kind = mould.event.kind == XTRACE_EVENT_READ ? VALUE_READ : VALUE_WRITTEN;
+    const struct path_value *value = path_access_value(path, instr, &mould.event, mould.lane);
 
-    mould.event.kind = XTRACE_EVENT_DATA;
-    for (unsigned i = 0; i < instr->value_count; i++) {
-        const struct path_value *value = &path->values[instr->first_value + i];
-
-        if (value->kind != kind || value->which != mould.event.operand + mould.lane)
-            continue;
-        mould.value = value - path->values;
-        if (value->string)
-            mould.address = path->accesses[instr->first_access + value->string - 1].address;
-        add_mould(source, mould);
+    if (!value)
         return;
-    }
+    mould.event.kind = XTRACE_EVENT_DATA;
+    mould.value = value - path->values;
+    if (value->string)
+        mould.address = *path_string_address(path, instr, value);
+    add_mould(source, mould);
 }
 
 // The events that follow an instruction's accesses.
@@ -80,21 +72,16 @@ static void add_accesses(struct event_source *source, const struct path *path, u
          i < path->access_count && path->accesses[i].instr == index; i++) {
         const struct path_access *access = &path->accesses[i];
         const struct xtrace_memory_operand *memory = &instr->insn->op->memory[access->operand];
-        const bool happens[] = {
-            [XTRACE_EVENT_READ] = memory->read,
-            [XTRACE_EVENT_WRITE] = memory->written,
-            [XTRACE_EVENT_PREFETCH] = memory->prefetch,
-        };
 
-        for (unsigned kind = XTRACE_EVENT_READ; kind < COUNT_OF(happens); kind++) {
+        for (uint32_t left = access_event_kinds(memory); left; left &= left - 1) {
+            unsigned kind = __builtin_ctz(left);
             uint32_t size = instr->mask ? mask_access_size(instr->insn->op) : memory->size;
             struct mould mould = {{instr->insn, .size = size, kind, access->operand},
                                   access->address,
                                   .lane = access->lane};
 
-            if (happens[kind])
-                add_mould(source, mould);
-            if (happens[kind] && kind != XTRACE_EVENT_PREFETCH)
+            add_mould(source, mould);
+            if (kind != XTRACE_EVENT_PREFETCH)
                 add_data(source, path, instr, mould);
         }
     }
@@ -122,7 +109,7 @@ static struct passage *make_passage(struct event_source *source, const struct pa
     return passage;
 }
 
-static const struct passage *make_passages(struct event_source *source, uint64_t number)
+static void make_passages(struct event_source *source, uint64_t number)
 {
     const struct path *path = source->paths->items[number];
     struct passage *first, **next = &first;
@@ -147,15 +134,26 @@ static const struct passage *make_passages(struct event_source *source, uint64_t
     }
     *next = make_passage(source, path, NULL, source->draft.count);
     while (source->passages.count <= number)
-        ARRAY_PUSH(source->passages, NULL);
-    return source->passages.items[number] = first;
+        ARRAY_PUSH(source->passages, (struct first_passage){0});
+    source->passages.items[number] = (struct first_passage){first, path->words};
 }
 
-static inline const struct passage *first_passage(struct event_source *source, uint64_t number)
+// A large program's moulds are seldom in the CPU's cache. Asked for here, they come side by side.
+void event_source_feed(struct event_source *source, const uint64_t *words, size_t count)
 {
-    if (number < source->passages.count && source->passages.items[number])
-        return source->passages.items[number];
-    return make_passages(source, number);
+    enum { LINE_BYTES = 64, LINES_AHEAD = 4 };
+
+    for (const uint64_t *record = words; record < words + count;) {
+        if (RARELY(*record >= source->passages.count || !source->passages.items[*record].passage))
+            make_passages(source, *record);
+
+        struct first_passage first = source->passages.items[*record];
+        for (size_t line = 0; line < LINES_AHEAD; line++)
+            __builtin_prefetch((const char *)first.passage + line * LINE_BYTES);
+        record += first.words;
+    }
+    source->record = words;
+    source->end = words + count;
 }
 
 // The path record that is being turned into events.
@@ -200,6 +198,20 @@ static inline struct cast *cast_any(struct cast *event, const struct casting *ca
     *event =
         (struct cast){mould, .address = formula_value(&mould->address, casting->record) + offset};
     return event + 1;
+}
+
+HOT struct cast *cast_fixed(struct cast *event, const struct casting *casting, uint32_t wants)
+{
+    const struct mould *mould = casting->passage->moulds, *end = mould + casting->passage->fixed;
+    const uint64_t *record = casting->record;
+
+    if (RARELY(wants & XTRACE_READ_VALUES)) {
+        for (; mould < end; mould++)
+            event = cast_any(event, casting, mould, 0);
+    }
+    for (; mould < end; mould++)
+        *event++ = (struct cast){mould, .address = formula_value(&mould->address, record)};
+    return event;
 }
 
 static struct cast *cast_lanes(struct cast *event, const struct casting *casting)
@@ -259,12 +271,12 @@ size_t event_source_take(struct event_source *source, struct cast events[SOURCE_
 
     while (record != end && event < full) {
         if (!passage)
-            passage = first_passage(source, *record);
+            passage = source->passages.items[*record].passage;
 
         struct casting casting = {passage, record, &source->strings};
 
-        for (size_t i = 0, count = round ? 0 : passage->fixed; i < count; i++)
-            event = cast_any(event, &casting, &passage->moulds[i], 0);
+        if (!round)
+            event = cast_fixed(event, &casting, source->wants);
         if (passage->work) {
             event = passage->repeats ? cast_rounds(event, &casting, &round, full)
                                      : cast_lanes(event, &casting);

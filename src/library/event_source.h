@@ -45,20 +45,28 @@ static inline const uint8_t *cast_bytes(const struct cast *cast)
                                                           : (const uint8_t *)&cast->address;
 }
 
+struct first_passage {
+    const struct passage *passage; // NULL until it is made
+    size_t words;                  // of the path's records
+};
+
 // Zeroed but for the first two, it has no path records.
 struct event_source {
     const struct path_table *paths;
     uint32_t wants;
 
-    const uint64_t *record, *end;  // the path records that are left, which the caller supplies
-    struct strings strings;        // the caller supplies these too
+    const uint64_t *record, *end;  // the path records that are left
+    struct strings strings;        // which the caller supplies
     const struct passage *passage; // where the last call stopped within `record`, or NULL
     uint64_t round;                // and how many of its rounds are done
 
-    ARRAY(const struct passage *) passages; // the first of each path, by number; or NULL
+    ARRAY(struct first_passage) passages; // by path
     ARRAY(struct mould) draft;
     struct pool pool;
 };
+
+// Supplies whole path records, once none is left. They must last until they have been taken.
+void event_source_feed(struct event_source *source, const uint64_t *words, size_t count);
 
 // Returns how many events it has made, which is 0 only if no path record is left.
 size_t event_source_take(struct event_source *source, struct cast events[SOURCE_ROOM]);

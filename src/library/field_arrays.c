@@ -1,4 +1,5 @@
 #include "library/field_arrays.h"
+#include "util/hot.h"
 
 #include <string.h>
 
@@ -11,8 +12,9 @@ static void fill_row(uint8_t row[XTRACE_ROW_BYTES], const struct cast *event)
         memcpy(row, cast_bytes(event), size < XTRACE_ROW_BYTES ? size : XTRACE_ROW_BYTES);
 }
 
-void field_arrays_fill(void *const arrays[FIELD_COUNT], size_t at, uint32_t thread,
-                       const struct cast *events, size_t count)
+// `has_usual` is a constant, and says that there are all arrays but that of the bytes.
+HOT void fill(void *const arrays[FIELD_COUNT], size_t at, uint32_t thread,
+              const struct cast *events, size_t count, bool has_usual)
 {
     uint64_t *addresses = arrays[XTRACE_FIELD_ADDRESS], *ips = arrays[XTRACE_FIELD_IP];
     uint32_t *sizes = arrays[XTRACE_FIELD_SIZE], *numbers = arrays[XTRACE_FIELD_INSN],
@@ -24,23 +26,36 @@ void field_arrays_fill(void *const arrays[FIELD_COUNT], size_t at, uint32_t thre
     for (const struct cast *event = events; event < events + count; event++, at++) {
         const struct mould *mould = event->mould;
 
-        if (addresses)
+        if (has_usual || addresses)
             addresses[at] = mould_is_value(mould) ? 0 : event->address;
-        if (sizes)
+        if (has_usual || sizes)
             sizes[at] = mould->event.size;
-        if (kinds)
+        if (has_usual || kinds)
             kinds[at] = mould->event.kind;
-        if (taken)
+        if (has_usual || taken)
             taken[at] = mould->event.taken;
-        if (ips)
+        if (has_usual || ips)
             ips[at] = mould->ip;
-        if (numbers)
+        if (has_usual || numbers)
             numbers[at] = mould->number;
-        if (threads)
+        if (has_usual || threads)
             threads[at] = thread;
-        if (operands)
+        if (has_usual || operands)
             operands[at] = mould->event.operand;
-        if (rows)
+        if (!has_usual && rows)
             fill_row(rows + at * XTRACE_ROW_BYTES, event);
     }
+}
+
+void field_arrays_fill(void *const arrays[FIELD_COUNT], size_t at, uint32_t thread,
+                       const struct cast *events, size_t count)
+{
+    bool has_usual = !arrays[XTRACE_FIELD_BYTES];
+
+    for (int field = 0; field < XTRACE_FIELD_BYTES; field++)
+        has_usual &= arrays[field] != NULL;
+    if (has_usual)
+        fill(arrays, at, thread, events, count, true);
+    else
+        fill(arrays, at, thread, events, count, false);
 }

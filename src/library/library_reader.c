@@ -57,8 +57,7 @@ static void on_records(void *user, const struct xtrace_thread *thread, const uin
 
     (void)stepped;
     turn_to(reader, thread);
-    reader->source.record = words;
-    reader->source.end = words + count;
+    event_source_feed(&reader->source, words, count);
 }
 
 // NULL if the notice makes no event.

@@ -18,7 +18,8 @@
 enum probe {
     PROBE_ENTRY = 1 << 0,   // rdi, rdx, and the word at rsp: a function's arguments and its caller
     PROBE_RESULT = 1 << 1,  // rax
-    PROBE_TIME = 1 << 2,    // nanoseconds of CLOCK_REALTIME
+    PROBE_TIME = 1 << 2,    // nanoseconds of CLOCK_REALTIME; may be 0 at a return that ends no call
+                            // whose entry had this probe
     PROBE_SYSCALL = 1 << 3, // of `syscall`: its number, rsi, and the times before and after it
     PROBE_FENCE = 1 << 4,   // no value; all threads' earlier records are delivered before this one
     PROBE_CLOCK = 1 << 5,   // no value of its own; the path record has the clock: see `clock` below
@@ -129,8 +130,16 @@ struct path_table {
 const struct path *path_intern(struct path_table *table, const struct path_instr *instrs,
                                size_t count, bool unfinished, bool with_addresses);
 
+// The same for the first `count` instructions of a finished path that was interned, with `taken`
+// for the last of them. The result shares what it can with `whole`.
+const struct path *path_intern_start(struct path_table *table, const struct path *whole,
+                                     size_t count, bool taken, bool with_addresses);
+
 // Gives a number to a path that is complete, such as one from a recording, and keeps a copy.
 const struct path *path_adopt(struct path_table *table, const struct path *path);
+
+// How far ahead a loop over path records asks for them. Another CPU has just written them.
+enum { RECORD_PREFETCH_BYTES = 1024 };
 
 // The path of the path record that begins at `record`; NULL if no whole one lies before `end`.
 static inline const struct path *path_of(const struct path_table *table, const uint64_t *record,

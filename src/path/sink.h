@@ -18,7 +18,7 @@ struct step_observer;
 enum detail {
     DETAIL_TALLIES,
     DETAIL_PROBES,    // tallies, and the path records along paths that have a probe
-    DETAIL_PATH,      // all path records, and no tallies
+    DETAIL_PATH,      // all path records, and no tallies unless the sink `wants_tallies`
     DETAIL_ADDRESSES, // the same, with their accesses
 };
 
@@ -63,7 +63,8 @@ struct sink {
     // then always has a path record, and so has the first instruction of a thread, an image or a
     // signal handler.
     bool wants_clock;
-    bool wants_frames; // NOTICE_FRAME
+    bool wants_frames;  // NOTICE_FRAME
+    bool wants_tallies; // as well as every path record, which it then need not count
     // Unless NULL, the sink has no probes and wants every path, but a call of `records` may give it
     // bare records instead (route.h). At DETAIL_PROBES it has tallies as well.
     struct route_table *routes;
@@ -105,6 +106,11 @@ struct sink {
     // Results keep coming until the threads have stopped.
     const enum sink_wish *wish;
 };
+
+static inline bool sink_takes_tallies(const struct sink *sink)
+{
+    return sink->detail < DETAIL_PATH || sink->wants_tallies;
+}
 
 static inline bool sink_takes_records(const struct sink *sink)
 {

@@ -17,10 +17,15 @@ struct effort {
 
 // Definitions and events are few. Path records set the speed of recording, and their short matches
 // are not worth it.
-static const struct effort for_records = {.level = 5};
+static const struct effort for_records = {.level = 3};
 static const struct effort for_paths = {.level = 1, .shortest_match = 7, .hash_bits = 12};
 
-static void pack_section(ZSTD_CCtx *compressor, const struct buffer *section, struct effort effort,
+// Where that leaves much, it has also been slow. The next sections of the kind then get a level
+// that is several times faster, and makes them larger by a half or less.
+static const struct effort in_haste = {.level = -10, .shortest_match = 7, .hash_bits = 12};
+enum { POOR_RATIO = 4, HASTY_SECTIONS = 15, SMALL_SECTION = 64 << 10 };
+
+static bool pack_section(ZSTD_CCtx *compressor, const struct buffer *section, struct effort effort,
                          struct buffer *packed)
 {
     size_t room = ZSTD_compressBound(section->size);
@@ -30,28 +35,63 @@ static void pack_section(ZSTD_CCtx *compressor, const struct buffer *section, st
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, effort.shortest_match);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, effort.hash_bits);
 
-    size_t size =
-        ZSTD_compress2(compressor, buffer_room(packed, room), room, section->bytes, section->size);
-    must_have(ZSTD_isError(size) ? NULL : packed); // with that much room, only memory can run out
+    size_t size = ZSTD_compress2(compressor, packed->bytes + packed->size, room, section->bytes,
+                                 section->size);
+    if (ZSTD_isError(size)) // with that much room, only memory can run out
+        return false;
     packed->size += size;
+    return true;
 }
 
-void chunk_pack(struct chunk *chunk, struct buffer *packed)
+static bool pack_with_fitting_effort(struct chunk *chunk, enum section which, struct buffer *packed)
+{
+    const struct buffer *section = &chunk->sections[which];
+    uint8_t *hasty_left = &chunk->hasty_left[which];
+    size_t start = packed->size;
+
+    if (which == SECTION_RECORDS)
+        return pack_section(chunk->compressor, section, for_records, packed);
+    if (!pack_section(chunk->compressor, section, *hasty_left ? in_haste : for_paths, packed))
+        return false;
+    if (*hasty_left)
+        --*hasty_left;
+    else if (section->size > SMALL_SECTION && packed->size - start > section->size / POOR_RATIO)
+        *hasty_left = HASTY_SECTIONS;
+    return true;
+}
+
+size_t chunk_most_bytes(const struct buffer sections[SECTION_COUNT])
+{
+    size_t bytes = CHUNK_HEADER_SIZE;
+
+    for (int i = 0; i < SECTION_COUNT; i++)
+        bytes += ZSTD_compressBound(sections[i].size);
+    return bytes;
+}
+
+bool chunk_pack_into_room(struct chunk *chunk, struct buffer *packed)
 {
     size_t start = packed->size;
-    uint32_t header[2] = {0};
+    uint32_t header[2];
 
-    if (!chunk->compressor)
-        chunk->compressor = must_have(ZSTD_createCCtx());
-    put_bytes(packed, header, sizeof header);
+    if (!chunk->compressor && !(chunk->compressor = ZSTD_createCCtx()))
+        return false;
+    packed->size += sizeof header;
     for (int i = 0; i < SECTION_COUNT; i++) {
-        pack_section(chunk->compressor, &chunk->sections[i],
-                     i == SECTION_RECORDS ? for_records : for_paths, packed);
+        if (!pack_with_fitting_effort(chunk, i, packed))
+            return false;
         chunk->sections[i].size = 0;
     }
     header[0] = packed->size - start - sizeof header;
     header[1] = ~header[0];
     memcpy(packed->bytes + start, header, sizeof header);
+    return true;
+}
+
+void chunk_pack(struct chunk *chunk, struct buffer *packed)
+{
+    buffer_room(packed, chunk_most_bytes(chunk->sections));
+    must_have(chunk_pack_into_room(chunk, packed) ? packed : NULL);
 }
 
 size_t chunk_size(const uint8_t header[CHUNK_HEADER_SIZE])

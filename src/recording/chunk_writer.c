@@ -3,33 +3,32 @@
 #include "util/message.h"
 
 enum {
-    // A chunk ends once a section has reached this size. Larger ones hardly compress better, and
-    // the program has to wait while one is compressed.
+    // A chunk ends once a section has reached this size. Larger ones hardly compress better.
     FULL_SECTION = 256 << 10,
-    WORDS_AT_ONCE = 8192,
+
     LONGEST_RECORD = MOST_SECTION_BYTES - 2 * FULL_SECTION,
 };
 
 static void begin_chunk(struct chunk_writer *chunk_writer)
 {
-    put_number(&chunk_writer->chunk.sections[SECTION_RECORDS], chunk_writer->chunk_number++);
+    put_number(&chunk_writer->sections[SECTION_RECORDS], chunk_writer->chunk_number++);
 }
 
 void chunk_writer_init(struct chunk_writer *chunk_writer, struct output_stream *output_stream,
                        uint32_t version)
 {
-
     *chunk_writer = (struct chunk_writer){.output_stream = output_stream};
-    put_bytes(&chunk_writer->packed, RECORDING_MAGIC, MAGIC_SIZE);
-    put_bytes(&chunk_writer->packed, &version, sizeof version);
+    chunk_queue_init(&chunk_writer->queue, output_stream, version);
     begin_chunk(chunk_writer);
 }
 
 void chunk_writer_finish(struct chunk_writer *chunk_writer)
 {
-    chunk_finish(&chunk_writer->chunk);
+    chunk_queue_finish(&chunk_writer->queue);
+    for (int i = 0; i < SECTION_COUNT; i++)
+        buffer_finish(&chunk_writer->sections[i]);
     buffer_finish(&chunk_writer->record);
-    buffer_finish(&chunk_writer->packed);
+
     record_encoder_finish(&chunk_writer->record_encoder);
 }
 
@@ -44,7 +43,7 @@ void chunk_writer_refuse(struct chunk_writer *chunk_writer, const char *excess)
 // Makes a record of the fields from `start` on.
 static void put_record(struct chunk_writer *chunk_writer, enum record_kind kind, size_t start)
 {
-    struct buffer *records = &chunk_writer->chunk.sections[SECTION_RECORDS];
+    struct buffer *records = &chunk_writer->sections[SECTION_RECORDS];
     size_t size = chunk_writer->record.size - start;
 
     if (size > LONGEST_RECORD)
@@ -68,26 +67,27 @@ static void record_pending(struct chunk_writer *chunk_writer)
     chunk_writer->pending.count = 0;
 }
 
+static void end_chunk(struct chunk_writer *chunk_writer)
+{
+    record_pending(chunk_writer);
+    chunk_writer->failed =
+        chunk_writer->failed || !chunk_queue_add(&chunk_writer->queue, chunk_writer->sections);
+    for (int i = 0; i < SECTION_COUNT; i++)
+        chunk_writer->sections[i].size = 0;
+    begin_chunk(chunk_writer);
+}
+
 void chunk_writer_flush(struct chunk_writer *chunk_writer)
 {
-    struct buffer *packed = &chunk_writer->packed;
-
-    record_pending(chunk_writer);
-    chunk_pack(&chunk_writer->chunk, packed);
-    chunk_writer->failed =
-        chunk_writer->failed ||
-        (!chunk_writer->output_stream->begun &&
-         !output_stream_begin(chunk_writer->output_stream)) ||
-        !output_stream_write(chunk_writer->output_stream, packed->bytes, packed->size);
-    packed->size = 0;
-    begin_chunk(chunk_writer);
+    end_chunk(chunk_writer);
+    chunk_writer->failed |= !chunk_queue_drain(&chunk_writer->queue);
 }
 
 static void flush_if_full(struct chunk_writer *chunk_writer)
 {
     for (int i = 0; i < SECTION_COUNT; i++) {
-        if (chunk_writer->chunk.sections[i].size >= FULL_SECTION)
-            chunk_writer_flush(chunk_writer);
+        if (chunk_writer->sections[i].size >= FULL_SECTION)
+            end_chunk(chunk_writer);
     }
 }
 
@@ -114,8 +114,7 @@ const uint64_t *chunk_writer_records(struct chunk_writer *chunk_writer, uint32_t
     }
     do {
         flush_if_full(chunk_writer);
-        taken = record_encode(&chunk_writer->record_encoder, &chunk_writer->chunk, &words,
-                              end - words > WORDS_AT_ONCE ? words + WORDS_AT_ONCE : end);
+        taken = record_encode(&chunk_writer->record_encoder, chunk_writer->sections, &words, end);
         chunk_writer->pending.count += taken;
     } while (taken && words < end);
     return words;

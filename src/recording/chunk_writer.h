@@ -2,15 +2,16 @@
 #pragma once
 
 #include "output/output_stream.h"
+#include "recording/chunk_queue.h"
 #include "recording/record_encoder.h"
 
 struct chunk_writer {
     struct output_stream *output_stream;
     bool failed; // it has said why, and writes no more
-    struct chunk chunk;
+    struct buffer sections[SECTION_COUNT];
     uint64_t chunk_number;
     struct buffer record; // the fields of the next record
-    struct buffer packed;
+    struct chunk_queue queue;
     struct record_encoder record_encoder;
     // The path records that no record stands for yet.
     struct pending {
@@ -35,7 +36,7 @@ void chunk_writer_event(struct chunk_writer *chunk_writer, enum record_kind kind
 const uint64_t *chunk_writer_records(struct chunk_writer *chunk_writer, uint32_t thread,
                                      bool stepped, const uint64_t *words, const uint64_t *end);
 
-// Ends the chunk and writes it.
+// Ends the chunk, and waits until it has been written.
 void chunk_writer_flush(struct chunk_writer *chunk_writer);
 
 // Fails, because no reader would accept the recording if it went on.

@@ -2,7 +2,9 @@ sources += files(
   'bytes.c',
   'chunk.c',
   'chunk_file.c',
+  'chunk_queue.c',
   'chunk_writer.c',
+  'differences.c',
   'divergence.c',
   'model.c',
   'player.c',
@@ -21,5 +23,7 @@ sources += files(
   'write_names.c',
   'write_threads.c',
 )
+
+libraries += dependency('threads')
 
 subdir('leaks')

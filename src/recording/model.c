@@ -35,14 +35,16 @@ static void find_calls(struct model *model, struct track *track, const struct pa
             track->pop_count++;
     }
 
-    track->moves_stack = track->returns || track->pop_count || track->push_count;
+    if (track->push_count)
+        track->first_push = pushes[0];
+    if (track->push_count > 1) {
+        size_t size = (track->push_count - 1) * sizeof *pushes;
 
-    size_t size = track->push_count * sizeof *pushes;
-    if (size)
-        track->pushes = memcpy(pool_take(&model->pool, size), pushes, size);
+        track->later_pushes = memcpy(pool_take(&model->pool, size), pushes + 1, size);
+    }
 }
 
-static void find_end(struct model *model, struct track *track, const struct path_instr *last)
+static void find_end(struct track *track, const struct path_instr *last)
 {
     const struct xtrace_op *op = last->insn->op;
 
@@ -50,8 +52,7 @@ static void find_end(struct model *model, struct track *track, const struct path
     track->next = last->insn->address + op->length;
     if (last->taken && op_is_direct_branch(op))
         track->next += op->branch_displacement;
-    if (!track->has_target)
-        track->next_junction = junction_at(model, track->next);
+
     track->returns = track->has_target && op->branch == XTRACE_RETURN;
     track->rsp_word = last->rsp.word[0] ? last->rsp.word[0] : RSP_WORD;
     track->rsp_offset = last->rsp.offset + (is_call(op) ? -8 : op->branch == XTRACE_RETURN ? 8 : 0);
@@ -62,8 +63,9 @@ struct track *model_add_path(struct model *model, const struct path *path)
     const struct path_instr *last = &path->instrs[path->instr_count - 1];
     bool has_target = last->target >= FIRST_VALUE_WORD && last->target == path->words - 1;
     unsigned value_count = path->words - FIRST_VALUE_WORD - has_target;
+    unsigned strides = value_count ? (value_count + VALUE_STRIDE - 1) / VALUE_STRIDE : 1;
     struct track *track =
-        pool_take(&model->pool, sizeof *track + value_count * sizeof *track->values);
+        pool_take(&model->pool, sizeof *track + strides * sizeof(uint64_t[VALUE_STRIDE]));
 
     track->start = path->instrs->insn->address;
     track->number = model->tracks.count;
@@ -72,7 +74,7 @@ struct track *model_add_path(struct model *model, const struct path *path)
     track->instr_count = path->instr_count;
     track->value_count = value_count;
     track->has_target = has_target;
-    find_end(model, track, last);
+    find_end(track, last);
     find_calls(model, track, path);
 
     struct junction *junction = junction_at(model, track->start);

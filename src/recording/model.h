@@ -4,6 +4,7 @@
 
 #include "recording/xtr_format.h"
 #include "util/array.h"
+#include "util/hot.h"
 #include "util/map.h"
 #include "util/pool.h"
 
@@ -20,6 +21,10 @@ enum {
     RSP_WORD = 1,
     FIRST_VALUE_WORD = 2,
     RETURN_RING = 256, // indexed by a uint8_t, which wraps
+    // The values of a path record are taken so many at a time, which spares the CPU most guesses at
+    // their number.
+    VALUE_STRIDE = 4,
+    RECENT_TRACKS = 1 << 15,
 };
 
 // The paths that begin at one address, in the order of their definition.
@@ -29,22 +34,23 @@ struct junction {
 
 // A path, and what is known of its path records so far.
 struct track {
+
+    const uint64_t *later_pushes; // all but the first
+    uint64_t last_address;
     uint64_t start;
-    uint64_t next; // where it leads; or, if it has a target, where it led the last time
-    const struct junction *next_junction; // unless it has a target
-    uint64_t rsp_offset;                  // rsp at its end is this, plus the word `rsp_word`
-    uint32_t number, path_number;         // in the recording; in the path table
+    uint64_t next;       // where it leads; or, if it has a target, where it led the last time
+    uint64_t rsp_offset; // rsp at its end is this, plus the word `rsp_word`
+    uint64_t first_push;
+    uint32_t number, path_number; // in the recording; in the path table
     uint16_t rsp_word;
-    uint16_t words, value_count, instr_count;
+    uint16_t words, value_count;
+    uint8_t instr_count;
     uint8_t rank;    // from 1; 0 if there are too many before it
     bool has_target; // its last word says where it leads
     bool returns;    // it ends with a return
     // What its other instructions do to the stack of return addresses.
     uint8_t pop_count, push_count;
-    bool moves_stack; // it pops, pushes or returns
-    const uint64_t *pushes;
-    uint64_t last_address;
-    uint64_t values[]; // as they were the last time
+    uint64_t values[]; // as they were the last time, and then filling for whole strides
 };
 
 // How the next path record is expected to begin.
@@ -56,10 +62,11 @@ struct outlook {
 // Zeroed, it is as at the start of a recording.
 struct model {
     struct outlook outlook;
-    uint64_t return_addresses[RETURN_RING];
+    uint64_t return_addresses[RETURN_RING + 1]; // the last is for a path that pushes nothing
 
     ARRAY(struct track *) tracks; // by number
     struct map junctions;         // by address
+    struct track **recent; // for a reader: RECENT_TRACKS of them, by a hash of start and rank
     struct pool pool;
 };
 
@@ -67,15 +74,23 @@ struct model {
 struct track *model_add_path(struct model *model, const struct path *path);
 void model_finish(struct model *model);
 
+// As `condition ? one : other`, which the compiler might turn into a branch.
+static inline uint64_t choose(bool condition, uint64_t one, uint64_t other)
+{
+    return other ^ ((one ^ other) & -(uint64_t)condition);
+}
+
 // Follows the track's calls and returns, and gives the address to which it is expected to lead.
 // A loop over path records keeps its own copy of the outlook, which can then stay in registers.
+// Whether a track calls or returns is as hard to guess as the program, so that takes no branch.
 static inline uint64_t model_follow(struct model *model, struct outlook *outlook,
                                     const struct track *track)
 {
-    if (!track->moves_stack)
-        return track->next;
-    outlook->depth -= track->pop_count;
-    for (unsigned i = 0; i < track->push_count; i++)
-        model->return_addresses[outlook->depth++] = track->pushes[i];
-    return track->returns ? model->return_addresses[--outlook->depth] : track->next;
+    uint8_t depth = outlook->depth - track->pop_count;
+
+    model->return_addresses[choose(track->push_count, depth, RETURN_RING)] = track->first_push;
+    for (unsigned i = 1; RARELY(i < track->push_count); i++)
+        model->return_addresses[(uint8_t)(depth + i)] = track->later_pushes[i - 1];
+    outlook->depth = depth + track->push_count - track->returns;
+    return choose(track->returns, model->return_addresses[outlook->depth], track->next);
 }

@@ -274,6 +274,26 @@ const struct xtrace_insn *player_instruction(const struct player *player, size_t
     return number < code->instructions.count ? code->instructions.items[number] : NULL;
 }
 
+static bool lacks_name(const struct player *player, const struct xtrace_insn *insn)
+{
+    if (!generated_names_concern(insn))
+        return false;
+    MAP_FOR_EACH(entry, &player->threads.processes) {
+        if (generated_names_find(insn, entry->value))
+            return false;
+    }
+    return true;
+}
+
+bool player_may_lack_names(const struct player *player)
+{
+    for (size_t i = 0; !player->has_ended && i < player->code.instructions.count; i++) {
+        if (lacks_name(player, player->code.instructions.items[i]))
+            return true;
+    }
+    return false;
+}
+
 const char *player_fault(const struct player *player)
 {
     return player->file.fault;

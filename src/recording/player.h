@@ -32,6 +32,9 @@ bool player_advance(struct player *player, const struct sink *sink);
 // NULL if no instruction has that number so far.
 const struct xtrace_insn *player_instruction(const struct player *player, size_t number);
 
+// Whether the play has stopped short of the end, where the names of some generated code may be.
+bool player_may_lack_names(const struct player *player);
+
 // Ends the play soon, as an incomplete run. A signal handler may call it.
 void player_interrupt(struct player *player);
 

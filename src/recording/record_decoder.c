@@ -1,18 +1,26 @@
 #include "recording/record_decoder.h"
 
-// NULL if there is no such track. `junction` is the one at the expected address, if it is known.
-static inline struct track *choose_track(const struct model *model, const struct outlook *outlook,
-                                         const struct junction *junction, unsigned rank,
-                                         const uint8_t **detours)
+// NULL if there is no such track.
+HOT struct track *choose_track(struct model *model, uint64_t address, unsigned rank,
+                               const uint8_t **detours)
 {
-    if (!rank) {
+    enum { RANK_SPREAD = 0x9e5 };
+
+    if (RARELY(!rank)) {
         uint64_t number = number_load(detours);
 
         return number < model->tracks.count ? model->tracks.items[number] : NULL;
     }
-    if (!junction)
-        junction = map_get(&model->junctions, outlook->address);
-    return junction && rank <= junction->tracks.count ? junction->tracks.items[rank - 1] : NULL;
+
+    struct track **recent =
+        &model->recent[(address + (uint64_t)rank * RANK_SPREAD) % RECENT_TRACKS];
+    if (RARELY(!*recent || (*recent)->start != address || (*recent)->rank != rank)) {
+        const struct junction *junction = map_get(&model->junctions, address);
+
+        *recent =
+            junction && rank <= junction->tracks.count ? junction->tracks.items[rank - 1] : NULL;
+    }
+    return *recent;
 }
 
 static inline void decode_way(struct model *model, struct outlook *outlook, struct track *track,
@@ -20,7 +28,7 @@ static inline void decode_way(struct model *model, struct outlook *outlook, stru
 {
     record[0] = track->path_number;
     record[RSP_WORD] = outlook->rsp;
-    if (way & PATH_OTHER_RSP)
+    if (RARELY(way & PATH_OTHER_RSP))
         record[RSP_WORD] += unfold_sign(number_load(detours));
     outlook->address = model_follow(model, outlook, track);
     if (way & PATH_OTHER_TARGET && track->has_target)
@@ -35,16 +43,18 @@ bool record_decode(struct model *model, struct cursor sections[SECTION_COUNT], u
     struct cursor *path = &sections[SECTION_PATH];
     // These may run into their sections' slack, and are checked after each path record.
     const uint8_t *detours = sections[SECTION_DETOURS].at, *values = sections[SECTION_VALUES].at;
-    const struct junction *junction = NULL;
+
     struct outlook outlook = model->outlook;
     uint64_t *record = expansion->words;
 
     if (*left > (size_t)(path->end - path->at))
         return false;
+    if (!model->recent)
+        model->recent = pool_take(&model->pool, RECENT_TRACKS * sizeof(struct track *));
 
     const uint8_t *way = path->at, *last_way = way + *left;
     for (; way < last_way && record < expansion->words + EXPANDED_WORDS; way++) {
-        struct track *track = choose_track(model, &outlook, junction, *way & PATH_RANK, &detours);
+        struct track *track = choose_track(model, outlook.address, *way & PATH_RANK, &detours);
         if (!track)
             return false;
 
@@ -54,7 +64,7 @@ bool record_decode(struct model *model, struct cursor sections[SECTION_COUNT], u
         if (detours > sections[SECTION_DETOURS].end || values > sections[SECTION_VALUES].end)
             return false;
         outlook.rsp = record[track->rsp_word] + track->rsp_offset;
-        junction = track->next_junction;
+
         record += track->words;
     }
 

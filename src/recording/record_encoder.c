@@ -1,9 +1,13 @@
 #include "recording/record_encoder.h"
+#include "recording/differences.h"
 
 void record_encoder_add_path(struct record_encoder *record_encoder, const struct path *path)
 {
-    while (record_encoder->tracks.count <= path->number)
+    while (record_encoder->tracks.count <= path->number) {
         ARRAY_PUSH(record_encoder->tracks, NULL);
+        ARRAY_PUSH(record_encoder->lengths, 0);
+    }
+    record_encoder->lengths.items[path->number] = path->words;
     record_encoder->tracks.items[path->number] = model_add_path(&record_encoder->model, path);
 }
 
@@ -11,71 +15,101 @@ void record_encoder_finish(struct record_encoder *record_encoder)
 {
     model_finish(&record_encoder->model);
     ARRAY_FINISH(record_encoder->tracks);
+    ARRAY_FINISH(record_encoder->lengths);
 }
 
-// Returns the path record's byte of the path.
-static inline uint8_t encode_way(struct model *model, struct outlook *outlook, struct track *track,
-                                 const uint64_t *record, uint8_t **detours)
+// The ends of what one call has gathered. The differences become numbers afterwards, all at once.
+struct gathered {
+    uint8_t *ways;
+    uint64_t *detours, *steps;
+};
+
+HOT void encode_way(struct model *model, struct outlook *outlook, struct track *track,
+                    const uint64_t *record, struct gathered *gathered)
 {
     uint8_t way = track->rank;
 
-    if (track->start != outlook->address || !way) {
+    if (RARELY(track->start != outlook->address || !way)) {
         way = 0;
-        *detours = number_store(*detours, track->number);
+        *gathered->detours++ = unfold_sign(track->number);
     }
-    if (record[RSP_WORD] != outlook->rsp) {
+    if (RARELY(record[RSP_WORD] != outlook->rsp)) {
         way |= PATH_OTHER_RSP;
-        *detours = number_store(*detours, fold_sign(record[RSP_WORD] - outlook->rsp));
+        *gathered->detours++ = record[RSP_WORD] - outlook->rsp;
     }
     outlook->rsp = record[track->rsp_word] + track->rsp_offset;
-    outlook->address = model_follow(model, outlook, track);
-    if (track->has_target && record[track->words - 1] != outlook->address) {
-        way |= PATH_OTHER_TARGET;
-        outlook->address = track->next = record[track->words - 1];
-        *detours = number_store(*detours, fold_sign(track->next - track->last_address));
-    }
-    return way;
+
+    uint64_t expected = model_follow(model, outlook, track);
+    uint64_t reached = choose(track->has_target, record[track->words - 1], expected);
+    bool strays = reached != expected;
+
+    outlook->address = track->next = reached;
+    *gathered->detours = reached - track->last_address;
+    gathered->detours += strays;
+    *gathered->ways++ = way | strays * PATH_OTHER_TARGET;
 }
 
-static inline uint8_t *encode_values(struct track *track, const uint64_t *values, uint8_t *at)
+// It reads up to VALUE_STRIDE words past the values.
+HOT void encode_values(struct track *track, const uint64_t *values, struct gathered *gathered)
 {
-    for (size_t i = 0, count = track->value_count; i < count; i++) {
-        uint64_t step = values[i] - track->values[i];
+    typedef uint64_t pair __attribute__((vector_size(2 * sizeof(uint64_t)), aligned(8), may_alias));
+    size_t count = track->value_count, done = 0;
 
-        track->values[i] = values[i];
-        at = number_store(at, fold_sign(step));
-    }
-    return at;
+    do {
+        const pair *now = (const pair *)(values + done);
+        pair *before = (pair *)(track->values + done), *steps = (pair *)(gathered->steps + done);
+        pair low = now[0], high = now[1];
+
+        static_assert(VALUE_STRIDE == 4, "a stride is two pairs");
+        steps[0] = low - before[0];
+        steps[1] = high - before[1];
+        before[0] = low;
+        before[1] = high;
+    } while ((done += VALUE_STRIDE) < count);
+    gathered->steps += count;
 }
 
-size_t record_encode(struct record_encoder *record_encoder, struct chunk *chunk,
+static void put_differences(struct buffer *section, const uint64_t *differences, size_t count)
+{
+    uint8_t *at = buffer_room(section, count * LONGEST_NUMBER + DIFFERENCES_SLACK);
+
+    section->size = differences_store(at, differences, count) - section->bytes;
+}
+
+size_t record_encode(struct record_encoder *record_encoder, struct buffer sections[SECTION_COUNT],
                      const uint64_t **words, const uint64_t *end)
 {
-    struct buffer *sections = chunk->sections;
+
     const uint64_t *record = *words;
-    size_t room = (end - record + MOST_WORDS) * LONGEST_NUMBER,
-           known = record_encoder->tracks.count;
-    uint8_t *first = buffer_room(&sections[SECTION_PATH], room), *path = first;
-    uint8_t *detours = buffer_room(&sections[SECTION_DETOURS], room);
-    uint8_t *values = buffer_room(&sections[SECTION_VALUES], room);
-    struct track *const *tracks = record_encoder->tracks.items, *track;
+    const uint64_t *enough = end - record > ENCODED_WORDS ? record + ENCODED_WORDS : end;
+    uint8_t *first_way = buffer_room(&sections[SECTION_PATH], ENCODED_WORDS);
+    struct gathered gathered = {first_way, record_encoder->detours, record_encoder->steps};
+    struct track *const *tracks = record_encoder->tracks.items;
+    const uint16_t *lengths = record_encoder->lengths.items;
     struct outlook outlook = record_encoder->model.outlook;
+    size_t known = record_encoder->tracks.count;
     uint64_t instructions = 0;
 
-    while (record < end && *record < known && (track = tracks[*record])) {
-        const uint64_t *next = record + track->words;
+    while (record < enough && *record < known && lengths[*record]) {
+        struct track *track = tracks[*record];
+        size_t length = lengths[*record];
+        const uint64_t *readable = record;
 
-        *path++ = encode_way(&record_encoder->model, &outlook, track, record, &detours);
-        values = encode_values(track, record + FIRST_VALUE_WORD, values);
+        __builtin_prefetch((const char *)record + RECORD_PREFETCH_BYTES);
+        record += length;
+        if (RARELY(end - record < VALUE_STRIDE))
+            readable = memcpy(record_encoder->last_record, readable, length * sizeof *record);
+        encode_way(&record_encoder->model, &outlook, track, readable, &gathered);
+        encode_values(track, readable + FIRST_VALUE_WORD, &gathered);
         instructions += track->instr_count;
-        record = next;
     }
-
     record_encoder->model.outlook = outlook;
     record_encoder->instructions += instructions;
-    sections[SECTION_PATH].size = path - sections[SECTION_PATH].bytes;
-    sections[SECTION_DETOURS].size = detours - sections[SECTION_DETOURS].bytes;
-    sections[SECTION_VALUES].size = values - sections[SECTION_VALUES].bytes;
+    sections[SECTION_PATH].size += gathered.ways - first_way;
+    put_differences(&sections[SECTION_DETOURS], record_encoder->detours,
+                    gathered.detours - record_encoder->detours);
+    put_differences(&sections[SECTION_VALUES], record_encoder->steps,
+                    gathered.steps - record_encoder->steps);
     *words = record;
-    return path - first;
+    return gathered.ways - first_way;
 }

@@ -85,7 +85,7 @@ static bool on_notice(void *user, const struct notice *notice)
     }
     write_notice(&recorder->threads, &recorder->chunk_writer, &recorder->code.names, notice);
     // The program runs: from now on the file is a recording of it, however xtrace ends.
-    if (!recorder->chunk_writer.output_stream->begun)
+    if (!recorder->chunk_writer.queue.added)
         chunk_writer_flush(&recorder->chunk_writer);
     return !recorder->chunk_writer.failed;
 }

@@ -31,14 +31,27 @@ static void write_encoding(struct chunk_writer *chunk_writer, const struct xtrac
     chunk_writer_define(chunk_writer, RECORD_ENCODING);
 }
 
+// One that has no `op` yet has no number in the run either.
+uint32_t code_writer_number(const struct code_writer *writer, const struct xtrace_insn *insn)
+{
+    return insn->op && insn->number < writer->instructions.count
+               ? writer->instructions.items[insn->number]
+               : 0;
+}
+
 // Returns its number.
 static uint64_t write_instruction(struct code_writer *writer, struct chunk_writer *chunk_writer,
                                   const struct xtrace_insn *insn)
 {
-    uint64_t number, encoding;
+    uint64_t encoding;
 
-    if (!number_object(&writer->instructions, insn, &number))
-        return number;
+    while (writer->instructions.count <= insn->number)
+        ARRAY_PUSH(writer->instructions, 0);
+    if (writer->instructions.items[insn->number])
+        return writer->instructions.items[insn->number] - 1;
+
+    uint32_t number = writer->instruction_count++;
+    writer->instructions.items[insn->number] = number + 1;
 
     uint64_t module = write_module(&writer->names, chunk_writer, insn->module);
     if (number_object(&writer->encodings, insn->op, &encoding))
@@ -101,7 +114,7 @@ void write_path(struct code_writer *writer, struct chunk_writer *chunk_writer,
     put_number(record, path->words);
     put_number(record, path->instr_count);
     for (unsigned i = 0; i < path->instr_count; i++) {
-        put_signed(record, numbers[i] - (i ? numbers[i - 1] + 1 : writer->instructions.count));
+        put_signed(record, numbers[i] - (i ? numbers[i - 1] + 1 : writer->instruction_count));
         put_instr(record, path, i);
     }
     for (const struct source *source = path->sources + 1; source < path->sources + path->words;
@@ -121,7 +134,7 @@ void write_path(struct code_writer *writer, struct chunk_writer *chunk_writer,
     record_encoder_add_path(&chunk_writer->record_encoder, path);
 
     if (chunk_writer->record_encoder.model.tracks.count > MOST_DEFINITIONS ||
-        writer->instructions.count > MOST_DEFINITIONS)
+        writer->instruction_count > MOST_DEFINITIONS)
         chunk_writer_refuse(chunk_writer, "so much code");
 }
 
@@ -129,5 +142,5 @@ void code_writer_finish(struct code_writer *writer)
 {
     name_writer_finish(&writer->names);
     map_finish(&writer->encodings);
-    map_finish(&writer->instructions);
+    ARRAY_FINISH(writer->instructions);
 }

@@ -6,8 +6,10 @@
 // Zeroed, it is ready for use.
 struct code_writer {
     struct name_writer names;
-    struct map encodings, instructions; // their numbers
-    uint64_t address, displacement;     // past the last instruction; its offset less its address
+    struct map encodings;         // their numbers
+    ARRAY(uint32_t) instructions; // their numbers + 1, or 0; by their numbers in the run
+    uint32_t instruction_count;
+    uint64_t address, displacement; // past the last instruction; its offset less its address
     bool has_values;
 };
 
@@ -15,4 +17,6 @@ struct code_writer {
 void write_path(struct code_writer *writer, struct chunk_writer *chunk_writer,
                 const struct path *path);
 
+// The instruction's number in the recording + 1, or 0 if it has none.
+uint32_t code_writer_number(const struct code_writer *writer, const struct xtrace_insn *insn);
 void code_writer_finish(struct code_writer *writer);

@@ -8,7 +8,7 @@ static void write_named(void *user, const struct xtrace_insn *insn,
 {
     struct generated_writer *writer = user;
     struct buffer *record = &writer->chunk_writer->record;
-    uint64_t instruction = (uintptr_t)map_get(&writer->code->instructions, (uintptr_t)insn), number;
+    uint64_t instruction = code_writer_number(writer->code, insn), number;
 
     if (!instruction-- || !map_get(&writer->threads->paths, process->number) ||
         !map_add_key(&writer->named, (uint64_t)process->number << 32 | instruction))

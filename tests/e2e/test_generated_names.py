@@ -149,6 +149,14 @@ def test_a_name_may_hold_any_bytes():
     assert "\x1b" not in result.stderr and "[2J" in result.stderr
 
 
+def test_a_replay_that_ends_before_the_names_says_so():
+    traced("--trace=xtr:run.xtr", *runtime(AT_EXIT))
+    assert marked("--replay", "run.xtr") == (TWO_ROWS, [])
+    rows, remarks = marked("--limit=4", "--replay", "run.xtr")
+    assert rows == {"[jit]": 4} and "may have names for the code shown as [jit]" in remarks[0]
+    assert not trace("--count", MARKS, "--limit=4", "--replay", "run.xtr").stderr
+
+
 def test_events_that_came_before_the_name_get_a_warning():
     late = traced("--footprint", "--by=function", *runtime(AT_EXIT))
     assert "got its name only after it ran" in late.stderr

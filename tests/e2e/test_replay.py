@@ -3,7 +3,9 @@
 import gzip
 import json
 import os
+import re
 import shutil
+import time
 
 import pytest
 from harness import TESTDATA, XTRACE, build, cpu_has, run, start, tool, trace, xtrace
@@ -67,6 +69,27 @@ def test_of_either_engine(source, engine, tmp_path):
     live = outputs(tmp_path / "live", f"--trace=xtr:{recording}", build(source), engine=engine)
     assert live["report"]["engine"] == engine
     assert_same(live, outputs(tmp_path / "replayed", "--replay", recording))
+
+
+@pytest.mark.parametrize("kind", ["xtr", "xtr,values=1"])
+@pytest.mark.parametrize("source", ["counts/every_access.s", "behaviour/rep_fault_resume.c"])
+def test_counts_beside_a_recording_alone(source, kind, tmp_path):
+    """The engine then counts for itself, and the replay counts the path records."""
+    reports = ["--regs", "--branches", "--mem", "--opcodes"]
+    live = trace(*reports, f"--trace={kind}:{tmp_path}/run.xtr", build(source)).report
+    assert live["instructions"] and trace(*reports, "--replay", tmp_path / "run.xtr").report == live
+
+
+def test_every_pthread_call_has_its_times(tmp_path):
+    """Returns that end no such call are recorded without one."""
+    began = time.time_ns()
+    program = build("stream/pthread_calls.c", "-pthread")
+    xtrace(f"--trace=xtr:{tmp_path}/run.xtr", program)
+    text = xtrace("--trace=sync:-", "--replay", tmp_path / "run.xtr").stdout
+    times = [int(stamp) for stamp in re.findall(r" --(\d+)", text)]
+    assert len(times) > 20 and all(
+        began - 10**9 < stamp < time.time_ns() + 10**9 for stamp in times
+    )
 
 
 def test_a_stock_program_in_many_chunks(tmp_path):

@@ -58,6 +58,21 @@ def test_a_recording_of_a_window_has_its_values(rep, tmp_path):
         assert "rep movsb" in live or "rep stosw" in live
 
 
+def test_each_window_has_the_values_of_its_instructions(engine, tmp_path):
+    program, known = build("values/known.s"), known_notes()
+    windows = [(20, 11), (0, 3), (2, 22), (len(known) - 5, 5)]
+    options = [f"--window={skip}:{length}" for skip, length in windows]
+    whole = record(tmp_path, program, engine=engine)
+    for source in ([f"--engine={engine}", program], ["--replay", whole]):
+        traces = [f"--trace={kind},values=1:{tmp_path}/%w.{kind}" for kind in ("text", "xtr")]
+        assert xtrace(*options, *traces, *source).returncode == 0
+        for number, (skip, length) in enumerate(windows):
+            text = (tmp_path / f"{number}.text").read_text()
+            replayed = xtrace(TEXT, "--replay", tmp_path / f"{number}.xtr").stdout
+            assert notes_by_instruction(text) == known[skip:][:length]
+            assert notes_by_instruction(replayed) == known[skip:][:length]
+
+
 @needs_avx512
 def test_each_active_lane_has_its_value(engine):
     text = xtrace(TEXT, build("lanes/avx512.s"), engine=engine).stdout

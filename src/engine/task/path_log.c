@@ -39,19 +39,25 @@ static uint64_t time_of(struct thread *thread, uint64_t count)
     return thread->path_log.latest_time;
 }
 
-static void convert_times(struct thread *thread, uint64_t *record, const uint64_t *end)
+void path_log_convert_times(struct thread *thread, uint64_t *record, const uint64_t *enough,
+                            const uint64_t *end)
 {
     const struct path_table *paths = &thread->process->run->sink->inventory->paths;
     bool updated = false;
 
-    for (const struct path *path; (path = path_of(paths, record, end)); record += path->words) {
-        if (!path->is_timed)
+    for (size_t words; record < enough; record += words) {
+        const struct path *path = path_of(paths, record, end);
+
+        if (!path && *record != NAME_RECORD)
+            return;
+        words = path ? path->words : NAME_RECORD_WORDS;
+        if (!path || !path->is_timed)
             continue;
         if (!updated)
             update_scale(&thread->process->run->time_scale);
         updated = true;
         for (unsigned word = 1; word < path->words; word++) {
-            if (source_is_time(path->sources[word].kind))
+            if (source_is_time(path->sources[word].kind) && record[word])
                 record[word] = time_of(thread, record[word]);
         }
     }
@@ -68,7 +74,7 @@ static void deliver(struct thread *thread, uint64_t *words, size_t count, bool h
 
     enum phase before = stats_switch(&run->stats, PHASE_COUNTING);
     if (has_times)
-        convert_times(thread, words, words + count);
+        path_log_convert_times(thread, words, words + count, words + count);
     sink->records(sink->user, thread->record, words, count, stepped);
     stats_switch(&run->stats, before);
 }
@@ -139,6 +145,7 @@ void path_log_begin(struct thread *thread, struct code *code)
         cpu.vectors = &vectors;
     }
     cpu.rip = code->insn.address;
+    path_log->has_stepped_entry |= path->instrs->probes & PROBE_ENTRY;
     path_log->downward = cpu.rflags & DIRECTION_FLAG;
     for (unsigned word = 1; word < path->words; word++)
         path_log->words[word] = value_before(thread, &path->sources[word], &cpu);

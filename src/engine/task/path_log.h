@@ -16,8 +16,11 @@ void path_log_syscall(struct thread *thread, struct code *code, uint64_t number,
 // Delivers what path_log_end has held back.
 void path_log_flush(struct thread *thread);
 
-// Delivers path records from the cache, and the notices of the marks among them. Their times are
-// time stamp counts, and are converted in place.
+// Turns time stamp counts into nanoseconds, in the path records that begin before `enough`.
+void path_log_convert_times(struct thread *thread, uint64_t *record, const uint64_t *enough,
+                            const uint64_t *end);
+// Delivers path records from the cache, and the notices of the marks among them. With `has_times`,
+// their times are still to be converted.
 void path_log_records(struct thread *thread, uint64_t *words, size_t count, bool has_times);
 
 // `parent` is NULL except at the start of a thread that a traced one has made.

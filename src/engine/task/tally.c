@@ -31,14 +31,14 @@ static void deliver(struct thread *thread, struct code *code, struct xtrace_tall
     if (!run->sink->tally)
         return;
     run->instructions += tally->executions;
-    if (run->sink->detail < DETAIL_PATH && run->sink->sum &&
+    if (sink_takes_tallies(run->sink) && run->sink->sum &&
         template_sums_add(&run->sums, code, tally))
         return;
     tally->insn = code_insn(code);
     tally->thread = thread->record;
     if (tally->insn->op->undecoded)
         warn_of_undecoded(run, tally->insn);
-    if (run->sink->detail < DETAIL_PATH)
+    if (sink_takes_tallies(run->sink))
         run->sink->tally(run->sink->user, tally, stepped);
 }
 

@@ -139,6 +139,9 @@ struct path_log {
     uint64_t latest_time;
     uint64_t clock;   // its instructions that are in no path record; in its context while IN_CACHE
     bool owes_record; // the next instruction must have a path record
+    // See engine/cache/translate/record_times.h.
+    uint64_t open_call;
+    bool has_stepped_entry;
 };
 
 // What precedes the abort handler of every restartable sequence, by convention.

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "decode/decode.h"
+#include "recording/differences.h"
 #include "recording/player.h"
 #include "recording/run_facts.h"
 #include "recording/write_code.h"
@@ -129,6 +130,43 @@ static const struct path *random_path(void)
     return path_intern(&test_inventory.paths, instrs, count, false, true);
 }
 
+static void differences_are_the_same_on_any_cpu(void **state)
+{
+    enum { COUNT = 8 * 500 + 3 };
+    static uint64_t differences[COUNT];
+    static uint8_t each[COUNT * LONGEST_NUMBER + DIFFERENCES_SLACK], together[sizeof each];
+
+    (void)state;
+    for (size_t i = 0; i < COUNT; i++) {
+        differences[i] = i < 128 ? (UINT64_C(1) << i / 2) - i % 2 : random_number();
+        differences[i] = rand_r(&seed) % 2 ? -differences[i] : differences[i];
+    }
+
+    size_t size = differences_store_each(each, differences, COUNT) - each;
+    assert_int_equal(differences_store(together, differences, COUNT) - together, size);
+    assert_memory_equal(together, each, size);
+}
+
+// Enough chunks to go round the queue several times, on what seem to be three CPUs.
+static void a_worker_keeps_the_chunks_in_order(void **state)
+{
+    word_list played = {0};
+    struct tape tape;
+
+    (void)state;
+    begin(&tape);
+    for (int cpu = 0; cpu < 3; cpu++)
+        CPU_SET(cpu, &tape.chunk_writer.queue.cpus);
+    while (tape.chunk_writer.chunk_number < 6 * QUEUED_CHUNKS) {
+        static uint8_t filling[100000];
+
+        put_bytes(&tape.chunk_writer.record, filling, sizeof filling);
+        chunk_writer_event(&tape.chunk_writer, (enum record_kind)UINT8_MAX);
+    }
+    assert_true(tape.chunk_writer.queue.has_worker);
+    assert_true(end_and_play(&tape, &played));
+}
+
 static void any_records_come_back(void **state)
 {
     const struct path *paths[PATHS];
@@ -229,6 +267,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_are_as_specified),
+        cmocka_unit_test(differences_are_the_same_on_any_cpu),
+        cmocka_unit_test(a_worker_keeps_the_chunks_in_order),
         cmocka_unit_test(any_records_come_back),
         cmocka_unit_test(only_optional_records_may_be_unknown),
         cmocka_unit_test(what_is_undefined_or_past_a_limit_is_refused),

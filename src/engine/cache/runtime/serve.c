@@ -8,6 +8,7 @@
 #include "engine/cache/runtime/profile.h"
 #include "engine/cache/runtime/ring.h"
 #include "engine/cache/translate/link.h"
+#include "util/clock.h"
 
 // Once there are many threads, those in a system call are left to trap.
 enum { FEW_POLLED = 16 };
@@ -105,16 +106,29 @@ static uint64_t serve_request(struct thread_context *context)
     return cache->translator.arena.address + place;
 }
 
+// Path records can leave us no idle time for the profile, though hot paths would make them fewer.
+static void keep_profile_going(struct cache *cache, size_t words_delivered)
+{
+    enum { WORDS_PER_TURN = 1024 };
+
+    for (size_t turns = words_delivered / WORDS_PER_TURN; turns; turns--) {
+        uint64_t now = clock_now();
+
+        if (profile_work(cache, now) > now)
+            return;
+    }
+}
+
 // The thread runs on while its path records are delivered.
 static void give_answer(struct thread_context *context, uint64_t address, bool is_stopped)
 {
-    struct ring_records full =
-        ring_is_full(context) ? ring_turn(context) : (struct ring_records){0};
+    struct ring_records written = ring_collect(context);
 
     __atomic_store_n(&context->memory->answer, address, __ATOMIC_RELEASE);
     if (is_stopped)
         thread_go_on(context->thread, PTRACE_CONT, 0);
-    ring_deliver(context, full);
+    ring_deliver(context, written);
+    keep_profile_going(context->cache, written.count);
 }
 
 static bool poll_once(struct server *server)

@@ -11,14 +11,16 @@
 #include "decode/shape.h"
 #include "engine/code/syscall_class.h"
 
-// The third byte of a ring's head tells which block it is in, or that it has run past one.
-enum { CONTEXT_BYTES = 9 << 19, RING_BLOCK_BYTES = 1 << 16 };
+enum { CONTEXT_BYTES = 11 << 19 };
+// The third byte of a ring's head tells which sector it is in. A block is some whole sectors, and
+// its last path record runs on into a spare one.
+enum { RING_SECTOR_BYTES = 1 << 16, RING_BLOCK_SECTORS = 8 };
 // We were the last to have the lines ahead of the head, perhaps on a CPU that is far away.
 enum { RING_PREFETCH_BYTES = 1024 };
 enum { CONTEXT_RETURN_STUBS = 256 };
 // As many as fill the room up to the first block.
 enum {
-    CONTEXT_VALUES = (RING_BLOCK_BYTES - 512 - LOW_DESCRIPTORS) / 8 - 2 * CONTEXT_RETURN_STUBS - 7
+    CONTEXT_VALUES = (RING_SECTOR_BYTES - 768 - LOW_DESCRIPTORS) / 8 - 2 * CONTEXT_RETURN_STUBS - 8
 };
 
 // Code that coasts makes a request once the clock has reached this.
@@ -47,10 +49,9 @@ struct context_memory {
 
     // For recording.
     uint64_t fs_base, syscall_number, syscall_time;
-    uint64_t clock;        // the instructions that are in no path record: see clock.c
-    uint64_t head;         // the slot at which the next path record goes
-    uint32_t has_times;    // some path record in the block holds a time
-    bool is_past_block[8]; // indexed by the third byte of `head`
+    uint64_t clock;                   // the instructions that are in no path record: see clock.c
+    uint64_t head;                    // the slot at which the next path record goes
+    uint32_t first_timed, last_timed; // the slots of such path records as hold a time, or 0
 
     // For a repeatable run: see budget.h.
     int64_t budget;
@@ -72,9 +73,10 @@ struct context_memory {
     uint64_t model_stack_end;           // where the program finds that
     uint64_t model_stack[3];
 
-    uint64_t values[CONTEXT_VALUES]; // the path record so far
-    uint8_t blocks[2]
-                  [2 * RING_BLOCK_BYTES]; // the last path record of one runs on into its spare half
+    uint64_t open_call;                // see record_times.h
+    bool is_past_block[UINT8_MAX + 1]; // indexed by the third byte of `head`
+    uint64_t values[CONTEXT_VALUES];   // the path record so far
+    uint8_t blocks[2][(RING_BLOCK_SECTORS + 1) * RING_SECTOR_BYTES];
 
     uint64_t count_slots[];
 };
@@ -83,7 +85,7 @@ struct context_memory {
 #define SPILL_SLOT(reg) (SLOT(spilled) + (uint32_t)sizeof(uint64_t) * (reg))
 #define VALUE_SLOT(word) (SLOT(values) + (uint32_t)sizeof(uint64_t) * (word))
 #define SLOT_OF_COUNT(count_slot) (SLOT(count_slots) + (uint32_t)sizeof(uint64_t) * (count_slot))
-_Static_assert(SLOT(blocks) == RING_BLOCK_BYTES, "blocks begin at multiples of their size");
+_Static_assert(SLOT(blocks) == RING_SECTOR_BYTES, "blocks begin with a sector");
 
 // The two tables of lookups belong to the address space, but end every context, within reach of gs.
 enum {

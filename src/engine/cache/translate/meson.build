@@ -22,6 +22,7 @@ sources += files(
   'model_routines.c',
   'name_records.c',
   'record_paths.c',
+  'record_times.c',
   'record_values.c',
   'relocate.c',
   'returns.c',

@@ -9,6 +9,7 @@
 #include "engine/cache/translate/fragment.h"
 #include "engine/cache/translate/fragment_plan.h"
 #include "engine/cache/translate/instrumentation.h"
+#include "engine/cache/translate/record_times.h"
 #include "engine/cache/translate/record_values.h"
 #include "engine/cache/translate/translator.h"
 #include "engine/cache/translate/x86.h"
@@ -29,6 +30,9 @@ const struct path *recorded_path(const struct translator *translator,
         wanted = code_probes(fragment->instrs[i].code, translator->sink);
     if (!wanted)
         return NULL;
+    if (fragment->path && done && !unfinished)
+        return path_intern_start(&translator->sink->inventory->paths, fragment->path, done, taken,
+                                 sink_takes_addresses(translator->sink));
     for (unsigned i = 0; i < done; i++) {
         const struct fragment_instr *instr = &fragment->instrs[i];
 
@@ -135,8 +139,7 @@ static void put_aside(struct emitter *emitter, const struct fragment *fragment, 
         break;
     case SOURCE_TIME:
     case SOURCE_RETURN_TIME: // a fragment begins after its system call
-        emit_spill(emitter, BIT(RAX) | BIT(RDX));
-        record_time(emitter, fragment, source->instr, slot);
+        record_time_word(emitter, fragment, word);
         break;
     default: // the instruction's own code has these, or the exit
         break;
@@ -153,11 +156,12 @@ static uint32_t plan_record(struct translator *translator, struct fragment *frag
                             struct fragment_plan *plan)
 {
     unsigned count = fragment->instr_count;
-    const struct path *path =
-        count ? recorded_path(translator, fragment, count, fragment->instrs[count - 1].taken, false)
-              : NULL;
+    const struct path *path = NULL;
 
     (void)plan;
+    fragment->path = NULL; // or recorded_path would take it for this plan's
+    if (count)
+        path = recorded_path(translator, fragment, count, fragment->instrs[count - 1].taken, false);
     fragment->path = path;
     for (unsigned word = 1; path && word < path->words; word++)
         instr_instrument(&fragment->instrs[path->sources[word].instr], INSTRUMENT_RECORD);
@@ -176,8 +180,10 @@ static void put_values_aside(struct emitter *emitter, struct fragment *fragment,
 
 static void put_target_aside(struct emitter *emitter, struct fragment *fragment, unsigned index)
 {
-    if (fragment->path && fragment->path->instrs[index].target)
-        x86_store(emitter->out, VALUE_SLOT(fragment->path->instrs[index].target), R11);
+    if (!fragment->path || !fragment->path->instrs[index].target)
+        return;
+    x86_store(emitter->out, VALUE_SLOT(fragment->path->instrs[index].target), R11);
+    record_end_of_call(emitter, &fragment->path->instrs[index]);
 }
 
 static uint32_t plan_exit_record(struct translator *translator, struct exit *exit)
@@ -195,8 +201,7 @@ static void copy_into_ring(struct emitter *emitter, struct exit *exit, struct on
     emit_spill(emitter, LOOKUP_REGISTERS);
 
     enum general scratch = emit_spill_any(emitter, BIT(RCX), onward.busy);
-    if (path->is_timed)
-        x86_store_u32(out, SLOT(has_times), true);
+
     x86_load(out, RCX, SLOT(head));
 
     x86_prefetch(out, x86_at_slot(RCX, RING_PREFETCH_BYTES));

@@ -10,6 +10,8 @@
 
 // A tenth of a millisecond or so, after which we are probably not running at all.
 enum { MOST_SPINS = 4000 };
+// We may be busy with a block of path records for much longer.
+enum { MOST_SPINS_WITH_RECORDS = 32 * MOST_SPINS };
 
 // Asks through the context, which is much quicker than a stop if we are polling.
 static void write_request(struct emitter *emitter)
@@ -34,7 +36,8 @@ static void write_request(struct emitter *emitter)
     emit_spill(emitter, BIT(RAX) | BIT(RCX));
     x86_set(out, RCX, ANSWER_AWAITED);
     x86_store(out, SLOT(answer), RCX);
-    x86_set(out, RAX, MOST_SPINS);
+    x86_set(out, RAX,
+            sink_takes_records(emitter->translator->sink) ? MOST_SPINS_WITH_RECORDS : MOST_SPINS);
 
     uint32_t spin = out->at;
     x86_load_u32(out, RCX, SLOT(patience));

@@ -84,7 +84,7 @@ void translator_finish(struct translator *translator);
 // Whether instructions are counted in count slots, rather than from path records.
 static inline bool translator_tallies(const struct translator *translator)
 {
-    return translator->sink->detail < DETAIL_PATH;
+    return sink_takes_tallies(translator->sink);
 }
 
 // The exit that a context's request names, or NULL.
