@@ -1,3 +1,4 @@
+// The life of a cache and its threads' contexts, and how it follows its address space.
 #include "engine/cache/runtime/cache.h"
 
 #include <sys/syscall.h>
@@ -12,15 +13,11 @@
 #include "engine/cache/runtime/pages.h"
 #include "engine/cache/runtime/profile.h"
 #include "engine/cache/runtime/serve.h"
-#include "engine/cache/runtime/settle.h"
 #include "engine/cache/runtime/thread_context.h"
 #include "engine/cache/translate/link.h"
 #include "engine/cache/translate/returns.h"
 #include "engine/cache/translate/routines.h"
-#include "engine/task/cpu_share.h"
 #include "engine/task/own_calls.h"
-#include "engine/task/path_log.h"
-#include "engine/task/signals.h"
 #include "util/message.h"
 
 static void on_begin(void *cache)
@@ -141,13 +138,7 @@ static void reset_returns(struct thread_context *context)
     returns_reset(&context->cache->translator, context->memory, context->address);
 }
 
-static bool decline(struct thread *thread, enum decline reason)
-{
-    thread->declined_for = reason;
-    return false;
-}
-
-static bool provide_context(struct thread *thread)
+bool cache_provide_context(struct thread *thread)
 {
     struct space *space = thread->process->space;
 
@@ -164,12 +155,12 @@ static bool provide_context(struct thread *thread)
             inline_filters_begin(thread->context);
         }
     }
-    return thread->context || decline(thread, DECLINE_NO_MEMORY);
+    return thread->context;
 }
 
 void cache_grow_early(struct thread *thread)
 {
-    if (!provide_context(thread))
+    if (!cache_provide_context(thread))
         return;
 
     struct cache *cache = thread->context->cache;
@@ -199,173 +190,9 @@ bool cache_flush(struct cache *cache)
     return true;
 }
 
-// All other threads of a repeatable run are stopped, so this flush does not have to wait.
-static void start_paying_if_due(struct cache *cache, const struct thread *thread)
-{
-    if (!cache->translator.has_budget && budget_must_be_paid(cache, thread))
-        cache->translator.has_budget = cache_flush(cache);
-}
-
 void cache_update_time(struct thread *thread)
 {
     budget_charge_counts(thread);
-}
-
-static bool make_room(struct cache *cache, struct thread *thread)
-{
-    start_paying_if_due(cache, thread);
-    if (!cache->translator.flushing && !arena_has_room(&cache->translator.arena))
-        arena_memory_grow(cache, thread);
-    return link_has_room(&cache->translator) || cache_flush(cache) ||
-           decline(thread, DECLINE_FLUSH);
-}
-
-static struct fragment *translate_entry(struct cache *cache, uint64_t address)
-{
-    enum phase before = stats_switch(&cache->run->stats, PHASE_TRANSLATING);
-    struct fragment *fragment = link_fragment(&cache->translator, address);
-
-    stats_switch(&cache->run->stats, before);
-    return fragment;
-}
-
-bool cache_prepare(struct thread *thread)
-{
-
-    if (thread->regs.eflags & TRAP_FLAG)
-        return decline(thread, DECLINE_TRAP_FLAG);
-    if (thread->path_log.owes_record)
-        return decline(thread, DECLINE_FIRST);
-    if (budget_is_low(thread))
-        return decline(thread, DECLINE_BUDGET);
-    if (thread->regs.gs)
-        return decline(thread, DECLINE_GS);
-    if (!registers_have_settable_bases(&thread->regs))
-        return decline(thread, DECLINE_BASE);
-    // A copied call leaves another return address on the stack than on the shadow stack.
-    if (thread->has_shadow_stack)
-        return decline(thread, DECLINE_SHADOW_STACK);
-    if (!provide_context(thread))
-        return false;
-    if (!gaps_admit(thread))
-        return decline(thread, DECLINE_FLUSH);
-    if (!make_room(thread->context->cache, thread))
-        return false;
-
-    struct thread_context *context = thread->context;
-    struct fragment *fragment = translate_entry(context->cache, thread->regs.rip);
-    if (fragment->declined && decline_holds_once(fragment->declined_for))
-        link_drop(&context->cache->translator, fragment);
-    if (fragment->declined)
-        return decline(thread, fragment->declined_for);
-
-    context->gs_base = thread->regs.gs_base;
-    path_log_flush(thread);
-    context->memory->fs_base = thread->regs.fs_base;
-    context->memory->spilled[R11] = thread->regs.r11; // the fragment may have it spilled
-    context->memory->in_syscall = 0;
-    budget_lend(thread);
-    cpu_share_end(&thread->process->run->cpu_share);
-    signals_set_mask(thread, MASK_FOR_CODE);
-    gaps_grant(context);
-    inline_filters_enter(context);
-    serve_add(context);
-
-    // Nothing can fail from here on, so a settled thread never has these registers.
-    thread->regs.gs_base = context->address;
-    thread->regs.rip = context->cache->translator.arena.address + fragment->entry;
-    thread->regs.orig_rax = -1;
-    thread->regs.eflags &= ~RESUME_FLAG;
-    thread->regs_changed = true;
-    return true;
-}
-
-// Whoever has asked the thread to stop takes this stop for that.
-bool cache_answer_trap(struct thread *thread, const siginfo_t *signal)
-{
-    return signal->si_signo == SIGTRAP && signal->si_code == SI_KERNEL && !thread->is_wanted &&
-           !thread->must_pause && !thread->process->leaving && serve_stopped(thread->context);
-}
-
-static bool stopped_at_our_trap(const struct thread *thread, const siginfo_t *signal)
-{
-    const struct arena *arena = &thread->context->cache->translator.arena;
-
-    return signal && signal->si_signo == SIGTRAP && signal->si_code == SI_KERNEL &&
-           thread->regs.rip - arena->address - 1 < arena->used &&
-           x86_follows_trap(arena, thread->regs.rip - arena->address);
-}
-
-// The trap of a suspended fragment comes before all of it, even a leading jump, which has no code
-// and so has completed by what the state map says.
-static struct state_entry mind_suspension(struct state_entry state, uint32_t place)
-{
-    struct fragment *fragment = state.kind == STATE_LEAVING  ? state.exit->from
-                                : state.kind < STATE_LEAVING ? state.fragment
-                                                             : NULL;
-
-    if (!fragment || !fragment->suspensions || fragment->entry != place)
-        return state;
-    return (struct state_entry){.offset = place,
-                                .spilled = fragment->spilled,
-                                .kind = STATE_ARRIVING,
-                                .fragment = fragment};
-}
-
-static bool asks_for_step(const struct state_entry *trap, const struct thread_context *context)
-{
-    if (trap->kind == STATE_REQUESTING)
-        return context->memory->request == REQUEST_SYSCALL;
-
-    return trap->kind == STATE_SYSCALL_STOP || trap->kind == STATE_BEFORE;
-}
-
-bool cache_settle(struct thread *thread, siginfo_t *signal)
-{
-    struct thread_context *context = thread->context;
-    const struct arena *arena = &context->cache->translator.arena;
-    bool trapped = stopped_at_our_trap(thread, signal);
-
-    // The trap of a suspended fragment stands in place of its first instruction.
-    thread->regs.rip -= trapped;
-
-    const struct state_entry *found = arena_find_state(arena, thread->regs.rip);
-
-    // If it was killed before it took our registers, it still stands where it was last settled.
-    bool has_run = found && !thread->regs_refused;
-
-    serve_remove(context);
-    thread->regs.gs_base = context->gs_base;
-    thread->regs_changed = true;
-    if (!has_run) {
-        gaps_take_account(context);
-        return false;
-    }
-
-    bool is_filtering = found->kind == STATE_FILTERING; // it traps only to have its log emptied
-    struct state_entry state = mind_suspension(*found, thread->regs.rip - arena->address);
-
-    state = inline_filters_stop(thread, model_state_finish(thread, state));
-
-    // Only the CPU's faults set the resume flag. Other signals can look like faults, but would not
-    // recur if the instruction were stepped.
-    bool faulted = signal && signal_is_synchronous(signal) && signal->si_signo != SIGTRAP &&
-                   (thread->regs.eflags & RESUME_FLAG);
-    budget_take_back(thread, &state);
-    settle_at(thread, &state);
-    gaps_take_account(context);
-
-    if (trapped && state.kind == STATE_REQUESTING && !thread->process->leaving)
-        serve_late(context);
-
-    if (signal && signal->si_signo == SIGSYS && signal_is_synchronous(signal)) {
-        signal->si_call_addr = (void *)thread->regs.rip;
-        tracee_set_signal(thread->tid, signal);
-        return false;
-    }
-    thread->step_next = faulted || (trapped && !is_filtering && asks_for_step(&state, context));
-    thread->declined_for = thread->budget.is_low ? DECLINE_BUDGET : DECLINE_INSTRUCTION;
-    return trapped || faulted;
 }
 
 void cache_tally(struct thread *thread)

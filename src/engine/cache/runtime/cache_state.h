@@ -26,3 +26,7 @@ struct cache {
     struct profile profile;
     struct slot_costs slot_costs;
 };
+
+// Gives a settled thread a context, and its address space a cache, unless they have them. False if
+// there is no memory for that.
+bool cache_provide_context(struct thread *thread);

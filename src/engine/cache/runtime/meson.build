@@ -2,6 +2,8 @@ sources += files(
   'arena_memory.c',
   'budget_transfer.c',
   'cache.c',
+  'cache_entry.c',
+  'cache_stop.c',
   'call_sources.c',
   'clearance.c',
   'count_reader.c',

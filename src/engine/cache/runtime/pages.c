@@ -21,7 +21,8 @@ static void read_page(struct memory *memory, struct page *page)
         page->mapping = *mapping;
 }
 
-struct page *pages_get(struct pages *pages, uint64_t address)
+// The page at an address, read if it is new or can change.
+static struct page *page_at(struct pages *pages, uint64_t address)
 {
     struct page *page = map_get(&pages->by_number, address / PAGE_BYTES);
 
@@ -44,7 +45,7 @@ static struct page *depend_on(struct pages *pages, struct fragment *fragment, ui
     if (pages->latest && pages->latest->address / PAGE_BYTES == address / PAGE_BYTES)
         return pages->latest;
 
-    struct page *page = pages_get(pages, address);
+    struct page *page = page_at(pages, address);
     if (!page->fragments.count || page->fragments.items[page->fragments.count - 1] != fragment)
         ARRAY_PUSH(page->fragments, fragment);
     return pages->latest = page;

@@ -27,8 +27,6 @@ void pages_begin(struct pages *pages);
 struct fragment_instr pages_fetch(struct pages *pages, struct fragment *fragment, uint64_t address);
 void pages_depend(struct pages *pages, struct fragment *fragment, const struct code *code);
 
-// The page at an address, read if it is new or can change.
-struct page *pages_get(struct pages *pages, uint64_t address);
 // Frees a page that is in no map, and has the translator, unless it is NULL, drop its fragments.
 void page_discard(struct page *page, struct translator *translator);
 
