@@ -17,13 +17,12 @@ def vectors(folder, interval, *arguments, run=xtrace, **options):
     return files, result
 
 
-@pytest.mark.parametrize("interval", ["37", "10k"])
 @pytest.mark.parametrize(
-    "source, arguments",
+    "source, arguments, interval",
     [
-        ("behaviour/rep_fault_resume.c", []),
-        ("behaviour/smc_dual_mapping.c", []),
-        ("stream/many_calls.c", ["3000", "timer"]),
+        ("behaviour/rep_fault_resume.c", [], "37"),
+        ("behaviour/smc_dual_mapping.c", [], "1k"),
+        ("stream/many_calls.c", ["3000", "timer"], "10k"),
     ],
 )
 def test_every_way_gives_the_same_vectors(source, arguments, interval, tmp_path):

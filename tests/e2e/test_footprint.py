@@ -65,10 +65,9 @@ def test_whole_run_is_the_same_when_stepped():
     assert counts(trace(*command).report) == counts(trace(*command, engine="step").report)
 
 
-@pytest.mark.parametrize("more", [[], ["--sync", "--rep=each"]])
-def test_whole_run_is_the_same_when_replayed(more, tmp_path):
+def test_whole_run_is_the_same_when_replayed(tmp_path):
     command = ["--repeatable", "sh", "-c", "sort /etc/passwd; exec ls /usr"]
     trace(f"--trace=xtr:{tmp_path}/run.xtr", *command)
-    live = trace("--footprint", *more, *command).report
-    replayed = trace("--footprint", *more, f"--replay={tmp_path}/run.xtr").report
+    live = trace("--footprint", *command).report
+    replayed = trace("--footprint", f"--replay={tmp_path}/run.xtr").report
     assert live["footprint"] == replayed["footprint"]

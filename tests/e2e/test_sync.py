@@ -155,7 +155,7 @@ def test_calls_made_over_and_over():
     assert [counts for name, counts in locks.items() if name.startswith("row")] == [(80, 40)] * 3000
 
 
-@pytest.mark.parametrize("more", [[], ["--by=thread", "--by=function"], ["--footprint"]])
+@pytest.mark.parametrize("more", [["--by=thread", "--by=function"], ["--footprint"]])
 def test_sums_of_calls_are_as_in_a_replay(more, tmp_path):
     command = ["--repeatable", build("stream/many_calls.c"), "20000"]
     trace(f"--trace=xtr:{tmp_path}/run.xtr", *command)

@@ -4,12 +4,14 @@ static const struct instrumentation *const all[INSTRUMENTATIONS] = {
     [INSTRUMENT_GUARD] = &guard_instrumentation,  [INSTRUMENT_BUDGET] = &budget_instrumentation,
     [INSTRUMENT_NAME] = &name_instrumentation,    [INSTRUMENT_RECORD] = &record_instrumentation,
     [INSTRUMENT_MODELS] = &model_instrumentation, [INSTRUMENT_CLOCK] = &clock_instrumentation,
-    [INSTRUMENT_SPANS] = &span_instrumentation,   [INSTRUMENT_COUNT] = &count_instrumentation,
+    [INSTRUMENT_COUNT] = &count_instrumentation,
 };
 
-// Path records are written in one of three ways.
+// Some share a place, and the sink decides which of them runs.
 static const struct instrumentation *hooks_of(const struct translator *translator, unsigned id)
 {
+    if (id == INSTRUMENT_SPANS && translator->sink->spans)
+        return &span_instrumentation;
     if (id == INSTRUMENT_RECORD && translator->sink->routes)
         return &bare_record_instrumentation;
     return id == INSTRUMENT_RECORD && translator->sink->call_sum ? &call_filter_instrumentation

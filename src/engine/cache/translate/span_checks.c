@@ -174,8 +174,7 @@ static uint32_t pick_instrs(struct translator *translator, struct fragment *frag
     uint32_t checks = 0;
 
     (void)plan;
-    if (!translator->sink->spans)
-        return 0;
+    (void)translator;
     span_list_init(&list, fragment, 0);
     for (struct fragment_instr *instr = fragment->instrs; list.done < fragment->instr_count;
          instr++) {
@@ -217,7 +216,8 @@ static uint32_t plan_exit_checks(struct translator *translator, struct exit *exi
 {
     struct span_list list;
 
-    if (!translator->sink->spans || exit->path)
+    (void)translator;
+    if (exit->path)
         return 0;
     span_list_init(&list, exit->from, exit->done);
     return list.unchecked ? MOST_FRAME_BYTES + list.unchecked * MOST_CHECK_BYTES : 0;
