@@ -2,10 +2,10 @@
 // later supply in place of the files.
 #pragma once
 
+#include "symbols/function_starts.h"
 #include "symbols/lack.h"
 #include "symbols/symbols.h"
 #include "symbols/table.h"
-#include "symbols/unwind.h"
 
 struct module_table;
 

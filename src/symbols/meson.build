@@ -1,8 +1,12 @@
 sources += files(
+  'adopted.c',
+  'catalogue.c',
   'debug_file.c',
   'demangle.c',
   'die_names.c',
   'frame_rules.c',
+  'function_names.c',
+  'function_starts.c',
   'go_table.c',
   'image.c',
   'inline_ranges.c',
@@ -18,7 +22,6 @@ sources += files(
   'symbols.c',
   'table.c',
   'unpack.c',
-  'unwind.c',
 )
 libraries += [
   dependency('libelf', version: '>= 0.171'),

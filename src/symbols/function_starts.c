@@ -1,4 +1,4 @@
-#include "symbols/unwind.h"
+#include "symbols/function_starts.h"
 
 #include <dwarf.h>
 #include <string.h>
