@@ -67,7 +67,9 @@ static bool unpack_section(Elf_Scn *section, GElf_Shdr *header, size_t size)
 void unpack_zstd_sections(Elf *elf, struct lack *lack)
 {
     static const char *const names[] = {".debug_info", ".debug_abbrev",   ".debug_line",
-                                        ".debug_str",  ".debug_line_str", ".debug_str_offsets"};
+                                        ".debug_str",  ".debug_line_str", ".debug_str_offsets",
+                                        ".debug_addr", ".debug_ranges",   ".debug_rnglists",
+                                        ".debug_frame"};
 
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         GElf_Shdr header;

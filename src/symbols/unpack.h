@@ -9,6 +9,6 @@
 // The ELF file of symbols in .gnu_debugdata, or NULL.
 Elf *unpack_mini_debug_info(Elf *elf, struct lack *lack);
 
-// Makes the sections that lines need look as if they had never been compressed with zstd, which
+// Makes the sections that we read look as if they had never been compressed with zstd, which
 // elfutils reads only from 0.189 on, and only if built to.
 void unpack_zstd_sections(Elf *elf, struct lack *lack);

@@ -95,6 +95,23 @@ def test_every_form_of_dwarf_gives_the_same_stacks(compiler, flags, tmp_path):
     assert stacks(*MARKS, compile_in(tmp_path, compiler, flags)) == STACKS
 
 
+@pytest.mark.parametrize(
+    "compiler, flags", [("gcc", "-gdwarf-4"), ("gcc", "-gdwarf-5"), ("clang", "-gdwarf-5")]
+)
+def test_the_dwarf_may_be_compressed_with_zstd(compiler, flags, tmp_path):
+    if "zstd" not in run([tool("objcopy"), "--help"]).stdout:
+        pytest.skip("objcopy has no zstd")
+    program = compile_in(tmp_path, compiler, flags)
+    # A section is compressed only if that makes it smaller.
+    (tmp_path / "zeros").write_bytes(bytes(4096))
+    sections = run([tool("readelf"), "-SW", program]).stdout
+    for name in re.findall(r"\.debug_(?:rnglists|ranges|addr)\b", sections):
+        shell(f"objcopy --dump-section {name}=part app && cat zeros >>part", tmp_path)
+        shell(f"objcopy --update-section {name}=part app", tmp_path)
+    shell("objcopy --compress-debug-sections=zstd app", tmp_path)
+    assert stacks(*MARKS, program) == STACKS
+
+
 def test_the_dwarf_may_be_in_other_files(tmp_path):
     program = compile_in(tmp_path, "gcc", "-gdwarf-4")
     shell(f"cp app twin; {tool('dwz')} -m shared -M shared app twin", tmp_path)
