@@ -10,7 +10,7 @@
 
 // Decodes the instruction that begins at `bytes`, of which `size` (1 or more) can be read.
 // Never NULL: bytes that no decoder knows give an `undecoded` record that holds up to
-// XTRACE_MAX_LENGTH of them. Each call makes a new record, which lives until xtrace exits.
+// XTRACE_MAX_LENGTH of them. Each call makes a record, which lives as long as the decoder.
 const struct xtrace_op *decode(struct decoder *decoder, const uint8_t *bytes, size_t size);
 
 // The same bytes as Zydis alone sees them, in a new record with no FLOPs; NULL if it rejects them.

@@ -35,5 +35,5 @@ void draft_add_memory(struct draft *draft, struct xtrace_memory_operand memory, 
 // Adds a push (ACCESS_WRITE) or a pop (ACCESS_READ) of `size` bytes.
 void draft_add_stack(struct draft *draft, uint32_t size, enum access access);
 
-// The record, in memory that lives until xtrace exits.
+// The record, in memory that lives as long as the decoder.
 const struct xtrace_op *draft_publish(const struct draft *draft);

@@ -24,5 +24,5 @@ struct form {
     struct implicit_register reads[MAX_IMPLICIT + 1], writes[MAX_IMPLICIT + 1];
 };
 
-// NULL for an instruction of no family. A form lives until xtrace exits.
+// NULL for an instruction of no family. A form lives as long as the decoder.
 const struct form *form_find(struct decoder *decoder, const struct parsed *parsed);

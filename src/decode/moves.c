@@ -146,8 +146,8 @@ bool move_is_near_branch(const struct xtrace_op *op)
         return (opcode[1] >> 3 & 7) == 2 || (opcode[1] >> 3 & 7) == 4;
     if (op->branch == XTRACE_RETURN)
         return (opcode[0] | 1) == 0xc3;
-    return !op_writes(op, REGISTER_EAX + 1) &&
-           !op_writes(op, REGISTER_EAX); // a short `loop`; xbegin
+    // A `loop` with 32-bit addresses writes ecx, and xbegin writes eax.
+    return !op_writes(op, register_of_size(REGISTER_RCX, 4)) && !op_writes(op, REGISTER_EAX);
 }
 
 unsigned move_x87_pops(const struct xtrace_op *op)

@@ -27,7 +27,7 @@ struct insn_template {
 };
 
 // The template of the instruction at `bytes`, of which `size` (1 or more) can be read.
-// It lives until xtrace exits.
+// It lives as long as the decoder.
 struct insn_template *template_find(struct template_table *table, const uint8_t *bytes,
                                     size_t size);
 

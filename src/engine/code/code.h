@@ -38,8 +38,7 @@ struct code_table {
     struct template_table templates;
     struct pool pool;
     // The latest instruction at each address. Those of a line of memory form a chain, and the
-    // chains of
-    // a strip of lines have their heads in one array.
+    // chains of a strip of lines have their heads in one array.
     struct map strips;
     struct map displaced; // instructions that others have replaced at their address, by a hash
     struct code **last_strip;

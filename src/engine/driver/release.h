@@ -19,11 +19,11 @@ void release_park(struct thread *thread);
 void release_recover(struct run *run);
 
 // For a thread that is about to end or to leave its address space. If no other thread uses that
-// space, checks its translated code a last time (cache_check_code).
+// space, checks its translated code a last time, and decides whether the cache may become a spare.
 void release_check_space(const struct thread *thread);
 
-// Tallies what a thread has left and destroys it, once it can run no more under our control.
+// Retires a thread from the cache and destroys it, once it can run no more under our control.
 void release_forget(struct thread *thread);
 
-// Tallies what a thread has left, and moves its process to another address space, or to none.
+// Retires a thread from the cache, and moves its process to another address space, or to none.
 void release_space(struct thread *thread, struct space *next);

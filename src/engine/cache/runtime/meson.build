@@ -1,4 +1,5 @@
 sources += files(
+  'answers.c',
   'arena_memory.c',
   'budget_transfer.c',
   'cache.c',

@@ -1,13 +1,11 @@
 #include "engine/cache/runtime/serve.h"
 
+#include "engine/cache/runtime/answers.h"
 #include "engine/cache/runtime/cache_state.h"
-#include "engine/cache/runtime/call_sources.h"
-#include "engine/cache/runtime/clearance.h"
 #include "engine/cache/runtime/count_reader.h"
 #include "engine/cache/runtime/polling.h"
 #include "engine/cache/runtime/profile.h"
 #include "engine/cache/runtime/ring.h"
-#include "engine/cache/translate/link.h"
 #include "util/clock.h"
 
 // Once there are many threads, those in a system call are left to trap.
@@ -70,42 +68,6 @@ void serve_review(struct server *server)
     }
 }
 
-// Where each miss costs a stop, a guess that is right half of the time pays.
-static uint32_t translate_for(struct cache *cache, const struct context_memory *memory)
-{
-    struct translator *translator = &cache->translator;
-    struct exit *exit = translator_requested_exit(translator, memory->request);
-    uint64_t key = exit ? exit->target : memory->target;
-    size_t before = translator->live_instrs;
-    uint32_t place = exit ? link_exit(translator, exit) : link_lookup(translator, key);
-
-    if (translator->live_instrs > before && !cache->run->server->is_polling)
-        link_ahead(translator, map_get(&translator->fragments, key));
-    return place;
-}
-
-// Does what a context has asked for, and returns the address to go on at; 0 if there is no room.
-static uint64_t serve_request(struct thread_context *context)
-{
-    struct cache *cache = context->cache;
-    const struct routines *routines = &cache->translator.routines;
-
-    if (context->memory->request == REQUEST_ROOM)
-        return cache->translator.arena.address;
-    if (context->memory->request == REQUEST_SYSCALL)
-        return cache->translator.arena.address +
-               (clearance_give(context) ? routines->call_cleared : routines->call_refused);
-    if (!link_has_room(&cache->translator) || gaps_need_stop(context) ||
-        call_sources_need_stop(context))
-        return 0;
-
-    enum phase before = stats_switch(&cache->run->stats, PHASE_TRANSLATING);
-    uint32_t place = translate_for(cache, context->memory);
-    stats_switch(&cache->run->stats, before);
-    cache->run->stats.requests++;
-    return cache->translator.arena.address + place;
-}
-
 // Path records can leave us no idle time for the profile, though hot paths would make them fewer.
 static void keep_profile_going(struct cache *cache, size_t words_delivered)
 {
@@ -142,7 +104,7 @@ static bool poll_once(struct server *server)
         if (__atomic_load_n(answer, __ATOMIC_ACQUIRE) != ANSWER_AWAITED)
             continue;
 
-        uint64_t address = serve_request(*context);
+        uint64_t address = answer_for(*context);
         if (!address) {
             set_patience(*context, false); // making room takes a stopped thread
             continue;
@@ -172,7 +134,7 @@ static void poll_after_stop(struct server *server, struct thread_context *contex
 bool serve_stopped(struct thread_context *context)
 {
     const struct translator *translator = &context->cache->translator;
-    uint64_t address = context->memory->answer == ANSWER_AWAITED ? serve_request(context) : 0;
+    uint64_t address = context->memory->answer == ANSWER_AWAITED ? answer_for(context) : 0;
 
     if (!address || address == translator->arena.address + translator->routines.call_refused)
         return false;
@@ -186,7 +148,7 @@ void serve_late(struct thread_context *context)
 {
     note_if_impatient(context);
     if (context->memory->answer == ANSWER_AWAITED && context->memory->request != REQUEST_SYSCALL)
-        serve_request(context);
+        answer_for(context);
 }
 
 bool serve_poll(struct server *server)

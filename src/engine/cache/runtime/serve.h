@@ -1,6 +1,6 @@
 // Answers the requests of threads that run in a cache, without stopping them. A thread that needs a
-// link, a lookup or an empty ring writes a request in its context and spins for a moment. If no
-// answer comes, it traps.
+// link, a lookup, an empty ring or clearance for a system call writes a request in its context and
+// spins for a moment. If no answer comes, it traps.
 #pragma once
 
 #include <stdbool.h>
@@ -46,8 +46,8 @@ void serve_drain(struct server *server);
 // Roughly how many instructions these threads have counted. Sets `where` to a busy one.
 uint64_t serve_estimate(struct server *server, const struct xtrace_insn **where);
 
-// For cache.c. The first is called when a context's thread enters the cache. The second is called
-// when it has stopped, and delivers its path records.
+// The first is called when a context's thread enters the cache. The second is called when it has
+// stopped, and delivers its path records.
 void serve_add(struct thread_context *context);
 void serve_remove(struct thread_context *context);
 // For a thread that has trapped. If it awaits an answer that can be given without settling it, this

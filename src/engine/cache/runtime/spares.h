@@ -18,7 +18,7 @@ struct cache_owner spares_owner_of(const struct thread *thread);
 // cache may be kept, if nothing speaks against that.
 void spares_approve(struct cache *cache, const struct thread *thread);
 // Takes over a cache whose threads are all retired. Destroys it if it has not been approved, and
-// destroys the oldest spares if there are too many.
+// destroys the oldest spares if they are too many, or too large for our limit on addresses.
 void spares_add(spare_caches *spares, struct cache *cache);
 // Moves a cache of that owner into the address space of a settled thread. NULL if there is none.
 struct cache *spares_take(spare_caches *spares, struct cache_owner owner, struct thread *thread);

@@ -24,8 +24,7 @@ struct translator_client {
     // The fragment also contains this instruction, which was fetched for another.
     void (*depend)(void *user, struct fragment *fragment, const struct code *code);
     // A hot path is about to be planned from this first translation: brings its exits' weights up
-    // to
-    // date. May be NULL.
+    // to date. May be NULL.
     void (*weigh)(void *user, const struct fragment *fragment);
     // The fragment's code has been written, from its `entry` up to the place `end`.
     void (*translated)(void *user, const struct fragment *fragment, uint32_t end);
