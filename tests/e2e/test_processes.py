@@ -66,3 +66,13 @@ def test_spare_caches_leave_room_under_a_limit_on_addresses(tmp_path):
     result = run([tool("prlimit"), f"--as={limit}", XTRACE, "-o", "/dev/null", "sh", "-c", script])
     assert (result.returncode, result.stderr) == (0, "")
     assert 256 << 20 < int(result.stdout.split()[1]) << 10 < limit / 2
+
+
+def test_a_cache_that_has_grown_is_not_forced_on_a_process_with_a_limit():
+    program = build("driver/endless_code.c")
+
+    def caches(limit):
+        script = f"{program} 1000; {tool('prlimit')} --as={limit} {program} 1; :"
+        return trace_with_stats("sh", "-c", script)[1]["cache"]
+
+    assert caches(1 << 30)["reused"] == caches("unlimited")["reused"] - 1

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 
 // The arena starts small, because it counts against the program's RLIMIT_AS.
@@ -50,11 +51,21 @@ bool arena_memory_init(struct cache *cache, struct thread *thread)
     return arena_memory_grow(cache, thread);
 }
 
+bool arena_memory_is_unlimited(const struct thread *thread)
+{
+    struct rlimit limit;
+
+    return prlimit(thread->tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
 bool arena_memory_attach_again(struct cache *cache, struct thread *thread)
 {
     struct segment all[MOST_SEGMENTS + 1] = {cache->contexts.segments.items[0]};
     size_t count = 1;
 
+    // What another process has made it grow by could keep this one's stack from growing.
+    if (cache->translator.arena.size > FIRST_BYTES && !arena_memory_is_unlimited(thread))
+        return false;
     ARRAY_FOR_EACH(segment, cache->arena_segments)
         all[count++] = *segment;
     return choose_address(&cache->space->memory.maps) == cache->translator.arena.address &&

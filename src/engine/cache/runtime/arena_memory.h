@@ -9,8 +9,11 @@
 bool arena_memory_init(struct cache *cache, struct thread *thread);
 void arena_memory_finish(struct cache *cache);
 
+// Whether the thread's process is known to have no RLIMIT_AS, against which the arena would count.
+bool arena_memory_is_unlimited(const struct thread *thread);
+
 // Puts a spare's arena and its one context into the thread's address space. False if they do not
-// belong at the same address there, or cannot be attached.
+// belong at the same address there, take more of a limit than new ones, or cannot be attached.
 bool arena_memory_attach_again(struct cache *cache, struct thread *thread);
 // Doubles the arena, with system calls that a settled thread makes. False if it cannot grow.
 bool arena_memory_grow(struct cache *cache, struct thread *thread);

@@ -71,6 +71,7 @@ bool cache_prepare(struct thread *thread)
     if (fragment->declined)
         return decline(thread, fragment->declined_for);
 
+    context->cache->may_be_kept = false; // it may have been approved for an exec that has failed
     context->gs_base = thread->regs.gs_base;
     path_log_flush(thread);
     context->memory->fs_base = thread->regs.fs_base;

@@ -2,9 +2,9 @@
 
 #include <asm/prctl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include "engine/cache/runtime/arena_memory.h"
 #include "engine/cache/runtime/cache.h"
 #include "engine/cache/runtime/cache_state.h"
 
@@ -25,14 +25,6 @@ static bool clear_range(const struct thread_context *context, uint64_t start, ui
     return true;
 }
 
-// Under a limit, the driver has to see the call fail: the cache may be to blame.
-static bool has_unlimited_addresses(const struct thread *thread)
-{
-    struct rlimit limit;
-
-    return prlimit(thread->tid, RLIMIT_AS, NULL, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
-}
-
 bool clearance_give(const struct thread_context *context)
 {
     const struct thread *thread = context->thread;
@@ -45,9 +37,9 @@ bool clearance_give(const struct thread_context *context)
         filters_read_addresses(&thread->process->filters))
         return false;
     switch ((int)regs[RAX]) {
-    case SYS_mmap:
+    case SYS_mmap: // under a limit, the driver has to see it fail: the cache may be to blame
         return !makes_code && !(regs[RDX] & PROT_EXEC) && !(regs[R10] & MAP_HUGETLB) &&
-               has_unlimited_addresses(thread) &&
+               arena_memory_is_unlimited(thread) &&
                (regs[RDI] ? clear_range(context, regs[RDI], regs[RSI]) : !(regs[R10] & MAP_FIXED));
     case SYS_mprotect:
         return !makes_code && !(regs[RDX] & ~(PROT_READ | PROT_WRITE)) &&
