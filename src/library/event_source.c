@@ -135,25 +135,42 @@ static void make_passages(struct event_source *source, uint64_t number)
     *next = make_passage(source, path, NULL, source->draft.count);
     while (source->passages.count <= number)
         ARRAY_PUSH(source->passages, (struct first_passage){0});
-    source->passages.items[number] = (struct first_passage){first, path->words};
+    source->passages.items[number] = (struct first_passage){
+        first, path->words, sizeof *first + first->count * sizeof *first->moulds};
+}
+
+static inline struct first_passage first_passage(struct event_source *source, uint64_t number)
+{
+    if (RARELY(number >= source->passages.count || !source->passages.items[number].passage))
+        make_passages(source, number);
+    return source->passages.items[number];
 }
 
 // A large program's moulds are seldom in the CPU's cache. Asked for here, they come side by side.
-void event_source_feed(struct event_source *source, const uint64_t *words, size_t count)
+static void prefetch_moulds(struct event_source *source)
 {
-    enum { LINE_BYTES = 64, LINES_AHEAD = 4 };
+    enum { STRIDE_BYTES = 256, LINE_BYTES = 64 };
 
-    for (const uint64_t *record = words; record < words + count;) {
-        if (RARELY(*record >= source->passages.count || !source->passages.items[*record].passage))
-            make_passages(source, *record);
+    for (const uint64_t *record = source->record; record < source->end;) {
+        struct first_passage first = first_passage(source, *record);
 
-        struct first_passage first = source->passages.items[*record];
-        for (size_t line = 0; line < LINES_AHEAD; line++)
-            __builtin_prefetch((const char *)first.passage + line * LINE_BYTES);
+        for (size_t at = 0; at < first.bytes; at += STRIDE_BYTES) {
+#pragma GCC unroll 4
+            for (size_t line = 0; line < STRIDE_BYTES; line += LINE_BYTES)
+                __builtin_prefetch((const char *)first.passage + at + line);
+        }
         record += first.words;
     }
+}
+
+void event_source_feed(struct event_source *source, const uint64_t *words, size_t count)
+{
+    enum { MANY_PATHS = 25000 };
+
     source->record = words;
     source->end = words + count;
+    if (source->passages.count > MANY_PATHS)
+        prefetch_moulds(source);
 }
 
 // The path record that is being turned into events.
@@ -271,7 +288,7 @@ size_t event_source_take(struct event_source *source, struct cast events[SOURCE_
 
     while (record != end && event < full) {
         if (!passage)
-            passage = source->passages.items[*record].passage;
+            passage = first_passage(source, *record).passage;
 
         struct casting casting = {passage, record, &source->strings};
 

@@ -47,7 +47,8 @@ static inline const uint8_t *cast_bytes(const struct cast *cast)
 
 struct first_passage {
     const struct passage *passage; // NULL until it is made
-    size_t words;                  // of the path's records
+    uint32_t words;                // of the path's records
+    uint32_t bytes;                // of the passage
 };
 
 // Zeroed but for the first two, it has no path records.

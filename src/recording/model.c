@@ -22,7 +22,7 @@ static bool is_call(const struct xtrace_op *op)
 
 static void find_calls(struct model *model, struct track *track, const struct path *path)
 {
-    uint64_t pushes[MOST_INSTRS];
+    uint64_t pushes[MOST_INSTRS] = {0};
 
     for (int i = 0; i < path->instr_count - track->returns; i++) {
         const struct xtrace_insn *insn = path->instrs[i].insn;
@@ -35,8 +35,7 @@ static void find_calls(struct model *model, struct track *track, const struct pa
             track->pop_count++;
     }
 
-    if (track->push_count)
-        track->first_push = pushes[0];
+    track->first_push = pushes[0];
     if (track->push_count > 1) {
         size_t size = (track->push_count - 1) * sizeof *pushes;
 

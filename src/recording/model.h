@@ -25,6 +25,7 @@ enum {
     // their number.
     VALUE_STRIDE = 4,
     RECENT_TRACKS = 1 << 15,
+    FOLLOWERS = 4,
 };
 
 // The paths that begin at one address, in the order of their definition.
@@ -37,6 +38,7 @@ struct track {
 
     const uint64_t *later_pushes; // all but the first
     uint64_t last_address;
+    struct track *followers[FOLLOWERS]; // for a reader: what has come next lately, by rank
     uint64_t start;
     uint64_t next;       // where it leads; or, if it has a target, where it led the last time
     uint64_t rsp_offset; // rsp at its end is this, plus the word `rsp_word`

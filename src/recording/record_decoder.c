@@ -1,26 +1,43 @@
 #include "recording/record_decoder.h"
 
-// NULL if there is no such track.
-HOT struct track *choose_track(struct model *model, uint64_t address, unsigned rank,
-                               const uint8_t **detours)
+static inline bool is_track(const struct track *track, uint64_t address, unsigned rank)
+{
+    return track && track->start == address && track->rank == rank;
+}
+
+// NULL if there is none.
+static inline struct track *look_up(struct model *model, uint64_t address, unsigned rank)
 {
     enum { RANK_SPREAD = 0x9e5 };
-
-    if (RARELY(!rank)) {
-        uint64_t number = number_load(detours);
-
-        return number < model->tracks.count ? model->tracks.items[number] : NULL;
-    }
-
     struct track **recent =
         &model->recent[(address + (uint64_t)rank * RANK_SPREAD) % RECENT_TRACKS];
-    if (RARELY(!*recent || (*recent)->start != address || (*recent)->rank != rank)) {
+
+    if (RARELY(!is_track(*recent, address, rank))) {
         const struct junction *junction = map_get(&model->junctions, address);
 
         *recent =
             junction && rank <= junction->tracks.count ? junction->tracks.items[rank - 1] : NULL;
     }
     return *recent;
+}
+
+// NULL if there is no such track. In a large program each table on the way is a cache miss, so the
+// `previous` track, which may be NULL, is asked first.
+HOT struct track *choose_track(struct model *model, struct track *previous, uint64_t address,
+                               unsigned rank, const uint8_t **detours)
+{
+    if (RARELY(!rank)) {
+        uint64_t number = number_load(detours);
+
+        return number < model->tracks.count ? model->tracks.items[number] : NULL;
+    }
+    if (RARELY(!previous))
+        return look_up(model, address, rank);
+
+    struct track **follower = &previous->followers[rank % FOLLOWERS];
+    if (RARELY(!is_track(*follower, address, rank)))
+        *follower = look_up(model, address, rank);
+    return *follower;
 }
 
 static inline void decode_way(struct model *model, struct outlook *outlook, struct track *track,
@@ -46,6 +63,7 @@ bool record_decode(struct model *model, struct cursor sections[SECTION_COUNT], u
 
     struct outlook outlook = model->outlook;
     uint64_t *record = expansion->words;
+    struct track *track = NULL;
 
     if (*left > (size_t)(path->end - path->at))
         return false;
@@ -54,7 +72,7 @@ bool record_decode(struct model *model, struct cursor sections[SECTION_COUNT], u
 
     const uint8_t *way = path->at, *last_way = way + *left;
     for (; way < last_way && record < expansion->words + EXPANDED_WORDS; way++) {
-        struct track *track = choose_track(model, outlook.address, *way & PATH_RANK, &detours);
+        track = choose_track(model, track, outlook.address, *way & PATH_RANK, &detours);
         if (!track)
             return false;
 

@@ -18,6 +18,8 @@ void record_encoder_finish(struct record_encoder *record_encoder)
     ARRAY_FINISH(record_encoder->lengths);
 }
 
+enum { MANY_TRACKS = 25000 };
+
 // The ends of what one call has gathered. The differences become numbers afterwards, all at once.
 struct gathered {
     uint8_t *ways;
@@ -69,6 +71,24 @@ HOT void encode_values(struct track *track, const uint64_t *values, struct gathe
     gathered->steps += count;
 }
 
+// The tracks of a large program are seldom in the CPU's cache. Asked for here, they come side by
+// side.
+static void prefetch_tracks(const struct record_encoder *record_encoder, const uint64_t *record,
+                            const uint64_t *end)
+{
+    const uint16_t *lengths = record_encoder->lengths.items;
+
+    for (; record < end && *record < record_encoder->lengths.count && lengths[*record];
+         record += lengths[*record]) {
+        const struct track *track = record_encoder->tracks.items[*record];
+
+        __builtin_prefetch((const char *)record + RECORD_PREFETCH_BYTES);
+        __builtin_prefetch(track);
+        __builtin_prefetch(track->values);
+        __builtin_prefetch(&track->values[VALUE_STRIDE - 1]);
+    }
+}
+
 static void put_differences(struct buffer *section, const uint64_t *differences, size_t count)
 {
     uint8_t *at = buffer_room(section, count * LONGEST_NUMBER + DIFFERENCES_SLACK);
@@ -90,6 +110,8 @@ size_t record_encode(struct record_encoder *record_encoder, struct buffer sectio
     size_t known = record_encoder->tracks.count;
     uint64_t instructions = 0;
 
+    if (record_encoder->model.tracks.count > MANY_TRACKS)
+        prefetch_tracks(record_encoder, record, enough);
     while (record < enough && *record < known && lengths[*record]) {
         struct track *track = tracks[*record];
         size_t length = lengths[*record];
