@@ -33,7 +33,12 @@ static void follow_calls(struct stream *stream, struct call_tree *tree)
 static bool may_leave_counting_to_engines(const struct stream *stream)
 {
     const struct pipeline *pipeline = &stream->pipeline;
+    const struct report *report = dispatcher_report(stream->dispatcher);
     uint32_t wants = stream->wants & ~WANTS_THREADS;
+
+    // The order of tallies decides which thread has an instruction's `firsts`, as in a replay.
+    if (report->by[BY_THREAD].present || report->by[BY_PROCESS].present)
+        return false;
 
     if (selection_is_partial(pipeline->selection) || code_filter_is_set(pipeline->planner.filter) ||
         stream->calls || stream->marking || pipeline->planner.models || stream->feeds_listeners ||

@@ -80,6 +80,13 @@ def test_counts_beside_a_recording_alone(source, kind, tmp_path):
     assert live["instructions"] and trace(*reports, "--replay", tmp_path / "run.xtr").report == live
 
 
+def test_a_threads_first_executions_beside_a_recording_alone(tmp_path):
+    reports, program = ["--regs", "--by=thread"], build("behaviour/vfork_shares_memory.c")
+    live = trace(*reports, f"--trace=xtr:{tmp_path}/run.xtr", program).report
+    assert len(live["by"]["thread"]) == 2
+    assert trace(*reports, "--replay", tmp_path / "run.xtr").report == live
+
+
 def test_every_pthread_call_has_its_times(tmp_path):
     """Returns that end no such call are recorded without one."""
     began = time.time_ns()
