@@ -142,6 +142,20 @@ snippet paired_calls
 2:	ret
 3:
 
+// A hot path inlines both calls, and the last round leaves it inside them.
+snippet late_calls
+	mov $3, %edx
+1:	call 2f
+	jnz 1b
+	jmp 5f
+2:	call 3f
+	ret
+3:	dec %edx
+	jz 4f
+	ret
+4:	ret
+5:
+
 // The return comes to the call's landing, since the low bytes of the two addresses agree.
 snippet wrong_landing
 	call 1f

@@ -45,13 +45,15 @@ uint32_t exit_add_check(struct emitter *emitter, struct fragment *fragment, unsi
 
 uint32_t exit_stub_prepare(struct translator *translator, struct exit *exit)
 {
-    return BARE_STUB_MOST_BYTES + instrument_plan_exit(translator, exit);
+    return BARE_STUB_MOST_BYTES + instrument_plan_exit(translator, exit) +
+           returns_plan_late_calls(exit);
 }
 
 void exit_stub_emit_indirect(struct emitter *emitter, struct exit *exit)
 {
     emit_state_at(emitter, STATE_LEAVING, exit);
     instrument_exit(emitter, exit, (struct onward){.busy = exit->from->used});
+    returns_emit_late_calls(emitter, exit);
     if (instr_is_paired_return(&exit->from->instrs[exit->done - 1]))
         returns_emit_return(emitter);
     else

@@ -3,6 +3,7 @@
 
 // A path ends before it becomes unlikely that a thread which entered it is still on it.
 #define LEAST_CHANCE 0.15
+#define LEAST_CHANCE_INLINED 0.7 // of staying on it from a call to its return
 #define CHANCE_OF_GUESS 0.8
 enum {
     VOTES_FOR_GUESS = 3,
@@ -94,15 +95,18 @@ static void append(struct translator *translator, struct hot_path *path, const s
 
 // A thread that leaves the path inside an inlined call throws the CPU's prediction of returns off,
 // so that has to be rare. Returns the address to go on at, or 0.
+// To leave the path inside an inlined call costs more than a call that was not inlined. Returns the
+// address to go on at, or 0.
 static uint64_t inline_call(struct hot_path *path)
 {
     struct fragment_instr *call = &path->instrs[path->calls[--path->depth]];
     struct fragment_instr *last = &path->instrs[path->fragment->instr_count - 1];
+    double chance = 1;
 
-    for (const struct fragment_instr *instr = call; instr < last; instr++) {
-        if (instr_is_often_left(instr))
-            return 0;
-    }
+    for (const struct fragment_instr *instr = call; instr < last; instr++)
+        chance *= 1 - (double)instr->exit_chance / CERTAIN;
+    if (chance < LEAST_CHANCE_INLINED)
+        return 0;
     call->inlined = last->inlined = true;
     return code_next(call->code);
 }

@@ -6,6 +6,7 @@
 #include "engine/cache/translate/instrumentation.h"
 #include "engine/cache/translate/lease.h"
 #include "engine/cache/translate/lookup.h"
+#include "engine/cache/translate/returns.h"
 
 enum { HOT_ALIGNMENT = 16, MOST_AHEAD = 8, MOST_NEW_COUNT_SLOTS = 4 * FRAGMENT_MOST_INSTRS };
 
@@ -47,7 +48,7 @@ static void connect(struct translator *translator, struct exit *exit, struct fra
 static uint32_t prepare_stub(struct translator *translator, struct exit *exit)
 {
     uint32_t most_bytes = exit_stub_prepare(translator, exit);
-    bool is_done = exit_has_left(exit) || !exit->instrumented;
+    bool is_done = (exit_has_left(exit) || !exit->instrumented) && !returns_plan_late_calls(exit);
 
     return is_done && exit->spilled == exit->kept ? 0 : most_bytes;
 }
@@ -63,6 +64,7 @@ static uint32_t write_stub(struct translator *translator, struct zone *out, stru
     emit_spill(&emitter, exit->kept);
     if (!exit_has_left(exit))
         instrument_exit(&emitter, exit, (struct onward){to->flags_dead, to->used});
+    returns_emit_late_calls(&emitter, exit);
     emit_restore(&emitter, ~exit->kept);
     return start;
 }

@@ -1,4 +1,5 @@
 #include "engine/cache/translate/returns.h"
+#include "engine/cache/translate/lookup.h"
 
 static void emit_stack_state(struct emitter *emitter, enum stack_state state)
 {
@@ -55,6 +56,59 @@ void returns_finish_call(struct emitter *emitter, enum general scratch)
 {
     x86_store_at(emitter->out, x86_at(RSP, 0), scratch);
     emit_stack_state(emitter, STACK_EXACT);
+}
+
+// Finds the inlined calls that have not returned as the exit is taken, outermost first.
+static unsigned find_open_calls(const struct exit *exit, const struct code **calls)
+{
+    unsigned count = 0;
+
+    for (unsigned i = 0; exit->from->origin && exit->kind != EXIT_RETURN_STUB && i < exit->done;
+         i++) {
+        const struct fragment_instr *instr = &exit->from->instrs[i];
+
+        if (instr->inlined && code_shape(instr->code)->kind == SHAPE_RETURN)
+            count--;
+        else if (instr->inlined)
+            calls[count++] = instr->code;
+    }
+    return count;
+}
+
+uint32_t returns_plan_late_calls(const struct exit *exit)
+{
+    enum { MOST_BYTES_PER_CALL = 80 };
+    const struct code *calls[FRAGMENT_MOST_INSTRS];
+
+    return find_open_calls(exit, calls) * MOST_BYTES_PER_CALL;
+}
+
+// The table serves as the stack, so each call puts its return stub there itself.
+void returns_emit_late_calls(struct emitter *emitter, const struct exit *exit)
+{
+    struct zone *out = emitter->out;
+    const struct code *calls[FRAGMENT_MOST_INSTRS];
+    unsigned count = find_open_calls(exit, calls);
+
+    if (!count)
+        return;
+    emitter->mirrored &= ~BIT(RSP);
+    emit_spill(emitter, BIT(RSP));
+    for (unsigned i = 0; i < count; i++) {
+        struct emitter stub = {.translator = emitter->translator, .out = out};
+
+        x86_load(out, RSP,
+                 SLOT(return_stub_addresses) +
+                     sizeof(uint64_t) * (code_next(calls[i]) % CONTEXT_RETURN_STUBS));
+        x86_offset(out, RSP, RSP, sizeof(uint64_t));
+
+        uint32_t site = x86_call(out);
+        returns_emit_arrival(&stub);
+        lookup_emit(&stub);
+        x86_redirect(out->arena, site, out->at);
+        zone_add_state(out, emitter->state);
+    }
+    emit_restore(emitter, BIT(RSP));
 }
 
 // The table serves as the stack for a moment, so that the program's own is only read.

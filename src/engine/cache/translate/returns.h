@@ -12,6 +12,12 @@
 void returns_emit_call(struct emitter *emitter, struct exit *return_stub, enum general scratch);
 void returns_finish_call(struct emitter *emitter, enum general scratch);
 
+// A thread that leaves a hot path inside inlined calls will return from them with real returns. So
+// the exit's stub makes up for the calls, or the CPU would mispredict those returns and all the
+// outer ones. The first gives the most bytes that the second writes, or 0 if there is no need.
+uint32_t returns_plan_late_calls(const struct exit *exit);
+void returns_emit_late_calls(struct emitter *emitter, const struct exit *exit);
+
 // Returns to the address in r11, which has just been popped. LOOKUP_REGISTERS are spilled.
 void returns_emit_return(struct emitter *emitter);
 
