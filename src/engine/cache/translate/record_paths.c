@@ -188,9 +188,11 @@ static void put_target_aside(struct emitter *emitter, struct fragment *fragment,
 
 static uint32_t plan_exit_record(struct translator *translator, struct exit *exit)
 {
+    if (translator->sink->inline_models)
+        return 0;
     if (exit->from->path && !exit->path)
         exit->path = recorded_path(translator, exit->from, exit->done, exit->taken, false);
-    return translator->sink->inline_models ? 0 : most_bytes_for(exit->path);
+    return most_bytes_for(exit->path);
 }
 
 static void copy_into_ring(struct emitter *emitter, struct exit *exit, struct onward onward)
