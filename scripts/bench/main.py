@@ -34,7 +34,7 @@ CACHEGRIND_MODELS = [
 ]
 
 # qemu-user lets the programs that a shell starts run natively.
-INAPPLICABLE = {("shell-loop", "qemu")}
+INAPPLICABLE = {("shell-loop", "qemu"), ("make", "qemu")}
 
 
 def tool_names(text: str) -> list[str]:

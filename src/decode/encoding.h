@@ -25,3 +25,12 @@ static inline bool encoding_is_x87(const struct encoding *encoding)
 {
     return encoding->map == MAP_PRIMARY && (encoding->opcode & 0xf8) == 0xd8;
 }
+
+// The opcode together with its map, for a `switch`.
+static inline unsigned whole_opcode(const struct encoding *encoding)
+{
+    return encoding->map << 8 | encoding->opcode;
+}
+
+#define AFTER_0F(opcode) (MAP_0F << 8 | (opcode))
+#define AFTER_0F38(opcode) (MAP_0F38 << 8 | (opcode))

@@ -7,8 +7,6 @@
 #include "decode/patterns.h"
 #include "decode/registers.h"
 
-#define AFTER_0F(opcode) (MAP_0F << 8 | (opcode))
-
 enum { REX_B = 1, REX_R = 4 };
 
 // What an instruction has to do with moving.
@@ -19,7 +17,7 @@ static enum move_class move_of(const struct encoding *encoding)
     bool is_legacy = encoding->scheme == SCHEME_LEGACY;
 
     // clang-format off
-    switch (encoding->map << 8 | encoding->opcode) {
+    switch (whole_opcode(encoding)) {
     case 0x8a: case 0x8b: case 0x63: case 0x58 ... 0x5f: case 0xc9: // mov, movsxd, pop, leave
     case AFTER_0F(0xb6): case AFTER_0F(0xb7): case AFTER_0F(0xbe): case AFTER_0F(0xbf): // movzx, movsx
     case AFTER_0F(0xb0): case AFTER_0F(0xb1): case AFTER_0F(0xc0): case AFTER_0F(0xc1): // cmpxchg, xadd

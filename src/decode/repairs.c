@@ -16,14 +16,6 @@ static unsigned group_member(const struct parsed *parsed)
     return modrm_of(parsed) >> 3 & 7;
 }
 
-#define AFTER_0F(opcode) (MAP_0F << 8 | (opcode))
-#define AFTER_0F38(opcode) (MAP_0F38 << 8 | (opcode))
-
-static unsigned whole_opcode(const struct encoding *encoding)
-{
-    return encoding->map << 8 | encoding->opcode;
-}
-
 // Before version 5, Capstone gets lengths, vector widths and index registers of EVEX wrong.
 static bool reads_evex(void)
 {

@@ -74,6 +74,6 @@ void module_facts_finish(struct module_facts *facts)
     ARRAY_FINISH(facts->segments);
     ARRAY_FINISH(facts->table.symbols);
     ARRAY_FINISH(facts->table.objects);
-    ARRAY_FINISH(facts->table.spans);
+    ARRAY_FINISH(facts->table.ranges);
     ARRAY_FINISH(facts->starts.addresses);
 }

@@ -19,14 +19,14 @@ static struct function locate(struct catalogue *catalogue, uint64_t offset)
 {
     GElf_Phdr segment = catalogue_segment_at(catalogue, offset);
     uint64_t address = offset - segment.p_offset + segment.p_vaddr;
-    const struct span *span = table_span_before(&catalogue->facts.table, address);
+    const struct symbol_range *range = table_range_before(&catalogue->facts.table, address);
 
-    if (span && address < span->end)
-        return (struct function){catalogue, span->symbol, .start = span->symbol->start};
+    if (range && address < range->end)
+        return (struct function){catalogue, range->symbol, .start = range->symbol->start};
 
     uint64_t start =
         later_of(segment.p_vaddr, function_starts_before(&catalogue->facts.starts, address));
-    return (struct function){catalogue, .start = later_of(start, span ? span->end : 0)};
+    return (struct function){catalogue, .start = later_of(start, range ? range->end : 0)};
 }
 
 struct function *symbols_function(const struct xtrace_module *module, uint64_t offset)

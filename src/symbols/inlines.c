@@ -57,8 +57,8 @@ static struct inline_scope identify(struct inlines *inlines, const struct inline
     const char *mangled = die_mangled_name(inlines->lines, die),
                *plain = die_plain_name(inlines->lines, die);
     uint64_t entry = (uintptr_t)map_get(&unit->entries, (uintptr_t)die_declaration(die).addr);
-    const struct span *span = table_span_before(inlines->table, entry);
-    const struct symbol *copy = span && span->symbol->start == entry ? span->symbol : NULL;
+    const struct symbol_range *range = table_range_before(inlines->table, entry);
+    const struct symbol *copy = range && range->symbol->start == entry ? range->symbol : NULL;
 
     if (copy && (mangled ? !strcmp(mangled, copy->name) : plain && is_named_after(copy, plain))) {
         const char *original = keep_text(inlines, name_original(copy->name));

@@ -130,26 +130,26 @@ const char *table_resolver_name(const struct table *table, uint64_t address)
     return best ? best->name : NULL;
 }
 
-// The symbols that have begun and may go on, innermost last, and how far spans have been made.
+// The symbols that have begun and may go on, innermost last, and how far ranges have been made.
 struct sweep {
-    ARRAY(struct span) open;
+    ARRAY(struct symbol_range) open;
     uint64_t position;
 };
 
-// Makes the spans up to `limit`. A function goes on after one that is nested in it has ended.
+// Makes the ranges up to `limit`. A function goes on after one that is nested in it has ended.
 static void sweep_to(struct sweep *sweep, struct table *table, uint64_t limit)
 {
     for (; sweep->open.count > 0; sweep->open.count--) {
-        struct span span = sweep->open.items[sweep->open.count - 1];
-        bool goes_on = span.end > limit;
+        struct symbol_range range = sweep->open.items[sweep->open.count - 1];
+        bool goes_on = range.end > limit;
 
-        span.start = sweep->position;
-        span.end = goes_on ? limit : span.end;
-        if (span.start < span.end) {
-            ARRAY_PUSH(table->spans, span);
-            sweep->position = span.end;
+        range.start = sweep->position;
+        range.end = goes_on ? limit : range.end;
+        if (range.start < range.end) {
+            ARRAY_PUSH(table->ranges, range);
+            sweep->position = range.end;
         }
-        if (goes_on && span.symbol->sized)
+        if (goes_on && range.symbol->sized)
             break;
     }
     sweep->position = limit;
@@ -169,15 +169,15 @@ void table_index(struct table *table)
         sweep_to(&sweep, table, symbol->start);
         // A mere label inside a function does not split it.
         if (symbol->sized || sweep.open.count == 0)
-            ARRAY_PUSH(sweep.open, (struct span){symbol->start, symbol->end, symbol});
+            ARRAY_PUSH(sweep.open, (struct symbol_range){symbol->start, symbol->end, symbol});
     }
     sweep_to(&sweep, table, UINT64_MAX);
     ARRAY_FINISH(sweep.open);
 }
 
-const struct span *table_span_before(const struct table *table, uint64_t address)
+const struct symbol_range *table_range_before(const struct table *table, uint64_t address)
 {
-    return sorted_last_up_to(SORTED_BY(table->spans, start), address);
+    return sorted_last_up_to(SORTED_BY(table->ranges, start), address);
 }
 
 const struct symbol *table_object_at(const struct table *table, uint64_t address)

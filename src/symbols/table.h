@@ -29,16 +29,16 @@ struct symbol {
 typedef ARRAY(struct symbol) symbol_list;
 
 // A stretch of code that belongs to one symbol.
-struct span {
+struct symbol_range {
     uint64_t start, end;
     const struct symbol *symbol;
 };
 
 // Zeroed, it is empty.
 struct table {
-    symbol_list symbols;      // once indexed: by address, the best of each set of aliases first
-    ARRAY(struct span) spans; // by address, not overlapping
-    symbol_list objects;      // of data; once indexed, in the order of `symbols`
+    symbol_list symbols; // once indexed: by address, the best of each set of aliases first
+    ARRAY(struct symbol_range) ranges; // by address, not overlapping
+    symbol_list objects;               // of data; once indexed, in the order of `symbols`
 };
 
 // Adds what the file's symtab and dynsym hold, as far as they are sound.
@@ -50,8 +50,8 @@ const char *table_resolver_name(const struct table *table, uint64_t address);
 // To be called once, after all symbols are added.
 void table_index(struct table *table);
 
-// The last span that starts at or before the address, though it may end before it; or NULL.
-const struct span *table_span_before(const struct table *table, uint64_t address);
+// The last range that starts at or before the address, though it may end before it; or NULL.
+const struct symbol_range *table_range_before(const struct table *table, uint64_t address);
 
 // The data object that holds the address, or NULL.
 const struct symbol *table_object_at(const struct table *table, uint64_t address);

@@ -19,10 +19,10 @@ static symbol_list list_functions(const struct table *table)
 {
     symbol_list functions = {0};
 
-    ARRAY_FOR_EACH(span, table->spans) {
-        const struct symbol *symbol = span->symbol;
+    ARRAY_FOR_EACH(range, table->ranges) {
+        const struct symbol *symbol = range->symbol;
 
-        if (span->start == symbol->start && symbol->kind == SYMBOL_FUNCTION && !symbol->version)
+        if (range->start == symbol->start && symbol->kind == SYMBOL_FUNCTION && !symbol->version)
             ARRAY_PUSH(functions, *symbol);
     }
     ARRAY_SORT(functions, compare_symbols);

@@ -4,6 +4,7 @@ sources += files(
   'backtrace.c',
   'control.c',
   'driver.c',
+  'loop.c',
   'mappings.c',
   'memory_locks.c',
   'other_tracers.c',

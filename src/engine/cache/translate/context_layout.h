@@ -18,9 +18,11 @@ enum { RING_SECTOR_BYTES = 1 << 16, RING_BLOCK_SECTORS = 8 };
 // We were the last to have the lines ahead of the head, perhaps on a CPU that is far away.
 enum { RING_PREFETCH_BYTES = 1024 };
 enum { CONTEXT_RETURN_STUBS = 256 };
+enum { CONTEXT_LEASES = 32 };
 // As many as fill the room up to the first block.
 enum {
-    CONTEXT_VALUES = (RING_SECTOR_BYTES - 768 - LOW_DESCRIPTORS) / 8 - 2 * CONTEXT_RETURN_STUBS - 8
+    CONTEXT_VALUES = (RING_SECTOR_BYTES - 768 - LOW_DESCRIPTORS - CONTEXT_LEASES) / 8 -
+                     2 * CONTEXT_RETURN_STUBS - 8
 };
 
 // Code that coasts makes a request once the clock has reached this.
@@ -75,6 +77,7 @@ struct context_memory {
 
     uint64_t open_call;                // see record_times.h
     bool is_past_block[UINT8_MAX + 1]; // indexed by the third byte of `head`
+    uint8_t leases[CONTEXT_LEASES];    // see lease.h
     uint64_t values[CONTEXT_VALUES];   // the path record so far
     uint8_t blocks[2][(RING_BLOCK_SECTORS + 1) * RING_SECTOR_BYTES];
 

@@ -12,7 +12,8 @@
 #include "path/path_layout.h"
 
 // The farther a path runs past conditional branches, the likelier that the rest never runs.
-enum { MOST_BRANCHES = 3, LOOK_AHEAD = 6 };
+// Path records make that waste dearer, since each instruction is then decoded and laid out.
+enum { MOST_BRANCHES = 3, MOST_RECORDED_BRANCHES = 2, LOOK_AHEAD = 6 };
 // Recording makes an instruction's code longer, above all a gather's, and a fragment has to fit in
 // a unit.
 enum { MOST_RECORDED_INSTRS = 40, MOST_RECORDED_LANES = 64 };
@@ -73,7 +74,9 @@ static bool is_on_path(const struct fragment_instr *instrs, unsigned count, uint
 static bool goes_on(const struct translator *translator, const struct fragment *fragment,
                     const struct fragment_instr *instrs, unsigned branches)
 {
-    return branches < MOST_BRANCHES && !map_get(&translator->fragments, fragment->end) &&
+    unsigned most = sink_takes_records(translator->sink) ? MOST_RECORDED_BRANCHES : MOST_BRANCHES;
+
+    return branches < most && !map_get(&translator->fragments, fragment->end) &&
            !is_on_path(instrs, fragment->instr_count, fragment->end);
 }
 

@@ -1,8 +1,5 @@
 #include "engine/cache/translate/lease.h"
 
-// They lie at the end of the context's `values`, which no path record reaches.
-enum { CONTEXT_LEASES = 32, LEASES_SLOT = VALUE_SLOT(CONTEXT_VALUES) - CONTEXT_LEASES };
-
 static uint64_t page_of(const struct fragment *fragment)
 {
     return fragment->key / GUARD_PAGE_BYTES;
@@ -39,13 +36,13 @@ uint32_t lease_emit_ending_all(struct emitter *emitter)
 {
     x86_set(emitter->out, RCX, 0);
     for (unsigned at = 0; at < CONTEXT_LEASES; at += sizeof(uint64_t))
-        x86_store(emitter->out, LEASES_SLOT + at, RCX);
+        x86_store(emitter->out, SLOT(leases) + at, RCX);
     return emitter->out->at;
 }
 
 void lease_emit_entry(struct emitter *emitter, struct fragment *fragment, uint32_t comparing)
 {
-    uint32_t slot = LEASES_SLOT + fragment->lease.number % CONTEXT_LEASES;
+    uint32_t slot = SLOT(leases) + fragment->lease.number % CONTEXT_LEASES;
     struct zone *out = emitter->out;
 
     emit_restore(emitter, ~BIT(RCX));
