@@ -149,6 +149,7 @@ void stack_tree_keep(struct stack_tree *tree, uint32_t *places)
         link_node(tree, kept);
         places[i] = kept++;
     }
+    memset(stack_tree_node(tree, kept), 0, (tree->count - kept) * tree->node_size);
     tree->count = kept;
 }
 

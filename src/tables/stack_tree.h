@@ -23,7 +23,8 @@ struct stack_node {
 struct stack_tree {
     size_t width; // how many costs a node has
     size_t node_size;
-    char *nodes;
+    char *nodes; // one that has been dropped is zeroed, so an index that was once valid can be
+                 // checked
     uint32_t count, capacity;
 
     // A hash table, by parent and frame, of the nodes that have many siblings.

@@ -58,7 +58,7 @@ __asm__(".macro loop name, store\n"
 #define WAYS(X) \
     X(plain)    \
     X(far) X(indexed) X(moved_base) X(vector) X(pushed) X(stacked) X(popped) X(swapped) X(string)
-#define DECLARE(name) extern const unsigned char name[], name##_immediate[];
+#define DECLARE(name) extern const unsigned char(name)[], name##_immediate[];
 #define ROW(name) {#name, name, name##_immediate},
 
 WAYS(DECLARE)

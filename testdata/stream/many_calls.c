@@ -29,7 +29,7 @@ static void *work(void *unused)
     for (long i = 0; i < rounds; i++) {
         pthread_mutex_lock(&plain);
         pthread_mutex_unlock(&plain);
-        pthread_mutex_trylock(&held);
+        (void)pthread_mutex_trylock(&held);
         pthread_rwlock_rdlock(&readers);
         pthread_rwlock_unlock(&readers);
     }

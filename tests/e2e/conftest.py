@@ -117,6 +117,6 @@ def pytest_collection_modifyitems(config, items):
         left_out |= set(slow) - set(sample(slow, seed))
         left_out |= unsampled_cases([item for item in items if item not in slow], seed)
     if most := os.environ.get("XTRACE_CASES_EACH"):
-        left_out |= surplus_cases(set(items) - set(slow), int(most))
+        left_out |= surplus_cases(set(items) - set(slow) - left_out, int(most))
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]

@@ -171,7 +171,9 @@ def test_other_layouts_and_unknown_keys_make_no_difference(save, tmp_path):
         ({"jumpmix": {"call": {"seen": "1"}}}, "jumpmix.call.seen should be a whole number"),
         ({"by": {"line": [{"instructions": 1}]}}, "by.line.0.name should be present"),
         ({"by": {"line": [row("a", 1), 7]}}, "by.line should be an array of objects"),
-        (SAMPLE.read_text().rstrip()[:-1] + ', "by": {"line": [{"name"}]}}', "':' expected"),
+        pytest.param(
+            SAMPLE.read_text().replace('"line": [', '"line": [{"name"},'), "':' expected", id="row"
+        ),
     ],
 )
 def test_a_bad_file_is_named(save, tmp_path, content, complaint):

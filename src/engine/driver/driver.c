@@ -113,6 +113,9 @@ static void let_all_go(void *user)
 
     if (!driver->has_begun && driver->options->attach_pid)
         attach_recover(&driver->run, driver->child.pid);
+    if (!failure_has_happened())
+        stops_sweep(&driver->stops); // or the dead might seem to outlive the program
+
     MAP_FOR_EACH(entry, &driver->run.threads) {
         struct process *process = ((struct thread *)entry->value)->process;
 

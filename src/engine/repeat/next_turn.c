@@ -105,13 +105,15 @@ static bool is_at_rest(struct repeat *repeat)
 static struct thread *first_to_wake(const struct schedule *schedule)
 {
     struct thread *first = NULL;
+    uint64_t earliest = NEVER;
 
     ARRAY_FOR_EACH(thread, schedule->threads) {
         const struct repeat_thread *own = (*thread)->repeat;
 
-        if (own->turn.state == TURN_ASLEEP &&
-            own->wait.deadline < (first ? first->repeat->wait.deadline : NEVER))
+        if (own->turn.state == TURN_ASLEEP && own->wait.deadline < earliest) {
             first = *thread;
+            earliest = own->wait.deadline;
+        }
     }
     return first;
 }

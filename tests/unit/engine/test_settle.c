@@ -171,6 +171,17 @@ static void count_overflowing_stubs(void)
         overflowing_stubs += ((const struct fragment *)entry->value)->lookup_stub_overflows;
 }
 
+// The time goes with the square of a snippet's length. So a run that has a seed for samples stops
+// at every third place only, from one that the seed picks.
+static unsigned next_place(unsigned instructions)
+{
+    const char *seed = getenv("XTRACE_SLOW_SAMPLE");
+
+    if (!seed || !*seed)
+        return instructions + 1;
+    return instructions ? instructions + 3 : 1 + (unsigned char)seed[strlen(seed) - 1] % 3U;
+}
+
 static void stop_everywhere(const struct snippet *snippet, enum warmth warmth)
 {
     empty_cache();
@@ -178,7 +189,8 @@ static void stop_everywhere(const struct snippet *snippet, enum warmth warmth)
         hot_paths += subject_make_hot(&subject, snippet);
     if (warmth >= LINKED)
         warm_up(snippet);
-    for (unsigned instructions = 0, ended = false; !ended; instructions++) {
+    for (unsigned instructions = 0, ended = false; !ended;
+         instructions = next_place(instructions)) {
         if (warmth < LINKED)
             empty_cache();
         subject_rewind(&subject, snippet);

@@ -208,6 +208,12 @@ void cache_retire(struct thread *thread)
     thread->cache_refused = false;
     if (!context)
         return;
+    // If it was killed at its trap, our resuming it may have used up its last stop.
+    if (thread->activity == THREAD_IN_CACHE && context->memory->is_resuming) {
+        thread->regs.rip =
+            context->cache->translator.arena.address + context->cache->translator.routines.request;
+        cache_settle(thread, NULL);
+    }
     serve_remove(context);
     gaps_take_account(context);
     inline_filters_end(context);

@@ -134,12 +134,16 @@ static void poll_after_stop(struct server *server, struct thread_context *contex
 bool serve_stopped(struct thread_context *context)
 {
     const struct translator *translator = &context->cache->translator;
-    uint64_t address = context->memory->answer == ANSWER_AWAITED ? answer_for(context) : 0;
+    // The models' request for room has a trap of its own, which is no place to go on from.
+    bool is_asking =
+        context->memory->answer == ANSWER_AWAITED && context->memory->request != REQUEST_ROOM;
+    uint64_t address = is_asking ? answer_for(context) : 0;
 
     if (!address || address == translator->arena.address + translator->routines.call_refused)
         return false;
     note_if_impatient(context);
     poll_after_stop(context->cache->run->server, context);
+    context->memory->is_resuming = true;
     give_answer(context, address, true);
     return true;
 }
@@ -201,7 +205,7 @@ void serve_add(struct thread_context *context)
 {
     struct server *server = context->cache->run->server;
 
-    context->memory->answer = 0;
+    context->memory->answer = context->memory->is_resuming = 0;
     context->memory->clock = context->thread->path_log.clock;
     ring_init(context);
     if (server->polled > 2 * FEW_POLLED && server->polled % FEW_POLLED == 0)

@@ -62,7 +62,8 @@ struct context_memory {
     // We poll these, so they keep clear of what the thread writes all the time.
     alignas(256) uint64_t answer;
     uint32_t request;
-    uint32_t patience; // nonzero if an answer is worth spinning for; 0 makes the thread trap
+    uint32_t is_resuming; // its trap has been answered, and it has not run since
+    uint32_t patience;    // nonzero if an answer is worth spinning for; 0 makes the thread trap
 
     alignas(256) bool plain_descriptors[LOW_DESCRIPTORS]; // for a repeatable run
 

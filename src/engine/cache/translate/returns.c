@@ -67,10 +67,10 @@ static unsigned find_open_calls(const struct exit *exit, const struct code **cal
          i++) {
         const struct fragment_instr *instr = &exit->from->instrs[i];
 
-        if (instr->inlined && code_shape(instr->code)->kind == SHAPE_RETURN)
-            count--;
-        else if (instr->inlined)
+        if (instr->inlined && code_shape(instr->code)->kind != SHAPE_RETURN)
             calls[count++] = instr->code;
+        else if (instr->inlined && count)
+            count--;
     }
     return count;
 }

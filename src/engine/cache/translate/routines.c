@@ -54,6 +54,7 @@ static void write_request(struct emitter *emitter)
     x86_land(out, pointless);
     x86_land(out, too_long);
     x86_trap_and_go_on(out);
+    x86_store_u32(out, SLOT(is_resuming), false);
 
     x86_land(out, answered);
     emit_restore(emitter, ALL_REGISTERS);
