@@ -33,8 +33,9 @@ CACHEGRIND_MODELS = [
     "--LL=8388608,16,64",
 ]
 
-# qemu-user lets the programs that a shell starts run natively.
-INAPPLICABLE = {("shell-loop", "qemu"), ("make", "qemu")}
+# qemu-user lets the programs that a shell starts run natively. A repeatable run sorts directories,
+# so `find` does not print what it does natively.
+INAPPLICABLE = {("shell-loop", "qemu"), ("make", "qemu"), ("find", "xtrace-repeatable")}
 
 
 def tool_names(text: str) -> list[str]:
