@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "engine/driver/attach.h"
+#include "engine/driver/deaf_sink.h"
 #include "engine/driver/loop.h"
 #include "engine/driver/release.h"
 #include "engine/repeat/repeat.h"
@@ -174,7 +175,7 @@ int driver_run(struct driver *driver, const struct sink *sink, struct run_result
     failure_prepare();
     stats_switch(&run->stats, PHASE_WAITING);
     driver->holds_signals = true;
-    driver->deaf_sink = (struct sink){.inventory = sink->inventory, .detail = sink->detail};
+    driver->deaf_sink = deaf_sink_like(sink);
     run_set_sink(run, sink);
     run->codes->isa = driver->options->isa;
     run->codes->is_repeatable = driver->options->repeatable;

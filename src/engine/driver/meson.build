@@ -3,6 +3,7 @@ sources += files(
   'attach.c',
   'backtrace.c',
   'control.c',
+  'deaf_sink.c',
   'driver.c',
   'loop.c',
   'mappings.c',

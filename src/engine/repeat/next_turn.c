@@ -108,6 +108,7 @@ static struct thread *first_to_wake(const struct schedule *schedule)
     uint64_t earliest = NEVER;
 
     ARRAY_FOR_EACH(thread, schedule->threads) {
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the list holds no NULL
         const struct repeat_thread *own = (*thread)->repeat;
 
         if (own->turn.state == TURN_ASLEEP && own->wait.deadline < earliest) {
